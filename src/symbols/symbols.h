@@ -1,0 +1,37 @@
+/* symbols.h: from an address in an ELF file to its function, file, line and inlined callers.
+ *
+ * Files may be corrupt or change while open: that gives fewer names, never a crash or a wrong
+ * name. Nothing here is thread-safe. */
+#ifndef WICK_SYMBOLS_SYMBOLS_H
+#define WICK_SYMBOLS_SYMBOLS_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* One function at an address. No string is NULL; unknown ones are empty, and unknown numbers 0. */
+struct symbol_frame {
+    const char *name;        /* Demangled. With no symbol: "MODULE+0xSTART". */
+    const char *system_name; /* As the file has it. */
+    const char *file;
+    uint32_t line;
+    uint32_t start_line;
+};
+
+/* An ELF file's symbol tables, unwind bounds and DWARF, with those of its separate debug file.
+ * It can be large, so open it, look up a batch of addresses and close it. */
+struct symbolizer;
+
+/* Reads the ELF file `fd`, which stays the caller's and must stay open. `path` is where the file
+ * was found: it gives MODULE, and the places to look for a debug file. */
+int symbolizer_open(int fd, const char *path, struct symbolizer **out, struct wick_error *err);
+void symbolizer_close(struct symbolizer *symbolizer);
+
+/* Looks up an ELF virtual address. Gives the innermost inlined function first and the physical one
+ * last: at least one frame, or 0 if memory ran out. They are valid until the next call. */
+size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
+                         const struct symbol_frame **frames);
+
+#endif

@@ -1,0 +1,90 @@
+/* unwind.h: registers and a memory reader in, return addresses out.
+ *
+ * Everything here is async-signal-safe: no lock, allocation, system call or global state. Unwind
+ * tables and stacks may hold any bytes at all; a walk then ends early, and never faults or loops.
+ */
+#ifndef WICK_UNWIND_UNWIND_H
+#define WICK_UNWIND_UNWIND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+/* A frame is a module's id above an address relative to that module's bias (an ELF virtual
+ * address). Id 0 means code in no module, and the address is then absolute. The address of a
+ * caller is its return address less one, so that it lies inside the call. */
+enum { UNWIND_ADDRESS_BITS = 48 };
+
+static inline uint64_t unwind_frame(uint16_t module_id, uint64_t address)
+{
+    return (uint64_t)module_id << UNWIND_ADDRESS_BITS |
+           (address & ((UINT64_C(1) << UNWIND_ADDRESS_BITS) - 1));
+}
+
+enum { UNWIND_REGISTER_COUNT = 32 };
+
+struct unwind_registers {
+    uint64_t pc;
+    uint64_t values[UNWIND_REGISTER_COUNT]; /* By DWARF register number. */
+    uint32_t known;                         /* Bit n is set if values[n] is known. */
+};
+
+/* One loaded ELF object. */
+struct unwind_module {
+    uint64_t start, end; /* The addresses it covers. */
+    uint64_t bias;       /* A run-time address less the ELF virtual address. */
+    /* The loaded segment that holds .eh_frame_hdr and .eh_frame, readable throughout, and the
+     * run-time address of its first byte. NULL if the module has no tables. */
+    const uint8_t *tables;
+    size_t tables_size;
+    uint64_t tables_address;
+    uint64_t eh_frame_hdr; /* A run-time address. */
+    uint16_t id;           /* Not 0. Equal ids mean equal bytes, wherever they are loaded. */
+};
+
+/* Rules already worked out, by frame. Zeroed memory is an empty cache. Any number of threads and
+ * handlers may share one, and a copy made by fork at any moment is valid. */
+enum { UNWIND_CACHE_BYTES = 256 * 1024 };
+struct unwind_cache {
+    _Alignas(64) _Atomic uint64_t words[UNWIND_CACHE_BYTES / 8];
+};
+
+/* The address space being walked. */
+struct unwind_space {
+    /* Returns the module that holds `pc`, or NULL. The result must stay valid until the next call.
+     * `guessed` says that some step so far was made without tables, so `pc` may be garbage. */
+    const struct unwind_module *(*find_module)(void *context, uint64_t pc, bool guessed);
+    /* Copies memory, or returns false. Never faults, and may be slow. */
+    bool (*read)(void *context, uint64_t address, void *out, size_t size);
+    void *context;
+    /* Stack memory that the walk may load directly, until its first guess. May be empty. */
+    uint64_t direct_start, direct_end;
+    /* A walk that can go no further with its stack pointer in this range has reached the root:
+     * the loader's entry code has no tables. May be empty. */
+    uint64_t root_start, root_end;
+    struct unwind_cache *cache;
+};
+
+/* Why a walk ended. Anything but UNWIND_ROOT is a truncated stack. */
+enum unwind_end {
+    UNWIND_ROOT,       /* The outermost frame of a thread or coroutine. */
+    UNWIND_TOO_DEEP,   /* The caller's array is full. */
+    UNWIND_NO_RULE,    /* No table, and no trustworthy way on without one. */
+    UNWIND_BAD_MEMORY, /* A rule led to unreadable memory, or not up the stack. */
+};
+
+struct unwind_result {
+    size_t n_frames; /* At least 1. */
+    enum unwind_end end;
+};
+
+/* Takes the registers of the code that a signal interrupted. */
+void unwind_registers_from_context(struct unwind_registers *registers, const ucontext_t *context);
+
+/* Writes up to `max_frames` (at least 1) frames, leaf first. Uses under 4 KiB of stack. */
+struct unwind_result unwind_stack(const struct unwind_space *space,
+                                  const struct unwind_registers *registers, uint64_t *frames,
+                                  size_t max_frames);
+
+#endif
