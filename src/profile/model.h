@@ -1,0 +1,81 @@
+/* model.h: a profile in memory, for code that walks a whole one.
+ *
+ * Everything is in flat arrays, so a profile of millions of frames is a dozen allocations. The
+ * entry with id N is item N - 1. Every string is interned: within a profile, equal strings are the
+ * same pointer, and none is NULL. Every id refers to an entry, since the builders and the parser
+ * let no other in. */
+#ifndef WICK_PROFILE_MODEL_H
+#define WICK_PROFILE_MODEL_H
+
+#include "base/interner.h"
+
+#include <wick/profile.h>
+
+enum {
+    PROFILE_N_NUMBERS = WICK_PROFILE_PERIOD + 1,
+    PROFILE_N_TEXTS = WICK_PROFILE_DOC_URL + 1,
+};
+
+/* A run of items in one of the profile's arrays. */
+struct span {
+    uint32_t first;
+    uint32_t count;
+};
+
+struct profile_location {
+    uint64_t address;
+    struct span lines;
+    wick_id mapping;
+    bool is_folded;
+};
+
+/* Its values are row N of `values`. Samples may share a span. */
+struct profile_sample {
+    struct span frames; /* The leaf first. */
+    struct span labels;
+};
+
+struct wick_profile {
+    struct interner strings; /* Number 0 is "". */
+    int64_t numbers[PROFILE_N_NUMBERS];
+    const char *texts[PROFILE_N_TEXTS];
+    VEC(const char *) comments;
+    VEC(struct wick_value_type) types;
+    VEC(struct wick_mapping) mappings;
+    VEC(struct wick_function) functions;
+    VEC(struct profile_location) locations;
+    VEC(struct wick_line) lines;
+    VEC(struct profile_sample) samples;
+    VEC(wick_id) frames;
+    VEC(int64_t) values;
+    VEC(struct wick_label) labels;
+
+    /* For the builders to find equal entries. Each covers the start of its table and catches up on
+     * use, so a profile that is only parsed and read never pays for them. */
+    struct hash_index mapping_index;
+    struct hash_index function_index;
+    struct hash_index location_index;
+    struct hash_index sample_index;
+
+    struct wick_error failure; /* The first error in building. */
+};
+
+static inline const int64_t *profile_values(const struct wick_profile *profile, size_t sample)
+{
+    return profile->values.items + sample * profile->types.count;
+}
+
+/* Whether building may go on. */
+static inline bool profile_is_sound(const struct wick_profile *profile)
+{
+    return profile && profile->failure.code == WICK_OK;
+}
+
+/* Returns `succeeded`, and if it is false records that memory ran out. */
+bool profile_allocated(struct wick_profile *profile, bool succeeded);
+
+/* The profile's own copy of `text`, which may be NULL. Gives "" and fails the profile if memory
+ * ran out. */
+const char *profile_intern(struct wick_profile *profile, const char *text);
+
+#endif
