@@ -1,0 +1,105 @@
+"""The programs of tests/hazards behave under `wick run` as they do alone, and are really sampled.
+
+WICK_HAZARD_REPEATS=N runs each of them N times.
+"""
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pprof import go_pprof_top, only_profile
+from support import ROOT, WICK, run, wick
+
+HAZARDS = ROOT / "tests" / "hazards"
+REPEATS = range(int(os.environ.get("WICK_HAZARD_REPEATS", 1)))
+PROGRAMS = sorted(source.stem for source in [*HAZARDS.glob("*.c"), *HAZARDS.glob("*.cpp")]
+                  if not source.name.startswith("lib"))
+
+# Races that a high rate makes likelier, and the perf clock's different way of sending signals.
+AT_A_HIGH_RATE = ["cancellation", "coroutines", "daemon_fds", "dlopen_threads", "every_signal",
+                  "exec_self", "fork_malloc", "guard_pages", "lying_tables", "no_eintr",
+                  "own_sigurg", "raw_forks", "seccomp_allow_list", "signalfd_latch",
+                  "spawn_children", "stack_overflow", "tight_limits"]
+
+# Every program ends with 100 ms of CPU time in final_stretch. Timers follow the CPU clock, so all
+# but a period or two of that is found however busy the machine is.
+LEAST_FINAL_NS = 50e6
+UNSAMPLED_AT_THE_END = {
+    "exec_self": "its last stage has an empty environment, so nothing is preloaded",
+    "main_exits_first": "it ends in an exit handler, after its last thread's destructors",
+    "seccomp_allow_list": "its filter forbids the system calls that a sample may need",
+}
+
+
+def run_hazard(name, options, folder, scratch):
+    return run(HAZARDS / "run", "-t", 60, "-o", name, "--", WICK, "run", "-o", folder, *options,
+               "--quiet", "--", status=None, env={**os.environ, "TMPDIR": str(scratch)})
+
+
+@pytest.fixture(scope="module")
+def runs(request, tmp_path_factory):
+    """Starts the selected programs, two at a time. Gives {test id: (future, output folder)}."""
+    scratch = tmp_path_factory.mktemp("hazards")
+    pool = ThreadPoolExecutor(2)
+    started = {}
+    for item in request.session.items:
+        if item.function is test_program:
+            name, options = item.callspec.params["name"], item.callspec.params["options"]
+            folder = tmp_path_factory.mktemp(name)
+            started[item.nodeid] = pool.submit(run_hazard, name, options, folder, scratch), folder
+    yield started
+    pool.shutdown(cancel_futures=True)
+
+
+@pytest.mark.parametrize("repeat", REPEATS)
+@pytest.mark.parametrize("name, options", [
+    *(pytest.param(name, [], id=name) for name in PROGRAMS),
+    *(pytest.param(name, ["--hz", 2000], id=f"{name}-2000hz") for name in AT_A_HIGH_RATE)])
+def test_program(request, runs, name, options, repeat):
+    future, folder = runs[request.node.nodeid]
+    result = future.result()
+    assert result.returncode == 0, result.stdout + result.stderr
+
+    profile = only_profile(folder)
+    assert profile.total("cpu", lambda s: not {"final_stretch", "[lost]"} & set(s.names)) > 0
+    if name not in UNSAMPLED_AT_THE_END:
+        assert profile.cumulative("cpu", "final_stretch") >= LEAST_FINAL_NS
+
+
+@pytest.fixture(scope="module")
+def go_host(tmp_path_factory):
+    program = tmp_path_factory.mktemp("go") / "go_host"
+    run("go", "build", "-buildvcs=false", "-o", program, cwd=HAZARDS / "go_host", timeout=300)
+    return program
+
+
+@pytest.mark.parametrize("repeat", REPEATS)
+@pytest.mark.parametrize("hz", [100, 2000])
+def test_go_host_with_cgo(go_host, tmp_path, hz, repeat):
+    own_profile = tmp_path / "own.pprof"
+    result = wick("run", "-o", tmp_path, "--hz", hz, "--quiet", "--", go_host, own_profile)
+    assert (result.stdout, result.stderr) == ("ok\n", "")
+    assert go_pprof_top(own_profile)["main.computeInGo"] > 0
+
+    profile = only_profile(tmp_path)
+    assert profile.cumulative("cpu", "main.computeInGo") > 0
+    # Twenty calls of 20 ms, each of which holds at least one whole period of 12 ms or less.
+    assert profile.cumulative("cpu", "compute_in_c") >= 100e6
+
+
+@pytest.fixture(scope="module")
+def jvm_classes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("jvm")
+    run("javac", "-d", folder, HAZARDS / "JvmHost.java")
+    return folder
+
+
+@pytest.mark.parametrize("repeat", REPEATS)
+@pytest.mark.parametrize("hz", [100, 2000])
+def test_jvm(jvm_classes, tmp_path, hz, repeat):
+    # -Xcheck:jni makes the JVM complain on standard output if its handlers have been changed.
+    result = wick("run", "-o", tmp_path, "--hz", hz, "--quiet", "--",
+                  "java", "-Xcheck:jni", "-cp", jvm_classes, "JvmHost", cwd=tmp_path)
+    assert result.stdout == "ok\n"
+    profile = only_profile(tmp_path)
+    assert profile.total("cpu", lambda sample: sample.labels["thread"].startswith("pool-")) > 0

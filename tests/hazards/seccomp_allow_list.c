@@ -1,0 +1,77 @@
+/* Confines itself with a seccomp filter that kills on any system call but the few it makes, and
+ * computes, also on a stack of its own making. Its children do not even allow sigreturn. */
+#include "hazard.h"
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+#define ALLOW(call) \
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (call), 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+enum way { BY_PRCTL, ALL_THREADS };
+static atomic_int running;
+
+static void confine(enum way way, unsigned one_more_call)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        ALLOW(SYS_write),
+        ALLOW(SYS_clock_gettime),
+        ALLOW(SYS_exit_group),
+        ALLOW(one_more_call),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    struct sock_fprog filter = {COUNT(rules), rules};
+    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    if (way == BY_PRCTL
+            ? prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)
+            : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter))
+        skipped("seccomp filters are not allowed here");
+}
+
+static void confine_one_thread(void)
+{
+    compute(0.02);
+    confine(BY_PRCTL, SYS_write);
+    compute(0.1);
+}
+
+static void *compute_for_ever(void *unused)
+{
+    for (running = 1; running;)
+        spin(20000);
+    return unused;
+}
+
+static void confine_two_threads(void)
+{
+    start(compute_for_ever, NULL);
+    while (!running)
+        usleep(100);
+    confine(ALL_THREADS, SYS_write);
+    compute(0.1);
+}
+
+static void confine_on_own_stack(void)
+{
+    compute(0.05);
+    confine(BY_PRCTL, SYS_rt_sigreturn);
+    compute(0.1);
+    exit(pass());
+}
+
+int main(void)
+{
+    in_child(confine_one_thread, "the child with one thread");
+    in_child(confine_two_threads, "the child with two threads");
+
+    ucontext_t context;
+    MUST(getcontext(&context) == 0);
+    context.uc_stack = (stack_t){.ss_sp = map_guarded(65536), .ss_size = 65536};
+    makecontext(&context, confine_on_own_stack, 0);
+    return setcontext(&context);
+}
