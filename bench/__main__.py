@@ -1,0 +1,38 @@
+"""Measures what wick costs, beside its peers and its targets: python3 -m bench [AREA...]"""
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from . import agent, memory, process, sample, thread
+from .harness import Bench
+from .report import Figure, print_figure, print_heading
+
+AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
+    "sample": sample.measure,
+    "process": process.measure,
+    "thread": thread.measure,
+    "memory": memory.measure,
+    "agent": agent.measure,
+}
+
+
+def main(areas: list[str]) -> int:
+    for area in areas:
+        if area not in AREAS:
+            print(f"bench: no area '{area}'. There are: {', '.join(AREAS)}", file=sys.stderr)
+            return 2
+    missed = 0
+    with tempfile.TemporaryDirectory(prefix="wick-bench-") as folder:
+        bench = Bench(Path(folder))
+        print_heading(bench.contenders)
+        for area in areas or AREAS:
+            for figure in AREAS[area](bench):
+                print_figure(figure, bench.contenders)
+                missed += sum(not target.met_by(figure) for target in figure.targets)
+    print(f"\nTargets missed: {missed}")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
