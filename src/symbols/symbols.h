@@ -1,7 +1,7 @@
 /* symbols.h: from an address in an ELF file to its function, file, line and inlined callers.
  *
  * Files may be corrupt or change while open: that gives fewer names, never a crash or a wrong
- * name. Nothing here is thread-safe. */
+ * name. Nothing here is thread-safe. A lookup borrows SIGBUS and SIGVTALRM until it returns. */
 #ifndef WICK_SYMBOLS_SYMBOLS_H
 #define WICK_SYMBOLS_SYMBOLS_H
 
@@ -33,5 +33,14 @@ void symbolizer_close(struct symbolizer *symbolizer);
  * last: at least one frame, or 0 if memory ran out. They are valid until the next call. */
 size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
                          const struct symbol_frame **frames);
+
+/* What was found for the file, in it or in a debug file. With neither, only exported functions
+ * have names, and installing its debug symbols would help. */
+bool symbolizer_has_symtab(const struct symbolizer *symbolizer);
+bool symbolizer_has_dwarf(const struct symbolizer *symbolizer);
+
+/* Gives the ELF virtual address at which a file offset is loaded, or false if it is not loaded. */
+bool symbolizer_address_of_offset(const struct symbolizer *symbolizer, uint64_t offset,
+                                  uint64_t *address);
 
 #endif

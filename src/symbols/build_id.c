@@ -1,0 +1,31 @@
+#include "symbols/build_id.h"
+
+#include "symbols/elf_file.h"
+
+bool build_id_read(int fd, struct build_id *id)
+{
+    struct elf_file file;
+
+    *id = (struct build_id){0};
+    if (elf_file_open(&file, fd, "", NULL) != WICK_OK)
+        return false;
+    *id = file.build_id;
+    elf_file_close(&file);
+    return id->size > 0;
+}
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+    return a->size > 0 && a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+void build_id_hex(const struct build_id *id, char hex[static BUILD_ID_HEX_BYTES])
+{
+    static const char digits[] = "0123456789abcdef";
+
+    for (size_t i = 0; i < id->size; i++) {
+        hex[2 * i] = digits[id->bytes[i] >> 4];
+        hex[2 * i + 1] = digits[id->bytes[i] & 15];
+    }
+    hex[2 * id->size] = '\0';
+}

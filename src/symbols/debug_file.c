@@ -1,0 +1,159 @@
+#include "symbols/debug_file.h"
+
+#include "symbols/debuginfod.h"
+
+#include <libdeflate.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+struct search {
+    const struct elf_file *file;
+    struct elf_file *found;
+    struct build_id id;
+    const char *link; /* The name or path that the file gives, or NULL. */
+    bool has_crc;
+    uint32_t crc;
+    char folder[PATH_MAX]; /* The file's own. */
+};
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+    return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
+}
+
+static bool crc_matches(const struct elf_file *file, uint32_t expected)
+{
+    uint8_t block[64 << 10];
+    const uint64_t size = (uint64_t)file->status.st_size;
+    uint32_t crc = 0;
+
+    for (uint64_t at = 0; at < size; at += sizeof block) {
+        const size_t n = size - at < sizeof block ? size - at : sizeof block;
+        if (!elf_file_read_offset(file, at, block, n))
+            return false;
+        crc = libdeflate_crc32(crc, block, n);
+    }
+    return crc == expected;
+}
+
+static bool is_wanted(const struct search *search, const struct elf_file *candidate)
+{
+    /* A link may lead back to the stripped file, or to a copy of it. */
+    const bool adds_symtab =
+        elf_file_section(candidate, ".symtab") && !elf_file_section(search->file, ".symtab");
+    if (!elf_file_has_dwarf(candidate) && !adds_symtab)
+        return false;
+    if (search->id.size > 0 && candidate->build_id.size > 0)
+        return build_id_equal(&search->id, &candidate->build_id);
+    return search->has_crc && crc_matches(candidate, search->crc);
+}
+
+__attribute__((format(printf, 2, 3))) static bool try_path(const struct search *search,
+                                                           const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    const int length = vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    if (length < 0 || (size_t)length >= sizeof path || !elf_file_open_path(search->found, path))
+        return false;
+    if (is_wanted(search, search->found))
+        return true;
+    elf_file_close(search->found);
+    return false;
+}
+
+static bool try_debug_folder(const struct search *search, const char *root, int length)
+{
+    char hex[BUILD_ID_HEX_BYTES];
+
+    build_id_hex(&search->id, hex);
+    if (search->id.size > 1 &&
+        try_path(search, "%.*s/.build-id/%.2s/%s.debug", length, root, hex, hex + 2))
+        return true;
+    return search->link &&
+           (try_path(search, "%.*s/%s/%s", length, root, search->folder, search->link) ||
+            try_path(search, "%.*s/%s", length, root, basename(search->link)));
+}
+
+static bool try_debug_folders(const struct search *search)
+{
+    for (const char *list = getenv("WICK_DEBUG_DIRS") ?: ""; *list != '\0';) {
+        const size_t length = strcspn(list, ":");
+        if (length > 0 && try_debug_folder(search, list, (int)length))
+            return true;
+        list += length + (list[length] == ':');
+    }
+    return try_debug_folder(search, SYSTEM_DEBUG_FOLDER, sizeof SYSTEM_DEBUG_FOLDER - 1);
+}
+
+static bool try_link(const struct search *search)
+{
+    if (!search->link)
+        return false;
+    if (search->link[0] == '/')
+        return try_path(search, "%s", search->link);
+    return try_path(search, "%s/%s", search->folder, search->link) ||
+           try_path(search, "%s/.debug/%s", search->folder, search->link);
+}
+
+static bool try_debuginfod(const struct search *search)
+{
+    char *const path = debuginfod_fetch(&search->id);
+    const bool found = path && try_path(search, "%s", path);
+
+    free(path);
+    return found;
+}
+
+static bool run_search(struct search *search)
+{
+    /* Links are relative to the real file, and .build-id folders hold symbolic links. */
+    if (!realpath(search->file->path, search->folder))
+        snprintf(search->folder, sizeof search->folder, "%s", search->file->path);
+    char *const slash = strrchr(search->folder, '/');
+    if (slash)
+        *slash = '\0';
+    else
+        memcpy(search->folder, ".", sizeof ".");
+    return try_debug_folders(search) || try_link(search) || try_debuginfod(search);
+}
+
+bool debug_file_find(const struct elf_file *file, struct elf_file *found)
+{
+    struct search search = {.file = file, .found = found, .id = file->build_id};
+    /* A name, padding to a multiple of four bytes, and a CRC. */
+    const Elf_Data *const link =
+        elf_file_section_data(file, elf_file_section(file, ".gnu_debuglink"));
+    const char *const name = elf_string(link, 0);
+    const size_t crc_offset = name ? (strlen(name) + 4) & ~(size_t)3 : 0;
+
+    if (name && !strchr(name, '/') && crc_offset + sizeof search.crc <= link->d_size) {
+        search.link = name;
+        search.has_crc = true;
+        memcpy(&search.crc, name + crc_offset, sizeof search.crc);
+    }
+    return run_search(&search);
+}
+
+bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found)
+{
+    /* A path and a build id. */
+    const Elf_Data *const link =
+        elf_file_section_data(file, elf_file_section(file, ".gnu_debugaltlink"));
+    struct search search = {.file = file, .found = found, .link = elf_string(link, 0)};
+
+    if (!search.link)
+        return false;
+    const size_t id_offset = strlen(search.link) + 1;
+    search.id.size = link->d_size - id_offset;
+    if (search.id.size > BUILD_ID_MAX_BYTES)
+        return false;
+    memcpy(search.id.bytes, search.link + id_offset, search.id.size);
+    return run_search(&search);
+}

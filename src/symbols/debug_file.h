@@ -1,0 +1,16 @@
+/* debug_file.h: finds separate debug files. One that does not match is never used.
+ * Each function opens `found` and returns true, or leaves it closed. */
+#ifndef WICK_SYMBOLS_DEBUG_FILE_H
+#define WICK_SYMBOLS_DEBUG_FILE_H
+
+#include "symbols/elf_file.h"
+
+bool elf_file_has_dwarf(const struct elf_file *file);
+
+/* Looks for the debug file of `file`: by build id, by .gnu_debuglink, then through debuginfod. */
+bool debug_file_find(const struct elf_file *file, struct elf_file *found);
+
+/* Looks for the file in which dwz put the DWARF that `file` shares with others. */
+bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found);
+
+#endif

@@ -1,0 +1,31 @@
+/* dwarf_reader.h: the frames at an address, by a file's DWARF. Nothing is read until the first
+ * lookup, and then only the units that addresses fall in. */
+#ifndef WICK_SYMBOLS_DWARF_READER_H
+#define WICK_SYMBOLS_DWARF_READER_H
+
+#include "symbols/dwarf_image.h"
+#include "symbols/dwarf_unit.h"
+#include "symbols/names.h"
+
+typedef VEC(struct symbol_frame) symbol_frames;
+
+/* Set `file` and `names`, and zero the rest. With no file, there are never any frames. */
+struct dwarf_reader {
+    const struct elf_file *file;
+    struct names *names;
+    bool loaded;
+    struct dwarf_image image;
+    struct elf_file shared_file; /* From dwz. */
+    struct dwarf_image shared_image;
+    VEC(struct dwarf_unit) units;
+    struct range_index unit_ranges;
+};
+
+/* Fills the empty `frames`, innermost first. The last is the physical function: its `name` is left
+ * empty, and its `system_name` is empty if DWARF has only a line for the address.
+ * Once the file has changed there are no frames. Running out of memory is noted in `names`. */
+void dwarf_reader_lookup(struct dwarf_reader *reader, uint64_t address, symbol_frames *frames);
+
+void dwarf_reader_close(struct dwarf_reader *reader);
+
+#endif
