@@ -1,0 +1,28 @@
+/* arch.h: what the unwinder needs from a processor. Each has a folder that implements this. */
+#ifndef WICK_UNWIND_ARCH_H
+#define WICK_UNWIND_ARCH_H
+
+#include "unwind/rule.h"
+#include "unwind/walk.h"
+
+#if defined(__x86_64__)
+#include "unwind/x86_64/registers.h"
+#else
+#error "The unwinder supports x86-64 only."
+#endif
+
+/* Whether a call instruction ends at `address`. */
+bool arch_follows_call(const struct walk *walk, uint64_t address);
+
+/* Whether code could return to `address`: after a call, or into a known trampoline. */
+bool arch_is_return_address(const struct walk *walk, uint64_t address);
+
+/* Steps out of the runtime stubs that have no tables and are no ordinary functions: a new thread,
+ * a signal's return, a goroutine's root. Returns STEP_NO_RULE anywhere else. */
+enum step arch_step_stub(struct walk *walk);
+
+/* Steps by following the code to its return, and changes no register on failure. Sets `*rule` to
+ * what holds for every visit to this frame. */
+enum step arch_step_by_decoding(struct walk *walk, struct rule *rule);
+
+#endif

@@ -1,0 +1,70 @@
+/* Steps through code that has no tables. A short stack is better than a wrong one, so the stack is
+ * never searched for a caller: only for reasons to refuse one. */
+#include "unwind/step.h"
+
+enum {
+    RECORD_BYTES = 16,         /* The caller's fp, then the return address. */
+    MAX_FRAME_BYTES = 1 << 20, /* Between two records of a chain. */
+    MAX_SEARCH_BYTES = 4096,
+    JIT_REACH_BYTES = 1 << 27, /* Generated code is taken to lie this near to its callers. */
+};
+
+static bool may_be_code(struct walk *walk, uint64_t address, bool in_jit)
+{
+    return walk_module(walk, address) ||
+           (in_jit && address - walk->registers.pc + JIT_REACH_BYTES < 2 * JIT_REACH_BYTES);
+}
+
+/* A function that leaves fp alone still holds a caller's, and following that would skip frames.
+ * Its own return address would then lie between sp and fp. */
+static bool owns_record(struct walk *walk, uint64_t sp, uint64_t fp)
+{
+    bool in_jit = !walk_module(walk, walk_address(walk));
+    uint64_t word;
+
+    if (fp - sp > MAX_SEARCH_BYTES)
+        return false;
+    for (uint64_t slot = sp; slot < fp; slot += sizeof word)
+        if (!walk_load(walk, slot, &word) ||
+            (may_be_code(walk, word, in_jit) && arch_is_return_address(walk, word)))
+            return false;
+    return true;
+}
+
+static enum step step_by_frame_pointer(struct walk *walk)
+{
+    uint64_t sp = walk->registers.values[ARCH_SP];
+    uint64_t fp = walk->registers.values[ARCH_FP];
+    struct rule rule = {0};
+
+    if (!register_is_known(&walk->registers, ARCH_FP))
+        return STEP_NO_RULE;
+    if (fp == 0 && walk->in_chain)
+        return STEP_ROOT;
+    if (fp < sp || fp - sp > MAX_FRAME_BYTES || (fp - sp) % 8 ||
+        (!walk->in_chain && !owns_record(walk, sp, fp)))
+        return STEP_NO_RULE;
+    rule_pack(&rule, RULE_DECODED_FP, RECORD_BYTES, RECORD_BYTES);
+    return step_by_rule(walk, rule) == STEP_OK ? STEP_OK : STEP_NO_RULE;
+}
+
+enum step step_without_tables(struct walk *walk, struct rule *rule)
+{
+    enum rule_kind kind = rule_kind(*rule);
+
+    walk->guessed = true;
+    if (kind == RULE_DECODED_SP || kind == RULE_DECODED_FP) {
+        enum step step = step_by_rule(walk, *rule);
+        return step == STEP_OK ? step : step_by_frame_pointer(walk);
+    }
+    if (!walk->interrupted && !arch_is_return_address(walk, walk->registers.pc))
+        return STEP_FALSE_FRAME;
+
+    enum step step = arch_step_stub(walk);
+    if (step == STEP_NO_RULE && kind != RULE_UNDECODABLE)
+        step = arch_step_by_decoding(walk, rule);
+    if (step != STEP_NO_RULE && step != STEP_UNKNOWN_REGISTER)
+        return step;
+    enum step fallback = step_by_frame_pointer(walk);
+    return fallback == STEP_NO_RULE ? step : fallback;
+}

@@ -1,0 +1,191 @@
+/* The walk. It normally follows sp and fp alone, by cached rules. Two rare events make it start
+ * again with more care: a rule that needs another register, and a table that proves false. */
+#include "unwind/unwind.h"
+
+#include "unwind/step.h"
+
+enum {
+    MAX_INSTRUCTIONS = 8192, /* Decoded in one walk. */
+    MAX_DESCENTS = 16,
+};
+
+/* The frames so far, and how to treat them. Depths count from 1 at the leaf. */
+struct trace {
+    uint64_t *frames;
+    size_t n_frames, max_frames;
+    size_t exact_depth;      /* Frames down to here recover every register. */
+    size_t distrusted_depth; /* This frame's table is ignored. */
+};
+
+static inline uint64_t frame_of(const struct unwind_module *module, uint64_t address)
+{
+    return module ? unwind_frame(module->id, address - module->bias) : unwind_frame(0, address);
+}
+
+/* The hot path: records and leaves each frame whose rule is cached and plain, and whose slots can
+ * be loaded directly. Stops before the first other one. */
+static void run_cached(struct walk *walk, struct trace *trace)
+{
+    struct unwind_registers *registers = &walk->registers;
+    struct unwind_cache *cache = walk->space->cache;
+    const uint64_t direct_end = walk->space->direct_end;
+    uint64_t pc = registers->pc, sp = registers->values[ARCH_SP], fp = registers->values[ARCH_FP];
+    uint64_t *const first = trace->frames + trace->n_frames;
+    uint64_t *const last = trace->frames + trace->max_frames;
+    uint64_t *out = first;
+    bool interrupted = walk->interrupted;
+
+    if (walk->guessed || sp < walk->space->direct_start || sp >= direct_end ||
+        !register_is_known(registers, ARCH_FP))
+        return;
+    while (out < last && pc != 0) {
+        uint64_t address = pc - !interrupted;
+        const struct unwind_module *module = walk_module(walk, address);
+        uint64_t key = rule_key(module, pc, interrupted);
+        if (key == 0)
+            break;
+
+        struct rule rule = rule_cache_get(cache, key);
+        uint64_t cfa = sp + rule_offset(rule);
+        if (rule_kind(rule) != RULE_SP) {
+            cfa = fp + rule_offset(rule);
+            if (rule_kind(rule) != RULE_FP || cfa < sp + 8)
+                break;
+        }
+        uint64_t fp_depth = rule_fp_depth(rule);
+        if (cfa > direct_end || fp_depth > cfa - sp)
+            break;
+        *out++ = frame_of(module, address);
+        pc = load_directly(cfa - 8);
+        if (fp_depth)
+            fp = load_directly(cfa - fp_depth);
+        sp = cfa;
+        interrupted = false;
+    }
+    if (out == first)
+        return;
+    trace->n_frames += (size_t)(out - first);
+    registers->pc = pc;
+    registers->values[ARCH_SP] = sp;
+    registers->values[ARCH_FP] = fp;
+    registers->known = 1U << ARCH_SP | 1U << ARCH_FP;
+    walk->interrupted = false;
+}
+
+/* Applies a rule, which may be improved on the way. */
+static enum step apply(struct walk *walk, struct rule *rule, bool exact)
+{
+    switch (rule_kind(*rule)) {
+    case RULE_SP:
+    case RULE_FP:
+        return exact ? step_by_full_row(walk) : step_by_rule(walk, *rule);
+    case RULE_FULL_ROW:
+        return step_by_full_row(walk);
+    case RULE_ROOT:
+        return STEP_ROOT;
+    case RULE_PLANTED_ROOT:
+        return STEP_PLANTED_ROOT;
+    default:
+        if (exact)
+            *rule = rule_of_kind(RULE_NO_TABLE);
+        return step_without_tables(walk, rule);
+    }
+}
+
+/* Records the current frame, and moves to its caller by any means. */
+static enum step record_and_step(struct walk *walk, struct trace *trace)
+{
+    struct unwind_cache *cache = walk->space->cache;
+    const struct unwind_module *module = walk_module(walk, walk_address(walk));
+    uint64_t key = rule_key(module, walk->registers.pc, walk->interrupted);
+
+    trace->frames[trace->n_frames++] = frame_of(module, walk_address(walk));
+    if (!register_is_known(&walk->registers, ARCH_SP))
+        return STEP_NO_RULE;
+    if (trace->n_frames == trace->distrusted_depth) {
+        struct rule none = rule_of_kind(RULE_NO_TABLE);
+        return step_without_tables(walk, &none);
+    }
+
+    const struct rule cached = key ? rule_cache_get(cache, key) : rule_of_kind(RULE_NONE);
+    struct rule rule = cached;
+    if (rule_kind(rule) == RULE_NONE)
+        rule = module ? step_rule_from_tables(walk) : rule_of_kind(RULE_NO_TABLE);
+    enum step step = apply(walk, &rule, trace->n_frames <= trace->exact_depth);
+    if (rule.bits != cached.bits && step != STEP_FALSE_FRAME)
+        rule_cache_put(cache, key, rule, walk->registers.values[ARCH_SP] + walk->registers.pc);
+    return step;
+}
+
+/* Walks from the leaf. Returns STEP_OK if the array filled up. */
+static enum step walk_once(struct walk *walk, struct trace *trace,
+                           const struct unwind_registers *leaf)
+{
+    enum step step = STEP_OK;
+
+    walk->registers = *leaf;
+    walk->descents_left = MAX_DESCENTS;
+    walk->interrupted = true;
+    walk->in_chain = false;
+    trace->n_frames = 0;
+    while (step == STEP_OK) {
+        if (trace->n_frames >= trace->exact_depth && trace->n_frames >= trace->distrusted_depth)
+            run_cached(walk, trace);
+        if (trace->n_frames == trace->max_frames)
+            break;
+        step = record_and_step(walk, trace);
+    }
+    if (step == STEP_PLANTED_ROOT)
+        trace->frames[trace->n_frames - 1]++;
+    if (step == STEP_FALSE_FRAME)
+        trace->n_frames--;
+    return step;
+}
+
+static enum unwind_end end_of(const struct walk *walk, enum step step)
+{
+    uint64_t sp = walk->registers.values[ARCH_SP];
+
+    if (step == STEP_OK)
+        return UNWIND_TOO_DEEP;
+    if (step == STEP_ROOT || step == STEP_PLANTED_ROOT ||
+        (register_is_known(&walk->registers, ARCH_SP) && sp >= walk->space->root_start &&
+         sp < walk->space->root_end))
+        return UNWIND_ROOT;
+    return step == STEP_NO_RULE || step == STEP_UNKNOWN_REGISTER ? UNWIND_NO_RULE
+                                                                 : UNWIND_BAD_MEMORY;
+}
+
+struct unwind_result unwind_stack(const struct unwind_space *space,
+                                  const struct unwind_registers *registers, uint64_t *frames,
+                                  size_t max_frames)
+{
+    struct trace trace = {.max_frames = max_frames};
+    struct walk walk;
+    bool ended_at_zero = false;
+
+    trace.frames = frames;
+    walk.space = space;
+    walk.module = NULL;
+    walk.instructions_left = MAX_INSTRUCTIONS;
+    walk.guessed = false;
+    /* Each retry raises a depth that can rise at most twice. */
+    for (;;) {
+        enum step step = walk_once(&walk, &trace, registers);
+        enum unwind_end end = end_of(&walk, step);
+
+        if (end == UNWIND_ROOT || end == UNWIND_TOO_DEEP)
+            return (struct unwind_result){trace.n_frames, end};
+        if (step == STEP_UNKNOWN_REGISTER && trace.n_frames > trace.exact_depth + 1) {
+            trace.exact_depth = trace.exact_depth ? max_frames : trace.n_frames;
+        } else if (end == UNWIND_BAD_MEMORY && trace.distrusted_depth == 0) {
+            trace.distrusted_depth = trace.n_frames;
+            ended_at_zero = step == STEP_FALSE_FRAME && walk.registers.pc == 0;
+        } else {
+            /* Some coroutines start with a zero return address. A false table can give one too,
+             * so it counts as a root only if decoding found no better caller. */
+            bool is_root = ended_at_zero && trace.n_frames == trace.distrusted_depth;
+            return (struct unwind_result){trace.n_frames, is_root ? UNWIND_ROOT : end};
+        }
+    }
+}

@@ -1,0 +1,17 @@
+/* registers.h: the x86-64 System V registers, by DWARF number. */
+#ifndef WICK_UNWIND_X86_64_REGISTERS_H
+#define WICK_UNWIND_X86_64_REGISTERS_H
+
+enum {
+    X86_RAX = 0,
+    X86_RBX = 3,
+    ARCH_FP = 6,
+    ARCH_SP = 7,
+    ARCH_PC = 16,
+    ARCH_GENERAL_REGISTERS = 16,
+    ARCH_COLUMNS = 17, /* The general registers, then the return address. */
+    ARCH_CALLEE_SAVED = 1 << X86_RBX | 1 << ARCH_FP | 0xf << 12,
+    ARCH_RED_ZONE_BYTES = 128, /* Below sp, and left alone by signals. */
+};
+
+#endif

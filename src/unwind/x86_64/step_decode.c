@@ -1,0 +1,186 @@
+/* Turns a path's exit into the caller's registers, and into a rule where one fits. */
+#include "unwind/arch.h"
+#include "unwind/x86_64/context.h"
+#include "unwind/x86_64/path.h"
+
+static const uint8_t DWARF_NUMBERS[MACHINE_REGISTERS] = {0, 2, 1,  3,  7,  6,  4,  5,
+                                                         8, 9, 10, 11, 12, 13, 14, 15};
+
+/* What holds once a path has left its function. */
+struct exit {
+    enum step step;
+    struct rule rule;
+    uint64_t pc;
+    uint64_t values[ARCH_GENERAL_REGISTERS];
+    uint32_t known;
+};
+
+static enum step evaluate(const struct walk *walk, const struct symbol *symbol, uint64_t *value)
+{
+    if (symbol->root >= MACHINE_REGISTERS)
+        return STEP_NO_RULE;
+    if (!register_is_known(&walk->registers, DWARF_NUMBERS[symbol->root]))
+        return STEP_UNKNOWN_REGISTER;
+    *value = walk->registers.values[DWARF_NUMBERS[symbol->root]];
+    for (size_t i = 0;; i++) {
+        *value += (uint64_t)(int32_t)symbol->offsets[i];
+        if (i == symbol->n_loads)
+            return STEP_OK;
+        if (!walk_load(walk, *value, value))
+            return STEP_NO_RULE;
+    }
+}
+
+/* How far below `cfa` the symbol was loaded from, or 0 if it is anything else. */
+static uint32_t depth_below(const struct symbol *cfa, const struct symbol *symbol)
+{
+    if (symbol->root != cfa->root || symbol->n_loads != 1 || symbol->offsets[1] != 0)
+        return 0;
+    return cfa->offsets[0] - symbol->offsets[0];
+}
+
+static struct rule compact(const struct machine *machine, const struct symbol *pc)
+{
+    const struct symbol *cfa = &machine->registers[MACHINE_RSP];
+    const struct symbol *fp = &machine->registers[MACHINE_RBP];
+    bool fp_is_unchanged = fp->root == MACHINE_RBP && fp->n_loads == 0 && fp->offsets[0] == 0;
+    struct rule rule = rule_of_kind(RULE_NO_TABLE);
+
+    if (cfa->n_loads == 0 && (cfa->root == MACHINE_RSP || cfa->root == MACHINE_RBP) &&
+        depth_below(cfa, pc) == 8 && (fp_is_unchanged || depth_below(cfa, fp) != 0))
+        rule_pack(&rule, cfa->root == MACHINE_RSP ? RULE_DECODED_SP : RULE_DECODED_FP,
+                  cfa->offsets[0], depth_below(cfa, fp));
+    return rule;
+}
+
+/* Takes the return address off the machine's stack, and leaves the machine as it was. */
+static void take_exit(const struct walk *walk, struct path *path, struct exit *exit)
+{
+    struct machine *machine = &path->machine;
+    const struct symbol sp = machine->registers[MACHINE_RSP];
+    const struct symbol pc = machine_pop(machine);
+
+    machine->registers[MACHINE_RSP] = symbol_plus(sp, 8 + path->popped_bytes);
+    exit->rule = compact(machine, &pc);
+    exit->known = 0;
+    exit->step = evaluate(walk, &pc, &exit->pc);
+    for (size_t i = 0; i < MACHINE_REGISTERS; i++) {
+        unsigned number = DWARF_NUMBERS[i];
+        if ((number == ARCH_SP || ARCH_CALLEE_SAVED >> number & 1) &&
+            evaluate(walk, &machine->registers[i], &exit->values[number]) == STEP_OK)
+            exit->known |= 1U << number;
+    }
+    machine->registers[MACHINE_RSP] = sp;
+    if (exit->step == STEP_OK && (!(exit->known >> ARCH_SP & 1) ||
+                                  exit->values[ARCH_SP] <= walk->registers.values[ARCH_SP] ||
+                                  !arch_is_return_address(walk, exit->pc)))
+        exit->step = STEP_NO_RULE;
+}
+
+/* After a call that never returns, a path runs on into the next function, and finds "its" return
+ * address where sp stood at that call. Such an exit holds only if the callee does return. Uses up
+ * the path. */
+static bool ran_off_the_end(struct walk *walk, struct path *path)
+{
+    uint64_t callee;
+    int32_t rise;
+
+    for (unsigned strategy = 0; strategy < PATH_STRATEGIES; strategy++) {
+        if (path->call_end == 0 || path->call_end + 1 == path->pc ||
+            !symbol_distance(&path->machine.registers[MACHINE_RSP], &path->call_sp, &rise) ||
+            rise > 0)
+            return false;
+        if (rise < 0 || !x86_find_call(walk, path->call_end, &callee) || callee == 0)
+            return true;
+        path_start(path, callee, false, 0);
+        if (path_follow(path, walk) != PATH_RETURN)
+            return true;
+    }
+    return true;
+}
+
+/* A computed jump is a tail call, or a switch whose cases usually come next. Whichever it is gives
+ * a real caller, so one that has no rival is right. */
+static void settle_computed_jump(struct walk *walk, struct path *path, struct exit *exit)
+{
+    struct exit as_switch;
+    enum path_end end;
+    int32_t rise;
+
+    take_exit(walk, path, exit);
+    if (path->call_end &&
+        symbol_distance(&path->machine.registers[MACHINE_RSP], &path->call_sp, &rise) && rise <= 0)
+        exit->step = STEP_NO_RULE;
+    do
+        end = path_follow(path, walk);
+    while (end == PATH_COMPUTED_JUMP);
+
+    if (end == PATH_RETURN || end == PATH_TAIL_CALL) {
+        take_exit(walk, path, &as_switch);
+        if (as_switch.step != STEP_OK || ran_off_the_end(walk, path))
+            return;
+        if (exit->step != STEP_OK)
+            *exit = as_switch;
+        else if (exit->values[ARCH_SP] != as_switch.values[ARCH_SP])
+            exit->step = STEP_NO_RULE;
+    } else {
+        exit->step = STEP_NO_RULE;
+    }
+}
+
+static void find_exit(struct walk *walk, struct exit *exit)
+{
+    struct path path;
+    unsigned jumping_strategy = PATH_STRATEGIES;
+    enum rule_kind kind = RULE_UNDECODABLE;
+
+    for (unsigned strategy = 0; strategy < PATH_STRATEGIES; strategy++) {
+        path_start(&path, walk->registers.pc, !walk->interrupted, strategy);
+        enum path_end end = path_follow(&path, walk);
+        bool had_choices = path.n_branches > 0;
+
+        if (end == PATH_RETURN || end == PATH_TAIL_CALL) {
+            take_exit(walk, &path, exit);
+            if (ran_off_the_end(walk, &path))
+                end = PATH_DEAD;
+            else if (exit->step == STEP_OK)
+                return;
+            else if (exit->step == STEP_UNKNOWN_REGISTER)
+                break;
+        }
+        exit->step = STEP_NO_RULE;
+        if (end == PATH_COMPUTED_JUMP)
+            jumping_strategy = strategy;
+        if (end != PATH_DEAD || walk->instructions_left == 0)
+            kind = RULE_NO_TABLE;
+        if (!had_choices)
+            break;
+    }
+    if (exit->step == STEP_UNKNOWN_REGISTER) {
+        kind = RULE_NO_TABLE;
+    } else if (jumping_strategy < PATH_STRATEGIES) {
+        path_start(&path, walk->registers.pc, !walk->interrupted, jumping_strategy);
+        if (path_follow(&path, walk) == PATH_COMPUTED_JUMP)
+            settle_computed_jump(walk, &path, exit);
+    }
+    exit->rule = rule_of_kind(kind);
+}
+
+enum step arch_step_by_decoding(struct walk *walk, struct rule *rule)
+{
+    struct unwind_registers *registers = &walk->registers;
+    struct exit exit = {0};
+
+    find_exit(walk, &exit);
+    *rule = exit.rule;
+    if (exit.step != STEP_OK)
+        return exit.step;
+    walk->in_chain = register_is_known(registers, ARCH_FP) &&
+                     registers->values[ARCH_FP] == exit.values[ARCH_SP] - 16;
+    for (size_t i = 0; i < ARCH_GENERAL_REGISTERS; i++)
+        registers->values[i] = exit.values[i];
+    registers->known = exit.known;
+    registers->pc = exit.pc;
+    walk->interrupted = false;
+    return STEP_OK;
+}
