@@ -42,10 +42,15 @@ extern "C" {
 
 /* Past these, a call fails with WICK_ERR_LIMIT. */
 #define WICK_PROFILE_MAX_BYTES (1024 * 1024 * 1024) /* Of one encoded profile, once inflated. */
+#define WICK_PROFILE_MAX_ENTRIES (32 * 1024 * 1024) /* In any one table. */
 #define WICK_PROFILE_MAX_DEPTH 65536                /* Locations in a stack. */
 #define WICK_PROFILE_MAX_INLINE_DEPTH 1024          /* Lines in a location. */
 #define WICK_PROFILE_MAX_SAMPLE_TYPES 1024
 #define WICK_PROFILE_MAX_LABELS 1024 /* On one sample. */
+
+/* Gzip may inflate to this size, or to this many times its own if that is more. */
+#define WICK_PROFILE_GZIP_ALLOWANCE (128 * 1024 * 1024)
+#define WICK_PROFILE_GZIP_MAX_RATIO 100
 
 struct wick_profile;
 
@@ -199,8 +204,8 @@ int wick_profile_find_sample_type(const struct wick_profile *profile, const char
 int wick_profile_validate(const struct wick_profile *profile, struct wick_error *err);
 
 /* Reads pprof, gzipped or not, into a new and valid profile that does not refer to `bytes`.
- * Samples stay as the file has them. A string ends at its first NUL. On failure `*profile` is NULL,
- * and the message has the cause and the byte offset. */
+ * Samples stay as the file has them, less any label that has no value. A string ends at its first
+ * NUL. On failure `*profile` is NULL, and the message has the cause and the byte offset. */
 int wick_profile_parse(const void *bytes, size_t size, struct wick_profile **profile,
                        struct wick_error *err);
 

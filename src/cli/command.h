@@ -39,7 +39,7 @@ struct arguments {
 
 struct command {
     const char *name;
-    const char *summary;                         /* One line, for the list of commands. */
+    const char *summary;                         /* One line. With none, it is not listed. */
     const char *operands;                        /* For the usage line, such as "[INPUT...]". */
     const char *description;                     /* Wrapped to fit. May be NULL. */
     const struct command_option *const *options; /* Ends with NULL. */

@@ -1,0 +1,1 @@
+wick_module(export SOURCES directory.c USES profile)

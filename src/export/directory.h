@@ -8,6 +8,7 @@
 /* Holds a descriptor, so it outlasts a change of working directory and a rename. */
 struct directory {
     int fd;              /* Close-on-exec. */
+    bool is_new;         /* Whether opening it created it. */
     char path[PATH_MAX]; /* As given, for messages. */
 };
 
@@ -29,7 +30,7 @@ int directory_open_run(struct directory *directory, const char *command, int64_t
 int directory_write(const struct directory *directory, const char *kind,
                     const struct wick_profile *profile, char *path, struct wick_error *err);
 
-/* Removes the directory if nothing is in it, as after a command that could not start. */
+/* Removes the directory if it is new and empty, as after a command that could not start. */
 void directory_remove_if_empty(const struct directory *directory);
 
 void directory_close(struct directory *directory);

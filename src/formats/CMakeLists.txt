@@ -1,0 +1,1 @@
+wick_module(formats SOURCES formats.c pprof.c USES profile)

@@ -1,0 +1,1 @@
+wick_module(input SOURCES read.c sources.c USES formats)

@@ -60,9 +60,38 @@ struct wick_profile {
     struct wick_error failure; /* The first error in building. */
 };
 
-static inline const int64_t *profile_values(const struct wick_profile *profile, size_t sample)
+/* The first item of a span, or NULL if it is empty. */
+#define span_items(vec, span) ((span).count ? (vec)->items + (span).first : NULL)
+
+static inline bool id_is_within(wick_id id, size_t count)
 {
-    return profile->values.items + sample * profile->types.count;
+    return id != 0 && id <= count;
+}
+
+static inline struct wick_location profile_location(const struct wick_profile *profile,
+                                                    size_t index)
+{
+    const struct profile_location *const location = &profile->locations.items[index];
+    return (struct wick_location){
+        .mapping = location->mapping,
+        .address = location->address,
+        .lines = span_items(&profile->lines, location->lines),
+        .n_lines = location->lines.count,
+        .is_folded = location->is_folded,
+    };
+}
+
+static inline struct wick_sample profile_sample(const struct wick_profile *profile, size_t index)
+{
+    const struct profile_sample *const sample = &profile->samples.items[index];
+    return (struct wick_sample){
+        .locations = span_items(&profile->frames, sample->frames),
+        .n_locations = sample->frames.count,
+        .values = profile->values.items + index * profile->types.count,
+        .n_values = profile->types.count,
+        .labels = span_items(&profile->labels, sample->labels),
+        .n_labels = sample->labels.count,
+    };
 }
 
 /* Whether building may go on. */

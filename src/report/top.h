@@ -21,6 +21,12 @@ struct top_row {
     int64_t cum;  /* In samples that have it anywhere, however often. */
 };
 
+struct top_tally {
+    int64_t flat;
+    int64_t cum;
+    uint64_t last_sample; /* The last that was added to `cum`, counting from 1. */
+};
+
 /* A zeroed one is empty. It owns its strings, so it may outlive the profiles. */
 struct top {
     const char *type; /* NULL until a profile is added. */
@@ -30,7 +36,13 @@ struct top {
     size_t n_profiles;
     VEC(struct top_row) rows; /* By absolute flat, then by name. None is all zero. */
     struct interner comments;
+
+    /* What the above is worked out from. */
     struct interner names;
+    VEC(struct top_tally) tallies; /* By the name's number. */
+    int64_t magnitude;             /* The sum of absolute values, so no tally can be larger. */
+    int64_t base_magnitude;
+    uint64_t n_samples;
 };
 
 /* Adds a profile's values of the sample type called `type`. NULL means the type of the profiles

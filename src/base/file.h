@@ -1,0 +1,21 @@
+/* file.h: whole reads and writes. Each returns false with errno set. */
+#ifndef WICK_BASE_FILE_H
+#define WICK_BASE_FILE_H
+
+#include "base/vec.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef VEC(uint8_t) byte_vec;
+
+/* Appends all that is left in `fd`. Fails with EFBIG past `max_size`. The caller frees `bytes`
+ * either way. */
+bool file_read_all(int fd, size_t max_size, byte_vec *bytes);
+
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* Creates the missing directories above `path`. */
+bool file_make_parents(const char *path, mode_t mode);
+
+#endif

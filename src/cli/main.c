@@ -1,0 +1,94 @@
+/* main.c: the table of commands, and the way into one. */
+#include "base/suggest.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
+
+#include <errno.h>
+
+static const struct command *const commands[] = {
+    &command_run,
+    &command_top,
+    NULL,
+};
+
+static bool is_either(const char *word, const char *a, const char *b)
+{
+    return strcmp(word, a) == 0 || strcmp(word, b) == 0;
+}
+
+static const struct command *find_command(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+static int refuse_command(const char *word)
+{
+    const bool is_option = word[0] == '-';
+    struct suggestion suggestion = {.typed = word};
+    suggestion_consider(&suggestion, is_option ? "--help" : "help");
+    suggestion_consider(&suggestion, "--version");
+    for (const struct command *const *command = commands; *command; command++)
+        if ((*command)->summary)
+            suggestion_consider(&suggestion, (*command)->name);
+
+    const char *const what = is_option ? "option" : "command";
+    if (suggestion.best && strcmp(word, "--") != 0)
+        return cli_usage_error(NULL, "unknown %s '%s'; did you mean '%s'?", what, word,
+                               suggestion.best);
+    if (is_option)
+        return cli_usage_error(NULL, "a command must come before '%s'", word);
+    return cli_usage_error(NULL, "unknown command '%s'; to profile a program: wick run -- %s", word,
+                           word);
+}
+
+static int show_help(const char *name)
+{
+    const struct command *const command = name ? find_command(name) : NULL;
+    if (command)
+        help_print_command(command, stdout);
+    else if (!name || is_either(name, "help", "--help"))
+        help_print_overview(commands, stdout);
+    else
+        return refuse_command(name);
+    return EXIT_SUCCESS;
+}
+
+static int start_command(const struct command *command, char **words)
+{
+    struct arguments arguments;
+    int status = arguments_parse(&arguments, command, words);
+    if (status == 0 && arguments_flag(&arguments, &option_help))
+        help_print_command(command, stdout);
+    else if (status == 0)
+        status = command->run(&arguments);
+    arguments_free(&arguments);
+    return status;
+}
+
+static int dispatch(char **words)
+{
+    if (is_either(words[0], "--help", "-h") || strcmp(words[0], "help") == 0)
+        return show_help(words[1]);
+    if (is_either(words[0], "--version", "-V")) {
+        puts("wick " WICK_VERSION);
+        return EXIT_SUCCESS;
+    }
+    const struct command *const command = find_command(words[0]);
+    return command ? start_command(command, words + 1) : refuse_command(words[0]);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        help_print_overview(commands, stderr);
+        return EXIT_USAGE;
+    }
+    const int status = dispatch(argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    cli_note("cannot write to standard output: %s", strerror(errno));
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,120 @@
+#include "profile/wire.h"
+
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void wire_fail(struct wire_reader *reader, int code, const char *format, ...)
+{
+    if (!wire_is_sound(reader))
+        return;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reader->failure.message, sizeof reader->failure.message, format, args);
+    va_end(args);
+    reader->failure.code = code;
+    error_prefix(&reader->failure, "at byte %td", reader->field - reader->start);
+}
+
+const uint8_t *wire_read_long_varint(struct wire_reader *reader, const uint8_t *at,
+                                     const uint8_t *end, uint64_t *value)
+{
+    uint64_t sum = 0;
+    for (unsigned shift = 0; shift < 7 * WIRE_MAX_VARINT_BYTES; shift += 7) {
+        if (at == end) {
+            wire_fail(reader, WICK_ERR_FORMAT, "a number is cut short");
+            return NULL;
+        }
+        sum |= (uint64_t)(*at & 0x7f) << shift;
+        if (*at++ < 0x80) {
+            *value = sum;
+            return at;
+        }
+    }
+    wire_fail(reader, WICK_ERR_FORMAT, "a number is longer than %d bytes", WIRE_MAX_VARINT_BYTES);
+    return NULL;
+}
+
+bool wire_read_integers(struct wire_reader *reader, const struct wire_field *message,
+                        uint64_t *values, size_t count)
+{
+    if (!wire_expect(reader, message, WIRE_BYTES))
+        return false;
+    const uint8_t *const place = reader->field;
+    struct wire_slice rest = message->bytes;
+    for (struct wire_field field; wire_next(reader, &rest, &field);)
+        if (field.number < count && wire_expect(reader, &field, WIRE_VARINT))
+            values[field.number] = field.value;
+    reader->field = place;
+    return wire_is_sound(reader);
+}
+
+static bool reserve(struct wire_writer *writer, size_t size)
+{
+    if (!writer->out_of_memory && !vec_reserve(&writer->bytes, size))
+        writer->out_of_memory = true;
+    return !writer->out_of_memory;
+}
+
+static size_t put_varint(uint8_t *out, uint64_t value)
+{
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        out[size++] = (uint8_t)(value | 0x80);
+    out[size++] = (uint8_t)value;
+    return size;
+}
+
+void wire_write_long_varint(struct wire_writer *writer, uint64_t value)
+{
+    if (reserve(writer, WIRE_MAX_VARINT_BYTES))
+        writer->bytes.count += put_varint(writer->bytes.items + writer->bytes.count, value);
+}
+
+void wire_write_integer(struct wire_writer *writer, unsigned number, uint64_t value)
+{
+    if (value == 0)
+        return;
+    wire_write_varint(writer, number << 3 | WIRE_VARINT);
+    wire_write_varint(writer, value);
+}
+
+void wire_write_bytes(struct wire_writer *writer, unsigned number, const void *bytes, size_t size)
+{
+    wire_write_varint(writer, number << 3 | WIRE_BYTES);
+    wire_write_varint(writer, size);
+    if (!vec_append(&writer->bytes, bytes, size))
+        writer->out_of_memory = true;
+}
+
+void wire_write_integers(struct wire_writer *writer, unsigned number, const uint64_t *values,
+                         size_t count)
+{
+    const size_t start = wire_begin(writer, number);
+    for (unsigned field = 1; field < count; field++)
+        wire_write_integer(writer, field, values[field]);
+    wire_end(writer, start);
+}
+
+/* Leaves one byte for the length, which is enough for most messages. */
+size_t wire_begin(struct wire_writer *writer, unsigned number)
+{
+    wire_write_varint(writer, number << 3 | WIRE_BYTES);
+    wire_write_varint(writer, 0);
+    return writer->bytes.count;
+}
+
+void wire_end(struct wire_writer *writer, size_t start)
+{
+    const size_t size = writer->bytes.count - start;
+    uint8_t length[WIRE_MAX_VARINT_BYTES];
+    const size_t extra = put_varint(length, size) - 1;
+    if (!reserve(writer, extra))
+        return;
+    uint8_t *const payload = writer->bytes.items + start;
+    if (extra > 0)
+        memmove(payload + extra, payload, size);
+    memcpy(payload - 1, length, extra + 1);
+    writer->bytes.count += extra;
+}

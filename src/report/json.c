@@ -1,0 +1,39 @@
+#include "report/json.h"
+
+#include "base/error.h"
+#include "base/utf8.h"
+
+#include <stdlib.h>
+
+json_t *report_json_text(const char *text)
+{
+    if (utf8_is_valid(text))
+        return json_string_nocheck(text);
+    char *const repaired = utf8_repair(text);
+    json_t *const string = json_string(repaired);
+    free(repaired);
+    return string;
+}
+
+/* DEL is the one control character that Jansson leaves raw. */
+static int print_piece(const char *piece, size_t size, void *out)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (piece[i] == '\x7f')
+            fputs("\\u007F", out);
+        else
+            putc_unlocked(piece[i], (FILE *)out);
+    }
+    return 0;
+}
+
+int report_json_print(json_t *document, FILE *out, struct wick_error *err)
+{
+    const bool printed =
+        document && json_dump_callback(document, print_piece, out, JSON_ENSURE_ASCII) == 0;
+    json_decref(document);
+    if (!printed)
+        return wick_fail_memory(err);
+    fputc('\n', out);
+    return WICK_OK;
+}
