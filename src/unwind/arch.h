@@ -7,8 +7,6 @@
 
 #if defined(__x86_64__)
 #include "unwind/x86_64/registers.h"
-#else
-#error "The unwinder supports x86-64 only."
 #endif
 
 /* Whether a call instruction ends at `address`. */
@@ -24,5 +22,9 @@ enum step arch_step_stub(struct walk *walk);
 /* Steps by following the code to its return, and changes no register on failure. Sets `*rule` to
  * what holds for every visit to this frame. */
 enum step arch_step_by_decoding(struct walk *walk, struct rule *rule);
+
+/* Sets fp, which the current frame is known to keep, from sp and the code of its function. Returns
+ * false unless the frame has one fixed size. */
+bool arch_find_fp(struct walk *walk, uint64_t start, uint64_t end);
 
 #endif

@@ -13,6 +13,9 @@ enum step step_by_full_row(struct walk *walk);
 /* By a rule with an offset, recovering sp and fp only. Changes no register on failure. */
 enum step step_by_rule(struct walk *walk, struct rule rule);
 
+/* By a RULE_FP, when no callee has saved fp and the walk began without it. */
+enum step step_by_prologue(struct walk *walk, struct rule rule);
+
 /* By decoding, then by the frame pointer. `*rule` is what is known about the frame, before and
  * after. */
 enum step step_without_tables(struct walk *walk, struct rule *rule);

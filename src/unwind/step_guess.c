@@ -1,5 +1,6 @@
 /* Steps through code that has no tables. A short stack is better than a wrong one, so the stack is
  * never searched for a caller: only for reasons to refuse one. */
+#include "unwind/fde.h"
 #include "unwind/step.h"
 
 enum {
@@ -33,11 +34,11 @@ static bool owns_record(struct walk *walk, uint64_t sp, uint64_t fp)
 
 static enum step step_by_frame_pointer(struct walk *walk)
 {
-    uint64_t sp = walk->registers.values[ARCH_SP];
-    uint64_t fp = walk->registers.values[ARCH_FP];
+    uint64_t sp = walk->registers.values[UNWIND_SP];
+    uint64_t fp = walk->registers.values[UNWIND_FP];
     struct rule rule = {0};
 
-    if (!register_is_known(&walk->registers, ARCH_FP))
+    if (!register_is_known(&walk->registers, UNWIND_FP))
         return STEP_NO_RULE;
     if (fp == 0 && walk->in_chain)
         return STEP_ROOT;
@@ -48,6 +49,21 @@ static enum step step_by_frame_pointer(struct walk *walk)
     return step_by_rule(walk, rule) == STEP_OK ? STEP_OK : STEP_NO_RULE;
 }
 
+enum step step_by_prologue(struct walk *walk, struct rule rule)
+{
+    uint64_t address = walk_address(walk);
+    struct fde fde;
+
+    if (!fde_find(walk_module(walk, address), address, &fde) ||
+        !arch_find_fp(walk, fde.start, fde.end))
+        return STEP_NO_RULE;
+    walk->guessed = true;
+    rule_pack(&rule, RULE_DECODED_FP, rule_offset(rule), rule_fp_depth(rule));
+    enum step step = step_by_rule(walk, rule);
+    walk->in_chain = false;
+    return step == STEP_OK ? step : STEP_NO_RULE;
+}
+
 enum step step_without_tables(struct walk *walk, struct rule *rule)
 {
     enum rule_kind kind = rule_kind(*rule);
@@ -55,7 +71,7 @@ enum step step_without_tables(struct walk *walk, struct rule *rule)
     walk->guessed = true;
     if (kind == RULE_DECODED_SP || kind == RULE_DECODED_FP) {
         enum step step = step_by_rule(walk, *rule);
-        return step == STEP_OK ? step : step_by_frame_pointer(walk);
+        return step == STEP_OK || walk->interrupted ? step : step_by_frame_pointer(walk);
     }
     if (!walk->interrupted && !arch_is_return_address(walk, walk->registers.pc))
         return STEP_FALSE_FRAME;

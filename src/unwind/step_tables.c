@@ -33,18 +33,18 @@ static struct rule compact(const struct frame *frame)
 {
     const struct cfi_row *row = &frame->row;
     struct cfi_rule return_address = row->columns[frame->fde.return_column];
-    struct cfi_rule fp = row->columns[ARCH_FP];
+    struct cfi_rule fp = row->columns[UNWIND_FP];
     struct rule rule = rule_of_kind(RULE_FULL_ROW);
 
     if (return_address.kind == CFI_UNDEFINED)
         return rule_of_kind(RULE_ROOT);
     if (frame->fde.is_signal_frame || row->cfa.kind != CFI_REGISTER ||
-        (row->cfa.operand != ARCH_SP && row->cfa.operand != ARCH_FP) ||
+        (row->cfa.operand != UNWIND_SP && row->cfa.operand != UNWIND_FP) ||
         return_address.kind != CFI_AT_OFFSET || return_address.operand != -8 ||
-        row->columns[ARCH_SP].kind != CFI_UNCHANGED ||
+        row->columns[UNWIND_SP].kind != CFI_UNCHANGED ||
         (fp.kind != CFI_UNCHANGED && (fp.kind != CFI_AT_OFFSET || fp.operand >= 0)))
         return rule;
-    rule_pack(&rule, row->cfa.operand == ARCH_SP ? RULE_SP : RULE_FP, row->cfa_offset,
+    rule_pack(&rule, row->cfa.operand == UNWIND_SP ? RULE_SP : RULE_FP, row->cfa_offset,
               -(uint64_t)fp.operand);
     return rule;
 }
@@ -62,7 +62,7 @@ struct rule step_rule_from_tables(struct walk *walk)
 /* A caller lies higher up the stack, unless the code switched stacks: that needs more proof. */
 static bool accept_caller(struct walk *walk, uint64_t sp, uint64_t pc)
 {
-    if (sp > walk->registers.values[ARCH_SP])
+    if (sp > walk->registers.values[UNWIND_SP])
         return true;
     if (walk->descents_left == 0 || !arch_is_return_address(walk, pc))
         return false;
@@ -74,7 +74,7 @@ static bool accept_caller(struct walk *walk, uint64_t sp, uint64_t pc)
  * intact only as far as the red zone goes. */
 static bool is_popped(const struct walk *walk, uint64_t slot, uint64_t cfa)
 {
-    uint64_t sp = walk->registers.values[ARCH_SP];
+    uint64_t sp = walk->registers.values[UNWIND_SP];
 
     return cfa > sp && slot < sp && sp - slot > ARCH_RED_ZONE_BYTES;
 }
@@ -83,7 +83,7 @@ enum step step_by_rule(struct walk *walk, struct rule rule)
 {
     struct unwind_registers *registers = &walk->registers;
     enum rule_kind kind = rule_kind(rule);
-    unsigned base = kind == RULE_SP || kind == RULE_DECODED_SP ? ARCH_SP : ARCH_FP;
+    unsigned base = kind == RULE_SP || kind == RULE_DECODED_SP ? UNWIND_SP : UNWIND_FP;
     bool is_guess = kind == RULE_DECODED_SP || kind == RULE_DECODED_FP;
     uint64_t pc;
 
@@ -96,12 +96,13 @@ enum step step_by_rule(struct walk *walk, struct rule rule)
 
     uint64_t fp_slot = cfa - rule_fp_depth(rule);
     walk->in_chain = is_guess && rule_fp_depth(rule) == 16 &&
-                     register_is_known(registers, ARCH_FP) && registers->values[ARCH_FP] == fp_slot;
-    registers->known &= 1U << ARCH_FP;
+                     register_is_known(registers, UNWIND_FP) &&
+                     registers->values[UNWIND_FP] == fp_slot;
+    registers->known &= 1U << UNWIND_FP;
     if (fp_slot != cfa && !is_popped(walk, fp_slot, cfa))
-        registers->known = (uint32_t)walk_load(walk, fp_slot, &registers->values[ARCH_FP])
-                           << ARCH_FP;
-    register_set(registers, ARCH_SP, cfa);
+        registers->known = (uint32_t)walk_load(walk, fp_slot, &registers->values[UNWIND_FP])
+                           << UNWIND_FP;
+    register_set(registers, UNWIND_SP, cfa);
     registers->pc = pc;
     walk->interrupted = false;
     return STEP_OK;
@@ -176,18 +177,19 @@ static __attribute__((noinline)) enum step apply_row(struct walk *walk, const st
 
     if (step != STEP_OK)
         return step;
-    register_set(&caller, ARCH_SP, frame->cfa);
+    register_set(&caller, UNWIND_SP, frame->cfa);
+    /* Scratch registers are carried too: OpenSSL keeps a CFA in rax across calls to its own code.
+     */
     for (unsigned column = 0; column < ARCH_GENERAL_REGISTERS; column++) {
-        bool survives =
-            frame->row.columns[column].kind != CFI_UNCHANGED || ARCH_CALLEE_SAVED >> column & 1;
-        if (survives && recover(walk, frame, column, &value) == STEP_OK)
+        bool is_cfa = column == UNWIND_SP && frame->row.columns[column].kind == CFI_UNCHANGED;
+        if (!is_cfa && recover(walk, frame, column, &value) == STEP_OK)
             register_set(&caller, column, value);
     }
     /* A handler may have a stack of its own, and vfork pops its return address. */
     bool may_descend =
         frame->fde.is_signal_frame ||
-        (walk->interrupted && caller.values[ARCH_SP] == walk->registers.values[ARCH_SP]);
-    if (!may_descend && !accept_caller(walk, caller.values[ARCH_SP], caller.pc))
+        (walk->interrupted && caller.values[UNWIND_SP] == walk->registers.values[UNWIND_SP]);
+    if (!may_descend && !accept_caller(walk, caller.values[UNWIND_SP], caller.pc))
         return STEP_BAD_MEMORY;
     walk->registers = caller;
     walk->interrupted = frame->fde.is_signal_frame;

@@ -29,14 +29,15 @@ static void run_cached(struct walk *walk, struct trace *trace)
     struct unwind_registers *registers = &walk->registers;
     struct unwind_cache *cache = walk->space->cache;
     const uint64_t direct_end = walk->space->direct_end;
-    uint64_t pc = registers->pc, sp = registers->values[ARCH_SP], fp = registers->values[ARCH_FP];
+    uint64_t pc = registers->pc, sp = registers->values[UNWIND_SP],
+             fp = registers->values[UNWIND_FP];
     uint64_t *const first = trace->frames + trace->n_frames;
     uint64_t *const last = trace->frames + trace->max_frames;
     uint64_t *out = first;
     bool interrupted = walk->interrupted;
 
     if (walk->guessed || sp < walk->space->direct_start || sp >= direct_end ||
-        !register_is_known(registers, ARCH_FP))
+        !register_is_known(registers, UNWIND_FP))
         return;
     while (out < last && pc != 0) {
         uint64_t address = pc - !interrupted;
@@ -66,9 +67,9 @@ static void run_cached(struct walk *walk, struct trace *trace)
         return;
     trace->n_frames += (size_t)(out - first);
     registers->pc = pc;
-    registers->values[ARCH_SP] = sp;
-    registers->values[ARCH_FP] = fp;
-    registers->known = 1U << ARCH_SP | 1U << ARCH_FP;
+    registers->values[UNWIND_SP] = sp;
+    registers->values[UNWIND_FP] = fp;
+    registers->known = 1U << UNWIND_SP | 1U << UNWIND_FP;
     walk->interrupted = false;
 }
 
@@ -78,6 +79,8 @@ static enum step apply(struct walk *walk, struct rule *rule, bool exact)
     switch (rule_kind(*rule)) {
     case RULE_SP:
     case RULE_FP:
+        if (rule_kind(*rule) == RULE_FP && !register_is_known(&walk->registers, UNWIND_FP))
+            return step_by_prologue(walk, *rule);
         return exact ? step_by_full_row(walk) : step_by_rule(walk, *rule);
     case RULE_FULL_ROW:
         return step_by_full_row(walk);
@@ -100,7 +103,7 @@ static enum step record_and_step(struct walk *walk, struct trace *trace)
     uint64_t key = rule_key(module, walk->registers.pc, walk->interrupted);
 
     trace->frames[trace->n_frames++] = frame_of(module, walk_address(walk));
-    if (!register_is_known(&walk->registers, ARCH_SP))
+    if (!register_is_known(&walk->registers, UNWIND_SP))
         return STEP_NO_RULE;
     if (trace->n_frames == trace->distrusted_depth) {
         struct rule none = rule_of_kind(RULE_NO_TABLE);
@@ -113,7 +116,7 @@ static enum step record_and_step(struct walk *walk, struct trace *trace)
         rule = module ? step_rule_from_tables(walk) : rule_of_kind(RULE_NO_TABLE);
     enum step step = apply(walk, &rule, trace->n_frames <= trace->exact_depth);
     if (rule.bits != cached.bits && step != STEP_FALSE_FRAME)
-        rule_cache_put(cache, key, rule, walk->registers.values[ARCH_SP] + walk->registers.pc);
+        rule_cache_put(cache, key, rule, walk->registers.values[UNWIND_SP] + walk->registers.pc);
     return step;
 }
 
@@ -144,16 +147,29 @@ static enum step walk_once(struct walk *walk, struct trace *trace,
 
 static enum unwind_end end_of(const struct walk *walk, enum step step)
 {
-    uint64_t sp = walk->registers.values[ARCH_SP];
+    uint64_t sp = walk->registers.values[UNWIND_SP];
 
     if (step == STEP_OK)
         return UNWIND_TOO_DEEP;
     if (step == STEP_ROOT || step == STEP_PLANTED_ROOT ||
-        (register_is_known(&walk->registers, ARCH_SP) && sp >= walk->space->root_start &&
+        (register_is_known(&walk->registers, UNWIND_SP) && sp >= walk->space->root_start &&
          sp < walk->space->root_end))
         return UNWIND_ROOT;
     return step == STEP_NO_RULE || step == STEP_UNKNOWN_REGISTER ? UNWIND_NO_RULE
                                                                  : UNWIND_BAD_MEMORY;
+}
+
+/* Walks, and walks again while more exact steps may recover a register that a rule needs. */
+static enum step walk_fully(struct walk *walk, struct trace *trace,
+                            const struct unwind_registers *leaf)
+{
+    enum step step = walk_once(walk, trace, leaf);
+
+    while (step == STEP_UNKNOWN_REGISTER && trace->n_frames > trace->exact_depth + 1) {
+        trace->exact_depth = trace->exact_depth ? trace->max_frames : trace->n_frames;
+        step = walk_once(walk, trace, leaf);
+    }
+    return step;
 }
 
 struct unwind_result unwind_stack(const struct unwind_space *space,
@@ -161,31 +177,25 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
                                   size_t max_frames)
 {
     struct trace trace = {.max_frames = max_frames};
-    struct walk walk;
-    bool ended_at_zero = false;
+    struct walk walk; /* Not cleared: `walk_once` sets the rest. */
 
     trace.frames = frames;
     walk.space = space;
     walk.module = NULL;
     walk.instructions_left = MAX_INSTRUCTIONS;
     walk.guessed = false;
-    /* Each retry raises a depth that can rise at most twice. */
-    for (;;) {
-        enum step step = walk_once(&walk, &trace, registers);
-        enum unwind_end end = end_of(&walk, step);
+    enum step step = walk_fully(&walk, &trace, registers);
+    enum unwind_end end = end_of(&walk, step);
+    if (end != UNWIND_BAD_MEMORY)
+        return (struct unwind_result){trace.n_frames, end};
 
-        if (end == UNWIND_ROOT || end == UNWIND_TOO_DEEP)
-            return (struct unwind_result){trace.n_frames, end};
-        if (step == STEP_UNKNOWN_REGISTER && trace.n_frames > trace.exact_depth + 1) {
-            trace.exact_depth = trace.exact_depth ? max_frames : trace.n_frames;
-        } else if (end == UNWIND_BAD_MEMORY && trace.distrusted_depth == 0) {
-            trace.distrusted_depth = trace.n_frames;
-            ended_at_zero = step == STEP_FALSE_FRAME && walk.registers.pc == 0;
-        } else {
-            /* Some coroutines start with a zero return address. A false table can give one too,
-             * so it counts as a root only if decoding found no better caller. */
-            bool is_root = ended_at_zero && trace.n_frames == trace.distrusted_depth;
-            return (struct unwind_result){trace.n_frames, is_root ? UNWIND_ROOT : end};
-        }
-    }
+    /* Some coroutines start with a zero return address. A false table can give one too, so it is a
+     * root only if decoding finds no better caller. */
+    if (step == STEP_FALSE_FRAME && walk.registers.pc == 0)
+        end = UNWIND_ROOT;
+    trace.distrusted_depth = trace.n_frames;
+    step = walk_fully(&walk, &trace, registers);
+    if (trace.n_frames != trace.distrusted_depth || step == STEP_ROOT)
+        end = end_of(&walk, step);
+    return (struct unwind_result){trace.n_frames, end};
 }

@@ -24,6 +24,13 @@ static inline uint64_t unwind_frame(uint16_t module_id, uint64_t address)
 
 enum { UNWIND_REGISTER_COUNT = 32 };
 
+/* DWARF's numbers for the frame and stack pointers. A walk needs only pc and sp to be known. */
+#if defined(__x86_64__)
+enum { UNWIND_FP = 6, UNWIND_SP = 7 };
+#else
+#error "The unwinder supports x86-64 only."
+#endif
+
 struct unwind_registers {
     uint64_t pc;
     uint64_t values[UNWIND_REGISTER_COUNT]; /* By DWARF register number. */

@@ -90,7 +90,7 @@ bool arch_is_return_address(const struct walk *walk, uint64_t address)
 static enum step step_out_of_signal(struct walk *walk)
 {
     greg_t saved[REG_RIP + 1];
-    uint64_t context = walk->registers.values[ARCH_SP];
+    uint64_t context = walk->registers.values[UNWIND_SP];
 
     if (!walk_read(walk, context + offsetof(ucontext_t, uc_mcontext.gregs), saved, sizeof saved))
         return STEP_BAD_MEMORY;

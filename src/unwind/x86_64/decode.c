@@ -176,3 +176,37 @@ bool x86_decode(const uint8_t *code, size_t size, struct x86_instruction *instru
     instruction->length = (uint8_t)(cursor.at - code);
     return operands != 'x' && !cursor.failed;
 }
+
+enum x86_flow x86_flow_of(const struct x86_instruction *instruction)
+{
+    static const enum x86_flow GROUP_FF[8] = {
+        [2] = X86_CALL, [3] = X86_STOP, [4] = X86_INDIRECT_JUMP, [5] = X86_STOP, [7] = X86_STOP};
+
+    switch (instruction->opcode) {
+    case 0xc2:
+    case 0xc3:
+        return X86_RETURN;
+    case 0x70 ... 0x7f:
+    case 0xe0 ... 0xe3:
+    case 0x180 ... 0x18f:
+        return X86_BRANCH;
+    case 0xe9:
+    case 0xeb:
+        return X86_JUMP;
+    case 0xe8:
+        return X86_CALL;
+    case 0xff:
+        return GROUP_FF[instruction->reg & 7];
+    case 0xca ... 0xcc: /* far returns, int3 */
+    case 0xcf:          /* iret */
+    case 0xf4:          /* hlt */
+    case 0x10b:         /* ud2 */
+    case 0x1b9:         /* ud1 */
+        return X86_STOP;
+    case 0x00: /* Two zero bytes are padding. */
+        return instruction->is_memory && !instruction->rm && !instruction->reg ? X86_STOP
+                                                                               : X86_NEXT;
+    default:
+        return X86_NEXT;
+    }
+}

@@ -28,4 +28,17 @@ struct x86_instruction {
 /* Returns false if the bytes are no instruction, or only the start of one. */
 bool x86_decode(const uint8_t *code, size_t size, struct x86_instruction *instruction);
 
+/* Where control goes after an instruction. */
+enum x86_flow {
+    X86_NEXT,
+    X86_CALL,
+    X86_BRANCH, /* To the next instruction, or as X86_JUMP. */
+    X86_JUMP,   /* `immediate` bytes on from the next instruction. */
+    X86_INDIRECT_JUMP,
+    X86_RETURN,
+    X86_STOP, /* A trap, a far transfer or padding. */
+};
+
+enum x86_flow x86_flow_of(const struct x86_instruction *instruction);
+
 #endif

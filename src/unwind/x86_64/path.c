@@ -12,6 +12,7 @@ void path_start(struct path *path, uint64_t pc, bool after_call, unsigned strate
     machine_start(&path->machine);
     path->pc = pc;
     path->popped_bytes = 0;
+    path->is_abandoned = false;
     path->call_end = after_call ? pc : 0;
     path->call_sp = path->machine.registers[MACHINE_RSP];
     path->strategy = strategy;
@@ -97,70 +98,50 @@ static void drop_resolver_arguments(struct path *path, const struct walk *walk,
     }
 }
 
-/* Moves past one instruction. Returns false, and sets `*end`, if the path ends there. */
-static bool advance(struct path *path, const struct walk *walk,
-                    const struct x86_instruction *instruction, enum path_end *end)
+bool path_fetch(struct path *path, struct walk *walk, struct x86_instruction *instruction)
 {
-    unsigned group = instruction->reg & 7;
-
-    *end = PATH_DEAD;
-    path->pc += instruction->length;
-    switch (instruction->opcode) {
-    case 0xc2:
-    case 0xc3:
-        path->popped_bytes = (uint16_t)instruction->immediate;
-        *end = PATH_RETURN;
+    if (walk->instructions_left == 0 || !fill_window(path, walk)) {
+        path->is_abandoned = true;
         return false;
-    case 0x70 ... 0x7f:
-    case 0xe0 ... 0xe3:
-    case 0x180 ... 0x18f:
-        return branch(path, instruction->immediate, true);
-    case 0xe9:
-    case 0xeb:
-        return branch(path, instruction->immediate, false);
-    case 0xca ... 0xcc: /* far returns, int3 */
-    case 0xcf:          /* iret */
-    case 0xf4:          /* hlt */
-    case 0x10b:         /* ud2 */
-    case 0x1b9:         /* ud1 */
-        return false;
-    case 0x00: /* Two zero bytes are padding. */
-        return !instruction->is_memory || instruction->rm != 0 || instruction->reg != 0;
-    case 0xe8:
-        note_call(path);
-        break;
-    case 0xff:
-        if (group == 2)
-            note_call(path);
-        if (group == 4)
-            *end = instruction->rm == X86_RIP ? PATH_TAIL_CALL : PATH_COMPUTED_JUMP;
-        if (*end == PATH_TAIL_CALL)
-            drop_resolver_arguments(path, walk, instruction);
-        if (group > 2 && group != 6)
-            return false;
-        break;
-    default:
-        break;
     }
-    machine_execute(&path->machine, instruction);
-    return true;
+    walk->instructions_left--;
+
+    size_t offset = path->pc - path->window_start;
+    return x86_decode(path->window + offset, path->window_size - offset, instruction);
 }
 
 enum path_end path_follow(struct path *path, struct walk *walk)
 {
     struct x86_instruction instruction;
-    enum path_end end = PATH_DEAD;
 
-    for (size_t n = 0; n < MAX_PATH_INSTRUCTIONS; n++) {
-        if (walk->instructions_left == 0 || !fill_window(path, walk))
-            return PATH_ABANDONED;
-        walk->instructions_left--;
+    for (size_t n = 0; n < MAX_PATH_INSTRUCTIONS && path_fetch(path, walk, &instruction); n++) {
+        enum x86_flow flow = x86_flow_of(&instruction);
 
-        size_t offset = path->pc - path->window_start;
-        if (!x86_decode(path->window + offset, path->window_size - offset, &instruction))
+        path->pc += instruction.length;
+        switch (flow) {
+        case X86_CALL:
+            note_call(path);
+            machine_execute(&path->machine, &instruction);
+            break;
+        case X86_NEXT:
+            machine_execute(&path->machine, &instruction);
+            break;
+        case X86_BRANCH:
+        case X86_JUMP:
+            if (!branch(path, instruction.immediate, flow == X86_BRANCH))
+                return PATH_DEAD;
+            break;
+        case X86_INDIRECT_JUMP:
+            if (instruction.rm != X86_RIP)
+                return PATH_COMPUTED_JUMP;
+            drop_resolver_arguments(path, walk, &instruction);
+            return PATH_TAIL_CALL;
+        case X86_RETURN:
+            path->popped_bytes = (uint16_t)instruction.immediate;
+            return PATH_RETURN;
+        case X86_STOP:
             return PATH_DEAD;
-        if (!advance(path, walk, &instruction, &end))
-            return end;
+        }
     }
-    return PATH_DEAD;
+    return path->is_abandoned ? PATH_ABANDONED : PATH_DEAD;
 }

@@ -21,6 +21,7 @@ struct path {
     struct machine machine;
     uint64_t pc;
     uint16_t popped_bytes; /* The operand of the final `ret`. */
+    bool is_abandoned;
 
     /* The last of the calls made with the highest sp. `call_end` is 0 if there was none. */
     uint64_t call_end;
@@ -38,6 +39,9 @@ struct path {
 
 /* Each `strategy` below PATH_STRATEGIES makes other choices at conditional branches. */
 void path_start(struct path *path, uint64_t pc, bool after_call, unsigned strategy);
+
+/* Decodes the instruction at `path->pc`, at the cost of one from the walk's budget. */
+bool path_fetch(struct path *path, struct walk *walk, struct x86_instruction *instruction);
 
 /* Stops with the return address on top of the machine's stack. After PATH_COMPUTED_JUMP, another
  * call goes on with the code that follows the jump. */

@@ -2,15 +2,15 @@
 #ifndef WICK_UNWIND_X86_64_REGISTERS_H
 #define WICK_UNWIND_X86_64_REGISTERS_H
 
+#include "unwind/unwind.h"
+
 enum {
     X86_RAX = 0,
     X86_RBX = 3,
-    ARCH_FP = 6,
-    ARCH_SP = 7,
     ARCH_PC = 16,
     ARCH_GENERAL_REGISTERS = 16,
     ARCH_COLUMNS = 17, /* The general registers, then the return address. */
-    ARCH_CALLEE_SAVED = 1 << X86_RBX | 1 << ARCH_FP | 0xf << 12,
+    ARCH_CALLEE_SAVED = 1 << X86_RBX | 1 << UNWIND_FP | 0xf << 12,
     ARCH_RED_ZONE_BYTES = 128, /* Below sp, and left alone by signals. */
 };
 

@@ -66,15 +66,18 @@ static void take_exit(const struct walk *walk, struct path *path, struct exit *e
     exit->step = evaluate(walk, &pc, &exit->pc);
     for (size_t i = 0; i < MACHINE_REGISTERS; i++) {
         unsigned number = DWARF_NUMBERS[i];
-        if ((number == ARCH_SP || ARCH_CALLEE_SAVED >> number & 1) &&
+        if ((number == UNWIND_SP || ARCH_CALLEE_SAVED >> number & 1) &&
             evaluate(walk, &machine->registers[i], &exit->values[number]) == STEP_OK)
             exit->known |= 1U << number;
     }
     machine->registers[MACHINE_RSP] = sp;
-    if (exit->step == STEP_OK && (!(exit->known >> ARCH_SP & 1) ||
-                                  exit->values[ARCH_SP] <= walk->registers.values[ARCH_SP] ||
-                                  !arch_is_return_address(walk, exit->pc)))
+    if (exit->step != STEP_OK)
+        return;
+    if (!(exit->known >> UNWIND_SP & 1) ||
+        exit->values[UNWIND_SP] <= walk->registers.values[UNWIND_SP])
         exit->step = STEP_NO_RULE;
+    else if (!arch_is_return_address(walk, exit->pc))
+        exit->step = STEP_BAD_MEMORY;
 }
 
 /* After a call that never returns, a path runs on into the next function, and finds "its" return
@@ -86,12 +89,14 @@ static bool ran_off_the_end(struct walk *walk, struct path *path)
     int32_t rise;
 
     for (unsigned strategy = 0; strategy < PATH_STRATEGIES; strategy++) {
-        if (path->call_end == 0 || path->call_end + 1 == path->pc ||
+        if (path->call_end == 0 ||
             !symbol_distance(&path->machine.registers[MACHINE_RSP], &path->call_sp, &rise) ||
             rise > 0)
             return false;
-        if (rise < 0 || !x86_find_call(walk, path->call_end, &callee) || callee == 0)
+        if (rise < 0 || !x86_find_call(walk, path->call_end, &callee))
             return true;
+        if (callee == 0)
+            return path->call_end + 1 != path->pc; /* No function is just a `ret`. */
         path_start(path, callee, false, 0);
         if (path_follow(path, walk) != PATH_RETURN)
             return true;
@@ -121,49 +126,57 @@ static void settle_computed_jump(struct walk *walk, struct path *path, struct ex
             return;
         if (exit->step != STEP_OK)
             *exit = as_switch;
-        else if (exit->values[ARCH_SP] != as_switch.values[ARCH_SP])
+        else if (exit->values[UNWIND_SP] != as_switch.values[UNWIND_SP])
             exit->step = STEP_NO_RULE;
     } else {
         exit->step = STEP_NO_RULE;
     }
 }
 
+/* Returns true if the path's exit settles the matter, for better or worse. */
+static bool try_exit(struct walk *walk, struct path *path, struct exit *exit)
+{
+    bool is_certain = path->call_end == 0;
+
+    take_exit(walk, path, exit);
+    if (ran_off_the_end(walk, path)) {
+        exit->step = STEP_NO_RULE;
+        return false;
+    }
+    if (exit->step == STEP_OK)
+        return true;
+    exit->rule = rule_of_kind(RULE_NO_TABLE);
+    /* The code will surely return to something that made no call, as after Go's preemption. The
+     * frame pointer would skip that frame. */
+    return exit->step == STEP_UNKNOWN_REGISTER || (is_certain && exit->step == STEP_BAD_MEMORY);
+}
+
 static void find_exit(struct walk *walk, struct exit *exit)
 {
     struct path path;
     unsigned jumping_strategy = PATH_STRATEGIES;
-    enum rule_kind kind = RULE_UNDECODABLE;
+    bool all_dead = true, has_choices = true;
 
-    for (unsigned strategy = 0; strategy < PATH_STRATEGIES; strategy++) {
+    for (unsigned strategy = 0; strategy < PATH_STRATEGIES && has_choices; strategy++) {
         path_start(&path, walk->registers.pc, !walk->interrupted, strategy);
         enum path_end end = path_follow(&path, walk);
-        bool had_choices = path.n_branches > 0;
 
-        if (end == PATH_RETURN || end == PATH_TAIL_CALL) {
-            take_exit(walk, &path, exit);
-            if (ran_off_the_end(walk, &path))
-                end = PATH_DEAD;
-            else if (exit->step == STEP_OK)
-                return;
-            else if (exit->step == STEP_UNKNOWN_REGISTER)
-                break;
-        }
-        exit->step = STEP_NO_RULE;
+        has_choices = path.n_branches > 0;
+        all_dead &= end == PATH_DEAD;
+        if ((end == PATH_RETURN || end == PATH_TAIL_CALL) && try_exit(walk, &path, exit))
+            return;
         if (end == PATH_COMPUTED_JUMP)
             jumping_strategy = strategy;
-        if (end != PATH_DEAD || walk->instructions_left == 0)
-            kind = RULE_NO_TABLE;
-        if (!had_choices)
-            break;
     }
-    if (exit->step == STEP_UNKNOWN_REGISTER) {
-        kind = RULE_NO_TABLE;
-    } else if (jumping_strategy < PATH_STRATEGIES) {
+    exit->step = STEP_NO_RULE;
+    if (jumping_strategy < PATH_STRATEGIES) {
         path_start(&path, walk->registers.pc, !walk->interrupted, jumping_strategy);
         if (path_follow(&path, walk) == PATH_COMPUTED_JUMP)
             settle_computed_jump(walk, &path, exit);
+        if (exit->step != STEP_OK)
+            exit->step = STEP_NO_RULE;
     }
-    exit->rule = rule_of_kind(kind);
+    exit->rule = rule_of_kind(all_dead ? RULE_UNDECODABLE : RULE_NO_TABLE);
 }
 
 enum step arch_step_by_decoding(struct walk *walk, struct rule *rule)
@@ -175,8 +188,8 @@ enum step arch_step_by_decoding(struct walk *walk, struct rule *rule)
     *rule = exit.rule;
     if (exit.step != STEP_OK)
         return exit.step;
-    walk->in_chain = register_is_known(registers, ARCH_FP) &&
-                     registers->values[ARCH_FP] == exit.values[ARCH_SP] - 16;
+    walk->in_chain = register_is_known(registers, UNWIND_FP) &&
+                     registers->values[UNWIND_FP] == exit.values[UNWIND_SP] - 16;
     for (size_t i = 0; i < ARCH_GENERAL_REGISTERS; i++)
         registers->values[i] = exit.values[i];
     registers->known = exit.known;
