@@ -47,6 +47,15 @@ static bool cut_clone_suffix(const char *text, size_t *length)
     return false;
 }
 
+size_t symbol_stem_length(const char *symbol)
+{
+    size_t length = strcspn(symbol, "@") ?: strlen(symbol);
+
+    while (cut_clone_suffix(symbol, &length))
+        continue;
+    return length;
+}
+
 /* A short symbol can stand for a name of astronomical length, or make libiberty search for years
  * while printing nothing. It has no way to be stopped, but these entry points keep their state on
  * the stack, so they can be jumped out of. */
@@ -141,10 +150,7 @@ char *demangle(struct demangler *demangler, const char *symbol)
     /* glibc calls its own functions through aliases with this prefix. */
     if (strncmp(symbol, "__GI_", 5) == 0 && symbol[5] != '\0')
         symbol += 5;
-    size_t length = strcspn(symbol, "@") ?: strlen(symbol);
-    while (cut_clone_suffix(symbol, &length))
-        continue;
-
+    const size_t length = symbol_stem_length(symbol);
     char *const plain = strndup(symbol, length);
     if (!plain || !is_mangled(plain) || length > DEMANGLE_MAX_SYMBOL_BYTES ||
         demangler->timeouts >= DEMANGLE_MAX_TIMEOUTS)

@@ -12,7 +12,8 @@ static bool add_live_ranges(struct dwarf_unit *unit, const struct elf_file *file
     Dwarf_Addr start;
     Dwarf_Addr end;
 
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+    for (ptrdiff_t at = 0; index->ranges.count < DWARF_MAX_RANGES &&
+                           (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
         if (start != 0 && elf_file_is_code(file, start)) {
             if (!range_index_add(index, start, end, value))
                 return false;

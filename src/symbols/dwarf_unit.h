@@ -8,8 +8,8 @@
 
 #include <elfutils/libdw.h>
 
-/* Entries nested deeper are skipped. */
-enum { DWARF_MAX_DEPTH = 512 };
+/* Entries nested deeper, and a unit's address ranges past the limit, are skipped. */
+enum { DWARF_MAX_DEPTH = 512, DWARF_MAX_RANGES = 1 << 24 };
 
 #define NO_SCOPE UINT32_MAX
 

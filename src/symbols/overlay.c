@@ -71,16 +71,20 @@ static bool merge_top_layers(struct overlay *overlay)
     return true;
 }
 
+/* A JIT mostly works upwards, which extends the top layer. */
+static bool extends_top_layer(const struct overlay *overlay, uint64_t start)
+{
+    if (overlay->layers.count == 0)
+        return false;
+    const overlay_layer *const top = &overlay->layers.items[overlay->layers.count - 1];
+    return top->items[top->count - 1].end <= start;
+}
+
 bool overlay_paint(struct overlay *overlay, uint64_t start, uint64_t end, uint32_t name)
 {
-    const overlay_layer *const top =
-        overlay->layers.count > 0 ? &overlay->layers.items[overlay->layers.count - 1] : NULL;
-
     if (start >= end)
         return true;
-    /* A JIT mostly works upwards, which extends the top layer. */
-    if ((!top || top->items[top->count - 1].end > start) &&
-        !vec_push(&overlay->layers, (overlay_layer){0}))
+    if (!extends_top_layer(overlay, start) && !vec_push(&overlay->layers, (overlay_layer){0}))
         return false;
     return append_patch(&overlay->layers.items[overlay->layers.count - 1],
                         (struct patch){start, end, name, false}) &&

@@ -1,5 +1,7 @@
 #include "symbols/symbol_index.h"
 
+#include "symbols/demangle.h"
+
 enum { VERSION_HIDDEN = 0x8000, MAX_JUMP_BYTES = 16 };
 
 static bool is_function(const struct elf_file *file, const GElf_Sym *symbol)
@@ -45,10 +47,18 @@ bool symbol_index_add(struct symbol_index *index, const struct elf_symbols *tabl
     return true;
 }
 
-void symbol_index_sort(struct symbol_index *index)
+bool symbol_index_sort(struct symbol_index *index)
 {
     range_index_sort(&index->sized);
     range_index_sort(&index->unsized);
+    hash_index_free(&index->internal);
+    for (uint32_t i = 0; i < index->sized.ranges.count; i++) {
+        const char *const name = index->symbols.items[index->sized.ranges.items[i].value].name;
+        if (name[0] == '_' && !is_mangled(name) &&
+            !hash_index_add(&index->internal, hash_bytes(name, strlen(name)), i))
+            return false;
+    }
+    return true;
 }
 
 void symbol_index_free(struct symbol_index *index)
@@ -56,6 +66,7 @@ void symbol_index_free(struct symbol_index *index)
     vec_free(&index->symbols);
     range_index_free(&index->sized);
     range_index_free(&index->unsized);
+    hash_index_free(&index->internal);
 }
 
 /* How internal a name looks: 0 for malloc, 2 for __libc_malloc, more for __GI___libc_malloc. */
@@ -63,7 +74,7 @@ static size_t privacy(const char *name)
 {
     if (strncmp(name, "__GI_", 5) == 0 || strstr(name, ".localalias"))
         return 8;
-    return strncmp(name, "_Z", 2) == 0 || strncmp(name, "_R", 2) == 0 ? 0 : strspn(name, "_");
+    return is_mangled(name) ? 0 : strspn(name, "_");
 }
 
 enum { N_CRITERIA = 7 };
@@ -119,6 +130,27 @@ const char *symbol_index_sized(const struct symbol_index *index, uint64_t addres
 {
     const struct symbol *const symbol = choose(index, &index->sized, address, hint);
     return symbol ? symbol->name : NULL;
+}
+
+const char *symbol_index_public_name(const struct symbol_index *index, const char *name,
+                                     size_t length)
+{
+    struct hash_search search = hash_index_search(&index->internal, hash_bytes(name, length));
+    const struct range *found = NULL;
+
+    for (uint32_t at; hash_index_next(&index->internal, &search, &at);) {
+        const struct range *const range = &index->sized.ranges.items[at];
+        const char *const candidate = index->symbols.items[range->value].name;
+        if (strncmp(candidate, name, length) != 0 || candidate[length] != '\0')
+            continue;
+        if (found && found->start != range->start)
+            return NULL;
+        found = range;
+    }
+    const char *const best = found ? symbol_index_sized(index, found->start, NULL) : NULL;
+    /* A linker may fold unrelated functions into one, so the two names must be related too. */
+    const size_t best_length = best ? strcspn(best, "@") : 0;
+    return best && memmem(name, length, best, best_length) ? best : NULL;
 }
 
 static bool in_one_section(const struct elf_file *file, uint64_t first, uint64_t last)
@@ -196,6 +228,5 @@ bool symbol_index_follow_jumps(struct symbol_index *index, struct fde_table *fde
     }
     ok = ok && vec_append(&index->sized.ranges, targets.ranges.items, targets.ranges.count);
     range_index_free(&targets);
-    range_index_sort(&index->sized);
-    return ok;
+    return symbol_index_sort(index) && ok;
 }

@@ -45,9 +45,9 @@ static bool index_symbols(struct symbolizer *symbolizer)
     symbolizer->fdes.file = &symbolizer->file;
     symbolizer->plt.dynamic = elf_symbols_dynamic(&symbolizer->file);
     if (!symbol_index_add(&symbolizer->index, &symtab) ||
-        !symbol_index_add(&symbolizer->index, &symbolizer->plt.dynamic))
+        !symbol_index_add(&symbolizer->index, &symbolizer->plt.dynamic) ||
+        !symbol_index_sort(&symbolizer->index))
         return false;
-    symbol_index_sort(&symbolizer->index);
 
     /* Elsewhere, a function that ends in a tail call says nothing about its target's name. */
     return strcmp(basename(symbolizer->file.path), "[vdso]") != 0 ||
@@ -130,6 +130,21 @@ static void name_by_code(struct symbolizer *symbolizer, uint64_t address,
     frame->system_name = frame->name;
 }
 
+/* Clones and inlined copies of malloc are known only as __libc_malloc. */
+static void prefer_public_name(struct symbolizer *symbolizer, struct symbol_frame *frame)
+{
+    const char *const symbol = frame->system_name;
+
+    if (symbol[0] != '_' || frame->name[0] != '_' || is_mangled(symbol))
+        return;
+    const char *const alias =
+        symbol_index_public_name(&symbolizer->index, symbol, symbol_stem_length(symbol));
+    if (alias) {
+        names_set(&symbolizer->names, frame, alias);
+        frame->system_name = symbol;
+    }
+}
+
 size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
                          const struct symbol_frame **frames)
 {
@@ -151,6 +166,8 @@ size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
     else
         name_by_code(symbolizer, address, physical);
 
+    vec_for_each (frame, found)
+        prefer_public_name(symbolizer, frame);
     *frames = found->items;
     return symbolizer->names.out_of_memory ? 0 : found->count;
 }
