@@ -85,9 +85,14 @@ static inline uint64_t rule_key(const struct unwind_module *module, uint64_t pc,
     return (pc + (owner - module->start)) * golden_ratio;
 }
 
+static inline uint16_t rule_home(uint64_t key)
+{
+    return (uint16_t)(key >> (64 - RULE_SET_BITS - RULE_WAY_BITS));
+}
+
 static inline _Atomic uint64_t *rule_way(struct unwind_cache *cache, uint64_t key, unsigned way)
 {
-    return &cache->words[(key >> (64 - RULE_SET_BITS - RULE_WAY_BITS)) ^ way];
+    return &cache->words[rule_home(key) ^ way];
 }
 
 static inline struct rule rule_cache_get(struct unwind_cache *cache, uint64_t key)

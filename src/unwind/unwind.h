@@ -52,9 +52,13 @@ struct unwind_module {
 
 /* Rules already worked out, by frame. Zeroed memory is an empty cache. Any number of threads and
  * handlers may share one, and a copy made by fork at any moment is valid. */
-enum { UNWIND_CACHE_BYTES = 256 * 1024 };
+enum { UNWIND_CACHE_BYTES = 256 * 1024, UNWIND_TRAILS = 32, UNWIND_TRAIL_LENGTH = 63 };
 struct unwind_cache {
     _Alignas(64) _Atomic uint64_t words[UNWIND_CACHE_BYTES / 8];
+    /* The words that the last walk of a stack used. Only ever prefetched, so any value is safe. */
+    struct unwind_trail {
+        _Atomic uint16_t length, words[UNWIND_TRAIL_LENGTH];
+    } trails[UNWIND_TRAILS];
 };
 
 /* The address space being walked. */
@@ -62,7 +66,7 @@ struct unwind_space {
     /* Returns the module that holds `pc`, or NULL. The result must stay valid until the next call.
      * `guessed` says that some step so far was made without tables, so `pc` may be garbage. */
     const struct unwind_module *(*find_module)(void *context, uint64_t pc, bool guessed);
-    /* Copies memory, or returns false. Never faults, and may be slow. */
+    /* Copies memory, code included, or returns false. Never faults, and may be slow. */
     bool (*read)(void *context, uint64_t address, void *out, size_t size);
     void *context;
     /* Stack memory that the walk may load directly, until its first guess. May be empty. */

@@ -52,6 +52,7 @@ def test_gmp_and_openssl(build):
     counts, stacks = step_through(build("unwind_libraries.c", *STEPPER, "-lgmp", "-lcrypto"))
     for name in ("gmp", "openssl"):
         assert counts[name]["steps"] > 2000
+        # Both libraries choose their code by processor, so this leaves room for code not yet seen.
         assert counts[name]["whole"] >= 0.95 * counts[name]["steps"], (name, stacks)
 
 

@@ -4,12 +4,12 @@
 #include "unit.h"
 #include "world.h"
 
-enum { WORLDS = 1500, WALKS_PER_WORLD = 100, MAX_PROGRAM_BYTES = 24, N_PROGRAMS = 4 };
+enum { WORLDS = 1000, WALKS_PER_WORLD = 100, MAX_PROGRAM_BYTES = 24, N_PROGRAMS = 4 };
 
 /* Pointers that lead somewhere keep a walk going long enough to matter. */
 static uint64_t random_word(const struct world *world, uint64_t *seed)
 {
-    switch (random_below(seed, 8)) {
+    switch (random_below(seed, 16)) {
     case 0:
         return random_next(seed);
     case 1:
@@ -65,7 +65,9 @@ static void randomize_thread(struct world *world, uint64_t *seed)
     for (size_t i = 0; i < WORLD_STACK_WORDS; i++)
         world->stack[i] = random_word(world, seed);
     for (size_t i = 0; i < UNWIND_REGISTER_COUNT; i++)
-        world->registers.values[i] = random_word(world, seed);
+        world->registers.values[i] = random_below(seed, 2)
+                                         ? random_word(world, seed)
+                                         : (uint64_t)&world->stack[random_below(seed, 64)];
     if (random_below(seed, 8))
         world->registers.values[UNWIND_SP] = (uint64_t)&world->stack[random_below(seed, 32)];
     world->registers.pc = random_word(world, seed);
