@@ -18,7 +18,6 @@ static const struct scale times[] = {
     {"microseconds", "us", 1000},
     {"milliseconds", "ms", NS_PER_MS},
     {"seconds", "s", NS_PER_SECOND},
-    {"minutes", "min", 60 * NS_PER_SECOND},
     {"hours", "h", 3600 * NS_PER_SECOND},
     {0},
 };
@@ -43,11 +42,11 @@ static int64_t size_of_unit(const struct scale *scales, const char *unit)
     return 0;
 }
 
-/* Uses the smallest unit that needs at most three digits. */
+/* Uses the largest unit of which there is one, once rounded. */
 static struct quantity format_scaled(double value, const struct scale *scale)
 {
     const double magnitude = __builtin_fabs(value);
-    while (scale[1].name && magnitude / (double)scale->size >= 999.5)
+    while (scale[1].name && magnitude / (double)scale[1].size >= 0.9995)
         scale++;
     const double scaled = magnitude / (double)scale->size;
     const int decimals = scale->size == 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;

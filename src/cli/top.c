@@ -43,18 +43,21 @@ const struct command command_top = {
     .name = "top",
     .summary = "list the functions that cost the most",
     .operands = "[INPUT...]",
-    .description = "Lists functions by what they cost themselves (flat), beside what they cost with "
-                   "all they call (cum). An INPUT is a pprof file, a directory of them, or - for "
-                   "standard input. Several add up. With none, it reads the newest run under "
-                   "./wick-profiles.",
+    .description =
+        "Lists functions by what they cost themselves (flat), beside what they cost with "
+        "all they call (cum). An INPUT is a pprof file, a directory of them, or - for "
+        "standard input. Several add up. With none, it reads the newest run under "
+        "./wick-profiles.",
     .options = (const struct command_option *const[]){&option_rows, &option_kind, &option_type,
                                                       &option_json, NULL},
     .examples =
         (const struct command_example[]){
             {"wick top", "the newest run"},
             {"wick top -n 50 monday/ tuesday/", "two runs together, at more length"},
-            {"wick top --type alloc_space heap.pb.gz", "another tool's profile, by another measure"},
-            {"wick top --json -n 1 | jq -r '.rows[0].name'", "the costliest function, for a script"},
+            {"wick top --type alloc_space heap.pb.gz",
+             "another tool's profile, by another measure"},
+            {"wick top --json -n 1 | jq -r '.rows[0].name'",
+             "the costliest function, for a script"},
             {0},
         },
     .run = run,

@@ -100,8 +100,7 @@ static bool write_file(const struct directory *directory, const char *kind, int6
 
 void directory_name_run(char path[static PATH_MAX], const char *command, int64_t time_ns)
 {
-    static const char safe[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-";
+    static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-";
     const char *const slash = strrchr(command, '/');
     char name[MAX_COMMAND_IN_NAME + 1] = "";
     memccpy(name, slash ? slash + 1 : command, '\0', MAX_COMMAND_IN_NAME);

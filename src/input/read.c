@@ -21,7 +21,8 @@ const char *source_title(const char *name)
 static int read_descriptor(int fd, byte_vec *bytes, struct wick_error *err)
 {
     if (isatty(fd))
-        return wick_fail(err, WICK_ERR_ARGUMENT, "is a terminal; pipe a profile in, or name a file");
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "is a terminal; pipe a profile in, or name a file");
     if (file_read_all(fd, WICK_PROFILE_MAX_BYTES, bytes))
         return WICK_OK;
     if (errno == EFBIG)

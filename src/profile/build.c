@@ -4,10 +4,10 @@
 #include "profile/validate.h"
 
 /* `vec_append` for a source that may lie in the array itself, as an entry read back does. */
-#define append_aliased(vec, source, n)                                                     \
-    ({                                                                                     \
+#define append_aliased(vec, source, n)                                                         \
+    ({                                                                                         \
         const size_t at_ = ((uintptr_t)(source) - (uintptr_t)(vec)->items) / sizeof *(source); \
-        vec_append(vec, at_ < (vec)->count ? (vec)->items + at_ : (source), n);            \
+        vec_append(vec, at_ < (vec)->count ? (vec)->items + at_ : (source), n);                \
     })
 
 static bool has_room(struct wick_profile *profile, size_t count, size_t limit, const char *what)
@@ -129,7 +129,8 @@ wick_id wick_profile_add_frame(struct wick_profile *profile, const char *name)
 {
     const struct wick_function function = {.name = name};
     const struct wick_line line = {.function = wick_profile_add_function(profile, &function)};
-    return wick_profile_add_location(profile, &(struct wick_location){.lines = &line, .n_lines = 1});
+    return wick_profile_add_location(profile,
+                                     &(struct wick_location){.lines = &line, .n_lines = 1});
 }
 
 static void intern_label(struct wick_profile *profile, struct wick_label *label)

@@ -64,8 +64,7 @@ static uint64_t integer_of(struct decoder *decoder, const struct wire_field *fie
 
 static bool define_id(struct decoder *decoder, struct id_map *map, uint64_t id, const char *what)
 {
-    /* Go refuses any id of 0, but Pyroscope's .NET profiler numbers its functions from there. */
-    if (id == 0 && map != &decoder->functions)
+    if (id == 0)
         wire_fail(&decoder->wire, WICK_ERR_FORMAT, "a %s has the reserved id 0", what);
     else if (id_map_find(map, id) != 0)
         wire_fail(&decoder->wire, WICK_ERR_FORMAT, "a second %s has id %" PRIu64, what, id);
@@ -134,8 +133,12 @@ static void read_mapping(struct decoder *decoder, const struct wire_field *field
 static void read_function(struct decoder *decoder, const struct wire_field *field)
 {
     uint64_t fields[FUNCTION_END] = {0};
-    if (!wire_read_integers(&decoder->wire, field, fields, FUNCTION_END) ||
-        !define_id(decoder, &decoder->functions, fields[FUNCTION_ID], "function"))
+    if (!wire_read_integers(&decoder->wire, field, fields, FUNCTION_END))
+        return;
+    /* Pyroscope's .NET profiler leaves the id out, and refers to a function by its position. */
+    if (fields[FUNCTION_ID] == 0)
+        fields[FUNCTION_ID] = decoder->profile->functions.count + 1;
+    if (!define_id(decoder, &decoder->functions, fields[FUNCTION_ID], "function"))
         return;
     const struct wick_function function = {
         .name = string_at(decoder, fields[FUNCTION_NAME]),

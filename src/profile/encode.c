@@ -3,30 +3,24 @@
 #include "base/utf8.h"
 #include "profile/gzip.h"
 #include "profile/pprof.h"
+#include "profile/string_set.h"
 #include "profile/validate.h"
 #include "profile/wire.h"
 
 struct encoder {
     struct wire_writer wire;
     const struct wick_profile *profile;
-    VEC(const char *) strings; /* Only those in use, in order of first use. "" is left implied. */
-    struct hash_index string_index;
+    struct string_set used; /* The string table, after the "" that starts it. */
 };
 
 static uint64_t string_number(struct encoder *encoder, const char *text)
 {
     if (!*text)
         return 0;
-    const uint64_t hash = hash_pair((uintptr_t)text, 0);
-    struct hash_search search = hash_index_search(&encoder->string_index, hash);
-    for (uint32_t at; hash_index_next(&encoder->string_index, &search, &at);)
-        if (encoder->strings.items[at] == text)
-            return (uint64_t)at + 1;
-
-    if (!vec_push(&encoder->strings, text) ||
-        !hash_index_add(&encoder->string_index, hash, (uint32_t)encoder->strings.count - 1))
+    uint32_t number;
+    if (!string_set_add(&encoder->used, text, &number))
         encoder->wire.out_of_memory = true;
-    return encoder->strings.count;
+    return (uint64_t)number + 1;
 }
 
 static void write_value_type(struct encoder *encoder, unsigned number, struct wick_value_type type)
@@ -190,11 +184,10 @@ static int encode(const struct wick_profile *profile, byte_vec *out, struct wick
     for (size_t i = 0; i < profile->functions.count; i++)
         write_function(&encoder, i);
     write_string(&encoder.wire, "");
-    vec_for_each (text, &encoder.strings)
+    vec_for_each (text, &encoder.used.strings)
         write_string(&encoder.wire, *text);
 
-    vec_free(&encoder.strings);
-    hash_index_free(&encoder.string_index);
+    string_set_free(&encoder.used);
     *out = encoder.wire.bytes;
     if (encoder.wire.out_of_memory)
         return wick_fail_memory(err);

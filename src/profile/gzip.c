@@ -48,16 +48,16 @@ static int inflate_members(struct libdeflate_decompressor *decompressor, const u
             return wick_fail_memory(err);
 
         size_t consumed, produced;
-        const enum libdeflate_result result =
-            libdeflate_gzip_decompress_ex(decompressor, bytes + at, size - at,
-                                          out->items + out->count, capacity - out->count, &consumed,
-                                          &produced);
+        const enum libdeflate_result result = libdeflate_gzip_decompress_ex(
+            decompressor, bytes + at, size - at, out->items + out->count, capacity - out->count,
+            &consumed, &produced);
         if (result == LIBDEFLATE_SUCCESS) {
             at += consumed;
             out->count += produced;
         } else if (result != LIBDEFLATE_INSUFFICIENT_SPACE) {
             return wick_fail(err, WICK_ERR_FORMAT,
-                             "the gzip data from byte %zu to %zu is cut short or corrupt", at, size);
+                             "the gzip data from byte %zu to %zu is cut short or corrupt", at,
+                             size);
         } else if (capacity == limit) {
             return wick_fail(err, WICK_ERR_LIMIT, "%s of gzip inflates past its limit of %s",
                              units_format((int64_t)size, "bytes").text,

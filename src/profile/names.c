@@ -1,13 +1,25 @@
 #include "profile/names.h"
 
-#include <stdio.h>
+#include "profile/string_set.h"
+#include "profile/validate.h"
 
-/* Each name is hashed once, and only if a location has it. */
+#include <stdio.h>
+#include <sys/param.h>
+
+enum { NAMES_ALLOWED = 1 << 28, MAX_MEAN_INLINING = 32 };
+
+/* The names made so far from one kind of string. */
+struct name_cache {
+    uint32_t (*add_name)(struct interner *names, const char *text);
+    struct string_set texts;
+    VEC(uint32_t) numbers; /* By the text's number. */
+};
+
 struct namer {
     const struct wick_profile *profile;
     struct interner *names;
-    uint32_t *of_function; /* By id: the name's number plus one, or 0 if it has none yet. */
-    uint32_t *of_mapping;
+    struct name_cache functions;
+    struct name_cache mappings;
 };
 
 static uint32_t add_mapping_name(struct interner *names, const char *path)
@@ -23,23 +35,31 @@ static uint32_t add_mapping_name(struct interner *names, const char *path)
     return number;
 }
 
+static uint32_t look_up(struct name_cache *cache, struct interner *names, const char *text)
+{
+    uint32_t at;
+    if (!string_set_add(&cache->texts, text, &at))
+        return INTERNER_NONE;
+    if (at >= cache->numbers.count && !vec_push(&cache->numbers, cache->add_name(names, text)))
+        return INTERNER_NONE;
+    return cache->numbers.items[at];
+}
+
+static void name_cache_free(struct name_cache *cache)
+{
+    string_set_free(&cache->texts);
+    vec_free(&cache->numbers);
+}
+
 /* `function` and `mapping` may be 0. Returns INTERNER_NONE if memory ran out. */
 static uint32_t name_frame(struct namer *namer, wick_id function, wick_id mapping)
 {
     const struct wick_profile *const profile = namer->profile;
-    if (namer->of_function[function] != 0)
-        return namer->of_function[function] - 1;
-
     const char *const name = function ? profile->functions.items[function - 1].name : "";
-    if (*name) {
-        namer->of_function[function] = interner_add_text(namer->names, name) + 1;
-        return namer->of_function[function] - 1;
-    }
-    if (namer->of_mapping[mapping] == 0) {
-        const char *const path = mapping ? profile->mappings.items[mapping - 1].filename : "";
-        namer->of_mapping[mapping] = add_mapping_name(namer->names, path) + 1;
-    }
-    return namer->of_mapping[mapping] - 1;
+    if (*name)
+        return look_up(&namer->functions, namer->names, name);
+    return look_up(&namer->mappings, namer->names,
+                   mapping ? profile->mappings.items[mapping - 1].filename : "");
 }
 
 static bool name_locations(struct frame_names *frames, struct namer *namer,
@@ -50,7 +70,7 @@ static bool name_locations(struct frame_names *frames, struct namer *namer,
         const struct wick_location location = profile_location(profile, id - 1);
         size_t line = pruning_hidden_lines(pruning, profile, id);
         do {
-            const wick_id function = location.n_lines ? location.lines[line].function : 0;
+            const wick_id function = line < location.n_lines ? location.lines[line].function : 0;
             const uint32_t number = name_frame(namer, function, location.mapping);
             if (number == INTERNER_NONE || !vec_push(&frames->numbers, number))
                 return false;
@@ -63,18 +83,35 @@ static bool name_locations(struct frame_names *frames, struct namer *namer,
 bool frame_names_init(struct frame_names *frames, const struct wick_profile *profile,
                       const struct pruning *pruning, struct interner *names)
 {
-    *frames = (struct frame_names){.starts = calloc(profile->locations.count + 1, sizeof(uint32_t))};
+    *frames = (struct frame_names){0};
+    frames->starts = calloc(profile->locations.count + 1, sizeof *frames->starts);
     struct namer namer = {
         .profile = profile,
         .names = names,
-        .of_function = calloc(profile->functions.count + 1, sizeof(uint32_t)),
-        .of_mapping = calloc(profile->mappings.count + 1, sizeof(uint32_t)),
+        .functions.add_name = interner_add_text,
+        .mappings.add_name = add_mapping_name,
     };
-    const bool named = frames->starts && namer.of_function && namer.of_mapping &&
-                       name_locations(frames, &namer, pruning);
-    free(namer.of_function);
-    free(namer.of_mapping);
+    const bool named = frames->starts && name_locations(frames, &namer, pruning);
+    name_cache_free(&namer.functions);
+    name_cache_free(&namer.mappings);
     return named;
+}
+
+int frame_names_check(const struct frame_names *frames, const struct wick_profile *profile,
+                      struct wick_error *err)
+{
+    const uint32_t *const starts = frames->starts;
+    size_t deepest = 0;
+    for (size_t i = 0; i < profile->locations.count; i++)
+        deepest = MAX(deepest, starts[i + 1] - starts[i]);
+    if (deepest <= MAX_MEAN_INLINING)
+        return WICK_OK;
+
+    size_t n_names = 0;
+    for (size_t i = 0; i < profile->frames.count; i++)
+        n_names += starts[profile->frames.items[i]] - starts[profile->frames.items[i] - 1];
+    return validate_limit(n_names, MAX(profile->frames.count * MAX_MEAN_INLINING, NAMES_ALLOWED),
+                          "inlined frames", err);
 }
 
 void frame_names_free(struct frame_names *frames)

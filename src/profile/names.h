@@ -18,6 +18,12 @@ struct frame_names {
 bool frame_names_init(struct frame_names *frames, const struct wick_profile *profile,
                       const struct pruning *pruning, struct interner *names);
 
+/* Inlining multiplies a stack's depth, so a small file could keep a report busy for hours. Fails
+ * with WICK_ERR_LIMIT if the stacks hold more than 2^28 names, and more than 32 for each location.
+ */
+int frame_names_check(const struct frame_names *frames, const struct wick_profile *profile,
+                      struct wick_error *err);
+
 void frame_names_free(struct frame_names *frames);
 
 #endif

@@ -76,9 +76,9 @@ static uint64_t hash_location(const struct wick_profile *profile, size_t index)
     const struct wick_location location = profile_location(profile, index);
     uint64_t hash = hash_pair(location.mapping, location.address);
     for (size_t i = 0; i < location.n_lines; i++)
-        hash = hash_pair(hash + location.lines[i].function,
-                         hash_pair((uint64_t)location.lines[i].line,
-                                   (uint64_t)location.lines[i].column));
+        hash = hash_pair(
+            hash + location.lines[i].function,
+            hash_pair((uint64_t)location.lines[i].line, (uint64_t)location.lines[i].column));
     return hash;
 }
 

@@ -17,7 +17,8 @@ static int fail_unknown(const char *what, wick_id id, struct wick_error *err)
 int validate_location(const struct wick_profile *profile, const struct wick_location *location,
                       struct wick_error *err)
 {
-    if (validate_limit(location->n_lines, WICK_PROFILE_MAX_INLINE_DEPTH, "lines in a location", err))
+    if (validate_limit(location->n_lines, WICK_PROFILE_MAX_INLINE_DEPTH, "lines in a location",
+                       err))
         return WICK_ERR_LIMIT;
     if (location->mapping > profile->mappings.count)
         return fail_unknown("mapping", location->mapping, err);

@@ -58,6 +58,10 @@ static inline uint64_t wire_read_varint(struct wire_reader *reader, struct wire_
         slice->at += 2;
         return (at[0] & 0x7fU) | (uint64_t)at[1] << 7;
     }
+    if (slice->end - at >= 3 && at[2] < 0x80) {
+        slice->at += 3;
+        return (at[0] & 0x7fU) | (at[1] & 0x7fU) << 7 | (uint64_t)at[2] << 14;
+    }
     uint64_t value = 0;
     const uint8_t *const next = wire_read_long_varint(reader, at, slice->end, &value);
     slice->at = next ? next : slice->end;
@@ -108,7 +112,8 @@ static inline bool wire_expect(struct wire_reader *reader, const struct wire_fie
 }
 
 /* The varints of a repeated field, packed or not. */
-static inline struct wire_slice wire_list(struct wire_reader *reader, const struct wire_field *field)
+static inline struct wire_slice wire_list(struct wire_reader *reader,
+                                          const struct wire_field *field)
 {
     if (field->type == WIRE_VARINT || wire_expect(reader, field, WIRE_BYTES))
         return field->bytes;

@@ -5,8 +5,8 @@
 #include <stddef.h>
 
 /* Returns the name to free, escaped for a terminal and at most `width` columns wide, or NULL if
- * memory ran out. `width` is at least 8. Until the name fits, it loses: Rust's hash; nested template
- * arguments; parameter lists; all template arguments; its outer scopes; its middle. */
+ * memory ran out. `width` is at least 8. Until the name fits, it loses: Rust's hash; nested
+ * template arguments; parameter lists; all template arguments; its outer scopes; its middle. */
 char *shorten_name(const char *name, size_t width);
 
 #endif

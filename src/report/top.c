@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "profile/names.h"
+#include "profile/string_set.h"
 
 /* The profile's own copy of `text`, or NULL if nothing in it can have that text. */
 static const char *find_string(const struct wick_profile *profile, const char *text)
@@ -48,8 +49,8 @@ static int tally_samples(struct top *top, const struct wick_profile *profile, si
         const int64_t value = sample.values[column];
         if (value == INT64_MIN ||
             __builtin_add_overflow(top->magnitude, llabs(value), &top->magnitude))
-            return wick_fail(err, WICK_ERR_LIMIT, "the total of '%s' overflows 64 bits at sample %zu",
-                             top->type, i + 1);
+            return wick_fail(err, WICK_ERR_LIMIT,
+                             "the total of '%s' overflows 64 bits at sample %zu", top->type, i + 1);
         if (base_key && has_label(&sample, base_key, base_text))
             top->base_magnitude += llabs(value);
 
@@ -74,6 +75,21 @@ static bool add_comment(struct top *top, const char *comment)
     return !*comment || interner_add_text(&top->comments, comment) != INTERNER_NONE;
 }
 
+static bool adopt_comments(struct top *top, const struct wick_profile *profile)
+{
+    struct string_set seen = {0};
+    bool added = true;
+    for (size_t i = 0; added && i < profile->comments.count; i++) {
+        const char *const comment = profile->comments.items[i];
+        const size_t n_seen = seen.strings.count;
+        uint32_t number;
+        added = string_set_add(&seen, comment, &number) &&
+                (number < n_seen || add_comment(top, comment));
+    }
+    string_set_free(&seen);
+    return added;
+}
+
 /* A pattern that cannot be used is no reason to withhold the report, which then says so. */
 static bool prepare_pruning(struct top *top, const struct wick_profile *profile,
                             struct pruning *pruning)
@@ -94,8 +110,9 @@ static int tally_profile(struct top *top, const struct wick_profile *profile, si
     const bool ready = prepare_pruning(top, profile, &pruning) &&
                        frame_names_init(&frames, profile, &pruning, &top->names) &&
                        cover_names(top);
-    const int status =
-        ready ? tally_samples(top, profile, column, &pruning, &frames, err) : wick_fail_memory(err);
+    int status = ready ? frame_names_check(&frames, profile, err) : wick_fail_memory(err);
+    if (status == WICK_OK)
+        status = tally_samples(top, profile, column, &pruning, &frames, err);
     frame_names_free(&frames);
     pruning_free(&pruning);
     return status;
@@ -145,9 +162,8 @@ static int adopt_header(struct top *top, const struct wick_profile *profile,
     if (__builtin_add_overflow(top->duration_ns, profile->numbers[WICK_PROFILE_DURATION_NS],
                                &top->duration_ns))
         return wick_fail(err, WICK_ERR_LIMIT, "the total duration overflows 64 bits");
-    for (size_t i = 0; i < profile->comments.count; i++)
-        if (!add_comment(top, profile->comments.items[i]))
-            return wick_fail_memory(err);
+    if (!adopt_comments(top, profile))
+        return wick_fail_memory(err);
     top->n_profiles++;
     return WICK_OK;
 }

@@ -84,7 +84,8 @@ static void print_rows(const struct table *table)
                     table->widths[column], cell(table->top, row, column).text,
                     style(table, STYLE_PLAIN));
         fprintf(table->out, "%*s", GAP, "");
-        char *const shortened = table->name_width ? shorten_name(row->name, table->name_width) : NULL;
+        char *const shortened =
+            table->name_width ? shorten_name(row->name, table->name_width) : NULL;
         text_print(table->out, shortened ? shortened : row->name);
         free(shortened);
         fputc('\n', table->out);
@@ -188,8 +189,9 @@ static json_t *rows_as_json(const struct top *top, size_t n_rows)
     json_t *const rows = json_array();
     for (size_t i = 0; i < n_rows; i++) {
         const struct top_row *const row = &top->rows.items[i];
-        json_t *const object = json_pack("{s:o, s:I, s:I}", "name", report_json_text(row->name),
-                                         "flat", (json_int_t)row->flat, "cum", (json_int_t)row->cum);
+        json_t *const object =
+            json_pack("{s:o, s:I, s:I}", "name", report_json_text(row->name), "flat",
+                      (json_int_t)row->flat, "cum", (json_int_t)row->cum);
         if (json_array_append_new(rows, object) != 0) {
             json_decref(rows);
             return NULL;
