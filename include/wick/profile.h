@@ -48,7 +48,7 @@ extern "C" {
 #define WICK_PROFILE_MAX_SAMPLE_TYPES 1024
 #define WICK_PROFILE_MAX_LABELS 1024 /* On one sample. */
 
-/* Gzip may inflate to this size, or to this many times its own if that is more. */
+/* Gzip, and any start of it, may inflate to this size, or to this many times its own if more. */
 #define WICK_PROFILE_GZIP_ALLOWANCE (128 * 1024 * 1024)
 #define WICK_PROFILE_GZIP_MAX_RATIO 100
 

@@ -33,6 +33,29 @@ static size_t guess_inflated_size(const uint8_t *bytes, size_t size, size_t limi
     return MIN(stated > 0 && stated <= limit ? stated : size * USUAL_RATIO, limit);
 }
 
+/* Whether the start of a member overflows the allowance at more than the greatest ratio. This spots
+ * a large bomb without filling the far greater limit that its size would earn it. */
+static bool starts_as_bomb(struct libdeflate_decompressor *decompressor, const uint8_t *member,
+                           size_t size)
+{
+    const size_t start = MIN(size, WICK_PROFILE_GZIP_ALLOWANCE / WICK_PROFILE_GZIP_MAX_RATIO);
+    void *const scratch = malloc(WICK_PROFILE_GZIP_ALLOWANCE);
+    size_t produced;
+    const bool overflows =
+        scratch && libdeflate_gzip_decompress(decompressor, member, start, scratch,
+                                              WICK_PROFILE_GZIP_ALLOWANCE,
+                                              &produced) == LIBDEFLATE_INSUFFICIENT_SPACE;
+    free(scratch);
+    return overflows;
+}
+
+static int fail_bomb(size_t size, size_t limit, struct wick_error *err)
+{
+    return wick_fail(err, WICK_ERR_LIMIT, "%s of gzip inflates past its limit of %s",
+                     units_format((int64_t)size, "bytes").text,
+                     units_format((int64_t)limit, "bytes").text);
+}
+
 static int inflate_members(struct libdeflate_decompressor *decompressor, const uint8_t *bytes,
                            size_t size, byte_vec *out, struct wick_error *err)
 {
@@ -44,6 +67,9 @@ static int inflate_members(struct libdeflate_decompressor *decompressor, const u
     for (size_t at = 0; at < size;) {
         if (!is_gzip(bytes + at, size - at))
             return wick_fail(err, WICK_ERR_FORMAT, "at byte %zu: other data follows the gzip", at);
+        if (capacity > MAX(out->capacity, WICK_PROFILE_GZIP_ALLOWANCE) &&
+            starts_as_bomb(decompressor, bytes + at, size - at))
+            return fail_bomb(size, WICK_PROFILE_GZIP_ALLOWANCE, err);
         if (!vec_reserve(out, capacity - out->count))
             return wick_fail_memory(err);
 
@@ -59,9 +85,7 @@ static int inflate_members(struct libdeflate_decompressor *decompressor, const u
                              "the gzip data from byte %zu to %zu is cut short or corrupt", at,
                              size);
         } else if (capacity == limit) {
-            return wick_fail(err, WICK_ERR_LIMIT, "%s of gzip inflates past its limit of %s",
-                             units_format((int64_t)size, "bytes").text,
-                             units_format((int64_t)limit, "bytes").text);
+            return fail_bomb(size, limit, err);
         } else {
             /* The member starts again, so grow in few steps. Untouched pages cost nothing. */
             capacity = MIN(MAX(capacity, size) * USUAL_RATIO, limit);

@@ -80,7 +80,7 @@ static void elide_arguments(char *name, size_t level, const char *openers)
     *out = '\0';
 }
 
-/* Keeps as many of the innermost scopes as fit. */
+/* Keeps as many of the innermost scopes as fit, unless they would leave half the width unused. */
 static void elide_scopes(char *name, size_t width)
 {
     const char *const earliest = text_tail(name, width - ELLIPSIS_SIZE);
@@ -91,7 +91,8 @@ static void elide_scopes(char *name, size_t width)
         else if (strchr(">)]}", *at) && depth > 0)
             depth--;
         else if (depth == 0 && at >= earliest && (strncmp(at, "::", 2) == 0 || *at == '/')) {
-            elide(name, at);
+            if (text_width(at) >= width / 2)
+                elide(name, at);
             return;
         }
     }

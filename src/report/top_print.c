@@ -105,8 +105,9 @@ static void print_heading(const struct table *table)
     } else if (top->duration_ns > 0) {
         fprintf(out, " over %s", units_format(top->duration_ns, "nanoseconds").text);
         const double cpu_ns = (double)top->total * (double)units_time_scale(top->unit);
-        if (strcmp(top->type, "cpu") == 0 && cpu_ns > 0)
-            fprintf(out, " (%.2f cores)", cpu_ns / (double)top->duration_ns);
+        const double cores = cpu_ns / (double)top->duration_ns;
+        if (strcmp(top->type, "cpu") == 0 && cores >= 0.005)
+            fprintf(out, " (%.2f cores)", cores);
     }
     if (top->n_profiles > 1)
         fprintf(out, ", from %zu profiles", top->n_profiles);
@@ -164,7 +165,7 @@ void top_print_table(const struct top *top, size_t max_rows, FILE *out)
     if (table.n_rows > 0)
         print_titles(&table);
     else
-        fputs("No function has a value of this sample type.\n", out);
+        fputs("No function has a value of this sample type; --type picks another.\n", out);
     print_rows(&table);
     if (table.n_rows < top->rows.count)
         print_rest(&table);

@@ -188,10 +188,12 @@ def test_oversized_input_is_refused_in_bounded_memory(tmp_path):
 
     bomb, huge = tmp_path / "bomb.gz", tmp_path / "huge.pb"
     bomb.write_bytes(gzip.compress(bytes(16 << 20)) * 64)
+    large_bomb = tmp_path / "large-bomb.gz"
+    large_bomb.write_bytes(gzip.compress(bytes(160 << 20), 1) + bytes(8 << 20))
     with huge.open("wb") as sparse:
         sparse.truncate(2 << 30)
-    for path, message in (bomb, "past its limit of 128MiB"), (huge, "the limit of 1.00GiB"):
-        assert message in wick("top", path, status=1, preexec_fn=limit_memory).stderr
+    for path, limit in (bomb, "128MiB"), (large_bomb, "128MiB"), (huge, "1.00GiB"):
+        assert f"limit of {limit}" in wick("top", path, status=1, preexec_fn=limit_memory).stderr
 
 
 def test_only_a_terminal_gets_colour_and_short_names(write):

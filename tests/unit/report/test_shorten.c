@@ -27,6 +27,7 @@ static void names_lose_what_tells_least_first(void **state)
         {"core::fmt::write::h0123456789abcdef", 30, "core::fmt::write"},
         {"<alloc::Vec<String> as Drop>::drop", 32, "<alloc::Vec<...> as Drop>::drop"},
         {"example.com/app/store.(*Table).Scan", 25, ".../store.(*Table).Scan"},
+        {"<alloc::Global as core::Allocator>::grow", 30, "<alloc::G...::Allocator>::grow"},
         {"abcdefghijklmnopqrstuvwxyz", 12, "abc...uvwxyz"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
