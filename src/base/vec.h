@@ -39,9 +39,9 @@
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 /* Declares `item`, a pointer to each item in turn. The array must not grow meanwhile. */
-#define vec_for_each(item, vec)                                                                    \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-         item++)
+#define vec_for_each(item, vec)                          \
+    for (__typeof__(&*(vec)->items) item = (vec)->items; \
+         item && item < (vec)->items + (vec)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
 
 /* For the macros: returns the moved items and updates `capacity`, or returns NULL. */

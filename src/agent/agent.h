@@ -1,0 +1,36 @@
+/* agent.h: the process that collects a tree's samples and writes its profiles.
+ *
+ * It has a session of its own and is nobody's child, so signals for the command's process group
+ * miss it, and it can outlast whoever started it. It ends when the tree does, or on SIGTERM. */
+#ifndef WICK_AGENT_AGENT_H
+#define WICK_AGENT_AGENT_H
+
+#include "agent/plan.h"
+#include "export/directory.h"
+
+/* The starter's one message: the command has ended. Closing the link without it means the same. */
+struct agent_request {
+    int64_t kernel_cpu_ns;  /* Of the command and the children that were waited for. */
+    bool wants_profile_now; /* Even if other processes remain. */
+};
+
+enum agent_news {
+    AGENT_STARTED,   /* `number` is its pid. */
+    AGENT_WRITING,   /* Any number of WROTE and FAILED follow, and then the link closes. */
+    AGENT_WROTE,     /* `number` is the kind's place in the table, and `text` the path. */
+    AGENT_FAILED,    /* `text` is the reason. */
+    AGENT_CONTINUES, /* `number` processes remain. The link closes. */
+};
+
+struct agent_report {
+    enum agent_news news;
+    int64_t number;
+    char text[PATH_MAX];
+};
+
+/* Starts an agent and puts its pid into the plan's settings. `link` gets a SOCK_SEQPACKET socket
+ * for the structs above. */
+int agent_start(struct plan *plan, const struct directory *directory, int *link,
+                struct wick_error *err);
+
+#endif

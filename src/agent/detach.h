@@ -1,0 +1,17 @@
+/* detach.h: makes a helper process that is not the caller's child. */
+#ifndef WICK_AGENT_DETACH_H
+#define WICK_AGENT_DETACH_H
+
+#include <stddef.h>
+
+enum detach_side { DETACH_FAILED, DETACH_PARENT, DETACH_CHILD };
+
+/* Returns twice, as fork does, and gives each side its end of a SOCK_SEQPACKET link. The helper is
+ * called `name`, blocks every signal, has /dev/null for its standard streams, and keeps no other
+ * descriptor but `keep`. Descriptors 0 to 2 must be open. */
+enum detach_side detach(const char *name, const int *keep, size_t n_keep, int *link);
+
+/* Closes every descriptor from `first` up, except `keep`. */
+void close_descriptors(int first, const int *keep, size_t n_keep);
+
+#endif

@@ -1,0 +1,85 @@
+#include "agent/plan.h"
+
+#include "arena/perf_clock.h"
+#include "base/clock.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    /* The ring is resident in the host. It holds a fifth of a second of 64-frame stacks from every
+     * CPU, which is twice the agent's longest pause. */
+    SAMPLE_WORDS = 68,
+    RING_FILLS_PER_SECOND = 5,
+    MIN_RING_WORDS = 1 << 16,
+    MAX_RING_WORDS = 1 << 22,
+};
+
+int plan_choose_kinds(struct plan *plan, const char *list, struct wick_error *err)
+{
+    for (size_t i = 0; kinds[i]; i++)
+        plan->kinds[i] = !list;
+
+    for (const char *name = list; name; name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
+        name += strspn(name, " ");
+        const size_t length = strcspn(name, ", ");
+        const int place = kind_find(name, length);
+        if (place < 0) {
+            char known[256] = "";
+            for (size_t i = 0, used = 0; kinds[i]; i++)
+                used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
+                                         kinds[i]->name);
+            return wick_fail(err, WICK_ERR_ARGUMENT,
+                             "'%.*s' is no kind of profile; the kinds are: %s", (int)length, name,
+                             known);
+        }
+        plan->kinds[place] = true;
+    }
+    return WICK_OK;
+}
+
+static void settle_rate(struct plan *plan)
+{
+    struct settings *const settings = &plan->settings;
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    settings->tick_ns = (uint64_t)timespec_ns(tick);
+    settings->cpu_period_ns = (uint64_t)((NS_PER_SECOND + plan->hz / 2) / plan->hz);
+    if (settings->cpu_period_ns >= settings->tick_ns)
+        return;
+
+    const long fd = perf_clock_open(settings->cpu_period_ns);
+    if (fd >= 0) {
+        close((int)fd);
+        return;
+    }
+    settings->cpu_period_ns = settings->tick_ns;
+    snprintf(plan->rate_caveat, sizeof plan->rate_caveat,
+             "Sampled at %.0f Hz, the kernel's tick, and not %" PRId64 " Hz: a higher rate needs a "
+             "perf clock (%s). Set kernel.perf_event_paranoid to 2 or less, and in a container "
+             "allow perf_event_open.",
+             1e9 / (double)settings->tick_ns, plan->hz, strerror((int)-fd));
+}
+
+int plan_settle(struct plan *plan, struct wick_error *err)
+{
+    struct settings *const settings = &plan->settings;
+    uint64_t secrets[2];
+    if (getrandom(secrets, sizeof secrets, 0) != sizeof secrets)
+        return wick_fail_errno(err, "cannot get random numbers");
+    *settings = (struct settings){.version = ARENA_VERSION,
+                                  .socket_id = secrets[0],
+                                  .token = secrets[1],
+                                  .ring_words = MIN_RING_WORDS};
+    settle_rate(plan);
+
+    const uint64_t words_per_second = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) * SAMPLE_WORDS *
+                                      (NS_PER_SECOND / settings->cpu_period_ns);
+    while (settings->ring_words < MAX_RING_WORDS &&
+           settings->ring_words * RING_FILLS_PER_SECOND < words_per_second)
+        settings->ring_words *= 2;
+    return WICK_OK;
+}

@@ -1,0 +1,27 @@
+/* plan.h: turns what the user asked for into the settings that this machine can give. */
+#ifndef WICK_AGENT_PLAN_H
+#define WICK_AGENT_PLAN_H
+
+#include "arena/settings.h"
+#include "base/error.h"
+#include "collect/kind.h"
+
+enum { DEFAULT_HZ = 100, MAX_HZ = 10000 };
+
+struct plan {
+    /* The user's. */
+    int64_t hz;
+    bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
+    bool keeps_own_frames;
+
+    /* Filled in by `plan_settle`. */
+    struct settings settings;
+    char rate_caveat[320]; /* Empty if the rate is the one asked for. */
+};
+
+/* Chooses the kinds of a comma-separated list, or all for NULL. */
+int plan_choose_kinds(struct plan *plan, const char *list, struct wick_error *err);
+
+int plan_settle(struct plan *plan, struct wick_error *err);
+
+#endif

@@ -1,0 +1,122 @@
+#include "agent/preload.h"
+
+#include "base/hash_index.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LIBRARY "libwick.so"
+
+/* The loader splits LD_PRELOAD at the first two, and expands the third. */
+static bool fits_variable(const char *path)
+{
+    return !strpbrk(path, " :$");
+}
+
+static bool anyone_can_read(const char *path)
+{
+    char part[PATH_MAX];
+    snprintf(part, sizeof part, "%s", path);
+    for (mode_t needed = S_IROTH; *part; needed = S_IXOTH) {
+        struct stat status;
+        if (stat(part, &status) != 0 || !(status.st_mode & needed))
+            return false;
+        *strrchr(part, '/') = '\0';
+    }
+    return true;
+}
+
+static void make_folders(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(path, 0755) == 0)
+            chmod(path, 0755); /* Whatever the umask. */
+        *slash = '/';
+    }
+}
+
+static bool write_copy(char *path, const void *bytes, size_t size)
+{
+    char temporary[PATH_MAX + 8];
+    make_folders(path);
+    snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
+    const int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool written = write(fd, bytes, size) == (ssize_t)size && fchmod(fd, 0644) == 0 &&
+                         fsync(fd) == 0 && rename(temporary, path) == 0;
+    if (!written)
+        unlink(temporary);
+    close(fd);
+    return written;
+}
+
+/* The copy is named for its contents and stays, since a daemon may exec long after we are gone. */
+static bool copy_to_cache(const char *library, char copy[PATH_MAX])
+{
+    struct stat status;
+    const int fd = open(library, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    void *const bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (bytes == MAP_FAILED)
+        return false;
+
+    const bool root = geteuid() == 0;
+    snprintf(copy, PATH_MAX, "%s%s/wick/%016" PRIx64 "/" LIBRARY, root ? "" : getenv("HOME") ?: "",
+             root ? "/var/cache" : "/.cache", hash_bytes(bytes, size));
+    const bool usable = copy[0] == '/' && fits_variable(copy) &&
+                        (access(copy, R_OK) == 0 || write_copy(copy, bytes, size));
+    munmap(bytes, size);
+    return usable;
+}
+
+int preload_find(char path[PATH_MAX], struct wick_error *err)
+{
+    char library[PATH_MAX + sizeof "/../lib/" LIBRARY];
+    if (!realpath("/proc/self/exe", library))
+        return wick_fail_errno(err, "cannot find wick's own folder through /proc/self/exe");
+    memcpy(strrchr(library, '/'), "/../lib/" LIBRARY, sizeof "/../lib/" LIBRARY);
+    if (!realpath(library, path))
+        return wick_fail(err, WICK_ERR_NOT_FOUND,
+                         "cannot find %s: %s; keep wick's bin and lib folders side by side",
+                         library, strerror(errno));
+
+    char copy[PATH_MAX];
+    if (fits_variable(path) && (geteuid() != 0 || anyone_can_read(path)))
+        return WICK_OK;
+    if (copy_to_cache(path, copy))
+        memcpy(path, copy, PATH_MAX);
+    else if (!fits_variable(path))
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "LD_PRELOAD cannot hold %s, and there is no cache folder to copy it to; "
+                         "move wick to a path without spaces, colons or dollar signs",
+                         path);
+    return WICK_OK;
+}
+
+void preload_export(const char *path, const struct settings *settings)
+{
+    char text[SETTINGS_TEXT_BYTES];
+    settings_format(settings, text);
+    setenv(SETTINGS_VARIABLE, text, 1);
+
+    /* First, to stand in front of the others. A second copy would hook the first. */
+    const char *others = getenv("LD_PRELOAD") ?: "";
+    char *list;
+    if (!strstr(others, LIBRARY) &&
+        asprintf(&list, "%s%s%s", path, *others ? ":" : "", others) > 0) {
+        setenv("LD_PRELOAD", list, 1);
+        free(list);
+    }
+}

@@ -1,0 +1,29 @@
+/* tree.h: which processes are alive. It takes the probes' messages, and notices each exit. */
+#ifndef WICK_AGENT_TREE_H
+#define WICK_AGENT_TREE_H
+
+#include "agent/loop.h"
+#include "collect/collector.h"
+
+struct tree {
+    const struct loop *loop;
+    struct collector *collector;
+    struct watch listener;
+    VEC(struct connection *) connections; /* Accepted, and silent so far. Oldest first. */
+    VEC(struct member *) members;
+};
+
+/* Takes over `listener`, from `message_listen`. */
+bool tree_open(struct tree *tree, const struct loop *loop, struct collector *collector,
+               int listener);
+
+/* Notices the exits of processes that have no pidfd. */
+void tree_poll(struct tree *tree);
+
+/* Whether no process is left. Before saying so, it looks for any that have yet to say hello. */
+bool tree_has_ended(struct tree *tree);
+
+/* Reads the last of every arena. */
+void tree_close(struct tree *tree);
+
+#endif

@@ -1,0 +1,71 @@
+/* layout.h: the arena, which one profiled process shares with the agent.
+ *
+ * The probe creates it as a sealed memfd, when a program starts and in the child of each fork, and
+ * passes it to the agent in a hello message. The agent's mapping outlives the process, so nothing
+ * has to be flushed at exit. The process may scribble on any of it: the agent trusts no byte.
+ *
+ * An arena is a `struct arena`, ending in a ring of records (ring.h). Any change to this file, the
+ * messages or the settings needs a new ARENA_VERSION; the two ends talk only if theirs are equal.
+ */
+#ifndef WICK_ARENA_LAYOUT_H
+#define WICK_ARENA_LAYOUT_H
+
+#include "arena/image.h"
+#include "arena/ring.h"
+
+enum {
+    ARENA_VERSION = 1,
+    ARENA_MAX_FRAMES = 1024, /* A deeper stack keeps its leaf end. */
+    ARENA_MAX_MODULES = 4096,
+    ARENA_NAME_BYTES = 16, /* The kernel's limit for a thread's name. */
+    ARENA_PATH_BYTES = 4096,
+};
+
+/* Everything that the probe could not do. Each only grows. */
+enum arena_counter {
+    COUNTER_LOST_CPU_PERIODS,   /* The ring was full. */
+    COUNTER_UNSAMPLED_THREADS,  /* No timer or no memory to be had. */
+    COUNTER_TICK_ONLY_THREADS,  /* No perf clock to be had. */
+    COUNTER_SIGNAL_CONFLICTS,   /* The host took both of the probe's signals for itself. */
+    COUNTER_UNREACHED_CHILDREN, /* Forked children that could not make an arena or hand it over. */
+    COUNTER_SECCOMP_STOPS,      /* The probe stopped because of a seccomp filter. */
+    ARENA_COUNTERS
+};
+
+struct arena {
+    _Atomic uint64_t counters[ARENA_COUNTERS];
+    struct ring ring;
+};
+
+static inline size_t arena_bytes(size_t ring_words)
+{
+    return sizeof(struct arena) + ring_words * sizeof(uint64_t);
+}
+
+enum record_type {
+    RECORD_MODULE = 1,
+    RECORD_CPU_SAMPLE = 2,
+};
+
+enum { MODULE_ID_EXECUTABLE = 1 };
+
+/* Gives a module id its meaning, before any frame uses it. May be repeated. */
+struct module_record {
+    uint64_t id;
+    uint64_t bias;
+    uint64_t start, end; /* The run-time addresses that it covers. */
+    struct image_identity identity;
+    char path[]; /* Ends with a NUL. */
+};
+
+/* Frames are as unwind.h packs them, leaf first. */
+struct cpu_record {
+    uint32_t periods; /* How many sampling periods of CPU time this stands for. */
+    uint8_t truncated;
+    uint8_t main_thread;
+    uint16_t unused;
+    char thread_name[ARENA_NAME_BYTES];
+    uint64_t frames[];
+};
+
+#endif

@@ -1,0 +1,47 @@
+#include "arena/message.h"
+
+#include "arena/raw_syscall.h"
+
+#include <stddef.h>
+#include <string.h>
+
+socklen_t message_address(uint64_t socket_id, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX, .sun_path = "\0wick-"};
+    size_t length = sizeof "wick-";
+    for (int shift = 60; shift >= 0; shift -= 4)
+        address->sun_path[length++] = "0123456789abcdef"[socket_id >> shift & 15];
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+}
+
+bool message_send(const struct settings *settings, enum message_type type, uint32_t detail,
+                  const char *text, int first_fd, int second_fd)
+{
+    struct message_header header = {settings->token, type, detail};
+    struct iovec parts[] = {{&header, sizeof header},
+                            {(char *)text, strnlen(text, MESSAGE_TEXT_BYTES)}};
+    struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 2};
+
+    const int fds[MESSAGE_MAX_FDS] = {first_fd, second_fd};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {0};
+    if (first_fd >= 0) {
+        const size_t size = second_fd >= 0 ? sizeof fds : sizeof *fds;
+        packet.msg_control = control;
+        packet.msg_controllen = CMSG_SPACE(size);
+        struct cmsghdr *const rights = CMSG_FIRSTHDR(&packet);
+        rights->cmsg_len = CMSG_LEN(size);
+        rights->cmsg_level = SOL_SOCKET;
+        rights->cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(rights), fds, size);
+    }
+
+    struct sockaddr_un address;
+    const socklen_t length = message_address(settings->socket_id, &address);
+    const long fd = raw_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd < 0)
+        return false;
+    const bool sent = raw_syscall(SYS_connect, fd, &address, length) == 0 &&
+                      raw_syscall(SYS_sendmsg, fd, &packet, MSG_NOSIGNAL) > 0;
+    raw_syscall(SYS_close, fd);
+    return sent;
+}

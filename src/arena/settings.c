@@ -1,0 +1,41 @@
+#include "arena/settings.h"
+
+#include "arena/layout.h"
+
+#include <string.h>
+
+enum { FIELDS = sizeof(struct settings) / sizeof(uint64_t) };
+
+void settings_format(const struct settings *settings, char text[SETTINGS_TEXT_BYTES])
+{
+    uint64_t fields[FIELDS];
+    memcpy(fields, settings, sizeof fields);
+
+    for (size_t i = 0; i < FIELDS; i++) {
+        uint64_t scale = 1;
+        while (fields[i] / scale >= 10)
+            scale *= 10;
+        for (; scale > 0; scale /= 10)
+            *text++ = (char)('0' + fields[i] / scale % 10);
+        *text++ = i + 1 < FIELDS ? ':' : '\0';
+    }
+}
+
+bool settings_parse(const char *text, struct settings *settings)
+{
+    uint64_t fields[FIELDS] = {0};
+
+    for (size_t i = 0; i < FIELDS; i++) {
+        const char *const start = text;
+        for (; *text >= '0' && *text <= '9'; text++)
+            if (__builtin_mul_overflow(fields[i], 10, &fields[i]) ||
+                __builtin_add_overflow(fields[i], *text - '0', &fields[i]))
+                return false;
+        if (text == start || *text++ != (i + 1 < FIELDS ? ':' : '\0'))
+            return false;
+    }
+    memcpy(settings, fields, sizeof fields);
+    return settings->version == ARENA_VERSION && settings->tick_ns > 0 &&
+           settings->cpu_period_ns > 0 && settings->ring_words > RING_MAX_PAYLOAD_WORDS &&
+           (settings->ring_words & (settings->ring_words - 1)) == 0;
+}

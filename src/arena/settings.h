@@ -1,0 +1,29 @@
+/* settings.h: what the agent tells every probe of its tree, through the variable WICK_AGENT.
+ * The value is the fields below in decimal, joined by colons. */
+#ifndef WICK_ARENA_SETTINGS_H
+#define WICK_ARENA_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SETTINGS_VARIABLE "WICK_AGENT"
+/* Stands in for it where the probe followed a program into an environment that did not have it. */
+#define SETTINGS_HIDDEN_VARIABLE "WICK_HIDDEN_AGENT"
+
+struct settings {
+    uint64_t agent_pid;
+    uint64_t version;   /* ARENA_VERSION. It and the next two keep their place in every version. */
+    uint64_t socket_id; /* Names the agent's socket, which any local user can see. */
+    uint64_t token;     /* Shows that a message comes from the tree. */
+    uint64_t ring_words;
+    uint64_t tick_ns;       /* The kernel's. */
+    uint64_t cpu_period_ns; /* Shorter than a tick only if a perf clock is to be used. */
+};
+
+enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };
+
+/* Both are async-signal-safe. Parsing fails for text that another version wrote. */
+void settings_format(const struct settings *settings, char text[SETTINGS_TEXT_BYTES]);
+bool settings_parse(const char *text, struct settings *settings);
+
+#endif

@@ -1,0 +1,235 @@
+#include "collect/binaries.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_BINARIES = 1 << 18,
+    /* Beyond this many, a file with neither users nor samples is closed. Not sooner, since a forked
+     * child names its modules only as it is sampled, perhaps after its parent has gone. */
+    MAX_IDLE_FILES = 512,
+    MAX_COPY_BYTES = 32 * 1024 * 1024,
+    MAX_COPIED_BYTES = 256 * 1024 * 1024,
+};
+
+static const char vdso_name[] = "[vdso]";
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Gives each binary with this identity in turn. `search` starts from `search_identity`. */
+static struct binary *next_twin(const struct binaries *binaries, struct hash_search *search,
+                                const struct image_identity *identity)
+{
+    for (uint32_t at; hash_index_next(&binaries->by_identity, search, &at);)
+        if (memcmp(&binaries->all.items[at]->headers.identity, identity, sizeof *identity) == 0)
+            return binaries->all.items[at];
+    return NULL;
+}
+
+static struct hash_search search_identity(const struct binaries *binaries,
+                                          const struct image_identity *identity)
+{
+    return hash_index_search(&binaries->by_identity, hash_bytes(identity, sizeof *identity));
+}
+
+static void set_file(struct binaries *binaries, struct binary *binary, int fd)
+{
+    if (binary->fd >= 0) {
+        close(binary->fd);
+        binaries->n_open--;
+    }
+    binary->fd = fd;
+    binaries->n_open += fd >= 0;
+}
+
+/* Resolves links and relative paths, which matters when looking for a debug file. */
+static void learn_real_path(struct binary *binary)
+{
+    static const char deleted[] = " (deleted)";
+    char link[32];
+    char path[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", binary->fd);
+    ssize_t length = readlink(link, path, sizeof path);
+    const ssize_t suffix = sizeof deleted - 1;
+    if (length > suffix && memcmp(path + length - suffix, deleted, suffix) == 0)
+        length -= suffix;
+    char *const copy = length > 0 ? strndup(path, (size_t)length) : NULL;
+    if (copy) {
+        free(binary->path);
+        binary->path = copy;
+    }
+}
+
+/* Takes over `fd`, a file with the binary's identity. Returns false if there is none. */
+static bool adopt(struct binaries *binaries, struct binary *binary, int fd)
+{
+    struct binary_headers headers;
+    if (fd < 0)
+        return false;
+    if (binary_file_inspect(fd, &headers) &&
+        memcmp(&headers.identity, &binary->headers.identity, sizeof headers.identity) == 0) {
+        binary->headers = headers;
+        binary->from_memory = false;
+        set_file(binaries, binary, fd);
+        return true;
+    }
+    close(fd);
+    return false;
+}
+
+static int duplicate(int fd)
+{
+    return fd >= 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
+static void find_file(struct binaries *binaries, struct binary *binary, pid_t pid,
+                      const struct module_record *module, int offered)
+{
+    if (strcmp(binary->path, vdso_name) == 0) {
+        adopt(binaries, binary, binary_file_vdso(module));
+        return;
+    }
+    if (adopt(binaries, binary, duplicate(offered)) ||
+        adopt(binaries, binary, binary_file_find(pid, module))) {
+        learn_real_path(binary);
+        return;
+    }
+    struct hash_search search = search_identity(binaries, &module->identity);
+    for (const struct binary *twin; (twin = next_twin(binaries, &search, &module->identity));)
+        if (!twin->from_memory && adopt(binaries, binary, duplicate(twin->fd)))
+            return;
+
+    /* Not through `adopt`: an image's changed header may change its fingerprint. */
+    struct binary_headers headers;
+    set_file(binaries, binary, binary_file_from_memory(pid, module));
+    binary->from_memory = binary->fd >= 0;
+    if (binary->from_memory && binary_file_inspect(binary->fd, &headers)) {
+        headers.identity = module->identity;
+        binary->headers = headers;
+    }
+}
+
+static void free_binary(struct binary *binary)
+{
+    free(binary->loader_path);
+    free(binary->path);
+    free(binary);
+}
+
+static struct binary *find_or_add(struct binaries *binaries, const struct image_identity *identity,
+                                  const char *path)
+{
+    struct hash_search search = search_identity(binaries, identity);
+    for (struct binary *twin; (twin = next_twin(binaries, &search, identity));)
+        if (strcmp(twin->loader_path, path) == 0)
+            return twin;
+
+    struct binary *const binary =
+        binaries->all.count < MAX_BINARIES ? malloc(sizeof *binary) : NULL;
+    if (!binary)
+        return NULL;
+    *binary = (struct binary){
+        .number = (uint32_t)binaries->all.count,
+        .loader_path = strdup(path),
+        .path = strdup(starts_with(path, "linux-vdso.so") ? vdso_name : path),
+        .headers.identity = *identity,
+        .fd = -1,
+        .is_probe = starts_with(basename(path), "libwick.so"),
+    };
+    if (!binary->loader_path || !binary->path || !vec_reserve(&binaries->all, 1) ||
+        !hash_index_add(&binaries->by_identity, search.hash, binary->number)) {
+        free_binary(binary);
+        return NULL;
+    }
+    binaries->all.items[binaries->all.count++] = binary;
+    return binary;
+}
+
+struct binary *binaries_acquire(struct binaries *binaries, pid_t pid,
+                                const struct module_record *module, int offered)
+{
+    struct binary *const binary = find_or_add(binaries, &module->identity, module->path);
+    if (!binary)
+        return NULL;
+    if (binary->end == 0) {
+        binary->bias = module->bias;
+        binary->start = module->start;
+        binary->end = module->end;
+    }
+    if (binary->fd < 0)
+        find_file(binaries, binary, pid, module, offered);
+    binary->is_executable |= module->id == MODULE_ID_EXECUTABLE;
+    binary->users++;
+    return binary;
+}
+
+struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, const char *path)
+{
+    struct binary_headers headers;
+    const int fd = binary_file_open(pid, path);
+    if (fd < 0)
+        return NULL;
+    struct binary *const binary =
+        binary_file_inspect(fd, &headers) ? find_or_add(binaries, &headers.identity, path) : NULL;
+    if (binary && binary->fd < 0)
+        adopt(binaries, binary, fd);
+    else
+        close(fd);
+    if (binary)
+        binary->users++;
+    return binary;
+}
+
+void binaries_release(struct binaries *binaries, struct binary *binary)
+{
+    if (--binary->users == 0 && !binary->sampled && binaries->n_open > MAX_IDLE_FILES)
+        set_file(binaries, binary, -1);
+}
+
+/* cp writes into the existing file, which an open descriptor does not protect against. Package
+ * managers rename, so their files need no copy. */
+static void protect_from_overwriting(struct binaries *binaries, struct binary *binary)
+{
+    struct stat status;
+    if (binary->fd < 0 || binary->from_memory || binary->path[0] != '/' ||
+        starts_with(binary->path, "/usr/lib") || starts_with(binary->path, "/usr/bin/") ||
+        starts_with(binary->path, "/usr/sbin/") || starts_with(binary->path, "/lib") ||
+        fstat(binary->fd, &status) != 0 || status.st_size > MAX_COPY_BYTES ||
+        binaries->copied_bytes + status.st_size > MAX_COPIED_BYTES)
+        return;
+    if (adopt(binaries, binary, binary_file_copy(binary->fd, status.st_size)))
+        binaries->copied_bytes += status.st_size;
+}
+
+void binaries_offer(struct binaries *binaries, int fd)
+{
+    struct binary_headers headers;
+    if (!binary_file_inspect(fd, &headers))
+        return;
+    struct hash_search search = search_identity(binaries, &headers.identity);
+    for (struct binary *twin; (twin = next_twin(binaries, &search, &headers.identity));)
+        if ((twin->fd < 0 || twin->from_memory) && adopt(binaries, twin, duplicate(fd)))
+            protect_from_overwriting(binaries, twin);
+}
+
+void binaries_keep(struct binaries *binaries, struct binary *binary)
+{
+    binary->sampled = true;
+    protect_from_overwriting(binaries, binary);
+}
+
+void binaries_free(struct binaries *binaries)
+{
+    vec_for_each (binary, &binaries->all) {
+        set_file(binaries, *binary, -1);
+        free_binary(*binary);
+    }
+    vec_free(&binaries->all);
+    hash_index_free(&binaries->by_identity);
+}

@@ -1,0 +1,51 @@
+/* binaries.h: every ELF file that the tree has loaded, held open from first sight, because a
+ * deploy may replace it and a build may delete it long before its names are needed. */
+#ifndef WICK_COLLECT_BINARIES_H
+#define WICK_COLLECT_BINARIES_H
+
+#include "base/hash_index.h"
+#include "base/vec.h"
+#include "collect/binary_file.h"
+
+struct binary {
+    uint32_t number; /* Its place in `struct binaries`. */
+    char *loader_path;
+    char *path; /* Where the file really was. */
+    struct binary_headers headers;
+    uint64_t bias, start, end; /* As first seen. All processes' frames are shown there. */
+
+    int fd;           /* -1 if the file could not be had. */
+    bool from_memory; /* Only what was loaded of it. */
+    bool is_executable;
+    bool is_probe;
+    bool sampled;
+    size_t users; /* Live processes. */
+};
+
+/* A zeroed one is empty. */
+struct binaries {
+    VEC(struct binary *) all;
+    struct hash_index by_identity;
+    size_t n_open;
+    off_t copied_bytes;
+};
+
+/* Returns the binary for a process's module, with one more user; NULL if memory ran out or there
+ * are too many. `offered` is a file that may be the right one, or -1; it stays the caller's. */
+struct binary *binaries_acquire(struct binaries *binaries, pid_t pid,
+                                const struct module_record *module, int offered);
+
+/* The same for a file that a process has mapped but not yet named. NULL if it is not ELF. */
+struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, const char *path);
+
+void binaries_release(struct binaries *binaries, struct binary *binary);
+
+/* Gives a file to the binaries that it is right for and that lack theirs. It stays the caller's. */
+void binaries_offer(struct binaries *binaries, int fd);
+
+/* Call when a sample first lands in a binary. */
+void binaries_keep(struct binaries *binaries, struct binary *binary);
+
+void binaries_free(struct binaries *binaries);
+
+#endif

@@ -1,0 +1,41 @@
+/* binary_file.h: ways to get hold of the ELF file behind a module. Paths come from the profiled
+ * process, so a file counts only once its identity has proved to be the module's. */
+#ifndef WICK_COLLECT_BINARY_FILE_H
+#define WICK_COLLECT_BINARY_FILE_H
+
+#include "arena/layout.h"
+
+#include <sys/types.h>
+
+enum { BINARY_MAX_CODE_SEGMENTS = 4 };
+
+struct binary_headers {
+    struct image_identity identity;
+    Elf64_Phdr code[BINARY_MAX_CODE_SEGMENTS];
+    size_t n_code;
+};
+
+/* Returns false unless `fd` is a regular ELF file for this machine. */
+bool binary_file_inspect(int fd, struct binary_headers *headers);
+
+bool binary_file_matches(int fd, const struct image_identity *identity);
+
+/* Each of these returns a descriptor, or -1. */
+
+/* Opens a path as the process sees it. Only a regular file is ever opened. */
+int binary_file_open(pid_t pid, const char *path);
+
+/* Finds a module's file by its path, or else through the process's mappings. */
+int binary_file_find(pid_t pid, const struct module_record *module);
+
+/* Rebuilds what was loaded of a module from the process's memory: enough for exported names and
+ * function bounds. */
+int binary_file_from_memory(pid_t pid, const struct module_record *module);
+
+/* The agent's own vDSO, if it is the module. */
+int binary_file_vdso(const struct module_record *module);
+
+/* Copies a file to one with no name, out of reach of whoever overwrites the original. */
+int binary_file_copy(int fd, off_t size);
+
+#endif

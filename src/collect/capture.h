@@ -1,0 +1,26 @@
+/* capture.h: the one way to get a profile. A capture is a view on one kind, for some processes.
+ * Any number may be open over the one sampler, and none affects another. */
+#ifndef WICK_COLLECT_CAPTURE_H
+#define WICK_COLLECT_CAPTURE_H
+
+#include "collect/kind.h"
+
+enum { CAPTURE_WHOLE_TREE = 0 };
+
+/* Starts a window now, for one pid or CAPTURE_WHOLE_TREE. Returns NULL if memory ran out. */
+struct capture *capture_open(struct collector *collector, const struct kind *kind, pid_t pid);
+void capture_close(struct capture *capture);
+
+/* What happens during a pause is left out, and so is its length. */
+void capture_pause(struct capture *capture);
+void capture_resume(struct capture *capture);
+
+/* Ends the window and starts the next with no gap. The profile is the caller's, and reports a lack
+ * of memory when it is validated or written. */
+struct wick_profile *capture_take(struct capture *capture);
+
+/* For the kinds: gives a sample to each capture that wants it. */
+void captures_add(struct collector *collector, const struct kind *kind,
+                  const struct sample *sample);
+
+#endif

@@ -1,0 +1,66 @@
+/* collector.h: reads the arenas of a process tree and feeds the open captures (capture.h). */
+#ifndef WICK_COLLECT_COLLECTOR_H
+#define WICK_COLLECT_COLLECTOR_H
+
+#include "arena/executable.h"
+#include "arena/message.h"
+#include "base/interner.h"
+#include "collect/binaries.h"
+#include "collect/generated_code.h"
+#include "collect/stack_table.h"
+
+struct process;
+struct capture;
+
+/* The first of the collector's names. */
+enum fixed_name { NAME_NONE, NAME_TRUNCATED, NAME_LOST, NAME_UNKNOWN };
+
+enum { MAX_UNPROBED = 64 };
+
+struct unprobed {
+    enum executable_kind kind;
+    uint32_t path; /* A name. */
+};
+
+struct collector {
+    struct settings settings;
+    bool keeps_own_frames;
+
+    VEC(struct process *) processes;
+    VEC(struct capture *) captures;
+    struct binaries binaries;
+    VEC(struct generated_code *) generated;
+    struct interner names; /* Of processes, threads and frames that have no binary. */
+
+    /* Since the start. */
+    uint64_t counters[ARENA_COUNTERS];
+    VEC(struct unprobed) unprobed; /* The first MAX_UNPROBED distinct ones. */
+    int64_t sampled_cpu_ns;
+    uint64_t refused_arenas;
+};
+
+/* Returns NULL if memory ran out. */
+struct collector *collector_new(const struct settings *settings, bool keeps_own_frames);
+
+/* Every process must have been detached, and every capture closed. */
+void collector_free(struct collector *collector);
+
+/* Starts reading the arena of a hello. Returns NULL, and counts it, if that is no arena. */
+struct process *collector_attach(struct collector *collector, const struct message *hello);
+
+/* Reads the last of an arena that nothing writes to any more, and frees the process. */
+void collector_detach(struct collector *collector, struct process *process);
+
+/* Reads what every arena holds. Returns how full the fullest ring was, from 0 to 1. */
+double collector_drain(struct collector *collector);
+
+/* Takes a MESSAGE_FILE from a process, which may be NULL. */
+void collector_take_file(struct collector *collector, struct process *process, int fd);
+
+void collector_note_unprobed(struct collector *collector, enum executable_kind kind,
+                             const char *path);
+
+/* For the kinds. Gives NAME_UNKNOWN if there is no room for the name. */
+uint32_t collector_name(struct collector *collector, const char *text, size_t max_length);
+
+#endif

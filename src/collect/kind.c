@@ -1,0 +1,13 @@
+#include "collect/kind.h"
+
+const struct kind *const kinds[] = {&kind_cpu, NULL};
+
+_Static_assert(ARRAY_COUNT(kinds) <= MAX_KINDS, "a set of kinds is an array of MAX_KINDS");
+
+int kind_find(const char *name, size_t length)
+{
+    for (int i = 0; kinds[i]; i++)
+        if (strlen(kinds[i]->name) == length && memcmp(kinds[i]->name, name, length) == 0)
+            return i;
+    return -1;
+}

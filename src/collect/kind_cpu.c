@@ -1,0 +1,57 @@
+/* kind_cpu.c: the window's CPU time, user and kernel. */
+#include "collect/capture.h"
+#include "collect/process.h"
+
+static int64_t period(const struct settings *settings)
+{
+    return (int64_t)settings->cpu_period_ns;
+}
+
+static void add(struct process *process, struct sample *sample, uint64_t periods)
+{
+    struct collector *const collector = process->collector;
+    sample->labels.process = process->name;
+    sample->labels.pid = process->pid;
+    sample->values[0] = (int64_t)periods;
+    sample->values[1] = (int64_t)periods * period(&collector->settings);
+    if (__builtin_add_overflow(collector->sampled_cpu_ns, sample->values[1],
+                               &collector->sampled_cpu_ns))
+        collector->sampled_cpu_ns = INT64_MAX;
+    captures_add(collector, &kind_cpu, sample);
+}
+
+static void read_record(struct process *process, const struct ring_record *record)
+{
+    const struct cpu_record *cpu = (const struct cpu_record *)record->words;
+    const size_t n_packed = record->n_words - sizeof *cpu / sizeof(uint64_t);
+    if (n_packed > ARENA_MAX_FRAMES) /* Or too short for its fields. */
+        return;
+
+    struct frame frames[PROCESS_MAX_FRAMES];
+    struct sample sample = {
+        .frames = frames,
+        .n_frames = process_stack(process, cpu->frames, n_packed, cpu->truncated, frames),
+        .labels.thread = collector_name(process->collector, cpu->thread_name, ARENA_NAME_BYTES),
+    };
+    if (cpu->main_thread)
+        process->name = sample.labels.thread;
+    add(process, &sample, cpu->periods);
+}
+
+static void read_counters(struct process *process, const uint64_t growth[ARENA_COUNTERS])
+{
+    static const struct frame lost = {SOURCE_NAME, NAME_LOST};
+    if (growth[COUNTER_LOST_CPU_PERIODS] > 0)
+        add(process, &(struct sample){.frames = &lost, .n_frames = 1},
+            growth[COUNTER_LOST_CPU_PERIODS]);
+}
+
+const struct kind kind_cpu = {
+    .name = "cpu",
+    .sample_types = {{"samples", "count"}, {"cpu", "nanoseconds"}},
+    .period_type = {"cpu", "nanoseconds"},
+    .period = period,
+    .record_type = RECORD_CPU_SAMPLE,
+    .read_record = read_record,
+    .read_counters = read_counters,
+};

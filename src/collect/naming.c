@@ -1,0 +1,223 @@
+#include "collect/naming.h"
+
+#include "collect/caveats.h"
+#include "collect/process.h"
+#include "symbols/symbols.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+enum { PAGE_BYTES = 4096 };
+
+/* A node of the table, sorted so that each binary's addresses are together and in order. */
+struct site {
+    uint64_t address;
+    uint32_t source;
+    uint32_t node; /* Its index. */
+};
+
+struct naming {
+    struct collector *collector;
+    struct wick_profile *profile;
+    wick_id *locations; /* By node index. */
+
+    /* For the binary at hand. */
+    const struct binary *binary;
+    struct symbolizer *symbolizer;
+};
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct site *a = left;
+    const struct site *b = right;
+    if (a->source != b->source)
+        return a->source < b->source ? -1 : 1;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static wick_id add_mapping(struct wick_profile *profile, const struct binary *binary,
+                           uint64_t address)
+{
+    const struct image_identity *identity = &binary->headers.identity;
+    char build_id[2 * IMAGE_MAX_BUILD_ID + 1] = "";
+    for (size_t i = 0; i < identity->build_id_size; i++)
+        snprintf(build_id + 2 * i, 3, "%02x", identity->build_id[i]);
+
+    struct wick_mapping mapping = {binary->start, binary->end, 0,    binary->path, build_id,
+                                   true,          true,        true, true};
+    for (size_t i = 0; i < binary->headers.n_code; i++) {
+        const Elf64_Phdr *code = &binary->headers.code[i];
+        if (address - code->p_vaddr < code->p_memsz) {
+            const uint64_t slack = code->p_vaddr % PAGE_BYTES;
+            mapping.memory_start = binary->bias + code->p_vaddr - slack;
+            mapping.memory_limit = mapping.memory_start + (slack + code->p_memsz + PAGE_BYTES - 1) /
+                                                              PAGE_BYTES * PAGE_BYTES;
+            mapping.file_offset = code->p_offset - slack;
+        }
+    }
+    return wick_profile_add_mapping(profile, &mapping);
+}
+
+static bool has_its_file(const struct binary *binary)
+{
+    return binary->from_memory || binary_file_matches(binary->fd, &binary->headers.identity);
+}
+
+static void switch_binary(struct naming *naming, const struct binary *binary)
+{
+    if (binary == naming->binary)
+        return;
+    if (naming->symbolizer)
+        symbolizer_close(naming->symbolizer);
+    naming->symbolizer = NULL;
+    naming->binary = binary;
+    if (!binary)
+        return;
+
+    if (!has_its_file(binary) ||
+        symbolizer_open(binary->fd, binary->path, &naming->symbolizer, NULL) != WICK_OK)
+        caveat_add(naming->profile,
+                   "%s was replaced or removed before wick could read it, so its frames show "
+                   "addresses. Its build id is in the profile.",
+                   binary->path);
+    else if (binary->from_memory)
+        caveat_add(naming->profile,
+                   "%s was replaced or removed before wick could read it, so only its exported "
+                   "functions have names.",
+                   binary->path);
+}
+
+static wick_id locate_in_binary(struct naming *naming, const struct binary *binary,
+                                uint64_t address)
+{
+    static struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH];
+    const struct symbol_frame *frames;
+    char fallback[NAME_MAX + 32];
+
+    switch_binary(naming, binary);
+    size_t count = naming->symbolizer ? symbolizer_lookup(naming->symbolizer, address, &frames) : 0;
+    const struct symbol_frame nameless = {fallback, fallback, "", 0, 0};
+    if (count == 0) {
+        snprintf(fallback, sizeof fallback, "%s+0x%" PRIx64, basename(binary->path), address);
+        frames = &nameless;
+        count = 1;
+    }
+    if (count > ARRAY_COUNT(lines)) {
+        frames += count - ARRAY_COUNT(lines);
+        count = ARRAY_COUNT(lines);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct wick_function function = {frames[i].name, frames[i].system_name,
+                                               frames[i].file, frames[i].start_line};
+        lines[i] = (struct wick_line){wick_profile_add_function(naming->profile, &function),
+                                      frames[i].line, 0};
+    }
+    const struct wick_location location = {.mapping = add_mapping(naming->profile, binary, address),
+                                           .address = binary->bias + address,
+                                           .lines = lines,
+                                           .n_lines = count};
+    return wick_profile_add_location(naming->profile, &location);
+}
+
+static wick_id locate(struct naming *naming, const struct site *site)
+{
+    const struct collector *collector = naming->collector;
+    if (site->source == SOURCE_NAME)
+        return wick_profile_add_frame(naming->profile,
+                                      interner_text(&collector->names, (uint32_t)site->address));
+    if (site->source < SOURCE_GENERATED)
+        return locate_in_binary(naming, collector->binaries.all.items[site->source], site->address);
+
+    const struct generated_code *code = collector->generated.items[site->source - SOURCE_GENERATED];
+    const struct wick_function function = {.name = generated_code_late_name(code, site->address)
+                                                       ?: "[generated code]"};
+    const struct wick_line line = {.function =
+                                       wick_profile_add_function(naming->profile, &function)};
+    return wick_profile_add_location(
+        naming->profile,
+        &(struct wick_location){.address = site->address, .lines = &line, .n_lines = 1});
+}
+
+/* pprof takes the first mapping for the program. Of several, ours is the one seen most. */
+static void add_main_mapping(const struct naming *naming, const struct site *sites, size_t count)
+{
+    const struct site *best = NULL;
+    size_t best_count = 0;
+    for (size_t first = 0, end = 0; first < count && sites[first].source < SOURCE_GENERATED;
+         first = end) {
+        while (end < count && sites[end].source == sites[first].source)
+            end++;
+        if (end - first > best_count &&
+            naming->collector->binaries.all.items[sites[first].source]->is_executable) {
+            best = &sites[first];
+            best_count = end - first;
+        }
+    }
+    if (best)
+        add_mapping(naming->profile, naming->collector->binaries.all.items[best->source],
+                    best->address);
+}
+
+static void add_row(const struct naming *naming, const struct stack_table *table,
+                    const struct stack_row *row)
+{
+    const struct interner *names = &naming->collector->names;
+    wick_id stack[PROCESS_MAX_FRAMES];
+    size_t depth = 0;
+    for (uint32_t node = row->leaf; node != 0; node = table->nodes.items[node - 1].parent)
+        stack[depth++] = naming->locations[node - 1];
+
+    struct wick_label labels[3] = {{.key = "pid", .number = row->labels.pid}};
+    size_t n_labels = 1;
+    if (row->labels.process != NAME_NONE)
+        labels[n_labels++] = (struct wick_label){.key = "process",
+                                                 .text = interner_text(names, row->labels.process)};
+    if (row->labels.thread != NAME_NONE)
+        labels[n_labels++] =
+            (struct wick_label){.key = "thread", .text = interner_text(names, row->labels.thread)};
+    wick_profile_append_sample(
+        naming->profile,
+        &(struct wick_sample){stack, depth, row->values, SAMPLE_VALUES, labels, n_labels});
+}
+
+static void add_overflow(const struct stack_table *table, struct wick_profile *profile)
+{
+    if (table->overflow[0] == 0 && table->overflow[1] == 0)
+        return;
+    const wick_id lost = wick_profile_add_frame(profile, "[lost]");
+    wick_profile_append_sample(
+        profile, &(struct wick_sample){&lost, 1, table->overflow, SAMPLE_VALUES, NULL, 0});
+    caveat_add(profile, "There were too many different stacks for one profile, so later ones are "
+                        "under [lost]. Profile for a shorter time, or at a lower rate.");
+}
+
+bool naming_add_samples(struct collector *collector, const struct stack_table *table,
+                        struct wick_profile *profile)
+{
+    const size_t count = table->nodes.count;
+    struct site *const sites = calloc(count + 1, sizeof *sites);
+    struct naming naming = {.collector = collector,
+                            .profile = profile,
+                            .locations = calloc(count + 1, sizeof(wick_id))};
+    const bool has_memory = sites && naming.locations;
+
+    if (has_memory) {
+        for (uint32_t i = 0; i < count; i++)
+            sites[i] =
+                (struct site){table->nodes.items[i].address, table->nodes.items[i].source, i};
+        qsort(sites, count, sizeof *sites, compare_sites);
+        add_main_mapping(&naming, sites, count);
+        for (size_t i = 0; i < count; i++)
+            naming.locations[sites[i].node] = i > 0 && compare_sites(&sites[i - 1], &sites[i]) == 0
+                                                  ? naming.locations[sites[i - 1].node]
+                                                  : locate(&naming, &sites[i]);
+        switch_binary(&naming, NULL);
+        vec_for_each (row, &table->rows)
+            add_row(&naming, table, row);
+        add_overflow(table, profile);
+    }
+    free(sites);
+    free(naming.locations);
+    return has_memory;
+}

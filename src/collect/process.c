@@ -1,0 +1,241 @@
+#include "collect/process.h"
+
+#include "base/clock.h"
+#include "collect/kind.h"
+#include "collect/procfs.h"
+#include "unwind/unwind.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define MIN_LIBRARY_CHECK_NS (50 * NS_PER_MS)
+#define MAX_LIBRARY_CHECK_NS (10 * NS_PER_SECOND)
+
+enum { MAX_JIT_NAME_BYTES = 4096 };
+
+/* Without the seal the process could shrink the file, and reading it would crash the agent. */
+static struct arena *map_arena(int fd, size_t size)
+{
+    struct stat status;
+    const int seals = fcntl(fd, F_GET_SEALS);
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0 ||
+        status.st_size != (off_t)size)
+        return NULL;
+    void *const arena = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return arena == MAP_FAILED ? NULL : arena;
+}
+
+struct process *process_open(struct collector *collector, const struct message *hello)
+{
+    const size_t capacity = collector->settings.ring_words;
+    struct process *const process = malloc(sizeof *process);
+    struct arena *const arena = process ? map_arena(hello->fds[0], arena_bytes(capacity)) : NULL;
+    if (!arena) {
+        free(process);
+        return NULL;
+    }
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    *process = (struct process){
+        .collector = collector,
+        .pid = hello->pid,
+        .inner_pid = (pid_t)hello->header.detail,
+        .user = hello->user,
+        .name = collector_name(collector, hello->text, ARENA_NAME_BYTES),
+        .arena = arena,
+        .reader = {.ring = &arena->ring, .capacity = capacity},
+        .offered_executable = hello->fds[1],
+        .started_ns = now,
+        .next_library_check_ns = now + MIN_LIBRARY_CHECK_NS,
+    };
+    process_drain(process);
+    process->offered_executable = -1;
+    return process;
+}
+
+static void read_module(struct process *process, const struct ring_record *record)
+{
+    const struct module_record *module = (const struct module_record *)record->words;
+    const size_t size = record->n_words * sizeof(uint64_t);
+    if (size <= sizeof *module || !memchr(module->path, '\0', size - sizeof *module) ||
+        module->id == 0 || module->id >= ARENA_MAX_MODULES ||
+        module->identity.build_id_size > IMAGE_MAX_BUILD_ID)
+        return;
+
+    while (process->modules.count <= module->id)
+        if (!vec_push(&process->modules, NULL))
+            return;
+    struct binary **const slot = &process->modules.items[module->id];
+    if (!*slot)
+        *slot =
+            binaries_acquire(&process->collector->binaries, process->pid, module,
+                             module->id == MODULE_ID_EXECUTABLE ? process->offered_executable : -1);
+}
+
+static void read_counters(struct process *process)
+{
+    uint64_t growth[ARENA_COUNTERS] = {0};
+    bool grew = false;
+    for (size_t i = 0; i < ARENA_COUNTERS; i++) {
+        const uint64_t value = atomic_load(&process->arena->counters[i]);
+        /* No honest counter leaps like that. */
+        if (value - process->counters[i] <= UINT32_MAX)
+            growth[i] = value - process->counters[i];
+        process->counters[i] = value;
+    }
+    /* A record that was cut off or overwritten was most likely one sample. */
+    growth[COUNTER_LOST_CPU_PERIODS] += process->reader.broken;
+    process->reader.broken = 0;
+
+    for (size_t i = 0; i < ARENA_COUNTERS; i++) {
+        process->collector->counters[i] += growth[i];
+        grew |= growth[i] > 0;
+    }
+    for (const struct kind *const *kind = kinds; grew && *kind; kind++)
+        if ((*kind)->read_counters)
+            (*kind)->read_counters(process, growth);
+}
+
+static struct generated_code *generated_code_of(const struct process *process)
+{
+    return process->generated
+               ? process->collector->generated.items[process->generated - SOURCE_GENERATED]
+               : NULL;
+}
+
+static size_t drain(struct process *process, bool ended)
+{
+    static struct ring_record record;
+    const size_t words = ring_begin_pass(&process->reader, ended);
+
+    while (words > 0 && ring_next(&process->reader, &record)) {
+        if (record.type == RECORD_MODULE)
+            read_module(process, &record);
+        for (const struct kind *const *kind = kinds; *kind; kind++)
+            if ((*kind)->record_type == record.type)
+                (*kind)->read_record(process, &record);
+    }
+    read_counters(process);
+    if (process->generated)
+        generated_code_end_pass(generated_code_of(process));
+    return words;
+}
+
+size_t process_drain(struct process *process)
+{
+    return drain(process, false);
+}
+
+static bool holds(struct binary *const *binaries, size_t count, const char *path)
+{
+    for (size_t i = 0; i < count; i++)
+        if (binaries[i] && strcmp(binaries[i]->path, path) == 0)
+            return true;
+    return false;
+}
+
+static bool hold_mapped_file(const struct procfs_mapping *mapping, void *context)
+{
+    struct process *const process = context;
+    if (holds(process->modules.items, process->modules.count, mapping->path) ||
+        holds(process->mapped.items, process->mapped.count, mapping->path))
+        return true;
+    if (process->mapped.count == ARENA_MAX_MODULES || !vec_reserve(&process->mapped, 1))
+        return false;
+    struct binary *const binary =
+        binaries_acquire_file(&process->collector->binaries, process->pid, mapping->path);
+    if (binary)
+        process->mapped.items[process->mapped.count++] = binary;
+    return true;
+}
+
+/* Reading a process's mappings holds up its mmap calls, so that is done only when the size of its
+ * libraries has changed. Most are loaded early, so the checks grow rarer with its age. */
+void process_watch_libraries(struct process *process)
+{
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (now < process->next_library_check_ns)
+        return;
+    const int64_t wait_ns = (now - process->started_ns) / 2;
+    process->next_library_check_ns =
+        now + (wait_ns < MAX_LIBRARY_CHECK_NS ? wait_ns : MAX_LIBRARY_CHECK_NS);
+
+    const int64_t library_kb = procfs_status_number(process->pid, "VmLib");
+    if (library_kb != process->library_kb)
+        procfs_visit_code(process->pid, hold_mapped_file, process);
+    process->library_kb = library_kb;
+}
+
+void process_close(struct process *process)
+{
+    struct binaries *const binaries = &process->collector->binaries;
+
+    drain(process, true);
+    if (process->generated)
+        generated_code_end_process(generated_code_of(process));
+    vec_for_each (binary, &process->modules)
+        if (*binary)
+            binaries_release(binaries, *binary);
+    vec_for_each (binary, &process->mapped)
+        binaries_release(binaries, *binary);
+    vec_free(&process->modules);
+    vec_free(&process->mapped);
+    munmap(process->arena, arena_bytes(process->reader.capacity));
+    free(process);
+}
+
+static bool start_generated_code(struct process *process)
+{
+    struct collector *const collector = process->collector;
+    const int64_t age_ns = clock_ns(CLOCK_MONOTONIC) - process->started_ns;
+    struct generated_code *const code = malloc(sizeof *code);
+    if (!code || !vec_push(&collector->generated, code)) {
+        free(code);
+        return false;
+    }
+    *code = (struct generated_code){.pid = process->pid,
+                                    .inner_pid = process->inner_pid,
+                                    .user = process->user,
+                                    .started = (clock_ns(CLOCK_REALTIME) - age_ns) / NS_PER_SECOND,
+                                    .fd = -1};
+    process->generated = SOURCE_GENERATED + (uint32_t)collector->generated.count - 1;
+    return true;
+}
+
+static struct frame generated_frame(struct process *process, uint64_t address)
+{
+    if (!process->generated && !start_generated_code(process))
+        return (struct frame){SOURCE_NAME, NAME_UNKNOWN};
+    const char *name = generated_code_name(generated_code_of(process), address);
+    if (!name)
+        return (struct frame){process->generated, address};
+    return (struct frame){SOURCE_NAME,
+                          collector_name(process->collector, name, MAX_JIT_NAME_BYTES)};
+}
+
+size_t process_stack(struct process *process, const uint64_t *packed, size_t n_packed,
+                     bool truncated, struct frame frames[PROCESS_MAX_FRAMES])
+{
+    struct collector *const collector = process->collector;
+    size_t n_frames = 0;
+
+    for (size_t i = 0; i < n_packed; i++) {
+        const uint64_t id = packed[i] >> UNWIND_ADDRESS_BITS;
+        const uint64_t address = unwind_frame(0, packed[i]);
+        struct binary *const binary =
+            id < process->modules.count ? process->modules.items[id] : NULL;
+
+        if (id == 0) {
+            frames[n_frames++] = generated_frame(process, address);
+        } else if (!binary) {
+            frames[n_frames++] = (struct frame){SOURCE_NAME, NAME_UNKNOWN};
+        } else if (!binary->is_probe || collector->keeps_own_frames) {
+            if (!binary->sampled)
+                binaries_keep(&collector->binaries, binary);
+            frames[n_frames++] = (struct frame){binary->number, address};
+        }
+    }
+    if (truncated || n_frames == 0)
+        frames[n_frames++] = (struct frame){SOURCE_NAME, NAME_TRUNCATED};
+    return n_frames;
+}

@@ -1,0 +1,82 @@
+#include "collect/procfs.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { STATUS_BYTES = 4096 };
+
+int procfs_open(pid_t pid, const char *format, ...)
+{
+    char path[PATH_MAX];
+    const size_t used = (size_t)snprintf(path, sizeof path, "/proc/%d/", pid);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(path + used, sizeof path - used, format, args);
+    va_end(args);
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+ssize_t procfs_read(pid_t pid, const char *name, char *out, size_t size)
+{
+    const int fd = procfs_open(pid, "%s", name);
+    const ssize_t count = fd >= 0 ? read(fd, out, size - 1) : -1;
+    if (fd >= 0)
+        close(fd);
+    out[count > 0 ? count : 0] = '\0';
+    return count;
+}
+
+/* The kernel escapes line breaks in the process's name, so no key can be forged. */
+static const char *status_value(pid_t pid, const char *key, char status[STATUS_BYTES])
+{
+    char line_start[32];
+    const int length = snprintf(line_start, sizeof line_start, "\n%s:\t", key);
+    procfs_read(pid, "status", status, STATUS_BYTES);
+    const char *found = strstr(status, line_start);
+    return found ? found + length : "";
+}
+
+int64_t procfs_status_number(pid_t pid, const char *key)
+{
+    char status[STATUS_BYTES];
+    const char *value = status_value(pid, key, status);
+    return *value ? strtoll(value, NULL, 10) : -1;
+}
+
+char procfs_state(pid_t pid)
+{
+    char status[STATUS_BYTES];
+    return *status_value(pid, "State", status);
+}
+
+void procfs_visit_code(pid_t pid, bool (*visit)(const struct procfs_mapping *, void *),
+                       void *context)
+{
+    const int fd = procfs_open(pid, "maps");
+    FILE *const maps = fd >= 0 ? fdopen(fd, "r") : NULL;
+    if (!maps) {
+        if (fd >= 0)
+            close(fd);
+        return;
+    }
+
+    /* START-END rwxp OFFSET DEVICE INODE PATH */
+    char line[PATH_MAX + 128];
+    while (fgets(line, sizeof line, maps)) {
+        char *rest;
+        struct procfs_mapping mapping = {.start = strtoull(line, &rest, 16)};
+        if (*rest != '-')
+            continue;
+        mapping.end = strtoull(rest + 1, &rest, 16);
+        rest[strcspn(rest, "\n")] = '\0';
+        mapping.path = strchr(rest, '/');
+        if (mapping.path && mapping.path - rest > 3 && rest[3] == 'x' && !visit(&mapping, context))
+            break;
+    }
+    fclose(maps);
+}

@@ -1,0 +1,62 @@
+#include "collect/stack_table.h"
+
+/* Returns 0 if there is no room. */
+static uint32_t child_of(struct stack_table *table, uint32_t parent, struct frame frame)
+{
+    const uint64_t hash = hash_pair(frame.address, (uint64_t)frame.source << 32 | parent);
+    struct hash_search search = hash_index_search(&table->node_index, hash);
+    for (uint32_t at; hash_index_next(&table->node_index, &search, &at);) {
+        const struct stack_node *node = &table->nodes.items[at];
+        if (node->address == frame.address && node->source == frame.source &&
+            node->parent == parent)
+            return at + 1;
+    }
+    if (table->nodes.count == STACK_TABLE_MAX_NODES || !vec_reserve(&table->nodes, 1) ||
+        !hash_index_add(&table->node_index, hash, (uint32_t)table->nodes.count))
+        return 0;
+    table->nodes.items[table->nodes.count++] =
+        (struct stack_node){frame.address, frame.source, parent};
+    return (uint32_t)table->nodes.count;
+}
+
+/* Returns NULL if there is no room. */
+static int64_t *row_values(struct stack_table *table, uint32_t leaf,
+                           const struct sample_labels *labels)
+{
+    const uint64_t hash = hash_pair(leaf, hash_bytes(labels, sizeof *labels));
+    struct hash_search search = hash_index_search(&table->row_index, hash);
+    for (uint32_t at; hash_index_next(&table->row_index, &search, &at);) {
+        struct stack_row *const row = &table->rows.items[at];
+        if (row->leaf == leaf && memcmp(&row->labels, labels, sizeof *labels) == 0)
+            return row->values;
+    }
+    if (table->rows.count == STACK_TABLE_MAX_ROWS || !vec_reserve(&table->rows, 1) ||
+        !hash_index_add(&table->row_index, hash, (uint32_t)table->rows.count))
+        return NULL;
+    table->rows.items[table->rows.count] = (struct stack_row){.leaf = leaf, .labels = *labels};
+    return table->rows.items[table->rows.count++].values;
+}
+
+void stack_table_add(struct stack_table *table, const struct sample *sample)
+{
+    uint32_t node = 0;
+    for (size_t i = sample->n_frames; i-- > 0;) {
+        node = child_of(table, node, sample->frames[i]);
+        if (node == 0)
+            break;
+    }
+    int64_t *const row = node ? row_values(table, node, &sample->labels) : NULL;
+    int64_t *const sums = row ? row : table->overflow;
+    for (size_t i = 0; i < SAMPLE_VALUES; i++)
+        if (__builtin_add_overflow(sums[i], sample->values[i], &sums[i]))
+            sums[i] = INT64_MAX;
+}
+
+void stack_table_free(struct stack_table *table)
+{
+    vec_free(&table->nodes);
+    hash_index_free(&table->node_index);
+    vec_free(&table->rows);
+    hash_index_free(&table->row_index);
+    *table = (struct stack_table){0};
+}

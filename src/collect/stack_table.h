@@ -1,0 +1,61 @@
+/* stack_table.h: sums values by stack and labels, before any frame has a name. Stacks share their
+ * common roots, so memory grows with the variety of a program's stacks and not with time. */
+#ifndef WICK_COLLECT_STACK_TABLE_H
+#define WICK_COLLECT_STACK_TABLE_H
+
+#include "base/hash_index.h"
+#include "base/vec.h"
+
+enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
+
+/* Sources below SOURCE_GENERATED are the numbers of binaries. */
+enum frame_source {
+    SOURCE_GENERATED = 1 << 29, /* Plus the number of a process's generated code. */
+    SOURCE_NAME = 1 << 30,      /* No code: the address is one of the collector's names. */
+};
+
+struct frame {
+    uint32_t source;
+    uint64_t address;
+};
+
+/* The names are the collector's. */
+struct sample_labels {
+    uint32_t process;
+    uint32_t thread;
+    int32_t pid;
+};
+
+struct sample {
+    const struct frame *frames; /* Leaf first. */
+    size_t n_frames;
+    struct sample_labels labels;
+    int64_t values[SAMPLE_VALUES];
+};
+
+/* Nodes are numbered from 1, so that 0 can be the parent of a root. */
+struct stack_node {
+    uint64_t address;
+    uint32_t source;
+    uint32_t parent;
+};
+
+struct stack_row {
+    uint32_t leaf;
+    struct sample_labels labels;
+    int64_t values[SAMPLE_VALUES];
+};
+
+/* A zeroed one is empty. */
+struct stack_table {
+    VEC(struct stack_node) nodes;
+    struct hash_index node_index;
+    VEC(struct stack_row) rows;
+    struct hash_index row_index;
+    int64_t overflow[SAMPLE_VALUES]; /* Of samples that found the table full. */
+};
+
+void stack_table_add(struct stack_table *table, const struct sample *sample);
+void stack_table_free(struct stack_table *table);
+
+#endif

@@ -1,0 +1,198 @@
+#include "probe/cpu.h"
+
+#include "arena/perf_clock.h"
+#include "probe/stack.h"
+#include "probe/threads.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+/* The calling thread's clocks, as the kernel numbers them. The first two advance by whole ticks. */
+enum { CLOCK_TICKED = -4, CLOCK_TICKED_USER = -3 };
+
+enum {
+    /* Handing over to the perf clock here miscounts a thread by at most half a period in eight. */
+    YOUNG_PERIODS = 8,
+    /* How far tick counts may stray from the exact clock before samples are corrected. */
+    MAX_DRIFT_TICKS = 2,
+    PERF_PAGE_BYTES = 4096,
+};
+
+/* Its address marks our timers' signals. */
+static char cookie;
+
+static int64_t read_clock(int clock)
+{
+    struct timespec now = {0};
+    raw_syscall(SYS_clock_gettime, clock, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static struct timespec to_timespec(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+}
+
+static uint64_t next_random(struct cpu_clock *clock)
+{
+    uint64_t z = clock->random += 0x9e3779b97f4a7c15;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+    return z ^ (z >> 31);
+}
+
+static bool is_faster_than_tick(void)
+{
+    return probe.settings.cpu_period_ns < probe.settings.tick_ns;
+}
+
+static bool start_perf_clock(struct thread *thread)
+{
+    const struct f_owner_ex owner = {F_OWNER_TID, thread->tid};
+    const long fd = perf_clock_open(probe.settings.cpu_period_ns);
+    if (fd < 0)
+        return false;
+
+    thread->cpu.perf_fd = (int)fd;
+    long page = -1;
+    if (raw_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
+        raw_syscall(SYS_fcntl, fd, F_SETSIG, thread->signals.number) == 0 &&
+        raw_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0)
+        page = raw_syscall(SYS_mmap, NULL, PERF_PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+    if (!raw_failed(page))
+        thread->cpu.perf_page = (void *)page;
+    raw_syscall(SYS_close, fd);
+    return !raw_failed(page);
+}
+
+static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
+{
+    struct cpu_clock *const clock = &thread->cpu;
+    clock->perf_signals = 0;
+    clock->ticked_ns = read_clock(CLOCK_TICKED);
+    clock->ticked_kernel_ns = clock->ticked_ns - read_clock(CLOCK_TICKED_USER);
+    clock->covered_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    clock->carry_ns = (int64_t)(next_random(clock) % probe.settings.cpu_period_ns);
+    if (caller == CPU_FROM_HANDLER || !start_perf_clock(thread))
+        probe_count(COUNTER_TICK_ONLY_THREADS, 1);
+}
+
+void cpu_start(struct thread *thread, enum cpu_caller caller)
+{
+    struct cpu_clock *const clock = &thread->cpu;
+    if (!probe_is_active() || clock->timer >= 0)
+        return;
+
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = thread->signals.number,
+                             .sigev_value.sival_ptr = &cookie};
+    event._sigev_un._tid = thread->tid;
+    int timer = -1;
+    if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
+        probe_count(COUNTER_UNSAMPLED_THREADS, 1);
+        return;
+    }
+    clock->timer = timer;
+    clock->random ^= probe.settings.socket_id + ((uint64_t)thread->tid << 32);
+    if (is_faster_than_tick())
+        start_between_ticks(thread, caller);
+
+    /* A thread shorter than a tick meets one with a chance in proportion to its length. So the
+     * first expiry is a random number of whole ticks away: zero, with chance tick / period. */
+    const uint64_t period = probe.settings.cpu_period_ns;
+    const uint64_t tick = probe.settings.tick_ns;
+    const uint64_t first = 1 + next_random(clock) % period / tick * tick;
+    const struct itimerspec schedule = {to_timespec(period), to_timespec(first)};
+    raw_syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
+}
+
+void cpu_stop(struct cpu_clock *clock)
+{
+    const int timer = atomic_exchange(&clock->timer, -1);
+    if (timer >= 0)
+        raw_syscall(SYS_timer_delete, timer);
+    void *const page = atomic_exchange(&clock->perf_page, NULL);
+    if (page)
+        raw_syscall(SYS_munmap, page, PERF_PAGE_BYTES);
+}
+
+void cpu_forget(struct cpu_clock *clock)
+{
+    clock->timer = -1;
+    clock->perf_fd = -1;
+    clock->perf_page = NULL;
+}
+
+bool cpu_owns_signal(const siginfo_t *info)
+{
+    if (info->si_code == SI_TIMER)
+        return info->si_value.sival_ptr == &cookie;
+    const struct thread *thread = current_thread;
+    return thread && info->si_signo == thread->signals.number && info->si_code == POLL_IN &&
+           info->si_fd == thread->cpu.perf_fd;
+}
+
+static uint32_t weigh_perf_signal(struct cpu_clock *clock)
+{
+    uint32_t periods = 1;
+    if (clock->perf_signals < YOUNG_PERIODS)
+        periods = ++clock->perf_signals == YOUNG_PERIODS && (next_random(clock) & 1);
+    clock->covered_ns += (int64_t)(periods * probe.settings.cpu_period_ns);
+    return periods;
+}
+
+/* Weighs a tick by the time that the perf clock does not see. */
+static uint32_t weigh_tick_beside_perf(struct cpu_clock *clock)
+{
+    const int64_t ticked = read_clock(CLOCK_TICKED);
+    const int64_t kernel = ticked - read_clock(CLOCK_TICKED_USER);
+    int64_t unseen = clock->perf_signals < YOUNG_PERIODS ? ticked - clock->ticked_ns
+                                                         : kernel - clock->ticked_kernel_ns;
+    clock->ticked_ns = ticked;
+    clock->ticked_kernel_ns = kernel;
+    if (unseen <= 0)
+        return 0;
+
+    const int64_t owed = read_clock(CLOCK_THREAD_CPUTIME_ID) - clock->covered_ns;
+    const int64_t slack = MAX_DRIFT_TICKS * (int64_t)probe.settings.tick_ns;
+    if (unseen < owed - slack)
+        unseen = owed - slack;
+    if (unseen > owed + slack)
+        unseen = owed + slack > 0 ? owed + slack : 0;
+    clock->covered_ns += unseen;
+
+    const int64_t period = (int64_t)probe.settings.cpu_period_ns;
+    const int64_t due = clock->carry_ns + unseen;
+    clock->carry_ns = due % period;
+    return (uint32_t)(due / period);
+}
+
+static uint32_t weigh(struct cpu_clock *clock, const siginfo_t *info)
+{
+    if (info->si_code != SI_TIMER)
+        return weigh_perf_signal(clock);
+    if (is_faster_than_tick())
+        return weigh_tick_beside_perf(clock);
+    return 1 + (uint32_t)info->si_overrun;
+}
+
+void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
+{
+    struct cpu_record *const record = (struct cpu_record *)thread->scratch;
+    *record = (struct cpu_record){.periods = weigh(&thread->cpu, info),
+                                  .main_thread = thread->tid == probe.pid};
+    if (record->periods == 0)
+        return;
+
+    struct unwind_registers registers;
+    unwind_registers_from_context(&registers, context);
+    const struct stack_walk walk = stack_capture(thread, &registers, record->frames);
+    record->truncated = walk.truncated;
+    raw_syscall(SYS_prctl, PR_GET_NAME, record->thread_name);
+
+    if (walk.n_frames == 0 ||
+        !probe_record(RECORD_CPU_SAMPLE, record, sizeof *record + walk.n_frames * sizeof(uint64_t)))
+        probe_count(COUNTER_LOST_CPU_PERIODS, record->periods);
+}

@@ -1,0 +1,184 @@
+/* exec.c: hooks for every way to start a program. glibc's variants call its execve directly, so
+ * each has its own. All are async-signal-safe, and safe in the child of vfork. */
+#include "arena/message.h"
+#include "probe/environment.h"
+#include "probe/modules.h"
+#include "probe/real.h"
+#include "probe/threads.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <string.h>
+
+/* A longer name found along PATH is not inspected. Small, because callers' stacks may be. */
+enum { MAX_FOUND_PATH = 512 };
+
+struct launch {
+    environment_user *call;
+    bool searches_path;
+    int directory;
+    const char *path;
+    char *const *arguments;
+    int flags;
+    pid_t *child;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+/* Tells the agent of a program that will run unobserved. */
+__attribute__((noinline)) static enum executable_kind inspect(const struct launch *launch)
+{
+    char found[MAX_FOUND_PATH];
+    const char *path = launch->path;
+
+    if (probe.confined) /* The filter outlives exec, and would kill the new probe. */
+        return EXECUTABLE_PROBE_UNREADABLE;
+    if (launch->searches_path && !strchr(path, '/')) {
+        if (!executable_search(path, environment_value(environ, "PATH"), found, sizeof found))
+            return EXECUTABLE_MISSING;
+        path = found;
+    }
+    enum executable_kind kind = executable_inspect(launch->directory, path);
+    if (kind == EXECUTABLE_DYNAMIC && *modules_probe_path() &&
+        raw_syscall(SYS_faccessat, AT_FDCWD, modules_probe_path(), R_OK) != 0)
+        kind = EXECUTABLE_PROBE_UNREADABLE;
+    if (kind != EXECUTABLE_DYNAMIC && kind != EXECUTABLE_MISSING)
+        message_send(&probe.settings, MESSAGE_UNPROBED, kind, path, -1, -1);
+    return kind;
+}
+
+static int start(const struct launch *launch, char *const *environment)
+{
+    if (!probe.in_tree || !launch->path)
+        return launch->call(environment, launch);
+
+    const enum executable_kind kind = inspect(launch);
+    const bool revealed = signal_mask_reveal();
+    const int result = environment_pass(environment, kind, launch->call, launch);
+    if (revealed)
+        signal_mask_conceal();
+    return result;
+}
+
+static int call_execve(char *const *environment, const void *context)
+{
+    const struct launch *launch = context;
+    return (launch->searches_path ? REAL(execvpe) : REAL(execve))(launch->path, launch->arguments,
+                                                                  environment);
+}
+
+static int call_execveat(char *const *environment, const void *context)
+{
+    const struct launch *launch = context;
+    return REAL(execveat)(launch->directory, launch->path, launch->arguments, environment,
+                          launch->flags);
+}
+
+static int call_fexecve(char *const *environment, const void *context)
+{
+    const struct launch *launch = context;
+    return REAL(fexecve)(launch->directory, launch->arguments, environment);
+}
+
+static int call_posix_spawn(char *const *environment, const void *context)
+{
+    const struct launch *launch = context;
+    return (launch->searches_path ? REAL(posix_spawnp) : REAL(posix_spawn))(
+        launch->child, launch->path, launch->actions, launch->attributes, launch->arguments,
+        environment);
+}
+
+static int exec(bool searches_path, const char *path, char *const *arguments,
+                char *const *environment)
+{
+    const struct launch launch = {.call = call_execve,
+                                  .searches_path = searches_path,
+                                  .directory = AT_FDCWD,
+                                  .path = path,
+                                  .arguments = arguments};
+    return start(&launch, environment);
+}
+
+HOOK int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return exec(false, path, arguments, environment);
+}
+
+HOOK int execv(const char *path, char *const arguments[])
+{
+    return exec(false, path, arguments, environ);
+}
+
+HOOK int execvpe(const char *name, char *const arguments[], char *const environment[])
+{
+    return exec(true, name, arguments, environment);
+}
+
+HOOK int execvp(const char *name, char *const arguments[])
+{
+    return exec(true, name, arguments, environ);
+}
+
+HOOK int execveat(int directory, const char *path, char *const arguments[],
+                  char *const environment[], int flags)
+{
+    const struct launch launch = {.call = call_execveat,
+                                  .directory = directory,
+                                  .path = path,
+                                  .arguments = arguments,
+                                  .flags = flags};
+    return start(&launch, environment);
+}
+
+HOOK int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    const struct launch launch = {
+        .call = call_fexecve, .directory = fd, .path = "", .arguments = arguments};
+    return start(&launch, environment);
+}
+
+enum list_form { LIST_PLAIN, LIST_SEARCHES_PATH, LIST_ENDS_WITH_ENVIRONMENT };
+
+static int exec_list(enum list_form form, const char *path, const char *first, va_list rest)
+{
+    size_t count = 1;
+    va_list counter;
+    va_copy(counter, rest);
+    while (va_arg(counter, char *))
+        count++;
+    va_end(counter);
+
+    char *arguments[count + 1];
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(form == LIST_SEARCHES_PATH, path, arguments,
+                form == LIST_ENDS_WITH_ENVIRONMENT ? va_arg(rest, char *const *) : environ);
+}
+
+#define LIST_HOOK(name, form)                                  \
+    HOOK int name(const char *path, const char *first, ...)    \
+    {                                                          \
+        va_list rest;                                          \
+        va_start(rest, first);                                 \
+        const int result = exec_list(form, path, first, rest); \
+        va_end(rest);                                          \
+        return result;                                         \
+    }
+
+LIST_HOOK(execl, LIST_PLAIN)
+LIST_HOOK(execlp, LIST_SEARCHES_PATH)
+LIST_HOOK(execle, LIST_ENDS_WITH_ENVIRONMENT)
+
+#define SPAWN_HOOK(name, searches)                                                                 \
+    HOOK int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,       \
+                  const posix_spawnattr_t *attributes, char *const arguments[],                    \
+                  char *const environment[])                                                       \
+    {                                                                                              \
+        const struct launch launch = {                                                             \
+            call_posix_spawn, searches, AT_FDCWD, path, arguments, 0, child, actions, attributes}; \
+        return start(&launch, environment);                                                        \
+    }
+
+SPAWN_HOOK(posix_spawn, false)
+SPAWN_HOOK(posix_spawnp, true)

@@ -1,0 +1,122 @@
+/* probe.c: starts the probe when a program is loaded, and again after each fork. Nothing is torn
+ * down at exit: other threads may still be running, and the agent has the arena anyway. */
+#include "probe/probe.h"
+
+#include "arena/message.h"
+#include "probe/environment.h"
+#include "probe/modules.h"
+#include "probe/real.h"
+#include "probe/signal_actions.h"
+#include "probe/threads.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+struct probe probe;
+
+/* Returns a memfd that nobody can resize under a mapping, or -1. */
+static int create_arena_file(size_t size)
+{
+    /* Past RLIMIT_FSIZE, ftruncate would send the host SIGXFSZ. */
+    struct rlimit limit = {0};
+    if (raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) != 0 || limit.rlim_cur < size)
+        return -1;
+
+    const long fd = raw_syscall(SYS_memfd_create, "wick", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -1;
+    if (raw_syscall(SYS_ftruncate, fd, size) != 0 ||
+        raw_syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+        raw_syscall(SYS_close, fd);
+        return -1;
+    }
+    return (int)fd;
+}
+
+/* Makes an arena and hands it to the agent. It is called only while the process has one thread, so
+ * the host cannot notice the descriptors. */
+static struct arena *connect_arena(bool new_program)
+{
+    const size_t size = arena_bytes(probe.settings.ring_words);
+    const int fd = create_arena_file(size);
+    if (fd < 0)
+        return NULL;
+    const long mapped =
+        raw_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (raw_failed(mapped)) {
+        raw_syscall(SYS_close, fd);
+        return NULL;
+    }
+
+    probe.arena = (struct arena *)mapped;
+    probe.generation++;
+    int executable = -1;
+    if (new_program) {
+        /* Before the hello, so that the agent opens the files before anything replaces them. */
+        modules_start();
+        executable = (int)raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    }
+    char name[ARENA_NAME_BYTES] = "";
+    raw_syscall(SYS_prctl, PR_GET_NAME, name);
+    if (!message_send(&probe.settings, MESSAGE_HELLO, (uint32_t)probe.pid, name, fd, executable)) {
+        raw_syscall(SYS_munmap, mapped, size);
+        probe.arena = NULL;
+    }
+    raw_syscall(SYS_close, fd);
+    if (executable >= 0)
+        raw_syscall(SYS_close, executable);
+    return probe.arena;
+}
+
+void probe_after_fork(void)
+{
+    struct arena *const parent = probe.arena;
+    probe.arena = NULL;
+    if (!probe.confined)
+        probe.pid = (pid_t)raw_syscall(SYS_getpid);
+
+    if (parent && !probe.confined) {
+        if (!connect_arena(false))
+            atomic_fetch_add(&parent->counters[COUNTER_UNREACHED_CHILDREN], 1);
+        raw_syscall(SYS_munmap, parent, arena_bytes(probe.settings.ring_words));
+    }
+    modules_after_fork();
+    threads_after_fork();
+}
+
+/* The library is linked with -z initfirst, so this runs before every other constructor, libc's
+ * included: `environ` is not set yet. That way the others' time and threads are sampled too. */
+__attribute__((constructor)) static void start(int argc, char **argv, char **environment)
+{
+    (void)argc;
+    (void)argv;
+    const int saved_errno = errno;
+
+    real_resolve();
+    probe.pid = (pid_t)raw_syscall(SYS_getpid);
+    probe.in_tree = environment_take_settings(environment, &probe.settings);
+    if (probe.in_tree && connect_arena(true) && signal_claim(SIGNAL_PRIMARY)) {
+        pthread_atfork(NULL, NULL, probe_after_fork);
+        threads_start();
+    }
+    errno = saved_errno;
+}
+
+/* fork without its handlers. */
+HOOK pid_t _Fork(void)
+{
+    const pid_t child = REAL(_Fork)();
+    if (child == 0 && probe.arena)
+        probe_after_fork();
+    return child;
+}
+
+/* A host built with ASan refuses to start unless its runtime is the first library loaded. */
+HOOK const char *__asan_default_options(void);
+HOOK const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

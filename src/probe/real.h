@@ -1,0 +1,54 @@
+/* real.h: the functions that the hooks stand in front of. */
+#ifndef WICK_PROBE_REAL_H
+#define WICK_PROBE_REAL_H
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <threads.h>
+#include <unistd.h>
+
+/* Declared with every argument that they can have, so that a hook can pass them all on. */
+typedef long syscall_function(long number, long a, long b, long c, long d, long e, long f);
+typedef int prctl_function(int option, long a, long b, long c, long d);
+
+#define REAL_FUNCTIONS(SAME, AS)  \
+    SAME(_Fork)                   \
+    SAME(dlclose)                 \
+    SAME(execve)                  \
+    SAME(execveat)                \
+    SAME(execvpe)                 \
+    SAME(fexecve)                 \
+    SAME(posix_spawn)             \
+    SAME(posix_spawnp)            \
+    SAME(pthread_create)          \
+    SAME(pthread_sigmask)         \
+    SAME(sigaction)               \
+    SAME(sigaltstack)             \
+    SAME(signal)                  \
+    SAME(sigtimedwait)            \
+    SAME(sysv_signal)             \
+    SAME(thrd_create)             \
+    AS(prctl, prctl_function)     \
+    AS(syscall, syscall_function) \
+    AS(sigset, __typeof__(sighandler_t(int, sighandler_t)))
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these declare fields
+#define REAL_FIELD_AS(name, type) type *name;
+#define REAL_FIELD_SAME(name) __typeof__(name) *name;
+// NOLINTEND(bugprone-macro-parentheses)
+struct real_functions {
+    REAL_FUNCTIONS(REAL_FIELD_SAME, REAL_FIELD_AS)
+};
+
+extern struct real_functions real_functions;
+
+/* Looks them all up at once, since dlsym is safe neither in a handler nor after vfork. */
+void real_resolve(void);
+
+/* The next definition of a function. Works before the probe's constructor too. */
+#define REAL(name) \
+    ((void)(__builtin_expect(!real_functions.name, 0) && (real_resolve(), 0)), real_functions.name)
+
+#endif

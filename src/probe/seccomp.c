@@ -1,0 +1,156 @@
+/* seccomp.c: steps aside before the host installs a filter that would kill it for one of the
+ * probe's system calls. A filter that only makes them fail is harmless, and sampling goes on. */
+#include "probe/real.h"
+#include "probe/threads.h"
+
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+
+/* Every system call that the probe makes, at load time too, since filters outlive exec. */
+static const uint16_t probe_calls[] = {
+    SYS_clock_gettime,
+    SYS_close,
+    SYS_connect,
+    SYS_faccessat,
+    SYS_fcntl,
+    SYS_fgetxattr,
+    SYS_fstatfs,
+    SYS_ftruncate,
+    SYS_futex,
+    SYS_getcwd,
+    SYS_getgid,
+    SYS_getpid,
+    SYS_gettid,
+    SYS_getuid,
+    SYS_madvise,
+    SYS_memfd_create,
+    SYS_mmap,
+    SYS_munmap,
+    SYS_nanosleep,
+    SYS_newfstatat,
+    SYS_openat,
+    SYS_prctl,
+    SYS_pread64,
+    SYS_prlimit64,
+    SYS_process_vm_readv,
+    SYS_readlinkat,
+    SYS_rt_sigaction,
+    SYS_rt_sigprocmask,
+    SYS_rt_sigqueueinfo,
+    SYS_rt_sigreturn,
+    SYS_rt_sigtimedwait,
+    SYS_rt_tgsigqueueinfo,
+    SYS_sendmsg,
+    SYS_sigaltstack,
+    SYS_socket,
+    SYS_timer_create,
+    SYS_timer_delete,
+    SYS_timer_settime,
+};
+
+static bool is_harmless(uint32_t verdict, uint32_t call)
+{
+    const uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
+    /* A thread cannot survive failing to return from a handler or to restore its mask. */
+    const bool may_fail = call != SYS_rt_sigreturn && call != SYS_rt_sigprocmask;
+    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
+           (action == SECCOMP_RET_ERRNO && may_fail && (verdict & SECCOMP_RET_DATA) != 0);
+}
+
+static bool condition_holds(const struct sock_filter *step, uint32_t value)
+{
+    switch (BPF_OP(step->code)) {
+    case BPF_JEQ:
+        return value == step->k;
+    case BPF_JGT:
+        return value > step->k;
+    case BPF_JGE:
+        return value >= step->k;
+    default:
+        return value & step->k;
+    }
+}
+
+/* Runs the filter. One that looks at the call's arguments counts as harmful. */
+static bool tolerates(const struct sock_fprog *program, uint32_t call)
+{
+    uint32_t value = 0;
+
+    for (size_t at = 0; program->filter && at < program->len; at++) {
+        const struct sock_filter step = program->filter[at];
+        if (step.code == (BPF_RET | BPF_K))
+            return is_harmless(step.k, call);
+        if (step.code == (BPF_LD | BPF_W | BPF_ABS) && step.k == offsetof(struct seccomp_data, nr))
+            value = call;
+        else if (step.code == (BPF_LD | BPF_W | BPF_ABS) &&
+                 step.k == offsetof(struct seccomp_data, arch))
+            value = AUDIT_ARCH_X86_64;
+        else if (step.code == (BPF_JMP | BPF_JA))
+            at += step.k;
+        else if (BPF_CLASS(step.code) == BPF_JMP && BPF_SRC(step.code) == BPF_K)
+            at += condition_holds(&step, value) ? step.jt : step.jf;
+        else
+            return false;
+    }
+    return false;
+}
+
+static bool tolerates_probe(const struct sock_fprog *program)
+{
+    for (size_t i = 0; i < sizeof probe_calls / sizeof *probe_calls; i++)
+        if (!tolerates(program, probe_calls[i]))
+            return false;
+    return probe.settings.cpu_period_ns >= probe.settings.tick_ns ||
+           tolerates(program, SYS_perf_event_open);
+}
+
+/* `program` is NULL for the strict mode. */
+__attribute__((noinline)) static void before_filter(const struct sock_fprog *program)
+{
+    if (!probe.in_tree || probe.confined || (program && tolerates_probe(program)))
+        return;
+    const bool has_timers = probe_owns_process();
+    probe_count(COUNTER_SECCOMP_STOPS, 1);
+    probe.confined = true;
+    if (has_timers)
+        threads_stop_all();
+}
+
+/* Libraries test for seccomp with calls that are bound to fail: those pass no filter, or flags
+ * with the strict mode. */
+static void watch_prctl(long option, long mode, long program)
+{
+    if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
+        before_filter(NULL);
+    else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && program)
+        before_filter((const struct sock_fprog *)program);
+}
+
+static void watch_seccomp(long operation, long flags, long program)
+{
+    if ((int)operation == SECCOMP_SET_MODE_STRICT && (int)flags == 0)
+        before_filter(NULL);
+    else if ((int)operation == SECCOMP_SET_MODE_FILTER && program)
+        before_filter((const struct sock_fprog *)program);
+}
+
+/* Both are variadic to their callers, and end in a tail call: `syscall` may be asked to clone. */
+
+HOOK prctl_function hook_prctl __asm__("prctl");
+HOOK int hook_prctl(int option, long a, long b, long c, long d)
+{
+    watch_prctl(option, (int)a, b);
+    return REAL(prctl)(option, a, b, c, d);
+}
+
+HOOK syscall_function hook_syscall __asm__("syscall");
+HOOK long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    if ((int)number == SYS_seccomp)
+        watch_seccomp(a, b, c);
+    else if ((int)number == SYS_prctl)
+        watch_prctl((int)a, (int)b, c);
+    return REAL(syscall)(number, a, b, c, d, e, f);
+}

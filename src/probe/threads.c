@@ -1,0 +1,219 @@
+#include "probe/threads.h"
+
+#include "probe/real.h"
+#include "probe/signal_stack.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
+#endif
+
+enum {
+    PAGE_BYTES = 4096,
+    /* The kernel keeps other mappings further than this from the main stack, limit or not. */
+    MAX_KNOWN_MAIN_STACK = 64 * 1024 * 1024,
+};
+
+extern void *__libc_stack_end;
+
+PROBE_LOCAL struct thread *current_thread;
+
+static pthread_key_t exit_key;
+static bool following;
+
+/* Taken only as a thread is made or ends, never in a handler. */
+static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct thread *_Atomic all_made;
+static struct thread *all_free;
+
+static struct thread *map_thread(void)
+{
+    const size_t below = PAGE_BYTES + SIGNAL_STACK_BYTES + WORK_STACK_BYTES;
+    const size_t size = below + sizeof(struct thread);
+    const long start = raw_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (raw_failed(start))
+        return NULL;
+    /* Neighbouring mappings merge, which spares vm.max_map_count but invites huge pages. For the
+     * same reason the guard is not made with mprotect, and older kernels go without. */
+    raw_syscall(SYS_madvise, start, size, MADV_NOHUGEPAGE);
+    raw_syscall(SYS_madvise, start, PAGE_BYTES, MADV_GUARD_INSTALL);
+
+    struct thread *const thread = (struct thread *)(start + (long)below);
+    cpu_forget(&thread->cpu);
+    thread->next_made = all_made;
+    while (!atomic_compare_exchange_weak(&all_made, &thread->next_made, thread))
+        continue;
+    return thread;
+}
+
+static struct thread *acquire(void)
+{
+    pthread_mutex_lock(&pool_lock);
+    struct thread *thread = all_free;
+    if (thread)
+        all_free = thread->next_free;
+    pthread_mutex_unlock(&pool_lock);
+
+    if (!thread && !(thread = map_thread()))
+        probe_count(COUNTER_UNSAMPLED_THREADS, 1);
+    return thread;
+}
+
+static void release(struct thread *thread)
+{
+    pthread_mutex_lock(&pool_lock);
+    thread->next_free = all_free;
+    all_free = thread;
+    pthread_mutex_unlock(&pool_lock);
+}
+
+/* A thread-specific destructor. It puts itself off to the last round, so that the host's own
+ * destructors are sampled. */
+static void end_thread(void *value)
+{
+    struct thread *const thread = value;
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+        pthread_setspecific(exit_key, thread);
+        return;
+    }
+    if (probe.confined)
+        return;
+    cpu_stop(&thread->cpu);
+    current_thread = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    signal_mask_end_thread(thread);
+    if (signal_stack_remove(thread))
+        release(thread);
+}
+
+static void begin_thread(struct thread *thread)
+{
+    if (probe.confined)
+        return;
+    thread->tid = (pid_t)raw_syscall(SYS_gettid);
+    thread->destructor_rounds = 0;
+    /* The key is among a process's first, so this allocates nothing. */
+    pthread_setspecific(exit_key, thread);
+    signal_stack_install(thread);
+    current_thread = thread;
+    signal_mask_begin_thread(thread);
+}
+
+/* Bounds a new thread's stack. glibc puts the thread's descriptor within the top two pages. */
+static void begin_created_thread(struct thread *thread)
+{
+    thread->stack_end = (uintptr_t)pthread_self();
+    thread->stack_start = thread->stack_end - thread->stack_size + 2 * PAGE_BYTES;
+    begin_thread(thread);
+}
+
+/* Both end in a tail call, and so leave no frame on the host's stack. */
+
+static void *run_posix_thread(void *value)
+{
+    struct thread *const thread = value;
+    begin_created_thread(thread);
+    return thread->body.posix(thread->argument);
+}
+
+static int run_c11_thread(void *value)
+{
+    struct thread *const thread = value;
+    begin_created_thread(thread);
+    return thread->body.c11(thread->argument);
+}
+
+/* Returns the state for a thread about to be made, or NULL if it is to run unobserved. */
+static struct thread *prepare(const pthread_attr_t *attributes, void *argument)
+{
+    if (!following || !probe_is_active())
+        return NULL;
+    if (!probe_owns_process()) /* The child of a raw clone, which ran no fork handlers. */
+        probe_after_fork();
+    struct thread *const thread = probe.arena ? acquire() : NULL;
+    if (!thread)
+        return NULL;
+
+    pthread_attr_t defaults;
+    sigset_t own_mask;
+    if (!attributes) {
+        pthread_attr_init(&defaults);
+        attributes = &defaults;
+    }
+    pthread_attr_getstacksize(attributes, &thread->stack_size);
+    const bool inherits_mask = pthread_attr_getsigmask_np(attributes, &own_mask) != 0;
+    signal_mask_inherit(thread, inherits_mask ? current_thread : NULL);
+    thread->argument = argument;
+    return thread;
+}
+
+HOOK int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*body)(void *),
+                        void *argument)
+{
+    struct thread *const thread = prepare(attributes, argument);
+    if (!thread)
+        return REAL(pthread_create)(handle, attributes, body, argument);
+    thread->body.posix = body;
+    const int error = REAL(pthread_create)(handle, attributes, run_posix_thread, thread);
+    if (error != 0)
+        release(thread);
+    return error;
+}
+
+HOOK int thrd_create(thrd_t *handle, thrd_start_t body, void *argument)
+{
+    struct thread *const thread = prepare(NULL, argument);
+    if (!thread)
+        return REAL(thrd_create)(handle, body, argument);
+    thread->body.c11 = body;
+    const int result = REAL(thrd_create)(handle, run_c11_thread, thread);
+    if (result != thrd_success)
+        release(thread);
+    return result;
+}
+
+void threads_start(void)
+{
+    following = pthread_key_create(&exit_key, end_thread) == 0;
+    struct thread *const thread = following ? acquire() : NULL;
+    if (!thread)
+        return;
+
+    struct rlimit limit = {0};
+    raw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    thread->stack_end = (uintptr_t)__libc_stack_end;
+    thread->stack_start =
+        thread->stack_end -
+        (limit.rlim_cur < MAX_KNOWN_MAIN_STACK ? limit.rlim_cur : MAX_KNOWN_MAIN_STACK);
+    signal_mask_inherit(thread, NULL);
+    begin_thread(thread);
+}
+
+void threads_after_fork(void)
+{
+    /* Timers and perf mappings are not inherited, and only the calling thread lives on. */
+    pool_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    all_free = NULL;
+    for (struct thread *thread = all_made; thread; thread = thread->next_made) {
+        cpu_forget(&thread->cpu);
+        if (thread != current_thread) {
+            thread->next_free = all_free;
+            all_free = thread;
+        }
+    }
+    if (current_thread && !probe.confined) {
+        current_thread->tid = probe.pid;
+        signal_mask_after_fork(current_thread);
+    }
+}
+
+void threads_stop_all(void)
+{
+    for (struct thread *thread = all_made; thread; thread = thread->next_made)
+        cpu_stop(&thread->cpu);
+}

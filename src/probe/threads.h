@@ -1,0 +1,58 @@
+/* threads.h: the probe's state for each thread, from its start to its last destructor. */
+#ifndef WICK_PROBE_THREADS_H
+#define WICK_PROBE_THREADS_H
+
+#include "probe/cpu.h"
+#include "probe/probe.h"
+#include "probe/signal_mask.h"
+
+enum {
+    /* Also runs the host's SA_ONSTACK handlers if it has no alternate stack, and Go adopts it. */
+    SIGNAL_STACK_BYTES = 256 * 1024,
+    WORK_STACK_BYTES = 16 * 1024,
+};
+
+/* Lies at the top of one mapping: a guard page, the signal stack, the work stack, this. Only the
+ * few pages that samples touch become resident. Mappings are reused and never unmapped. */
+struct thread {
+    pid_t tid;
+    struct thread_signals signals;
+    struct cpu_clock cpu;
+    uintptr_t stack_start, stack_end; /* Certainly within the thread's own stack. */
+    stack_t small_host_stack;         /* An alternate stack of the host's that we stand in for. */
+
+    union {
+        void *(*posix)(void *);
+        int (*c11)(void *);
+    } body;
+    void *argument;
+    size_t stack_size;
+    int destructor_rounds;
+    struct thread *next_made, *next_free;
+
+    /* Where a record is put together. */
+    _Alignas(16) char scratch[sizeof(struct cpu_record) + ARENA_MAX_FRAMES * sizeof(uint64_t)];
+};
+
+/* NULL in a thread that the probe does not follow. */
+extern PROBE_LOCAL struct thread *current_thread;
+
+static inline void *thread_work_stack_top(struct thread *thread)
+{
+    return thread;
+}
+
+static inline void *thread_signal_stack(struct thread *thread)
+{
+    return (char *)thread - WORK_STACK_BYTES - SIGNAL_STACK_BYTES;
+}
+
+/* Follows the main thread, and from now on every new one. */
+void threads_start(void);
+
+void threads_after_fork(void);
+
+/* Stops every thread's sampling. */
+void threads_stop_all(void);
+
+#endif
