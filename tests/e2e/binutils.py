@@ -1,4 +1,4 @@
-"""What readelf says about the code at a profile's addresses."""
+"""What readelf and objdump say about the code at a profile's addresses."""
 import functools
 import re
 from pathlib import Path
@@ -27,11 +27,12 @@ class Binary:
         return address
 
     @functools.cached_property
-    def symbols(self):
+    def symbol_table(self):
+        """(start, end, name) of every symbol that may be code."""
         debug_file = Path("/usr/lib/debug/.build-id", self.build_id[:2],
                           self.build_id[2:] + ".debug")
         tables = "".join(readelf(path, "--syms") for path in (self.path, debug_file))
-        rows = re.findall(r": (\w+) +(\w+) I?FUNC +\w+ +\w+ +\d+ ([^@\s]+)", tables)
+        rows = re.findall(r": (\w+) +(\w+) (?:I?FUNC|NOTYPE) +\w+ +\w+ +\d+ ([^@\s]+)", tables)
         return [(int(start, 16), int(start, 16) + int(size, 0), name) for start, size, name in rows]
 
     @functools.cached_property
@@ -41,7 +42,22 @@ class Binary:
                 for start, end in re.findall(r"FDE cie=\w+ pc=(\w+)\.\.(\w+)", table)]
 
     def symbols_at(self, address):
-        return {name for start, end, name in self.symbols if start <= address < end}
+        return {name for start, end, name in self.symbol_table if start <= address < end}
+
+    @functools.cached_property
+    def stubs(self):
+        """(start, name) of every PLT stub."""
+        stubs = run("objdump", "-d", "-j", ".plt", "-j", ".plt.got", "-j", ".plt.sec", self.path,
+                    status=None).stdout
+        return [(int(start, 16), name) for start, name in re.findall(r"(\w+) <(.+)>:", stubs)]
+
+    def labels_at(self, address):
+        """Stubs and assembly labels have no size: each reaches to whatever starts next."""
+        starts = [*((start, name, True) for start, name in self.stubs),
+                  *((start, name, start == end) for start, end, name in self.symbol_table),
+                  *((start, None, False) for start, _ in self.frame_ranges)]
+        nearest = max((start for start, _, _ in starts if start <= address), default=None)
+        return {name for start, name, sizeless in starts if start == nearest and sizeless}
 
     def function_start(self, address):
         """By the unwind tables. None where they do not cover the address."""
@@ -77,4 +93,5 @@ def true_names(location):
     if symbols:
         # The compiler's pieces of a function, such as f.cold and f.part.0, may be called f.
         return symbols | {name.partition(".")[0] for name in symbols}
-    return {f"{Path(file.path).name}+{file.function_start(address) or address:#x}"}
+    unnamed = f"{Path(file.path).name}+{file.function_start(address) or address:#x}"
+    return {unnamed} | file.labels_at(address)

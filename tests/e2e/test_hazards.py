@@ -31,6 +31,10 @@ UNSAMPLED_AT_THE_END = {
 }
 
 
+def in_final_stretch(sample):
+    return "final_stretch" in sample.names or "final_stretch()" in sample.names
+
+
 def run_hazard(name, options, folder, scratch):
     return run(HAZARDS / "run", "-t", 60, "-o", name, "--", WICK, "run", "-o", folder, *options,
                "--quiet", "--", status=None, env={**os.environ, "TMPDIR": str(scratch)})
@@ -61,9 +65,9 @@ def test_program(request, runs, name, options, repeat):
     assert result.returncode == 0, result.stdout + result.stderr
 
     profile = only_profile(folder)
-    assert profile.total("cpu", lambda s: not {"final_stretch", "[lost]"} & set(s.names)) > 0
+    assert profile.total("cpu", lambda s: not in_final_stretch(s) and "[lost]" not in s.names) > 0
     if name not in UNSAMPLED_AT_THE_END:
-        assert profile.cumulative("cpu", "final_stretch") >= LEAST_FINAL_NS
+        assert profile.total("cpu", in_final_stretch) >= LEAST_FINAL_NS
 
 
 @pytest.fixture(scope="module")

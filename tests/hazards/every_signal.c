@@ -34,7 +34,7 @@ static void send_and_collect(int sig, enum way way, int to_thread)
     arrivals = 0;
     MUST((to_thread ? raise(sig) : kill(getpid(), sig)) == 0);
     /* Profilers borrow these signals: give their timers time to fire. */
-    compute(sig == SIGURG || sig == SIGPROF ? 0.02 : 0.0003);
+    compute(sig == SIGURG || sig == SIGPROF || sig == SIGSTKFLT ? 0.02 : 0.0003);
     CHECK(arrivals == 0, "signal %d arrived while blocked", last);
     CHECK(pending_signals() == BIT(sig), "signal %d was sent, and %llx are pending", sig,
           pending_signals());

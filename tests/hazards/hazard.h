@@ -88,6 +88,7 @@ static inline void compute(double seconds)
 static NOINLINE __attribute__((unused)) void final_stretch(void)
 {
     compute(0.1);
+    keep(NULL); /* a tail call would take this frame off the stack */
 }
 
 static inline int pass(void)
