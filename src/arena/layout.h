@@ -63,7 +63,8 @@ struct cpu_record {
     uint32_t periods; /* How many sampling periods of CPU time this stands for. */
     uint8_t truncated;
     uint8_t main_thread;
-    uint16_t unused;
+    uint8_t overdue; /* No sample landed in this time. The frames are only what is known anyway. */
+    uint8_t unused;
     char thread_name[ARENA_NAME_BYTES];
     uint64_t frames[];
 };

@@ -2,6 +2,8 @@
 #include "collect/capture.h"
 #include "collect/process.h"
 
+static const struct frame lost = {SOURCE_NAME, NAME_LOST};
+
 static int64_t period(const struct settings *settings)
 {
     return (int64_t)settings->cpu_period_ns;
@@ -27,10 +29,13 @@ static void read_record(struct process *process, const struct ring_record *recor
     if (n_packed > ARENA_MAX_FRAMES) /* Or too short for its fields. */
         return;
 
-    struct frame frames[PROCESS_MAX_FRAMES];
+    struct frame frames[1 + PROCESS_MAX_FRAMES];
+    frames[0] = lost;
+    const size_t n_lost = cpu->overdue != 0;
     struct sample sample = {
         .frames = frames,
-        .n_frames = process_stack(process, cpu->frames, n_packed, cpu->truncated, frames),
+        .n_frames =
+            n_lost + process_stack(process, cpu->frames, n_packed, cpu->truncated, frames + n_lost),
         .labels.thread = collector_name(process->collector, cpu->thread_name, ARENA_NAME_BYTES),
     };
     if (cpu->main_thread)
@@ -40,7 +45,6 @@ static void read_record(struct process *process, const struct ring_record *recor
 
 static void read_counters(struct process *process, const uint64_t growth[ARENA_COUNTERS])
 {
-    static const struct frame lost = {SOURCE_NAME, NAME_LOST};
     if (growth[COUNTER_LOST_CPU_PERIODS] > 0)
         add(process, &(struct sample){.frames = &lost, .n_frames = 1},
             growth[COUNTER_LOST_CPU_PERIODS]);

@@ -163,7 +163,7 @@ static void add_row(const struct naming *naming, const struct stack_table *table
                     const struct stack_row *row)
 {
     const struct interner *names = &naming->collector->names;
-    wick_id stack[PROCESS_MAX_FRAMES];
+    wick_id stack[1 + PROCESS_MAX_FRAMES];
     size_t depth = 0;
     for (uint32_t node = row->leaf; node != 0; node = table->nodes.items[node - 1].parent)
         stack[depth++] = naming->locations[node - 1];

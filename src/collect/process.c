@@ -235,7 +235,7 @@ size_t process_stack(struct process *process, const uint64_t *packed, size_t n_p
             frames[n_frames++] = (struct frame){binary->number, address};
         }
     }
-    if (truncated || n_frames == 0)
+    if (truncated || (n_frames == 0 && n_packed > 0))
         frames[n_frames++] = (struct frame){SOURCE_NAME, NAME_TRUNCATED};
     return n_frames;
 }

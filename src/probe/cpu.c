@@ -17,6 +17,8 @@ enum {
     YOUNG_PERIODS = 8,
     /* How far tick counts may stray from the exact clock before samples are corrected. */
     MAX_DRIFT_TICKS = 2,
+    /* A shorter tail is made up for, on average, by the early first expiry. */
+    OVERDUE_TICKS = 4,
     PERF_PAGE_BYTES = 4096,
 };
 
@@ -73,7 +75,6 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
     clock->perf_signals = 0;
     clock->ticked_ns = read_clock(CLOCK_TICKED);
     clock->ticked_kernel_ns = clock->ticked_ns - read_clock(CLOCK_TICKED_USER);
-    clock->covered_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     clock->carry_ns = (int64_t)(next_random(clock) % probe.settings.cpu_period_ns);
     if (caller == CPU_FROM_HANDLER || !start_perf_clock(thread))
         probe_count(COUNTER_TICK_ONLY_THREADS, 1);
@@ -95,6 +96,7 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
         return;
     }
     clock->timer = timer;
+    clock->covered_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     clock->random ^= probe.settings.socket_id + ((uint64_t)thread->tid << 32);
     if (is_faster_than_tick())
         start_between_ticks(thread, caller);
@@ -175,24 +177,48 @@ static uint32_t weigh(struct cpu_clock *clock, const siginfo_t *info)
         return weigh_perf_signal(clock);
     if (is_faster_than_tick())
         return weigh_tick_beside_perf(clock);
-    return 1 + (uint32_t)info->si_overrun;
+    const uint32_t periods = 1 + (uint32_t)info->si_overrun;
+    clock->covered_ns += (int64_t)(periods * probe.settings.cpu_period_ns);
+    return periods;
+}
+
+static void send_record(const struct thread *thread, struct cpu_record *record,
+                        struct stack_walk walk)
+{
+    record->truncated = walk.truncated;
+    record->main_thread = thread->tid == probe.pid;
+    raw_syscall(SYS_prctl, PR_GET_NAME, record->thread_name);
+    if (walk.lost ||
+        !probe_record(RECORD_CPU_SAMPLE, record, sizeof *record + walk.n_frames * sizeof(uint64_t)))
+        probe_count(COUNTER_LOST_CPU_PERIODS, record->periods);
 }
 
 void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
 {
     struct cpu_record *const record = (struct cpu_record *)thread->scratch;
-    *record = (struct cpu_record){.periods = weigh(&thread->cpu, info),
-                                  .main_thread = thread->tid == probe.pid};
+    *record = (struct cpu_record){.periods = weigh(&thread->cpu, info)};
     if (record->periods == 0)
         return;
 
     struct unwind_registers registers;
     unwind_registers_from_context(&registers, context);
-    const struct stack_walk walk = stack_capture(thread, &registers, record->frames);
-    record->truncated = walk.truncated;
-    raw_syscall(SYS_prctl, PR_GET_NAME, record->thread_name);
+    send_record(thread, record, stack_capture(thread, &registers, record->frames));
+}
 
-    if (walk.n_frames == 0 ||
-        !probe_record(RECORD_CPU_SAMPLE, record, sizeof *record + walk.n_frames * sizeof(uint64_t)))
-        probe_count(COUNTER_LOST_CPU_PERIODS, record->periods);
+void cpu_settle(struct thread *thread, const void *body)
+{
+    struct cpu_clock *const clock = &thread->cpu;
+    if (!probe_is_active() || clock->timer < 0)
+        return;
+    const int64_t period = (int64_t)probe.settings.cpu_period_ns;
+    const int64_t owed = read_clock(CLOCK_THREAD_CPUTIME_ID) - clock->covered_ns;
+    if (owed < period + OVERDUE_TICKS * (int64_t)probe.settings.tick_ns || !probe_owns_process())
+        return;
+
+    const uint64_t mask = signal_block_all();
+    struct cpu_record *const record = (struct cpu_record *)thread->scratch;
+    *record = (struct cpu_record){.periods = (uint32_t)(owed / period), .overdue = true};
+    cpu_stop(clock);
+    send_record(thread, record, stack_of_function(body, record->frames));
+    signal_set_mask(mask);
 }

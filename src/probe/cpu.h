@@ -19,14 +19,15 @@ struct thread;
 struct cpu_clock {
     _Atomic int timer; /* The kernel's id, or -1. */
 
+    int64_t covered_ns; /* The reading of the thread's exact clock that samples account for. */
+
     /* The rest serves periods shorter than the tick. */
     int perf_fd;             /* Closed, but the kernel still puts its number in each signal. */
     void *_Atomic perf_page; /* The mapping that keeps the perf event alive, or NULL. */
     uint32_t perf_signals;   /* Counted until the thread is no longer young. */
     uint64_t random;
     int64_t ticked_ns, ticked_kernel_ns; /* The kernel's tick counts at the last timer signal. */
-    int64_t covered_ns; /* The reading of the thread's exact clock that samples account for. */
-    int64_t carry_ns;   /* Less than a period, waiting for the next sample. */
+    int64_t carry_ns;                    /* Less than a period, waiting for the next sample. */
 };
 
 /* A perf clock briefly needs a descriptor, which a handler must not take from under the host. */
@@ -34,6 +35,11 @@ enum cpu_caller { CPU_FROM_HOOK, CPU_FROM_HANDLER };
 
 /* Starts sampling the calling thread, unless that is under way or the probe is not active. */
 void cpu_start(struct thread *thread, enum cpu_caller caller);
+
+/* As the calling thread ends: reports the time since its last sample, if that is long overdue.
+ * On a busy machine, a thread can for a while give up the CPU just before every tick. `body` is the
+ * thread's function, or NULL. */
+void cpu_settle(struct thread *thread, const void *body);
 
 /* May be called from any thread. */
 void cpu_stop(struct cpu_clock *clock);

@@ -1,7 +1,10 @@
 #include "probe/handler.h"
 
+#include "probe/host_handler.h"
 #include "probe/signal_actions.h"
 #include "probe/threads.h"
+
+#include <errno.h>
 
 typedef bool handler_work(struct thread *thread, siginfo_t *info, ucontext_t *context);
 
@@ -33,6 +36,8 @@ static bool handle(struct thread *thread, siginfo_t *info, ucontext_t *context)
 {
     if (!cpu_owns_signal(info))
         return signal_mask_hold_back(thread, info, context);
+    if (context->uc_mcontext.gregs[REG_RAX] == -EINTR)
+        thread->signals.sampled_at_eintr = true;
     if (probe_is_active())
         cpu_take_sample(thread, info, context);
     signal_mask_review_in_handler(thread, context);
@@ -48,5 +53,5 @@ void handler_entry(int signal_number, siginfo_t *info, void *context)
         thread ? handler_call_on_stack(thread, info, context, handle, thread_work_stack_top(thread))
                : cpu_owns_signal(info);
     if (!handled)
-        signal_forward(signal_number, info, context);
+        signal_forward(signal_number, info, context, CALLED_BY_KERNEL(context));
 }

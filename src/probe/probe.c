@@ -105,6 +105,12 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     errno = saved_errno;
 }
 
+__attribute__((destructor)) static void settle(void)
+{
+    if (current_thread)
+        cpu_settle(current_thread, NULL);
+}
+
 /* fork without its handlers. */
 HOOK pid_t _Fork(void)
 {

@@ -3,9 +3,12 @@
 #define WICK_PROBE_REAL_H
 
 #include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -16,6 +19,10 @@ typedef int prctl_function(int option, long a, long b, long c, long d);
 #define REAL_FUNCTIONS(SAME, AS)  \
     SAME(_Fork)                   \
     SAME(dlclose)                 \
+    SAME(epoll_pwait)             \
+    SAME(ppoll)                   \
+    SAME(pselect)                 \
+    SAME(sigsuspend)              \
     SAME(execve)                  \
     SAME(execveat)                \
     SAME(execvpe)                 \

@@ -37,6 +37,7 @@ static const uint16_t probe_calls[] = {
     SYS_process_vm_readv,
     SYS_readlinkat,
     SYS_rt_sigaction,
+    SYS_rt_sigpending,
     SYS_rt_sigprocmask,
     SYS_rt_sigqueueinfo,
     SYS_rt_sigreturn,

@@ -1,6 +1,7 @@
 #include "probe/signal_actions.h"
 
 #include "probe/handler.h"
+#include "probe/host_handler.h"
 #include "probe/real.h"
 #include "probe/threads.h"
 
@@ -9,7 +10,7 @@
 /* glibc's own name, which sanitizers do not intercept: they would defer our handler. */
 extern int __sigaction(int signal_number, const struct sigaction *action, struct sigaction *old);
 
-enum { ACTION_VERSIONS = 4, MAX_SIGNAL = 64 };
+enum { ACTION_VERSIONS = 4 };
 
 struct shared_signal {
     _Atomic bool claimed; /* The kernel has our handler, and the host's action is kept here. */
@@ -22,9 +23,6 @@ struct shared_signal {
 static struct shared_signal primary, spare;
 static _Atomic bool contested;
 static _Atomic int threads_on_primary;
-
-/* By signal: whether we added the primary (1) or the spare (2) to its handler's mask. */
-static _Atomic uint8_t added_to_mask[MAX_SIGNAL + 1];
 
 static struct shared_signal *shared(int signal_number)
 {
@@ -51,11 +49,6 @@ static void keep_host_action(int signal_number, const struct sigaction *action)
     state->newest = version;
 }
 
-static bool has_handler(const struct sigaction *action)
-{
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
 static int install_handler(int signal_number, bool restart, struct sigaction *old)
 {
     struct sigaction action = {.sa_sigaction = handler_entry,
@@ -69,7 +62,8 @@ static int install_handler(int signal_number, bool restart, struct sigaction *ol
 static void follow_host_action(int signal_number)
 {
     const struct sigaction *action = host_action(signal_number);
-    install_handler(signal_number, !has_handler(action) || (action->sa_flags & SA_RESTART), NULL);
+    install_handler(signal_number, !action_has_handler(action) || (action->sa_flags & SA_RESTART),
+                    NULL);
 }
 
 bool signal_claim(int signal_number)
@@ -81,44 +75,17 @@ bool signal_claim(int signal_number)
         return false;
     if (old.sa_sigaction != handler_entry) {
         keep_host_action(signal_number, &old);
-        if (has_handler(&old))
+        if (action_has_handler(&old))
             follow_host_action(signal_number);
     }
     shared(signal_number)->claimed = true;
     return true;
 }
 
-/* Passes an action to the kernel. A host's alternate stack may have room for one signal frame and
- * not two, so a handler that runs there keeps our signals blocked. */
-static int set_kernel_action(int signal_number, const struct sigaction *action,
-                             struct sigaction *old)
-{
-    const uint64_t bits[] = {signal_bit(SIGNAL_PRIMARY), signal_bit(SIGNAL_SPARE)};
-    const bool on_stack = action && (action->sa_flags & SA_ONSTACK) && has_handler(action);
-    struct sigaction guarded;
-    uint8_t added = 0;
-
-    if (on_stack) {
-        guarded = *action;
-        for (size_t i = 0; i < 2; i++)
-            added |= (uint8_t)(!(*signal_bits(&guarded.sa_mask) & bits[i]) << i);
-        *signal_bits(&guarded.sa_mask) |= bits[0] | bits[1];
-    }
-    if (REAL(sigaction)(signal_number, on_stack ? &guarded : action, old) != 0)
-        return -1;
-    if (old && (old->sa_flags & SA_ONSTACK) && has_handler(old))
-        for (size_t i = 0; i < 2; i++)
-            if (added_to_mask[signal_number] >> i & 1)
-                *signal_bits(&old->sa_mask) &= ~bits[i];
-    if (on_stack)
-        added_to_mask[signal_number] = added;
-    return 0;
-}
-
 static void hand_back_primary_if_unused(void)
 {
     if (contested && threads_on_primary == 0 && atomic_exchange(&primary.claimed, false))
-        set_kernel_action(SIGNAL_PRIMARY, host_action(SIGNAL_PRIMARY), NULL);
+        host_handler_set(SIGNAL_PRIMARY, host_action(SIGNAL_PRIMARY), NULL);
 }
 
 void signal_contest_primary(void)
@@ -161,7 +128,7 @@ void signal_requeue(const siginfo_t *info)
         raw_syscall(SYS_rt_sigqueueinfo, tid, info->si_signo, info);
 }
 
-void signal_forward(int signal_number, siginfo_t *info, ucontext_t *context)
+void signal_forward(int signal_number, siginfo_t *info, ucontext_t *context, bool called_by_kernel)
 {
     static const struct sigaction default_action = {.sa_handler = SIG_DFL};
     const struct sigaction *action = host_action(signal_number);
@@ -170,19 +137,21 @@ void signal_forward(int signal_number, siginfo_t *info, ucontext_t *context)
         __sigaction(signal_number, &default_action, NULL); /* It kills, as soon as we return. */
         signal_requeue(info);
     }
-    if (!has_handler(action))
+    if (!action_has_handler(action))
         return;
 
-    void (*const handler)(int, siginfo_t *, void *) = action->sa_sigaction;
     uint64_t mask = *signal_bits(&context->uc_sigmask) | *signal_bits(&action->sa_mask);
     if (!(action->sa_flags & SA_NODEFER))
         mask |= signal_bit(signal_number);
-    if (current_thread) /* We are on an alternate stack, which may be the host's. */
+    if (current_thread && (action->sa_flags & SA_ONSTACK))
         mask |= signal_bit(current_thread->signals.number);
     if (action->sa_flags & SA_RESETHAND)
         keep_host_action(signal_number, &default_action);
     signal_set_mask(mask);
-    handler(signal_number, info, context); /* As the kernel does, whatever SA_SIGINFO says. */
+    if (called_by_kernel)
+        host_handler_enter(action, signal_number, info, context);
+    else
+        action->sa_sigaction(signal_number, info, context);
 }
 
 static int set_claimed_action(int signal_number, const struct sigaction *action,
@@ -198,8 +167,8 @@ static int set_claimed_action(int signal_number, const struct sigaction *action,
         keep_host_action(signal_number, action);
         follow_host_action(signal_number);
         if (!shared(signal_number)->claimed) /* Handed back meanwhile by another thread. */
-            set_kernel_action(signal_number, action, NULL);
-        if (signal_number == SIGNAL_PRIMARY && has_handler(action)) {
+            host_handler_set(signal_number, action, NULL);
+        if (signal_number == SIGNAL_PRIMARY && action_has_handler(action)) {
             signal_contest_primary();
             signal_mask_review();
         }
@@ -213,9 +182,9 @@ HOOK int sigaction(int signal_number, const struct sigaction *action, struct sig
 {
     if (is_claimed(signal_number))
         return set_claimed_action(signal_number, action, old);
-    if (!probe.arena)
+    if (!probe.in_tree)
         return REAL(sigaction)(signal_number, action, old);
-    return set_kernel_action(signal_number, action, old);
+    return host_handler_set(signal_number, action, old);
 }
 
 /* glibc's older interfaces call its sigaction directly, so each needs a hook of its own. */
@@ -236,14 +205,14 @@ static sighandler_t set_claimed_handler(int signal_number, sighandler_t handler,
 HOOK sighandler_t signal(int signal_number, sighandler_t handler)
 {
     if (!is_claimed(signal_number))
-        return REAL(signal)(signal_number, handler);
+        return host_handler_unwrap(signal_number, REAL(signal)(signal_number, handler));
     return set_claimed_handler(signal_number, handler, SA_RESTART);
 }
 
 HOOK sighandler_t sysv_signal(int signal_number, sighandler_t handler)
 {
     if (!is_claimed(signal_number))
-        return REAL(sysv_signal)(signal_number, handler);
+        return host_handler_unwrap(signal_number, REAL(sysv_signal)(signal_number, handler));
     return set_claimed_handler(signal_number, handler, SA_RESETHAND | SA_NODEFER);
 }
 
@@ -255,7 +224,7 @@ HOOK sighandler_t __sysv_signal(int, sighandler_t) __attribute__((alias("sysv_si
 HOOK sighandler_t sigset(int signal_number, sighandler_t handler)
 {
     if (!is_claimed(signal_number))
-        return REAL(sigset)(signal_number, handler);
+        return host_handler_unwrap(signal_number, REAL(sigset)(signal_number, handler));
 
     const sighandler_t old = handler == SIG_HOLD ? host_action(signal_number)->sa_handler
                                                  : set_claimed_handler(signal_number, handler, 0);

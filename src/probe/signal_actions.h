@@ -37,7 +37,7 @@ void signal_leave_primary(void);
 void signal_actions_after_fork(void);
 
 /* From the handler: does with a signal that is not ours what the host asked for. */
-void signal_forward(int signal_number, siginfo_t *info, ucontext_t *context);
+void signal_forward(int signal_number, siginfo_t *info, ucontext_t *context, bool called_by_kernel);
 
 /* Sends a signal that was taken from the kernel back to where it was pending. */
 void signal_requeue(const siginfo_t *info);

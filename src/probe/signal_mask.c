@@ -13,10 +13,14 @@ static uint64_t kernel_mask(void)
     return mask;
 }
 
+static bool hides(const struct thread_signals *signals, uint64_t mask)
+{
+    return signals->hidden && (mask & signals->escort) == signals->escort;
+}
+
 static uint64_t host_view(const struct thread_signals *signals, uint64_t kernel)
 {
-    const bool counts = signals->number == SIGNAL_SPARE || (kernel & signal_bit(SIGNAL_SPARE));
-    return signals->hidden && counts ? kernel | signal_bit(signals->number) : kernel;
+    return hides(signals, kernel) ? kernel | signal_bit(signals->number) : kernel;
 }
 
 static bool singles_out_primary(uint64_t host)
@@ -28,11 +32,14 @@ static bool singles_out_primary(uint64_t host)
 static uint64_t hide(struct thread_signals *signals, uint64_t host)
 {
     const uint64_t ours = signal_bit(signals->number);
-    if (signals->number == SIGNAL_SPARE || (host & signal_bit(SIGNAL_SPARE)))
-        signals->hidden = host & ours;
-    return signals->parked || singles_out_primary(host & (ours | signal_bit(SIGNAL_SPARE)))
-               ? host
-               : host & ~ours;
+    const int escort = signals->number == SIGNAL_PRIMARY ? SIGNAL_SPARE : SIGPWR;
+    if (host & ours) {
+        signals->escort = host & signal_bit(escort);
+        signals->hidden = true;
+    } else if (hides(signals, host)) {
+        signals->hidden = false;
+    }
+    return signals->parked ? host : host & ~ours;
 }
 
 /* Stops sampling, with our signal blocked, and makes sure that the host finds none pending. */
@@ -62,6 +69,7 @@ static void move_to_spare(struct thread *thread, enum cpu_caller caller)
     stop_sampling(thread);
     signal_claim(SIGNAL_SPARE);
     thread->signals.number = SIGNAL_SPARE;
+    thread->signals.hidden = false;
     signal_leave_primary();
     cpu_start(thread, caller);
 }
@@ -74,8 +82,9 @@ static void apply(struct thread *thread, uint64_t host, uint64_t kernel)
     const bool resumes = signals->parked && !(host & signal_bit(signals->number));
     struct thread_signals after = *signals;
     uint64_t wanted = hide(&after, host);
+    const bool differs = after.hidden != signals->hidden || after.escort != signals->escort;
 
-    if ((moves || resumes || after.hidden != signals->hidden) && !probe_owns_process()) {
+    if ((moves || resumes || differs) && !probe_owns_process()) {
         wanted = host;
     } else if (moves || resumes) {
         kernel = UINT64_MAX;
@@ -88,6 +97,7 @@ static void apply(struct thread *thread, uint64_t host, uint64_t kernel)
         wanted = hide(signals, host);
     } else {
         signals->hidden = after.hidden;
+        signals->escort = after.escort;
     }
     if (wanted != kernel)
         signal_set_mask(wanted);
@@ -107,8 +117,10 @@ void signal_mask_begin_thread(struct thread *thread)
 
     if (singles_out_primary(host))
         signal_contest_primary();
-    thread->signals.number = signal_join_primary() ? SIGNAL_PRIMARY : SIGNAL_SPARE;
-    if (thread->signals.number == SIGNAL_SPARE)
+    const int number = signal_join_primary() ? SIGNAL_PRIMARY : SIGNAL_SPARE;
+    thread->signals.hidden &= number == thread->signals.number;
+    thread->signals.number = number;
+    if (number == SIGNAL_SPARE)
         signal_claim(SIGNAL_SPARE);
     const uint64_t wanted = hide(&thread->signals, host);
     cpu_start(thread, CPU_FROM_HOOK);
@@ -234,32 +246,4 @@ HOOK int sigprocmask(int how, const sigset_t *set, sigset_t *old)
     if (error != 0)
         errno = error;
     return error != 0 ? -1 : 0;
-}
-
-/* A sample can be pending where our signal was blocked unseen. The host must not collect it. */
-
-HOOK int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
-{
-    siginfo_t taken;
-    int result;
-    do
-        result = REAL(sigtimedwait)(set, &taken, timeout);
-    while (result > 0 && cpu_owns_signal(&taken));
-    if (result > 0 && info)
-        *info = taken;
-    return result;
-}
-
-HOOK int sigwaitinfo(const sigset_t *set, siginfo_t *info)
-{
-    return sigtimedwait(set, info, NULL);
-}
-
-HOOK int sigwait(const sigset_t *set, int *signal_number)
-{
-    const int result = (int)TEMP_FAILURE_RETRY(sigtimedwait(set, NULL, NULL));
-    if (result < 0)
-        return errno;
-    *signal_number = result;
-    return 0;
 }

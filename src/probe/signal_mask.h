@@ -2,9 +2,10 @@
  *
  * Servers often block every signal in their workers. The kernel then gets that mask without our
  * signal, and `hidden` remembers the difference. But siglongjmp, setcontext and the return from a
- * handler change the mask unseen. So on the primary signal `hidden` counts only while the spare is
- * really blocked: that bit travels with every saved mask. A host that blocks the primary without
- * the spare has an interest in it, and contests it (signal_actions.h).
+ * handler change the mask unseen. So `hidden` counts only while an escort is really blocked:
+ * another obscure signal that the host blocked along with ours, whose bit travels with every saved
+ * mask. A host that blocks the primary without its escort, the spare, has an interest in it and
+ * contests it (signal_actions.h).
  *
  * Everything here is async-signal-safe, and about the calling thread. */
 #ifndef WICK_PROBE_SIGNAL_MASK_H
@@ -18,8 +19,10 @@
 struct thread;
 
 struct thread_signals {
-    int number;  /* The signal that brings this thread's samples. */
-    bool hidden; /* The host asked to block it. */
+    int number;                     /* The signal that brings this thread's samples. */
+    bool hidden;                    /* The host asked to block it. */
+    uint64_t escort;                /* A bit of the mask, or 0 if `hidden` always counts. */
+    volatile bool sampled_at_eintr; /* For signal_waits.c. */
     bool parked; /* The host needs it really blocked for now, so sampling is off. */
 };
 

@@ -111,6 +111,16 @@ struct stack_walk stack_capture(const struct thread *thread,
     }
 
     const struct unwind_result result = unwind_stack(&space, registers, frames, ARENA_MAX_FRAMES);
-    const bool published = modules_end_search(&walk.modules);
-    return (struct stack_walk){published ? result.n_frames : 0, result.end != UNWIND_ROOT};
+    return (struct stack_walk){result.n_frames, result.end != UNWIND_ROOT,
+                               !modules_end_search(&walk.modules)};
+}
+
+struct stack_walk stack_of_function(const void *function, uint64_t *frames)
+{
+    struct module_search search;
+    modules_begin_search(&search);
+    const struct unwind_module *module = modules_find(&search, (uintptr_t)function, true);
+    if (module)
+        frames[0] = unwind_frame(module->id, (uintptr_t)function - module->bias);
+    return (struct stack_walk){module != NULL, module != NULL, !modules_end_search(&search)};
 }

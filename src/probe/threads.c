@@ -83,6 +83,7 @@ static void end_thread(void *value)
     }
     if (probe.confined)
         return;
+    cpu_settle(thread, (const void *)thread->body.posix);
     cpu_stop(&thread->cpu);
     current_thread = NULL;
     atomic_signal_fence(memory_order_seq_cst);

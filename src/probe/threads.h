@@ -7,8 +7,8 @@
 #include "probe/signal_mask.h"
 
 enum {
-    /* Also runs the host's SA_ONSTACK handlers if it has no alternate stack, and Go adopts it. */
-    SIGNAL_STACK_BYTES = 256 * 1024,
+    /* Some of the host's handlers run here too (host_handler.h). */
+    SIGNAL_STACK_BYTES = 64 * 1024,
     WORK_STACK_BYTES = 16 * 1024,
 };
 

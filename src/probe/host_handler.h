@@ -1,0 +1,32 @@
+/* host_handler.h: runs the host's signal handlers where, and with the mask, it can afford.
+ *
+ * Our signal stack changes two things for a handler with SA_ONSTACK. On a thread where the host has
+ * no alternate stack it would run on ours, so the kernel's frame is moved back to the thread's own.
+ * And the host's alternate stack may have room for one frame and not two, so our signals stay
+ * blocked meanwhile. Everything here is async-signal-safe. */
+#ifndef WICK_PROBE_HOST_HANDLER_H
+#define WICK_PROBE_HOST_HANDLER_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* In a handler: whether the kernel called it, and not another handler in a chain. */
+#define CALLED_BY_KERNEL(context) (__builtin_dwarf_cfa() == (void *)(context))
+
+static inline bool action_has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* sigaction, for a signal that the probe has not claimed. */
+int host_handler_set(int signal_number, const struct sigaction *action, struct sigaction *old);
+
+/* Given the handler that the kernel had, returns the one that the host set. */
+sighandler_t host_handler_unwrap(int signal_number, sighandler_t handler);
+
+/* From a handler that the kernel called: goes on in the host's, on the stack that the kernel would
+ * have chosen without us. May not return. */
+void host_handler_enter(const struct sigaction *action, int signal_number, siginfo_t *info,
+                        ucontext_t *context);
+
+#endif
