@@ -18,8 +18,9 @@
 #define MAX_DRAIN_INTERVAL_NS (100 * NS_PER_MS)
 /* How long others may outlive the command before they count as daemons. */
 #define LINGER_NS (300 * NS_PER_MS)
-/* A service manager sends SIGTERM to the tree too, so it gets a moment to shut down. */
-#define TERMINATION_GRACE_NS NS_PER_SECOND
+/* A service manager sends SIGTERM to the agent and the command alike. The command's shutdown is
+ * profiled for this long, which ends before systemd resorts to SIGKILL. */
+#define SHUTDOWN_NS (60 * NS_PER_SECOND)
 #define NEVER INT64_MAX
 
 struct agent {
@@ -33,6 +34,7 @@ struct agent {
     struct watch signals;
 
     bool command_ended;
+    size_t n_outliving; /* Processes still running when the agent had to finish. */
     struct agent_request request;
     int64_t answer_by_ns; /* When to tell the starter that profiling goes on. */
     int64_t finish_by_ns;
@@ -59,7 +61,8 @@ static void read_request(void *context)
         return;
     }
     agent->request = request;
-    *(request.wants_profile_now ? &agent->finish_by_ns : &agent->answer_by_ns) =
+    const bool ends_now = request.wants_profile_now || agent->finish_by_ns != NEVER;
+    *(ends_now ? &agent->finish_by_ns : &agent->answer_by_ns) =
         clock_ns(CLOCK_MONOTONIC) + LINGER_NS;
 }
 
@@ -68,7 +71,8 @@ static void read_signal(void *context)
     struct agent *const agent = context;
     struct signalfd_siginfo info;
     if (read(agent->signals.fd, &info, sizeof info) > 0 && agent->finish_by_ns == NEVER)
-        agent->finish_by_ns = clock_ns(CLOCK_MONOTONIC) + TERMINATION_GRACE_NS;
+        agent->finish_by_ns =
+            clock_ns(CLOCK_MONOTONIC) + (agent->command_ended ? LINGER_NS : SHUTDOWN_NS);
 }
 
 /* Looks more often while some ring fills quickly. */
@@ -112,11 +116,13 @@ static void compare_with_kernel(const struct agent *agent, struct wick_profile *
     const double kernel = (double)agent->request.kernel_cpu_ns;
     const double sampled = (double)agent->collector->sampled_cpu_ns;
     const double deviation = sqrt(kernel * (double)agent->plan->settings.cpu_period_ns);
-    if (kernel - sampled > 0.1 * kernel && kernel - sampled > 4 * deviation)
-        caveat_add(profile,
-                   "The kernel counted %.2fs of CPU and this profile holds %.2fs. wick cannot "
-                   "sample exec, the loader or exit, nor threads made without libc.",
-                   kernel / 1e9, sampled / 1e9);
+    if (kernel - sampled > 0.05 * kernel && kernel - sampled > 4 * deviation)
+        caveat_add(
+            profile,
+            "The kernel counted %.2fs of CPU and this profile holds %.2fs. The rest went to "
+            "starting and "
+            "ending processes, or to ones that wick cannot follow (see Limits in its manual).",
+            kernel / 1e9, sampled / 1e9);
 }
 
 static void write_profiles(const struct agent *agent)
@@ -126,6 +132,9 @@ static void write_profiles(const struct agent *agent)
         if (!agent->captures[i])
             continue;
         struct wick_profile *const profile = capture_take(agent->captures[i]);
+        if (agent->n_outliving > 0)
+            caveat_add(profile, "Profiling was ended while processes were still running: %zu.",
+                       agent->n_outliving);
         if (kinds[i] == &kind_cpu) {
             if (agent->plan->rate_caveat[0])
                 wick_profile_add_comment(profile, agent->plan->rate_caveat);
@@ -174,6 +183,8 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
 {
     static struct agent agent;
     setsid();
+    /* So that `pkill -f` for the command spares it. */
+    detach_retitle("wick-agent", (char *[]){NULL});
     plan->settings.agent_pid = (uint64_t)getpid();
     agent = (struct agent){.plan = plan,
                            .directory = directory,
@@ -186,6 +197,7 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
     report(&agent, AGENT_STARTED, getpid(), "");
 
     watch_tree(&agent);
+    agent.n_outliving = agent.tree.members.count;
     tree_close(&agent.tree);
     write_profiles(&agent);
     _exit(EXIT_SUCCESS);

@@ -1,9 +1,12 @@
 #include "agent/detach.h"
 
+#include "collect/procfs.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -24,6 +27,21 @@ void close_descriptors(int first, const int *keep, size_t n_keep)
             for (int fd = first; fd < next_kept && fd < MAX_CLOSED_SINGLY; fd++)
                 close(fd);
     }
+}
+
+void detach_retitle(const char *name, char *const *words)
+{
+    char title[4096];
+    char *const line = program_invocation_name;
+    const ssize_t room = procfs_read(getpid(), "cmdline", title, sizeof title);
+    if (room <= 0)
+        return;
+    size_t used = (size_t)snprintf(title, sizeof title, "%s", name);
+    for (; *words && used < sizeof title; words++)
+        used += (size_t)snprintf(title + used, sizeof title - used, " %s", *words);
+    /* If it does not fit, the end matters more. */
+    const size_t length = strlen(title);
+    strncpy(line, title + (length < (size_t)room ? 0 : length + 1 - (size_t)room), (size_t)room);
 }
 
 static void become_helper(const char *name, const int *keep, size_t n_keep, int link)

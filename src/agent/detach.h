@@ -11,6 +11,10 @@ enum detach_side { DETACH_FAILED, DETACH_PARENT, DETACH_CHILD };
  * descriptor but `keep`. Descriptors 0 to 2 must be open. */
 enum detach_side detach(const char *name, const int *keep, size_t n_keep, int *link);
 
+/* Replaces a helper's command line, as ps and pkill see it, with `name` and then `words`, which end
+ * with NULL and may be the end of the old one. */
+void detach_retitle(const char *name, char *const *words);
+
 /* Closes every descriptor from `first` up, except `keep`. */
 void close_descriptors(int first, const int *keep, size_t n_keep);
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    /* The ring is resident in the host. It holds a fifth of a second of 64-frame stacks from every
+    /* The ring holds a fifth of a second of 64-frame stacks from every
      * CPU, which is twice the agent's longest pause. */
     SAMPLE_WORDS = 68,
     RING_FILLS_PER_SECOND = 5,

@@ -50,6 +50,18 @@ int supervisor_find_command(const char *name, char path[PATH_MAX], struct wick_e
                                              : "is not a program; give the path of one");
 }
 
+/* systemd addresses sockets and its watchdog to the process that it started. */
+static void readdress(const char *variable)
+{
+    char pid[16];
+    const char *value = getenv(variable);
+    snprintf(pid, sizeof pid, "%d", getppid());
+    if (value && strcmp(value, pid) == 0) {
+        snprintf(pid, sizeof pid, "%d", getpid());
+        setenv(variable, pid, 1);
+    }
+}
+
 static _Noreturn void become_command(char *const *command, const char *library,
                                      const struct settings *settings,
                                      const struct inherited *inherited, int failure_pipe)
@@ -58,6 +70,8 @@ static _Noreturn void become_command(char *const *command, const char *library,
     if (!executable_search(command[0], getenv("PATH"), path, sizeof path) ||
         executable_inspect(AT_FDCWD, path) != EXECUTABLE_FOREIGN)
         preload_export(library, settings);
+    readdress("LISTEN_PID");
+    readdress("WATCHDOG_PID");
     sigaction(SIGCHLD, &inherited->on_child, NULL);
     sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
     execvp(command[0], command);
@@ -104,7 +118,7 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
     status = agent_start(plan, directory, &supervisor->agent, err);
     if (status != WICK_OK)
         return status;
-    supervisor->witness = witness_start();
+    supervisor->witness = witness_start(command);
 
     sigprocmask(SIG_SETMASK, &all, &inherited.mask);
     const int error = start_command(supervisor, command, library, &plan->settings, &inherited);
@@ -161,6 +175,20 @@ static int64_t timeval_ns(struct timeval time)
     return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
 }
 
+/* A command such as timeout makes itself a group leader. Alone it would have been one already, and
+ * kept the terminal; here it needs to be given it. */
+static bool hand_over_terminal(pid_t command, int stop_signal)
+{
+    if ((stop_signal != SIGTTIN && stop_signal != SIGTTOU) || getpgid(command) != command)
+        return false;
+    const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    const bool given = terminal >= 0 && tcgetpgrp(terminal) == getpid() &&
+                       tcsetpgrp(terminal, command) == 0 && kill(-command, SIGCONT) == 0;
+    if (terminal >= 0)
+        close(terminal);
+    return given;
+}
+
 /* Returns whether the command has ended. As PID 1 we also inherit orphans. */
 static bool reap(struct supervisor *supervisor)
 {
@@ -174,6 +202,8 @@ static bool reap(struct supervisor *supervisor)
             supervisor->kernel_cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
             return true;
         }
+        if (hand_over_terminal(child, WSTOPSIG(status)))
+            continue;
         witness_watch_stopped(&supervisor->witness, child);
         suffer(WSTOPSIG(status));
         witness_watch_stopped(&supervisor->witness, 0);

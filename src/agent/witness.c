@@ -43,13 +43,15 @@ static _Noreturn void serve(int link, pid_t starter)
     }
 }
 
-struct witness witness_start(void)
+struct witness witness_start(char *const *command)
 {
     struct witness witness = {.link = -1};
     const pid_t starter = getpid();
-    const enum detach_side side = detach("wick-witness", NULL, 0, &witness.link);
-    if (side == DETACH_CHILD)
+    const enum detach_side side = detach("signal-witness", NULL, 0, &witness.link);
+    if (side == DETACH_CHILD) {
+        detach_retitle("(witness)", command);
         serve(witness.link, starter);
+    }
     if (side == DETACH_PARENT) {
         /* Somebody may stop the witness, and that must not hold up a signal for long. */
         const struct timeval patience = {.tv_sec = 1};

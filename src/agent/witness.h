@@ -16,7 +16,8 @@ struct witness {
     pid_t pid;
 };
 
-struct witness witness_start(void);
+/* Its name and command line are such that pkill matches it just when it matches the command. */
+struct witness witness_start(char *const *command);
 
 /* Call once for each signal received. Without a witness, only the terminal's count as such. */
 bool witness_saw_group_signal(const struct witness *witness, const struct signalfd_siginfo *info);

@@ -17,7 +17,7 @@
 enum { RING_MAX_PAYLOAD_WORDS = 2048 };
 
 struct ring {
-    _Alignas(64) _Atomic uint64_t head; /* Words ever claimed. Stored by writers only. */
+    _Alignas(64) _Atomic uint64_t head; /* Words ever claimed. The reader only skips it ahead. */
     _Atomic uint64_t tail;              /* Words ever consumed. Stored by the reader only. */
     _Alignas(64) _Atomic uint64_t words[];
 };

@@ -1,5 +1,7 @@
 #include "arena/ring_header.h"
 
+enum { REWIND_WORDS = RING_MAX_PAYLOAD_WORDS };
+
 size_t ring_begin_pass(struct ring_reader *reader, bool writers_gone)
 {
     const uint64_t claimed = atomic_load(&reader->ring->head) - reader->tail;
@@ -21,6 +23,17 @@ static uint64_t consume(struct ring_reader *reader)
     atomic_store_explicit(word, 0, memory_order_relaxed);
     reader->tail++;
     return value;
+}
+
+/* Sends the writers back to the start, so that they keep to the few pages that are already
+ * resident. Until `tail` follows, they still have the room that had been used. */
+static void rewind_if_empty(struct ring_reader *reader)
+{
+    const uint64_t used = reader->tail & (reader->capacity - 1);
+    const uint64_t next_lap = reader->tail - used + reader->capacity;
+    uint64_t head = reader->tail;
+    if (used > REWIND_WORDS && atomic_compare_exchange_strong(&reader->ring->head, &head, next_lap))
+        reader->tail = reader->end = next_lap;
 }
 
 bool ring_next(struct ring_reader *reader, struct ring_record *record)
@@ -51,6 +64,7 @@ bool ring_next(struct ring_reader *reader, struct ring_record *record)
             record->words[i] = consume(reader);
         return true;
     }
+    rewind_if_empty(reader);
     atomic_store_explicit(&reader->ring->tail, reader->tail, memory_order_release);
     return false;
 }

@@ -1,5 +1,6 @@
 add_library(wick_probe SHARED cpu.c environment.c exec.c handler.c host_handler.c modules.c probe.c real.c
-                              seccomp.c signal_actions.c signal_mask.c signal_stack.c signal_waits.c stack.c threads.c)
+                              seccomp.c signal_actions.c signal_mask.c signal_stack.c signal_waits.c stack.c
+                              system_calls.c thread_name.c threads.c)
 target_link_libraries(wick_probe PRIVATE wick_arena wick_unwind)
 set_target_properties(wick_probe PROPERTIES OUTPUT_NAME wick SOVERSION 0)
 

@@ -5,8 +5,8 @@
 #include "probe/threads.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <time.h>
 
 /* The calling thread's clocks, as the kernel numbers them. The first two advance by whole ticks. */
@@ -182,12 +182,11 @@ static uint32_t weigh(struct cpu_clock *clock, const siginfo_t *info)
     return periods;
 }
 
-static void send_record(const struct thread *thread, struct cpu_record *record,
-                        struct stack_walk walk)
+static void send_record(struct thread *thread, struct cpu_record *record, struct stack_walk walk)
 {
     record->truncated = walk.truncated;
     record->main_thread = thread->tid == probe.pid;
-    raw_syscall(SYS_prctl, PR_GET_NAME, record->thread_name);
+    memcpy(record->thread_name, thread_name_get(&thread->name), ARENA_NAME_BYTES);
     if (walk.lost ||
         !probe_record(RECORD_CPU_SAMPLE, record, sizeof *record + walk.n_frames * sizeof(uint64_t)))
         probe_count(COUNTER_LOST_CPU_PERIODS, record->periods);

@@ -53,10 +53,11 @@ static int start(const struct launch *launch, char *const *environment)
         return launch->call(environment, launch);
 
     const enum executable_kind kind = inspect(launch);
-    const bool revealed = signal_mask_reveal();
+    uint64_t mask;
+    const bool revealed = signal_mask_reveal(&mask);
     const int result = environment_pass(environment, kind, launch->call, launch);
     if (revealed)
-        signal_mask_conceal();
+        signal_mask_conceal(mask);
     return result;
 }
 

@@ -44,7 +44,7 @@ static bool handle(struct thread *thread, siginfo_t *info, ucontext_t *context)
     return true;
 }
 
-/* This may be running on a host's alternate stack with little room left, so the work is done on a
+/* The host may have replaced our signal stack unseen, with a small one, so the work is done on a
  * stack of our own. */
 void handler_entry(int signal_number, siginfo_t *info, void *context)
 {

@@ -1,9 +1,8 @@
-/* host_handler.h: runs the host's signal handlers where, and with the mask, it can afford.
+/* host_handler.h: runs the host's signal handlers on the stack that they would have had.
  *
- * Our signal stack changes two things for a handler with SA_ONSTACK. On a thread where the host has
- * no alternate stack it would run on ours, so the kernel's frame is moved back to the thread's own.
- * And the host's alternate stack may have room for one frame and not two, so our signals stay
- * blocked meanwhile. Everything here is async-signal-safe. */
+ * The kernel starts every SA_ONSTACK handler on our signal stack. A trampoline moves its frame to
+ * the host's alternate stack or, if it has none, back to the thread's own, and jumps to the
+ * handler. Everything here is async-signal-safe. */
 #ifndef WICK_PROBE_HOST_HANDLER_H
 #define WICK_PROBE_HOST_HANDLER_H
 
@@ -17,6 +16,9 @@ static inline bool action_has_handler(const struct sigaction *action)
 {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
+
+/* Call with every action that the host sets. */
+void host_handler_notice(int signal_number, const struct sigaction *action);
 
 /* sigaction, for a signal that the probe has not claimed. */
 int host_handler_set(int signal_number, const struct sigaction *action, struct sigaction *old);

@@ -30,6 +30,7 @@ typedef int prctl_function(int option, long a, long b, long c, long d);
     SAME(posix_spawn)             \
     SAME(posix_spawnp)            \
     SAME(pthread_create)          \
+    SAME(pthread_setname_np)      \
     SAME(pthread_sigmask)         \
     SAME(sigaction)               \
     SAME(sigaltstack)             \

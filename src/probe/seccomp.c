@@ -1,6 +1,5 @@
-/* seccomp.c: steps aside before the host installs a filter that would kill it for one of the
- * probe's system calls. A filter that only makes them fail is harmless, and sampling goes on. */
-#include "probe/real.h"
+#include "probe/seccomp.h"
+
 #include "probe/threads.h"
 
 #include <linux/audit.h>
@@ -10,45 +9,17 @@
 
 /* Every system call that the probe makes, at load time too, since filters outlive exec. */
 static const uint16_t probe_calls[] = {
-    SYS_clock_gettime,
-    SYS_close,
-    SYS_connect,
-    SYS_faccessat,
-    SYS_fcntl,
-    SYS_fgetxattr,
-    SYS_fstatfs,
-    SYS_ftruncate,
-    SYS_futex,
-    SYS_getcwd,
-    SYS_getgid,
-    SYS_getpid,
-    SYS_gettid,
-    SYS_getuid,
-    SYS_madvise,
-    SYS_memfd_create,
-    SYS_mmap,
-    SYS_munmap,
-    SYS_nanosleep,
-    SYS_newfstatat,
-    SYS_openat,
-    SYS_prctl,
-    SYS_pread64,
-    SYS_prlimit64,
-    SYS_process_vm_readv,
-    SYS_readlinkat,
-    SYS_rt_sigaction,
-    SYS_rt_sigpending,
-    SYS_rt_sigprocmask,
-    SYS_rt_sigqueueinfo,
-    SYS_rt_sigreturn,
-    SYS_rt_sigtimedwait,
-    SYS_rt_tgsigqueueinfo,
-    SYS_sendmsg,
-    SYS_sigaltstack,
-    SYS_socket,
-    SYS_timer_create,
-    SYS_timer_delete,
-    SYS_timer_settime,
+    SYS_clock_gettime,   SYS_close,         SYS_connect,         SYS_faccessat,
+    SYS_fcntl,           SYS_fgetxattr,     SYS_fstatfs,         SYS_ftruncate,
+
+    SYS_getcwd,          SYS_getgid,        SYS_getpid,          SYS_gettid,
+    SYS_getuid,          SYS_madvise,       SYS_memfd_create,    SYS_mmap,
+    SYS_munmap,          SYS_nanosleep,     SYS_newfstatat,      SYS_openat,
+    SYS_prctl,           SYS_pread64,       SYS_prlimit64,       SYS_process_vm_readv,
+    SYS_readlinkat,      SYS_rt_sigaction,  SYS_rt_sigpending,   SYS_rt_sigprocmask,
+    SYS_rt_sigqueueinfo, SYS_rt_sigreturn,  SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
+    SYS_sendmsg,         SYS_sigaltstack,   SYS_socket,          SYS_timer_create,
+    SYS_timer_delete,    SYS_timer_settime,
 };
 
 static bool is_harmless(uint32_t verdict, uint32_t call)
@@ -121,7 +92,7 @@ __attribute__((noinline)) static void before_filter(const struct sock_fprog *pro
 
 /* Libraries test for seccomp with calls that are bound to fail: those pass no filter, or flags
  * with the strict mode. */
-static void watch_prctl(long option, long mode, long program)
+void seccomp_watch_prctl(long option, long mode, long program)
 {
     if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
         before_filter(NULL);
@@ -129,29 +100,10 @@ static void watch_prctl(long option, long mode, long program)
         before_filter((const struct sock_fprog *)program);
 }
 
-static void watch_seccomp(long operation, long flags, long program)
+void seccomp_watch_call(long operation, long flags, long program)
 {
     if ((int)operation == SECCOMP_SET_MODE_STRICT && (int)flags == 0)
         before_filter(NULL);
     else if ((int)operation == SECCOMP_SET_MODE_FILTER && program)
         before_filter((const struct sock_fprog *)program);
-}
-
-/* Both are variadic to their callers, and end in a tail call: `syscall` may be asked to clone. */
-
-HOOK prctl_function hook_prctl __asm__("prctl");
-HOOK int hook_prctl(int option, long a, long b, long c, long d)
-{
-    watch_prctl(option, (int)a, b);
-    return REAL(prctl)(option, a, b, c, d);
-}
-
-HOOK syscall_function hook_syscall __asm__("syscall");
-HOOK long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
-{
-    if ((int)number == SYS_seccomp)
-        watch_seccomp(a, b, c);
-    else if ((int)number == SYS_prctl)
-        watch_prctl((int)a, (int)b, c);
-    return REAL(syscall)(number, a, b, c, d, e, f);
 }

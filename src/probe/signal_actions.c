@@ -143,8 +143,6 @@ void signal_forward(int signal_number, siginfo_t *info, ucontext_t *context, boo
     uint64_t mask = *signal_bits(&context->uc_sigmask) | *signal_bits(&action->sa_mask);
     if (!(action->sa_flags & SA_NODEFER))
         mask |= signal_bit(signal_number);
-    if (current_thread && (action->sa_flags & SA_ONSTACK))
-        mask |= signal_bit(current_thread->signals.number);
     if (action->sa_flags & SA_RESETHAND)
         keep_host_action(signal_number, &default_action);
     signal_set_mask(mask);
@@ -180,6 +178,8 @@ static int set_claimed_action(int signal_number, const struct sigaction *action,
 
 HOOK int sigaction(int signal_number, const struct sigaction *action, struct sigaction *old)
 {
+    if (action)
+        host_handler_notice(signal_number, action);
     if (is_claimed(signal_number))
         return set_claimed_action(signal_number, action, old);
     if (!probe.in_tree)

@@ -184,28 +184,24 @@ bool signal_mask_hold_back(struct thread *thread, const siginfo_t *info, ucontex
     return true;
 }
 
-bool signal_mask_reveal(void)
+bool signal_mask_reveal(uint64_t *saved)
 {
     struct thread *const thread = current_thread;
-    if (!thread || !thread->signals.hidden || probe.confined)
+    /* exec discards a timer's pending signal, but not a perf clock's. */
+    if (!thread || !(thread->signals.hidden || thread->cpu.perf_page) || probe.confined)
         return false;
-    const uint64_t kernel = kernel_mask();
-    const uint64_t host = host_view(&thread->signals, kernel);
-    if (host == kernel)
-        return false;
-    /* First, or a sample could stay pending in the new program. */
+    *saved = signal_block_all();
     if (probe_owns_process())
-        cpu_stop(&thread->cpu);
-    signal_set_mask(host);
+        stop_sampling(thread);
+    signal_set_mask(host_view(&thread->signals, *saved));
     return true;
 }
 
-void signal_mask_conceal(void)
+void signal_mask_conceal(uint64_t saved)
 {
-    struct thread *const thread = current_thread;
-    if (probe_owns_process())
-        cpu_start(thread, CPU_FROM_HOOK);
-    signal_set_mask(kernel_mask() & ~signal_bit(thread->signals.number));
+    if (probe_owns_process() && !current_thread->signals.parked)
+        cpu_start(current_thread, CPU_FROM_HOOK);
+    signal_set_mask(saved);
 }
 
 static uint64_t changed(uint64_t mask, int how, uint64_t set)

@@ -57,9 +57,9 @@ void signal_mask_review_in_handler(struct thread *thread, ucontext_t *context);
  * it from now on, leaves it pending and returns true. */
 bool signal_mask_hold_back(struct thread *thread, const siginfo_t *info, ucontext_t *context);
 
-/* Around exec and posix_spawn: gives the kernel the host's mask, for the new program to inherit.
- * If the first returns true, call the second afterwards. */
-bool signal_mask_reveal(void);
-void signal_mask_conceal(void);
+/* Around exec and posix_spawn: gives the kernel the host's mask, for the new program to inherit,
+ * with no sample pending. If the first returns true, give its `saved` to the second afterwards. */
+bool signal_mask_reveal(uint64_t *saved);
+void signal_mask_conceal(uint64_t saved);
 
 #endif

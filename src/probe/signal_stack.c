@@ -3,10 +3,8 @@
 #include "probe/real.h"
 
 #include <errno.h>
-#include <sys/auxv.h>
 
-/* What the handler needs on the host's alternate stack, beside the kernel's frame. */
-enum { HANDLER_ENTRY_BYTES = 512, ASSUMED_KERNEL_FRAME_BYTES = 4096 };
+enum { KERNEL_MIN_STACK_BYTES = 2048 };
 
 static const stack_t no_stack = {.ss_flags = SS_DISABLE};
 
@@ -14,7 +12,7 @@ void signal_stack_install(struct thread *thread)
 {
     const stack_t ours = {.ss_sp = thread_signal_stack(thread), .ss_size = SIGNAL_STACK_BYTES};
     raw_syscall(SYS_sigaltstack, &ours, NULL);
-    thread->small_host_stack = no_stack;
+    thread->host_stack = no_stack;
 }
 
 bool signal_stack_remove(struct thread *thread)
@@ -27,41 +25,42 @@ bool signal_stack_remove(struct thread *thread)
     return true;
 }
 
-/* The kernel accepts stacks too small for a frame with AVX-512 state. A host survives with one as
- * long as no signal comes. */
-static bool holds_a_sample(const stack_t *stack)
+static int set_host_stack(struct thread *thread, const stack_t *stack, bool ours_is_set,
+                          bool in_use)
 {
-    const int saved_errno = errno;
-    const size_t frame = getauxval(AT_MINSIGSTKSZ);
-    errno = saved_errno;
-    return !(stack->ss_flags & SS_DISABLE) &&
-           stack->ss_size >= (frame ? frame : ASSUMED_KERNEL_FRAME_BYTES) + HANDLER_ENTRY_BYTES;
+    /* SS_AUTODISARM is left to the kernel, since we do not see handlers return. */
+    if ((unsigned)stack->ss_flags > SS_DISABLE || !probe_owns_process())
+        return REAL(sigaltstack)(stack, NULL);
+    const bool disables = stack->ss_flags == SS_DISABLE;
+    if (in_use || (!disables && stack->ss_size < KERNEL_MIN_STACK_BYTES)) {
+        errno = in_use ? EPERM : ENOMEM;
+        return -1;
+    }
+
+    const uint64_t mask = signal_block_all();
+    if (!ours_is_set)
+        signal_stack_install(thread);
+    thread->host_stack = disables ? no_stack : (stack_t){stack->ss_sp, 0, stack->ss_size};
+    signal_set_mask(mask);
+    return 0;
 }
 
 HOOK int sigaltstack(const stack_t *stack, stack_t *old)
 {
     struct thread *const thread = current_thread;
-    if (!thread)
+    stack_t before;
+    if (!thread || REAL(sigaltstack)(NULL, &before) != 0)
         return REAL(sigaltstack)(stack, old);
 
-    const stack_t wanted = stack ? *stack : no_stack;
-    const bool stand_in = stack && !holds_a_sample(&wanted) && probe_owns_process();
-    /* No sample may land between the kernel's check of the host's stack and our replacing it. */
-    const uint64_t mask = stand_in && !probe.confined ? signal_block_all() : 0;
-
-    const int result = REAL(sigaltstack)(stack, old);
-    if (result == 0 && old && old->ss_sp == thread_signal_stack(thread)) {
-        const int on_it = old->ss_flags & SS_ONSTACK;
-        *old = thread->small_host_stack;
-        if (!(old->ss_flags & SS_DISABLE))
-            old->ss_flags |= on_it;
+    const bool ours_is_set = before.ss_sp == thread_signal_stack(thread);
+    if (ours_is_set) {
+        before = thread->host_stack;
+        if (stack_holds(&before, (uintptr_t)&before))
+            before.ss_flags |= SS_ONSTACK;
     }
-    if (result == 0 && stand_in) {
-        signal_stack_install(thread);
-        if (!(wanted.ss_flags & SS_DISABLE))
-            thread->small_host_stack = wanted;
-    }
-    if (stand_in && !probe.confined)
-        signal_set_mask(mask);
-    return result;
+    if (stack && set_host_stack(thread, stack, ours_is_set, before.ss_flags & SS_ONSTACK) != 0)
+        return -1;
+    if (old)
+        *old = before;
+    return 0;
 }

@@ -1,9 +1,18 @@
 /* signal_stack.h: gives each thread an alternate signal stack, so that a sample takes no room on
- * a stack that may have none. The host sees only the alternate stack that it set. */
+ * a stack that may have none.
+ *
+ * It stays in place when the host sets its own, which may be too small for a sample, or freed and
+ * never disabled. The host sees the one that it set, and its handlers run there (host_handler.h).
+ */
 #ifndef WICK_PROBE_SIGNAL_STACK_H
 #define WICK_PROBE_SIGNAL_STACK_H
 
 #include "probe/threads.h"
+
+static inline bool stack_holds(const stack_t *stack, uintptr_t sp)
+{
+    return sp - 1 - (uintptr_t)stack->ss_sp < stack->ss_size;
+}
 
 void signal_stack_install(struct thread *thread);
 

@@ -16,7 +16,7 @@ enum {
 
 extern void *__libc_stack_end;
 
-static struct unwind_cache cache;
+static _Alignas(PAGE_BYTES) struct unwind_cache cache;
 
 struct walk {
     const struct thread *thread;

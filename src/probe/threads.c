@@ -25,10 +25,22 @@ PROBE_LOCAL struct thread *current_thread;
 static pthread_key_t exit_key;
 static bool following;
 
-/* Taken only as a thread is made or ends, never in a handler. */
-static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct thread *_Atomic all_made;
-static struct thread *all_free;
+
+/* The top of the stack of free ones: its page number, above a count of changes that stops a stale
+ * exchange from succeeding. No lock, since a sanitizer's cannot be taken as a thread ends. */
+static _Atomic uint64_t all_free;
+enum { CHANGE_BITS = 28 };
+
+static struct thread *top_of(uint64_t stack)
+{
+    return (struct thread *)((stack >> CHANGE_BITS) * PAGE_BYTES);
+}
+
+static uint64_t with_top(uint64_t stack, const struct thread *top)
+{
+    return (uintptr_t)top / PAGE_BYTES << CHANGE_BITS | ((stack + 1) & ((1 << CHANGE_BITS) - 1));
+}
 
 static struct thread *map_thread(void)
 {
@@ -53,23 +65,23 @@ static struct thread *map_thread(void)
 
 static struct thread *acquire(void)
 {
-    pthread_mutex_lock(&pool_lock);
-    struct thread *thread = all_free;
-    if (thread)
-        all_free = thread->next_free;
-    pthread_mutex_unlock(&pool_lock);
+    for (uint64_t stack = all_free; top_of(stack);)
+        if (atomic_compare_exchange_weak(&all_free, &stack,
+                                         with_top(stack, top_of(stack)->next_free)))
+            return top_of(stack);
 
-    if (!thread && !(thread = map_thread()))
+    struct thread *const thread = map_thread();
+    if (!thread)
         probe_count(COUNTER_UNSAMPLED_THREADS, 1);
     return thread;
 }
 
 static void release(struct thread *thread)
 {
-    pthread_mutex_lock(&pool_lock);
-    thread->next_free = all_free;
-    all_free = thread;
-    pthread_mutex_unlock(&pool_lock);
+    uint64_t stack = all_free;
+    do
+        thread->next_free = top_of(stack);
+    while (!atomic_compare_exchange_weak(&all_free, &stack, with_top(stack, thread)));
 }
 
 /* A thread-specific destructor. It puts itself off to the last round, so that the host's own
@@ -98,6 +110,7 @@ static void begin_thread(struct thread *thread)
         return;
     thread->tid = (pid_t)raw_syscall(SYS_gettid);
     thread->destructor_rounds = 0;
+    thread->name.uses_left = 0;
     /* The key is among a process's first, so this allocates nothing. */
     pthread_setspecific(exit_key, thread);
     signal_stack_install(thread);
@@ -198,14 +211,11 @@ void threads_start(void)
 void threads_after_fork(void)
 {
     /* Timers and perf mappings are not inherited, and only the calling thread lives on. */
-    pool_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    all_free = NULL;
+    all_free = 0;
     for (struct thread *thread = all_made; thread; thread = thread->next_made) {
         cpu_forget(&thread->cpu);
-        if (thread != current_thread) {
-            thread->next_free = all_free;
-            all_free = thread;
-        }
+        if (thread != current_thread)
+            release(thread);
     }
     if (current_thread && !probe.confined) {
         current_thread->tid = probe.pid;

@@ -5,10 +5,11 @@
 #include "probe/cpu.h"
 #include "probe/probe.h"
 #include "probe/signal_mask.h"
+#include "probe/thread_name.h"
 
 enum {
     /* Some of the host's handlers run here too (host_handler.h). */
-    SIGNAL_STACK_BYTES = 64 * 1024,
+    SIGNAL_STACK_BYTES = 128 * 1024,
     WORK_STACK_BYTES = 16 * 1024,
 };
 
@@ -18,8 +19,9 @@ struct thread {
     pid_t tid;
     struct thread_signals signals;
     struct cpu_clock cpu;
+    struct thread_name name;
     uintptr_t stack_start, stack_end; /* Certainly within the thread's own stack. */
-    stack_t small_host_stack;         /* An alternate stack of the host's that we stand in for. */
+    stack_t host_stack;               /* The alternate stack that the host set. */
 
     union {
         void *(*posix)(void *);
@@ -28,7 +30,8 @@ struct thread {
     void *argument;
     size_t stack_size;
     int destructor_rounds;
-    struct thread *next_made, *next_free;
+    struct thread *next_made;
+    struct thread *_Atomic next_free;
 
     /* Where a record is put together. */
     _Alignas(16) char scratch[sizeof(struct cpu_record) + ARENA_MAX_FRAMES * sizeof(uint64_t)];

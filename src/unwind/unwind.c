@@ -2,6 +2,7 @@
  * again with more care: a rule that needs another register, and a table that proves false. */
 #include "unwind/unwind.h"
 
+#include "unwind/recent.h"
 #include "unwind/step.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
 /* The frames so far, and how to treat them. Depths count from 1 at the leaf. */
 struct trace {
     uint64_t *frames;
-    struct unwind_trail *trail;
+    struct unwind_recent *recent;
     size_t n_frames, max_frames;
     size_t exact_depth;      /* Frames down to here recover every register. */
     size_t distrusted_depth; /* This frame's table is ignored. */
@@ -25,33 +26,22 @@ static inline uint64_t frame_of(const struct unwind_module *module, uint64_t add
     return module ? unwind_frame(module->id, address - module->bias) : unwind_frame(0, address);
 }
 
-/* Between samples the host pushes the stack and the rules out of the processor's caches, and a walk
- * would fetch them back one after another. A thread's stacks are much alike, so ask at once for
- * what its last walk used. Returns that thread's trail. */
-static struct unwind_trail *prefetch(const struct unwind_space *space,
-                                     const struct unwind_registers *registers)
+/* Asks at once for the memory that the walk would miss line by line. Returns the thread's recent
+ * rules. */
+static struct unwind_recent *prefetch(const struct unwind_space *space,
+                                      const struct unwind_registers *registers)
 {
-    struct unwind_cache *cache = space->cache;
-    uint64_t thread = space->direct_end * UINT64_C(0x9e3779b97f4a7c15) >> 48;
-    struct unwind_trail *trail = &cache->trails[thread % UNWIND_TRAILS];
-    size_t length = atomic_load_explicit(&trail->length, memory_order_relaxed);
-    uint64_t sp = registers->values[UNWIND_SP];
+    const uint64_t thread = space->direct_end * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+    struct unwind_recent *const recent = &space->cache->recent[thread % UNWIND_RECENT_PAGES];
+    const uint64_t sp = registers->values[UNWIND_SP];
 
+    for (size_t at = 0; at < sizeof *recent; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)recent + at);
     for (uint64_t line = sp; line >= space->direct_start && line < space->direct_end &&
                              line - sp < PREFETCHED_STACK_BYTES;
          line += CACHE_LINE_BYTES)
         __builtin_prefetch((const void *)line);
-    for (size_t i = 0; i < length && i < UNWIND_TRAIL_LENGTH; i++) {
-        size_t word = atomic_load_explicit(&trail->words[i], memory_order_relaxed);
-        __builtin_prefetch(&cache->words[word % (UNWIND_CACHE_BYTES / 8)]);
-    }
-    return trail;
-}
-
-static inline void leave_trail(struct unwind_trail *trail, size_t index, uint64_t key)
-{
-    if (index < UNWIND_TRAIL_LENGTH)
-        atomic_store_explicit(&trail->words[index], rule_home(key), memory_order_relaxed);
+    return recent;
 }
 
 /* The hot path: records and leaves each frame whose rule is cached and plain, and whose slots can
@@ -78,7 +68,11 @@ static void run_cached(struct walk *walk, struct trace *trace)
         if (key == 0)
             break;
 
-        struct rule rule = rule_cache_get(cache, key);
+        struct rule rule = recent_get(trace->recent, key);
+        if (__builtin_expect(rule_kind(rule) == RULE_NONE, 0)) {
+            rule = rule_cache_get(cache, key);
+            recent_put(trace->recent, key, rule);
+        }
         uint64_t cfa = sp + rule_offset(rule);
         if (rule_kind(rule) != RULE_SP) {
             cfa = fp + rule_offset(rule);
@@ -88,7 +82,6 @@ static void run_cached(struct walk *walk, struct trace *trace)
         uint64_t fp_depth = rule_fp_depth(rule);
         if (cfa > direct_end || fp_depth > cfa - sp)
             break;
-        leave_trail(trace->trail, (size_t)(out - trace->frames), key);
         *out++ = frame_of(module, address);
         pc = load_directly(cfa - 8);
         if (fp_depth)
@@ -135,7 +128,6 @@ static enum step record_and_step(struct walk *walk, struct trace *trace)
     const struct unwind_module *module = walk_module(walk, walk_address(walk));
     uint64_t key = rule_key(module, walk->registers.pc, walk->interrupted);
 
-    leave_trail(trace->trail, trace->n_frames, key);
     trace->frames[trace->n_frames++] = frame_of(module, walk_address(walk));
     if (!register_is_known(&walk->registers, UNWIND_SP))
         return STEP_NO_RULE;
@@ -172,7 +164,6 @@ static enum step walk_once(struct walk *walk, struct trace *trace,
             break;
         step = record_and_step(walk, trace);
     }
-    atomic_store_explicit(&trace->trail->length, (uint16_t)trace->n_frames, memory_order_relaxed);
     if (step == STEP_PLANTED_ROOT)
         trace->frames[trace->n_frames - 1]++;
     if (step == STEP_FALSE_FRAME)
@@ -211,7 +202,7 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
                                   const struct unwind_registers *registers, uint64_t *frames,
                                   size_t max_frames)
 {
-    struct trace trace = {.trail = prefetch(space, registers), .max_frames = max_frames};
+    struct trace trace = {.recent = prefetch(space, registers), .max_frames = max_frames};
     struct walk walk; /* Not cleared: `walk_once` sets the rest. */
 
     trace.frames = frames;

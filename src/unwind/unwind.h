@@ -52,13 +52,12 @@ struct unwind_module {
 
 /* Rules already worked out, by frame. Zeroed memory is an empty cache. Any number of threads and
  * handlers may share one, and a copy made by fork at any moment is valid. */
-enum { UNWIND_CACHE_BYTES = 256 * 1024, UNWIND_TRAILS = 32, UNWIND_TRAIL_LENGTH = 63 };
+enum { UNWIND_CACHE_BYTES = 256 * 1024, UNWIND_RECENT_PAGES = 16, UNWIND_RECENT_WORDS = 512 };
 struct unwind_cache {
-    _Alignas(64) _Atomic uint64_t words[UNWIND_CACHE_BYTES / 8];
-    /* The words that the last walk of a stack used. Only ever prefetched, so any value is safe. */
-    struct unwind_trail {
-        _Atomic uint16_t length, words[UNWIND_TRAIL_LENGTH];
-    } trails[UNWIND_TRAILS];
+    struct unwind_recent {
+        _Alignas(64) _Atomic uint64_t words[UNWIND_RECENT_WORDS];
+    } recent[UNWIND_RECENT_PAGES]; /* Chosen by the thread's `direct_end`. */
+    _Atomic uint64_t words[UNWIND_CACHE_BYTES / 8];
 };
 
 /* The address space being walked. */
