@@ -20,7 +20,7 @@ deps:
 
 demo: deps all
 	scripts/install-packages demo
-	$(BUILD)/bin/wick run -- $(PYTHON) scripts/demo.py
+	scripts/demo $(BUILD)/bin/wick
 
 test:
 	scripts/install-packages build test

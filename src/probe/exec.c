@@ -181,5 +181,7 @@ LIST_HOOK(execle, LIST_ENDS_WITH_ENVIRONMENT)
         return start(&launch, environment);                                                        \
     }
 
+// NOLINTBEGIN(readability-non-const-parameter): the real function writes to `child`
 SPAWN_HOOK(posix_spawn, false)
 SPAWN_HOOK(posix_spawnp, true)
+// NOLINTEND(readability-non-const-parameter)

@@ -18,14 +18,13 @@ PROGRAMS = sorted(source.stem for source in [*HAZARDS.glob("*.c"), *HAZARDS.glob
 # Races that a high rate makes likelier, and the perf clock's different way of sending signals.
 AT_A_HIGH_RATE = ["cancellation", "coroutines", "daemon_fds", "dlopen_threads", "every_signal",
                   "exec_self", "fork_malloc", "guard_pages", "lying_tables", "no_eintr",
-                  "own_sigurg", "raw_forks", "seccomp_allow_list", "signalfd_latch",
+                  "own_sigurg", "raw_forks", "seccomp_allow_list", "signalfd_latch", "exec_from_handler",
                   "spawn_children", "stack_overflow", "tight_limits"]
 
 # Every program ends with 100 ms of CPU time in final_stretch. Timers follow the CPU clock, so all
 # but a period or two of that is found however busy the machine is.
 LEAST_FINAL_NS = 50e6
 UNSAMPLED_AT_THE_END = {
-    "exec_self": "its last stage has an empty environment, so nothing is preloaded",
     "main_exits_first": "it ends in an exit handler, after its last thread's destructors",
     "seccomp_allow_list": "its filter forbids the system calls that a sample may need",
 }

@@ -76,12 +76,13 @@ static inline void burn(double seconds)
         spin(20000);
 }
 
-/* Like burn, but by the thread's CPU clock: a busy machine does not shorten the work. */
+/* Like burn, but by the thread's CPU clock: a busy machine does not shorten the work. Each reading
+ * lets the kernel preempt between ticks, so long work reads it rarely, or it might meet none. */
 static inline void compute(double seconds)
 {
     for (double end = read_clock(CLOCK_THREAD_CPUTIME_ID) + seconds;
          read_clock(CLOCK_THREAD_CPUTIME_ID) < end;)
-        spin(100000);
+        spin(seconds < 0.05 ? 100000 : 8000000);
 }
 
 /* A known amount of work under a known name, to show whether a profiler is still sampling. */
