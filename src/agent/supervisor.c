@@ -2,6 +2,7 @@
 
 #include "agent/detach.h"
 #include "agent/preload.h"
+#include "agent/terminal.h"
 #include "arena/executable.h"
 #include "base/clock.h"
 
@@ -14,6 +15,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { FIRST_LOOK_MS = 5, SLOWEST_LOOK_MS = 500 };
 
 /* What the command must inherit, though we change it for ourselves. */
 struct inherited {
@@ -130,6 +133,8 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
                                          : "");
     }
 
+    supervisor->leads_terminal_job = terminal_job_is_ours();
+
     /* A pipe that the command closes must really close. */
     const int keep[] = {STDERR_FILENO, supervisor->agent, supervisor->witness.link,
                         supervisor->signals};
@@ -148,6 +153,10 @@ static void pass_on(const struct supervisor *supervisor, const struct signalfd_s
     const bool to_group = witness_saw_group_signal(&supervisor->witness, info);
     if (to_group && getpgid(supervisor->command) == getpgrp())
         return;
+    if (to_group && terminal_command_took_lead(supervisor->command)) {
+        kill(-supervisor->command, number);
+        return;
+    }
 
     /* What the command tells its parent is meant for ours. */
     const pid_t target =
@@ -175,20 +184,6 @@ static int64_t timeval_ns(struct timeval time)
     return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
 }
 
-/* A command such as timeout makes itself a group leader. Alone it would have been one already, and
- * kept the terminal; here it needs to be given it. */
-static bool hand_over_terminal(pid_t command, int stop_signal)
-{
-    if ((stop_signal != SIGTTIN && stop_signal != SIGTTOU) || getpgid(command) != command)
-        return false;
-    const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
-    const bool given = terminal >= 0 && tcgetpgrp(terminal) == getpid() &&
-                       tcsetpgrp(terminal, command) == 0 && kill(-command, SIGCONT) == 0;
-    if (terminal >= 0)
-        close(terminal);
-    return given;
-}
-
 /* Returns whether the command has ended. As PID 1 we also inherit orphans. */
 static bool reap(struct supervisor *supervisor)
 {
@@ -202,7 +197,8 @@ static bool reap(struct supervisor *supervisor)
             supervisor->kernel_cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
             return true;
         }
-        if (hand_over_terminal(child, WSTOPSIG(status)))
+        if ((WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU) &&
+            terminal_hand_over(child))
             continue;
         witness_watch_stopped(&supervisor->witness, child);
         suffer(WSTOPSIG(status));
@@ -211,10 +207,24 @@ static bool reap(struct supervisor *supervisor)
     return false;
 }
 
+/* Waits for a signal. Nothing announces that the command has changed its group, and it is a child
+ * of the command that may be stopped for want of the terminal, so we look. */
+static void follow_with_terminal(const struct supervisor *supervisor)
+{
+    struct pollfd waiting = {.fd = supervisor->signals, .events = POLLIN};
+    for (int wait_ms = FIRST_LOOK_MS;; wait_ms *= wait_ms < SLOWEST_LOOK_MS ? 2 : 1) {
+        terminal_hand_over(supervisor->command);
+        if (poll(&waiting, 1, wait_ms) != 0)
+            return;
+    }
+}
+
 void supervisor_wait(struct supervisor *supervisor)
 {
     for (;;) {
         struct signalfd_siginfo info;
+        if (supervisor->leads_terminal_job)
+            follow_with_terminal(supervisor);
         if (read(supervisor->signals, &info, sizeof info) != sizeof info)
             continue;
         if (info.ssi_signo != SIGCHLD)
@@ -223,6 +233,7 @@ void supervisor_wait(struct supervisor *supervisor)
             break;
     }
     close(supervisor->witness.link);
+    terminal_take_back(supervisor->command);
 
     /* When PID 1 exits, the kernel kills the rest. */
     const struct agent_request request = {supervisor->kernel_cpu_ns, getpid() == 1};

@@ -17,6 +17,7 @@ struct supervisor {
     int signals;
     pid_t command;
     bool exec_failed;
+    bool leads_terminal_job;
     int status; /* From wait. */
     int64_t kernel_cpu_ns;
 };
