@@ -1,6 +1,9 @@
 #include "collect/collector.h"
 
+#include "base/clock.h"
 #include "collect/process.h"
+
+#include <unistd.h>
 
 enum { MAX_NAMES = 1 << 20 };
 
@@ -14,6 +17,8 @@ struct collector *collector_new(const struct settings *settings, bool keeps_own_
     if (!collector)
         return NULL;
     collector->settings = *settings;
+    collector->started_ns = clock_ns(CLOCK_MONOTONIC);
+    collector->n_cpus = sysconf(_SC_NPROCESSORS_CONF);
     collector->keeps_own_frames = keeps_own_frames;
     for (size_t i = 0; i < ARRAY_COUNT(fixed_names); i++) {
         if (interner_add_text(&collector->names, fixed_names[i]) == INTERNER_NONE) {

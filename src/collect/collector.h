@@ -25,6 +25,8 @@ struct unprobed {
 struct collector {
     struct settings settings;
     bool keeps_own_frames;
+    int64_t started_ns;
+    long n_cpus;
 
     VEC(struct process *) processes;
     VEC(struct capture *) captures;

@@ -40,7 +40,7 @@ static void read_record(struct process *process, const struct ring_record *recor
     };
     if (cpu->main_thread)
         process->name = sample.labels.thread;
-    add(process, &sample, cpu->periods);
+    add(process, &sample, process_believe_periods(process, cpu->periods));
 }
 
 static void read_counters(struct process *process, const uint64_t growth[ARENA_COUNTERS])

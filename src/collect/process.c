@@ -12,7 +12,10 @@
 #define MIN_LIBRARY_CHECK_NS (50 * NS_PER_MS)
 #define MAX_LIBRARY_CHECK_NS (10 * NS_PER_SECOND)
 
-enum { MAX_JIT_NAME_BYTES = 4096 };
+enum {
+    MAX_JIT_NAME_BYTES = 4096,
+    SPARE_PERIODS = 64, /* By chance, short threads may be sampled for more than they ran. */
+};
 
 /* Without the seal the process could shrink the file, and reading it would crash the agent. */
 static struct arena *map_arena(int fd, size_t size)
@@ -72,6 +75,21 @@ static void read_module(struct process *process, const struct ring_record *recor
                              module->id == MODULE_ID_EXECUTABLE ? process->offered_executable : -1);
 }
 
+/* Counts from the collector's start, since a hello may be read late, and allows twice that. */
+uint64_t process_believe_periods(struct process *process, uint64_t periods)
+{
+    const struct collector *collector = process->collector;
+    if (periods > 1) {
+        const uint64_t age_ns = (uint64_t)(clock_ns(CLOCK_MONOTONIC) - collector->started_ns);
+        const uint64_t possible = (age_ns / collector->settings.cpu_period_ns + SPARE_PERIODS) * 2 *
+                                  (uint64_t)collector->n_cpus;
+        if (process->cpu_periods + periods > possible)
+            periods = 1;
+    }
+    process->cpu_periods += periods;
+    return periods;
+}
+
 static void read_counters(struct process *process)
 {
     uint64_t growth[ARENA_COUNTERS] = {0};
@@ -84,7 +102,8 @@ static void read_counters(struct process *process)
         process->counters[i] = value;
     }
     /* A record that was cut off or overwritten was most likely one sample. */
-    growth[COUNTER_LOST_CPU_PERIODS] += process->reader.broken;
+    growth[COUNTER_LOST_CPU_PERIODS] =
+        process_believe_periods(process, growth[COUNTER_LOST_CPU_PERIODS] + process->reader.broken);
     process->reader.broken = 0;
 
     for (size_t i = 0; i < ARENA_COUNTERS; i++) {

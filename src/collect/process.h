@@ -23,7 +23,8 @@ struct process {
     int offered_executable;       /* Only while the hello is being read. */
     uint32_t generated;           /* The source for its code outside modules, or 0. */
 
-    int64_t started_ns; /* Both on the monotonic clock. */
+    int64_t started_ns;   /* Both on the monotonic clock. */
+    uint64_t cpu_periods; /* Believed so far. */
     int64_t next_library_check_ns;
     int64_t library_kb;
 };
@@ -42,5 +43,9 @@ void process_close(struct process *process);
 /* Turns a record's frames, at most ARENA_MAX_FRAMES, into the collector's. Returns how many. */
 size_t process_stack(struct process *process, const uint64_t *packed, size_t n_packed,
                      bool truncated, struct frame frames[PROCESS_MAX_FRAMES]);
+
+/* Books CPU periods that the arena claims, and returns how many to believe: just one, if the
+ * machine cannot have given the process so many. */
+uint64_t process_believe_periods(struct process *process, uint64_t periods);
 
 #endif
