@@ -25,7 +25,9 @@ int plan_choose_kinds(struct plan *plan, const char *list, struct wick_error *er
 
     for (const char *name = list; name; name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
         name += strspn(name, " ");
-        const size_t length = strcspn(name, ", ");
+        size_t length = strcspn(name, ",");
+        while (length > 0 && name[length - 1] == ' ')
+            length--;
         const int place = kind_find(name, length);
         if (place < 0) {
             char known[256] = "";

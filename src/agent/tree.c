@@ -194,7 +194,7 @@ void tree_close(struct tree *tree)
         free(*connection);
     }
     vec_free(&tree->connections);
-    while (tree->members.count > 0)
-        remove_member(tree->members.items[0]);
+    for (size_t i = tree->members.count; i-- > 0;)
+        remove_member(tree->members.items[i]);
     vec_free(&tree->members);
 }

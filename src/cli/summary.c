@@ -46,6 +46,21 @@ static void print_cpu(const struct summary *summary, const struct supervisor *su
         cli_note("%s", comment->bytes);
 }
 
+/* Quotes the folder, so that the line can be pasted into a shell. */
+static void print_next_with(const char *folder)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
+    static const char quoted_quote[] = "'\\''";
+    char word[PATH_MAX * sizeof quoted_quote];
+    char *end = word;
+    for (const char *at = folder; *at; at++)
+        end = *at == '\'' ? stpcpy(end, quoted_quote) : mempcpy(end, at, 1);
+    *end = '\0';
+    const char *quote = folder[strspn(folder, plain)] ? "'" : "";
+    cli_note("next: wick top %s%s%s%s", quote, *folder == '-' ? "./" : "", word, quote);
+}
+
 static void print_profile(const struct summary *summary, const struct supervisor *supervisor,
                           const struct agent_report *report)
 {
@@ -60,9 +75,10 @@ static void print_profile(const struct summary *summary, const struct supervisor
         print_cpu(summary, supervisor, &top);
     if (top.total > 0) {
         cli_note("wrote %s", report->text);
-        const char *path = summary->directory_was_named ? summary->directory->path : "";
-        const char *quote = strpbrk(path, " \t\"$&()*;<>?[\\`|") ? "'" : "";
-        cli_note("next: wick top%s%s%s%s", *path ? " " : "", quote, path, quote);
+        if (summary->directory_was_named)
+            print_next_with(summary->directory->path);
+        else
+            cli_note("next: wick top");
     }
     top_free(&top);
     wick_profile_free(profile);
