@@ -1,0 +1,143 @@
+"""Frames get their own names, whatever happens to the files that they came from."""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from run_support import NOBODY, Running, assert_burned, install, record
+from support import PROGRAMS, needs_root, run
+
+BUILD_IDS = pytest.mark.parametrize("build_id", ["sha1", "none"])
+
+
+@pytest.fixture
+def steps(build):
+    return build("run_steps.c")
+
+
+@pytest.fixture
+def library(build):
+    def make(function, build_id="sha1"):
+        return build("run_library.c", "-shared", "-fPIC", f"-DHIDDEN={function}",
+                     f"-Wl,--build-id={build_id}")
+    return make
+
+
+@pytest.fixture(params=["self", pytest.param("nobody", marks=needs_root)])
+def home(request):
+    """A folder, and the options that run a copy of wick in it as its owner."""
+    with tempfile.TemporaryDirectory() as name:
+        options = {"program": install(Path(name))}
+        if request.param == "nobody":
+            os.chown(name, NOBODY, NOBODY)
+            options.update(user=NOBODY, group=NOBODY, extra_groups=[])
+        yield Path(name), options
+
+
+def replace(path, other, how):
+    if how == "cp":
+        shutil.copyfile(other, path)
+    elif how == "rename":
+        os.rename(shutil.copy(other, f"{path}.new"), path)
+    else:
+        os.unlink(path)
+
+
+@BUILD_IDS
+def test_unloaded_library(steps, library, tmp_path, build_id):
+    _, profile = record(tmp_path, steps, f"load={library('alpha', build_id)}", "call", "unload")
+    assert_burned(profile, "alpha", "library_work")
+
+
+@BUILD_IDS
+@pytest.mark.parametrize("how", ["rename", "cp"])
+def test_other_library_at_the_same_address_and_path(steps, library, home, how, build_id):
+    folder, options = home
+    path = shutil.copy(library("alpha", build_id), folder / "plugin.so")
+    other = library("omega_the_last", build_id)
+    steps = shutil.copy(steps, folder)
+    with Running(folder / "out", steps, "pids", "name=before", f"load={path}", "call=300", "unload",
+                 "clock", "read", "name=after", f"load={path}", "call", "unload",
+                 **options) as running:
+        address = running.line()
+        running.line()
+        replace(path, other, how)
+        running.proceed()
+        assert running.line() == address
+        profile = running.profile()
+    assert_burned(profile, "alpha", "omega_the_last")
+    assert {(sample.labels["thread"], name) for sample in profile.samples for name in sample.names
+            if name in ("alpha", "omega_the_last")} == {
+                ("before", "alpha"), ("after", "omega_the_last")}
+
+
+@pytest.mark.parametrize("how", ["rename", "delete"])
+def test_files_replaced_while_in_use(steps, library, home, how):
+    folder, options = home
+    program = shutil.copy(steps, folder)
+    plugin = shutil.copy(library("alpha"), folder)
+    other = library("omega_the_last")
+    with Running(folder / "out", program, "pids", f"load={plugin}", "first=300", "clock", "read",
+                 "second", "call", "fork", **options) as running:
+        running.line()
+        running.line()
+        replace(program, other, how)
+        replace(plugin, other, how)
+        running.proceed()
+        profile = running.profile()
+    assert_burned(profile, "first", "second", "in_child", "alpha")
+    assert profile.cumulative("cpu", "omega_the_last") == 0
+
+
+def test_program_overwritten_after_it_ran(steps, library, home):
+    folder, options = home
+    program = shutil.copy(steps, folder)
+    other = library("omega_the_last")
+    with Running(folder / "out", program, "first=300", "exec", shutil.copy(steps, folder / "next"),
+                 "pids", "read", **options) as running:
+        replace(program, other, "cp")
+        running.proceed()
+        assert_burned(running.profile(), "first")
+
+
+@pytest.mark.parametrize("stale", [False, True], ids=["fresh", "stale"])
+def test_generated_code(steps, tmp_path, stale):
+    with Running(tmp_path, steps, "pids", "jit") as running:
+        path = Path(f"/tmp/perf-{running.command.pid}.map")
+        path.write_text(f"{running.line()} LazyCompile:*fib app.js:3\n")
+        running.callback(path.unlink)
+        if stale:
+            os.utime(path, (0, path.stat().st_mtime - 3600))
+        running.proceed()
+        profile = running.profile()
+    assert_burned(profile, "[generated code]" if stale else "LazyCompile:*fib app.js:3", "main")
+
+
+def test_inlined_frames(steps, tmp_path):
+    _, profile = record(tmp_path, steps, "first")
+    assert_burned(profile, "compute")
+    assert {sample.locations[0].names for sample in profile.samples
+            if sample.names[0] == "compute"} == {("compute", "burn", "first")}
+
+
+def test_stripped_function_gets_no_neighbours_name(steps, library, tmp_path):
+    stripped = tmp_path / "stripped.so"
+    run("strip", "-o", stripped, library("alpha"))
+    [start] = [int(line.split()[0], 16) for line in run("nm", library("alpha")).stdout.splitlines()
+               if line.endswith(" alpha")]
+    _, profile = record(tmp_path, steps, f"load={stripped}", "call")
+    assert_burned(profile, f"stripped.so+{start:#x}", "library_work")
+
+
+def test_cpp(build, tmp_path):
+    _, profile = record(tmp_path, build("run_mangled.cpp"))
+    assert_burned(profile, "shop::Till<long>::ring(long)")
+
+
+@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+def test_rust(tmp_path):
+    run("rustc", "-O", PROGRAMS / "run_mangled.rs", "-o", tmp_path / "app")
+    _, profile = record(tmp_path, tmp_path / "app")
+    assert profile.cumulative("cpu", "run_mangled::shop::checkout") > profile.total("cpu") / 2
