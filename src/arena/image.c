@@ -95,12 +95,17 @@ void image_identify(const struct image *image, struct image_identity *identity)
             return;
 
     /* The first page has the sizes of all segments and usually the exported names; .eh_frame_hdr
-     * has the start of every function. */
-    static const uint32_t hashed[] = {PT_LOAD, PT_GNU_EH_FRAME};
+     * has the starts of functions; and the first code refers to the rest. */
+    const Elf64_Phdr *hashed[] = {image_segment(image, PT_LOAD),
+                                  image_segment(image, PT_GNU_EH_FRAME), NULL};
+    for (size_t i = 0; i < image->n_segments && !hashed[2]; i++)
+        if (image->segments[i].p_type == PT_LOAD && (image->segments[i].p_flags & PF_X))
+            hashed[2] = &image->segments[i];
+
     uint64_t hash = image_hash(0, image->segments, image->n_segments * sizeof(Elf64_Phdr));
-    for (size_t i = 0; i < sizeof hashed / sizeof *hashed; i++) {
+    for (size_t i = 0; i < 3; i++) {
         size_t size;
-        const uint8_t *bytes = view_constant(image, image_segment(image, hashed[i]), &size);
+        const uint8_t *bytes = view_constant(image, hashed[i], &size);
         if (bytes)
             hash = image_hash(hash, bytes, size);
     }

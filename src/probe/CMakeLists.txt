@@ -1,4 +1,5 @@
-add_library(wick_probe SHARED cpu.c environment.c exec.c handler.c host_handler.c modules.c probe.c real.c
+add_library(wick_probe SHARED cpu.c environment.c exec.c handler.c host_handler.c modules.c overdue.c
+                              probe.c real.c
                               seccomp.c signal_actions.c signal_mask.c signal_stack.c signal_waits.c stack.c
                               system_calls.c thread_name.c threads.c)
 target_link_libraries(wick_probe PRIVATE wick_arena wick_unwind)

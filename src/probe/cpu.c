@@ -1,6 +1,7 @@
 #include "probe/cpu.h"
 
 #include "arena/perf_clock.h"
+#include "probe/overdue.h"
 #include "probe/stack.h"
 #include "probe/threads.h"
 
@@ -17,8 +18,6 @@ enum {
     YOUNG_PERIODS = 8,
     /* How far tick counts may stray from the exact clock before samples are corrected. */
     MAX_DRIFT_TICKS = 2,
-    /* A shorter tail is made up for, on average, by the early first expiry. */
-    OVERDUE_TICKS = 4,
     PERF_PAGE_BYTES = 4096,
 };
 
@@ -96,7 +95,7 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
         return;
     }
     clock->timer = timer;
-    clock->covered_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    clock->started_ns = clock->covered_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     clock->random ^= probe.settings.socket_id + ((uint64_t)thread->tid << 32);
     if (is_faster_than_tick())
         start_between_ticks(thread, caller);
@@ -209,14 +208,15 @@ void cpu_settle(struct thread *thread, const void *body)
     struct cpu_clock *const clock = &thread->cpu;
     if (!probe_is_active() || clock->timer < 0)
         return;
-    const int64_t period = (int64_t)probe.settings.cpu_period_ns;
-    const int64_t owed = read_clock(CLOCK_THREAD_CPUTIME_ID) - clock->covered_ns;
-    if (owed < period + OVERDUE_TICKS * (int64_t)probe.settings.tick_ns || !probe_owns_process())
+    const int64_t now = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const uint32_t periods =
+        overdue_periods(body, now - clock->started_ns, now - clock->covered_ns);
+    if (periods == 0 || !probe_owns_process())
         return;
 
     const uint64_t mask = signal_block_all();
     struct cpu_record *const record = (struct cpu_record *)thread->scratch;
-    *record = (struct cpu_record){.periods = (uint32_t)(owed / period), .overdue = true};
+    *record = (struct cpu_record){.periods = periods, .overdue = true};
     cpu_stop(clock);
     send_record(thread, record, stack_of_function(body, record->frames));
     signal_set_mask(mask);

@@ -19,6 +19,7 @@ struct thread;
 struct cpu_clock {
     _Atomic int timer; /* The kernel's id, or -1. */
 
+    int64_t started_ns; /* On the thread's exact clock. */
     int64_t covered_ns; /* The reading of the thread's exact clock that samples account for. */
 
     /* The rest serves periods shorter than the tick. */
@@ -36,8 +37,7 @@ enum cpu_caller { CPU_FROM_HOOK, CPU_FROM_HANDLER };
 /* Starts sampling the calling thread, unless that is under way or the probe is not active. */
 void cpu_start(struct thread *thread, enum cpu_caller caller);
 
-/* As the calling thread ends: reports the time since its last sample, if that is long overdue.
- * On a busy machine, a thread can for a while give up the CPU just before every tick. `body` is the
+/* As the calling thread ends: reports time that samples have missed (overdue.h). `body` is the
  * thread's function, or NULL. */
 void cpu_settle(struct thread *thread, const void *body);
 
