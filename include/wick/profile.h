@@ -222,4 +222,8 @@ int wick_profile_serialize(const struct wick_profile *profile, enum wick_encodin
 }
 #endif
 
+#include <wick/profile_edit.h>
+#include <wick/profile_formats.h>
+#include <wick/profile_tree.h>
+
 #endif
