@@ -1,4 +1,6 @@
 /* build.c: the builders. Each appends its entry, and takes it off again if it has a twin. */
+#include "profile/build.h"
+
 #include "base/error.h"
 #include "profile/twins.h"
 #include "profile/validate.h"
@@ -83,11 +85,19 @@ wick_id wick_profile_add_mapping(struct wick_profile *profile, const struct wick
     return settle(profile, &profile->mappings.count, twin_of_last_mapping(profile));
 }
 
+wick_id build_function(struct wick_profile *profile, const struct wick_function *function)
+{
+    if (!profile_is_sound(profile) ||
+        !has_room(profile, profile->functions.count + 1, WICK_PROFILE_MAX_ENTRIES, "functions") ||
+        !profile_allocated(profile, vec_push(&profile->functions, *function)))
+        return 0;
+    return settle(profile, &profile->functions.count, twin_of_last_function(profile));
+}
+
 wick_id wick_profile_add_function(struct wick_profile *profile,
                                   const struct wick_function *function)
 {
-    if (!profile_is_sound(profile) ||
-        !has_room(profile, profile->functions.count + 1, WICK_PROFILE_MAX_ENTRIES, "functions"))
+    if (!profile_is_sound(profile))
         return 0;
     const struct wick_function own = {
         .name = profile_intern(profile, function->name),
@@ -95,9 +105,7 @@ wick_id wick_profile_add_function(struct wick_profile *profile,
         .filename = profile_intern(profile, function->filename),
         .start_line = function->start_line,
     };
-    if (!profile_allocated(profile, vec_push(&profile->functions, own)))
-        return 0;
-    return settle(profile, &profile->functions.count, twin_of_last_function(profile));
+    return build_function(profile, &own);
 }
 
 wick_id wick_profile_add_location(struct wick_profile *profile,
@@ -142,33 +150,36 @@ static void intern_label(struct wick_profile *profile, struct wick_label *label)
         label->number = 0;
 }
 
-void wick_profile_append_sample(struct wick_profile *profile, const struct wick_sample *sample)
+static bool push_sample(struct wick_profile *profile, const struct wick_sample *sample)
 {
-    if (!profile_is_sound(profile) ||
-        validate_sample(profile, sample, &profile->failure) != WICK_OK ||
-        !has_room(profile, profile->samples.count + 1, WICK_PROFILE_MAX_ENTRIES, "samples") ||
+    if (!has_room(profile, profile->samples.count + 1, WICK_PROFILE_MAX_ENTRIES, "samples") ||
         !has_room(profile, profile->frames.count + sample->n_locations, UINT32_MAX, "frames") ||
         !has_room(profile, profile->labels.count + sample->n_labels, UINT32_MAX, "labels"))
-        return;
+        return false;
     const struct profile_sample own = {
         .frames = {(uint32_t)profile->frames.count, (uint32_t)sample->n_locations},
         .labels = {(uint32_t)profile->labels.count, (uint32_t)sample->n_labels},
     };
-    if (!profile_allocated(
-            profile, append_aliased(&profile->frames, sample->locations, sample->n_locations) &&
-                         append_aliased(&profile->values, sample->values, sample->n_values) &&
-                         append_aliased(&profile->labels, sample->labels, sample->n_labels) &&
-                         vec_push(&profile->samples, own)))
+    return profile_allocated(
+        profile, append_aliased(&profile->frames, sample->locations, sample->n_locations) &&
+                     append_aliased(&profile->values, sample->values, sample->n_values) &&
+                     append_aliased(&profile->labels, sample->labels, sample->n_labels) &&
+                     vec_push(&profile->samples, own));
+}
+
+void wick_profile_append_sample(struct wick_profile *profile, const struct wick_sample *sample)
+{
+    if (!profile_is_sound(profile) ||
+        validate_sample(profile, sample, &profile->failure) != WICK_OK ||
+        !push_sample(profile, sample))
         return;
-    for (size_t i = own.labels.first; i < profile->labels.count; i++)
+    for (size_t i = profile->labels.count - sample->n_labels; i < profile->labels.count; i++)
         intern_label(profile, &profile->labels.items[i]);
 }
 
-void wick_profile_add_sample(struct wick_profile *profile, const struct wick_sample *sample)
+/* Adds the last sample to its twin, if it has one. */
+static void settle_sample(struct wick_profile *profile)
 {
-    wick_profile_append_sample(profile, sample);
-    if (!profile_is_sound(profile))
-        return;
     const size_t last = profile->samples.count - 1;
     const size_t twin = twin_of_last_sample(profile);
     if (twin == last)
@@ -184,4 +195,19 @@ void wick_profile_add_sample(struct wick_profile *profile, const struct wick_sam
     profile->labels.count = profile->samples.items[last].labels.first;
     profile->values.count -= n_types;
     profile->samples.count--;
+}
+
+void wick_profile_add_sample(struct wick_profile *profile, const struct wick_sample *sample)
+{
+    wick_profile_append_sample(profile, sample);
+    if (profile_is_sound(profile))
+        settle_sample(profile);
+}
+
+void build_sample(struct wick_profile *profile, const struct wick_sample *sample)
+{
+    if (profile_is_sound(profile) &&
+        validate_sample_shape(profile, sample, &profile->failure) == WICK_OK &&
+        push_sample(profile, sample))
+        settle_sample(profile);
 }

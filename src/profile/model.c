@@ -34,11 +34,32 @@ void wick_profile_free(struct wick_profile *profile)
     vec_free(&profile->frames);
     vec_free(&profile->values);
     vec_free(&profile->labels);
+    profile_drop_indexes(profile);
+    free(profile);
+}
+
+void profile_drop_indexes(struct wick_profile *profile)
+{
     hash_index_free(&profile->mapping_index);
     hash_index_free(&profile->function_index);
     hash_index_free(&profile->location_index);
     hash_index_free(&profile->sample_index);
-    free(profile);
+}
+
+bool id_tables_init(struct id_tables *tables, const struct wick_profile *profile)
+{
+    const size_t n_mappings = profile->mappings.count + 1;
+    const size_t n_functions = profile->functions.count + 1;
+    wick_id *const ids =
+        calloc(n_mappings + n_functions + profile->locations.count + 1, sizeof *ids);
+    if (ids)
+        *tables = (struct id_tables){ids, ids + n_mappings, ids + n_mappings + n_functions};
+    return ids != NULL;
+}
+
+void id_tables_free(struct id_tables *tables)
+{
+    free(tables->mappings);
 }
 
 bool profile_allocated(struct wick_profile *profile, bool succeeded)

@@ -29,7 +29,7 @@ struct profile_location {
     bool is_folded;
 };
 
-/* Its values are row N of `values`. Samples may share a span. */
+/* Its values are row N of `values`. Here and in locations, spans ascend and never overlap. */
 struct profile_sample {
     struct span frames; /* The leaf first. */
     struct span labels;
@@ -99,6 +99,20 @@ static inline bool profile_is_sound(const struct wick_profile *profile)
 {
     return profile && profile->failure.code == WICK_OK;
 }
+
+/* For code that changes entries in place. The builders make the indexes again if they need them. */
+void profile_drop_indexes(struct wick_profile *profile);
+
+/* An id for each of a profile's ids, 0 included. All start as 0. */
+struct id_tables {
+    wick_id *mappings;
+    wick_id *functions;
+    wick_id *locations;
+};
+
+/* Returns false, with nothing to free, if memory ran out. */
+bool id_tables_init(struct id_tables *tables, const struct wick_profile *profile);
+void id_tables_free(struct id_tables *tables);
 
 /* Returns `succeeded`, and if it is false records that memory ran out. */
 bool profile_allocated(struct wick_profile *profile, bool succeeded);

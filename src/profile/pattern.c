@@ -26,10 +26,10 @@ static struct reason reason_for(int code)
     return reason;
 }
 
-static int compile(struct pattern *pattern, const char *expression, struct wick_error *err)
+static int compile(struct pattern *pattern, const char *expression, uint32_t anchors,
+                   struct wick_error *err)
 {
-    const uint32_t options =
-        PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF;
+    const uint32_t options = anchors | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF;
     int code;
     PCRE2_SIZE offset;
     pattern->code =
@@ -47,15 +47,27 @@ static int compile(struct pattern *pattern, const char *expression, struct wick_
     return WICK_OK;
 }
 
-int pattern_compile(const char *expression, struct pattern **pattern, struct wick_error *err)
+static int create(const char *expression, uint32_t anchors, struct pattern **pattern,
+                  struct wick_error *err)
 {
     *pattern = calloc(1, sizeof **pattern);
-    const int status = *pattern ? compile(*pattern, expression, err) : wick_fail_memory(err);
+    const int status =
+        *pattern ? compile(*pattern, expression, anchors, err) : wick_fail_memory(err);
     if (status != WICK_OK) {
         pattern_free(*pattern);
         *pattern = NULL;
     }
     return status;
+}
+
+int pattern_compile(const char *expression, struct pattern **pattern, struct wick_error *err)
+{
+    return create(expression, PCRE2_ANCHORED | PCRE2_ENDANCHORED, pattern, err);
+}
+
+int pattern_compile_search(const char *expression, struct pattern **pattern, struct wick_error *err)
+{
+    return create(expression, 0, pattern, err);
 }
 
 int pattern_match(struct pattern *pattern, const char *name, size_t size, bool *matches,

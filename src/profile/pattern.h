@@ -11,6 +11,10 @@ struct pattern;
 /* Compiles a pattern that must match the whole of a name. */
 int pattern_compile(const char *expression, struct pattern **pattern, struct wick_error *err);
 
+/* Compiles a pattern that may be found anywhere in a name. */
+int pattern_compile_search(const char *expression, struct pattern **pattern,
+                           struct wick_error *err);
+
 /* Fails with WICK_ERR_LIMIT if the pattern backtracks without end. One thread at a time. */
 int pattern_match(struct pattern *pattern, const char *name, size_t size, bool *matches,
                   struct wick_error *err);

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "profile/pattern.h"
 #include "profile/string_set.h"
+#include "profile/sweep.h"
+#include "profile/validate.h"
 
 static size_t size_without_arguments(const char *name)
 {
@@ -133,4 +135,42 @@ size_t pruning_hidden_frames(const struct pruning *pruning, const struct wick_pr
             return pruning_hidden_lines(pruning, profile, location) > 0 ? i : i + 1;
     }
     return 0;
+}
+
+struct cutter {
+    struct pruning pruning;
+    const struct wick_profile *profile;
+};
+
+static bool cut_stack(struct wick_sample *sample, wick_id *stack, void *context)
+{
+    const struct cutter *const cutter = context;
+    const size_t hidden = pruning_hidden_frames(&cutter->pruning, cutter->profile, sample);
+    sample->n_locations -= hidden;
+    if (hidden > 0)
+        memmove(stack, stack + hidden, sample->n_locations * sizeof *stack);
+    return true;
+}
+
+int wick_profile_apply_drop_frames(struct wick_profile *profile, struct wick_error *err)
+{
+    struct cutter cutter = {.profile = profile};
+    int status = validate_built(profile, err);
+    if (status == WICK_OK)
+        status = pruning_init(&cutter.pruning, profile, err);
+    if (status != WICK_OK)
+        return status;
+    if (cutter.pruning.dropped) {
+        sweep_samples(profile, cut_stack, &cutter);
+        for (wick_id id = 1; id <= profile->locations.count; id++) {
+            const uint32_t hidden = (uint32_t)pruning_hidden_lines(&cutter.pruning, profile, id);
+            profile->locations.items[id - 1].lines.first += hidden;
+            profile->locations.items[id - 1].lines.count -= hidden;
+        }
+        profile_drop_indexes(profile);
+    }
+    pruning_free(&cutter.pruning);
+    wick_profile_set_text(profile, WICK_PROFILE_DROP_FRAMES, NULL);
+    wick_profile_set_text(profile, WICK_PROFILE_KEEP_FRAMES, NULL);
+    return WICK_OK;
 }

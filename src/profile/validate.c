@@ -56,12 +56,7 @@ int validate_sample(const struct wick_profile *profile, const struct wick_sample
 
 int wick_profile_validate(const struct wick_profile *profile, struct wick_error *err)
 {
-    if (!profile)
-        return wick_fail_memory(err);
-    if (!profile_is_sound(profile))
-        return wick_fail(err, profile->failure.code, "%s", profile->failure.message);
-
-    int status = WICK_OK;
+    int status = validate_built(profile, err);
     for (size_t i = 0; status == WICK_OK && i < profile->locations.count; i++) {
         const struct wick_location location = profile_location(profile, i);
         status = validate_location(profile, &location, err);
