@@ -85,8 +85,7 @@ static int keep_if_matching(int fd, const struct module_record *module)
     return keep_if(binary_file_matches(fd, &module->identity), fd);
 }
 
-/* Merely opening a device can have an effect. */
-static int open_regular(const char *path)
+int binary_file_open_regular(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -98,8 +97,8 @@ int binary_file_open(pid_t pid, const char *path)
 {
     char inside[ARENA_PATH_BYTES + 32];
     snprintf(inside, sizeof inside, "/proc/%d/root%s", pid, path);
-    const int fd = open_regular(inside);
-    return fd >= 0 ? fd : open_regular(path);
+    const int fd = binary_file_open_regular(inside);
+    return fd >= 0 ? fd : binary_file_open_regular(path);
 }
 
 struct mapping_search {
@@ -117,9 +116,9 @@ static bool try_mapping(const struct procfs_mapping *mapping, void *context)
     char link[96];
     snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->pid,
              mapping->start, mapping->end);
-    search->fd = keep_if_matching(open_regular(link), search->module);
+    search->fd = keep_if_matching(binary_file_open_regular(link), search->module);
     if (search->fd < 0)
-        search->fd = keep_if_matching(open_regular(mapping->path), search->module);
+        search->fd = keep_if_matching(binary_file_open_regular(mapping->path), search->module);
     return search->fd < 0;
 }
 

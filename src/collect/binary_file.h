@@ -22,7 +22,10 @@ bool binary_file_matches(int fd, const struct image_identity *identity);
 
 /* Each of these returns a descriptor, or -1. */
 
-/* Opens a path as the process sees it. Only a regular file is ever opened. */
+/* Refuses anything but a regular file, since merely opening a device can have an effect. */
+int binary_file_open_regular(const char *path);
+
+/* The same for a path as the process sees it. */
 int binary_file_open(pid_t pid, const char *path);
 
 /* Finds a module's file by its path, or else through the process's mappings. */

@@ -2,7 +2,7 @@
 
 #include "collect/caveats.h"
 #include "collect/process.h"
-#include "symbols/symbols.h"
+#include "collect/symbolize.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -91,7 +91,7 @@ static void switch_binary(struct naming *naming, const struct binary *binary)
 static wick_id locate_in_binary(struct naming *naming, const struct binary *binary,
                                 uint64_t address)
 {
-    static struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH];
+    struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH];
     const struct symbol_frame *frames;
     char fallback[NAME_MAX + 32];
 
@@ -103,16 +103,7 @@ static wick_id locate_in_binary(struct naming *naming, const struct binary *bina
         frames = &nameless;
         count = 1;
     }
-    if (count > ARRAY_COUNT(lines)) {
-        frames += count - ARRAY_COUNT(lines);
-        count = ARRAY_COUNT(lines);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct wick_function function = {frames[i].name, frames[i].system_name,
-                                               frames[i].file, frames[i].start_line};
-        lines[i] = (struct wick_line){wick_profile_add_function(naming->profile, &function),
-                                      frames[i].line, 0};
-    }
+    count = symbolize_lines(naming->profile, frames, count, lines);
     const struct wick_location location = {.mapping = add_mapping(naming->profile, binary, address),
                                            .address = binary->bias + address,
                                            .lines = lines,

@@ -29,3 +29,13 @@ void build_id_hex(const struct build_id *id, char hex[static BUILD_ID_HEX_BYTES]
     }
     hex[2 * id->size] = '\0';
 }
+
+bool build_id_parse(const char *hex, struct build_id *id)
+{
+    const size_t digits = strspn(hex, "0123456789abcdefABCDEF");
+    id->size =
+        hex[digits] == '\0' && digits % 2 == 0 && digits < BUILD_ID_HEX_BYTES ? digits / 2 : 0;
+    for (size_t i = 0; i < id->size; i++)
+        id->bytes[i] = (uint8_t)strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    return id->size > 0;
+}

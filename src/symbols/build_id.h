@@ -21,4 +21,7 @@ bool build_id_equal(const struct build_id *a, const struct build_id *b);
 
 void build_id_hex(const struct build_id *id, char hex[static BUILD_ID_HEX_BYTES]);
 
+/* Returns false, and an empty id, unless `hex` is a whole number of bytes in hexadecimal. */
+bool build_id_parse(const char *hex, struct build_id *id);
+
 #endif

@@ -157,3 +157,16 @@ bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found)
     memcpy(search.id.bytes, search.link + id_offset, search.id.size);
     return run_search(&search);
 }
+
+bool debug_file_locate(const struct build_id *id, char path[static PATH_MAX])
+{
+    struct elf_file none = {0};
+    struct elf_file found = {0};
+    const struct search search = {.file = &none, .found = &found, .id = *id};
+
+    if (id->size == 0 || !(try_debug_folders(&search) || try_debuginfod(&search)))
+        return false;
+    snprintf(path, PATH_MAX, "%s", found.path);
+    elf_file_close(&found);
+    return true;
+}

@@ -1,9 +1,11 @@
 /* debug_file.h: finds separate debug files. One that does not match is never used.
- * Each function opens `found` and returns true, or leaves it closed. */
+ * Each search opens `found` and returns true, or leaves it closed. */
 #ifndef WICK_SYMBOLS_DEBUG_FILE_H
 #define WICK_SYMBOLS_DEBUG_FILE_H
 
 #include "symbols/elf_file.h"
+
+#include <limits.h>
 
 bool elf_file_has_dwarf(const struct elf_file *file);
 
@@ -12,5 +14,8 @@ bool debug_file_find(const struct elf_file *file, struct elf_file *found);
 
 /* Looks for the file in which dwz put the DWARF that `file` shares with others. */
 bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found);
+
+/* Gives the path of a debug file that is known only by its build id. */
+bool debug_file_locate(const struct build_id *id, char path[static PATH_MAX]);
 
 #endif

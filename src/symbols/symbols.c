@@ -181,16 +181,3 @@ bool symbolizer_has_dwarf(const struct symbolizer *symbolizer)
 {
     return symbolizer->has_dwarf;
 }
-
-bool symbolizer_address_of_offset(const struct symbolizer *symbolizer, uint64_t offset,
-                                  uint64_t *address)
-{
-    for (size_t i = 0; i < symbolizer->file.segments.count; i++) {
-        const GElf_Phdr *const segment = &symbolizer->file.segments.items[i];
-        if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
-            *address = segment->p_vaddr + (offset - segment->p_offset);
-            return true;
-        }
-    }
-    return false;
-}

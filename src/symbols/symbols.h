@@ -39,8 +39,4 @@ size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
 bool symbolizer_has_symtab(const struct symbolizer *symbolizer);
 bool symbolizer_has_dwarf(const struct symbolizer *symbolizer);
 
-/* Gives the ELF virtual address at which a file offset is loaded, or false if it is not loaded. */
-bool symbolizer_address_of_offset(const struct symbolizer *symbolizer, uint64_t offset,
-                                  uint64_t *address);
-
 #endif

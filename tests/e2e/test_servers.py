@@ -12,7 +12,7 @@ import pytest
 import servers
 from binutils import binary, in_a_file, is_thread_root, true_names
 from pprof import go_pprof_top, only_profile
-from support import ROOT, WICK, needs_root, run
+from support import PROGRAMS, WICK, needs_root, run
 
 LEAST_CPU_NS = 3e9
 Run = namedtuple("Run", "profile kernel_ns users")
@@ -47,16 +47,16 @@ def nginx(tmp_path_factory):
 def python3(tmp_path_factory):
     folder = tmp_path_factory.mktemp("python3")
     script = """if True:
-        import os, threading, time, demo
+        import os, threading, time, python_work
         def work():
             while time.process_time() < 3:
-                demo.process_orders()
+                python_work.process_orders()
         thread = threading.Thread(target=work)
         thread.start()
         work()
         thread.join()
         print(os.getpid(), time.process_time_ns())"""
-    output = run(*wick_run(folder), "/usr/bin/python3", "-B", "-c", script, cwd=ROOT / "scripts")
+    output = run(*wick_run(folder), "/usr/bin/python3", "-B", "-c", script, cwd=PROGRAMS)
     pid, cpu_ns = map(int, output.stdout.split())
     return Run(only_profile(folder), {pid: cpu_ns}, {pid: os.getuid()})
 

@@ -67,19 +67,6 @@ static void names_its_own_function(void **state)
     symbolizer_close(symbolizer);
 }
 
-static void offsets_become_addresses(void **state)
-{
-    struct symbolizer *const symbolizer = must_open(self.fd);
-    const GElf_Shdr *const data = &elf_file_section(&self, ".data")->header;
-    uint64_t address;
-
-    (void)state;
-    assert_true(symbolizer_address_of_offset(symbolizer, data->sh_offset + 1, &address));
-    assert_int_equal(address, data->sh_addr + 1);
-    assert_false(symbolizer_address_of_offset(symbolizer, self.header.e_shoff, &address));
-    symbolizer_close(symbolizer);
-}
-
 static void other_files_are_refused(void **state)
 {
     struct symbolizer *symbolizer;
@@ -196,7 +183,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_its_own_function),
-        cmocka_unit_test(offsets_become_addresses),
         cmocka_unit_test(other_files_are_refused),
         cmocka_unit_test(truncation_leaves_names_without_lines),
         cmocka_unit_test(the_guard_survives_a_page_that_is_gone),
