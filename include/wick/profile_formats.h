@@ -19,12 +19,16 @@ extern "C" {
 
 #define WICK_PROFILE_MAX_LINE_BYTES (16 * 1024 * 1024) /* In a text format. */
 
+/* Values are integers, so folded counts with decimals are kept in millionths, under this unit. */
+#define WICK_FRACTIONAL_UNIT "microcount"
+#define WICK_FRACTIONAL_SCALE 1000000
+
 struct wick_profile;
 
 struct wick_read_options {
     size_t size; /* sizeof(struct wick_read_options), as the caller compiled it. */
     /* Told of what a successful read left out or changed, such as "skipped 3 lines that are not
-     * folded stacks; the first is line 7". The message lives only during the call. */
+     * folded data; the first is line 7". The message lives only during the call. */
     void (*warn)(void *context, const char *message);
     void *context;
 };

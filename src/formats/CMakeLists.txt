@@ -1,1 +1,13 @@
-wick_module(formats SOURCES formats.c pprof.c USES profile)
+set(sources allocations.c contention.c cpu.c encoding.c folded.c formats.c go_count.c go_labels.c
+            go_traceback.c heap.c jemalloc.c memory_map.c named_stacks.c perf.c perf_line.c pprof.c
+            read.c reading.c slice.c speedscope.c)
+wick_module(formats SOURCES ${sources} USES profile LIBRARIES m)
+
+# libwick-profile.so is this folder and src/profile, showing only what exports.map lists.
+set(exports ${PROJECT_SOURCE_DIR}/src/profile/exports.map)
+add_library(wick-profile SHARED $<TARGET_OBJECTS:wick_profile> $<TARGET_OBJECTS:wick_formats>)
+target_link_libraries(wick-profile PRIVATE wick_base PkgConfig::DEFLATE PkgConfig::PCRE2 m)
+target_link_options(wick-profile PRIVATE LINKER:--version-script=${exports}
+                    LINKER:--no-undefined-version LINKER:--no-undefined)
+set_target_properties(wick-profile PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                      LINKER_LANGUAGE C LINK_DEPENDS ${exports})
