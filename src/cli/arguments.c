@@ -191,3 +191,20 @@ bool arguments_integer(const struct arguments *arguments, const struct command_o
                     given->from_variable ? option->variable : option->name, range, given->value);
     return false;
 }
+
+bool arguments_percent(const struct arguments *arguments, const struct command_option *option,
+                       double *percent)
+{
+    const char *const text = arguments_text(arguments, option);
+    if (!text)
+        return true;
+    char *end;
+    const double value = strtod(text, &end);
+    if (end > text && end == text + strspn(text, "0123456789.") && end[*end == '%'] == '\0') {
+        *percent = value;
+        return true;
+    }
+    cli_usage_error(arguments->command, "--%s must be a percentage such as 5%%, not '%s'",
+                    option->name, text);
+    return false;
+}

@@ -50,6 +50,11 @@ struct command {
 
 extern const struct command command_run;
 extern const struct command command_top;
+extern const struct command command_tree;
+extern const struct command command_usage;
+extern const struct command command_info;
+extern const struct command command_merge;
+extern const struct command command_convert;
 
 /* The last value given, on the command line or else in the variable; NULL if there is none. */
 const char *arguments_text(const struct arguments *arguments, const struct command_option *option);
@@ -61,6 +66,10 @@ bool arguments_flag(const struct arguments *arguments, const struct command_opti
  * to `max`, prints a usage error and returns false: the command then returns EXIT_USAGE. */
 bool arguments_integer(const struct arguments *arguments, const struct command_option *option,
                        int64_t min, int64_t max, int64_t *number);
+
+/* The same for a percentage of 0 or more, such as "5%" or "0.5". */
+bool arguments_percent(const struct arguments *arguments, const struct command_option *option,
+                       double *percent);
 
 /* Each of these prints to stderr, after "wick: ", with control characters escaped. */
 

@@ -12,23 +12,22 @@
 #define WICK_CLI_INPUTS_H
 
 #include "cli/command.h"
-
-#include <wick/profile.h>
+#include "report/scope.h"
 
 extern const struct command_option option_kind, option_type, option_since, option_until;
 extern const struct command_option option_focus, option_ignore, option_hide, option_label_filter;
 extern const struct command_option option_base, option_normalize, option_no_symbols, option_json;
 
 /* For a command's list of options. The command itself acts on --json. */
-#define INPUT_OPTIONS                                                                       \
-    &option_kind, &option_type, &option_focus, &option_ignore, &option_hide,                \
-        &option_label_filter, &option_since, &option_until, &option_base, &option_normalize, \
-        &option_no_symbols, &option_json
+#define INPUT_OPTIONS                                                                              \
+    &option_kind, &option_type, &option_focus, &option_ignore, &option_hide, &option_label_filter, \
+        &option_since, &option_until, &option_base, &option_normalize, &option_no_symbols,         \
+        &option_json
 
 /* For the end of a command's description. */
-#define INPUT_DESCRIPTION                                                                      \
-    "An INPUT is a profile in any format that wick reads, a directory of them, a URL, or - "   \
-    "for standard input. Several add up. With none, it reads the newest run under "            \
+#define INPUT_DESCRIPTION                                                                    \
+    "An INPUT is a profile in any format that wick reads, a directory of them, a URL, or - " \
+    "for standard input. Several add up. With none, it reads the newest run under "          \
     "./wick-profiles."
 
 struct inputs {
@@ -40,11 +39,17 @@ struct inputs {
     int64_t total;      /* What 100% is: the sum before filtering; with --base, the base's. */
     bool is_comparison; /* Values are changes, and may be negative. */
     size_t n_profiles;  /* How many were added up, apart from the base's. */
+    const char *format; /* That they were in. */
+    bool is_filtered;
+    struct sums sums; /* Of what the filters left. */
 };
 
 /* Reads what the operands from `first_operand` on stand for. Returns EXIT_SUCCESS, or another exit
  * status after printing why. Warnings go to stderr. The caller frees `inputs` either way. */
 int inputs_load(struct inputs *inputs, const struct arguments *arguments, size_t first_operand);
+
+/* For a report's heading. It refers to the profile. */
+struct scope inputs_scope(const struct inputs *inputs);
 
 void inputs_free(struct inputs *inputs);
 

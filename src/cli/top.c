@@ -1,5 +1,5 @@
-/* top.c: `wick top`. */
-#include "report/top.h"
+/* top.c: `wick top`, and `wick usage`, which shows one of its rows. */
+#include "cli/gate.h"
 #include "cli/inputs.h"
 
 enum { DEFAULT_ROWS = 20 };
@@ -8,57 +8,108 @@ static const struct command_option option_rows = {
     .name = "rows",
     .letter = 'n',
     .value = "N",
-    .help = "show N functions, or all of them with 0 (default: 20)",
+    .help = "show N rows, or all of them with 0 (default: 20)",
+};
+
+static const struct command_option option_cum = {
+    .name = "cum",
+    .help = "rank by cost with all that a function calls",
+};
+
+static const struct command_option option_by = {
+    .name = "by",
+    .value = "LABEL",
+    .help = "list a label's values, such as thread's, instead",
 };
 
 struct request {
-    const char *type;
+    const char *function; /* NULL for all. */
+    int64_t max_rows;
+    struct gate gate;
     struct top top;
 };
 
-static int add_profile(const struct wick_profile *profile, void *context, struct wick_error *err)
+static int report(struct request *request, const struct inputs *inputs, bool as_json)
 {
-    struct request *const request = context;
-    return top_add(&request->top, profile, request->type, err);
+    const struct scope scope = inputs_scope(inputs);
+    struct top *const top = &request->top;
+    struct wick_error err;
+    int status = top_add(top, inputs->profile, inputs->type.type, &err);
+    if (status == WICK_OK && request->function)
+        status = top_keep_function(top, request->function, &err);
+    if (status == WICK_OK)
+        status = (as_json ? top_print_json
+                          : top_print_table)(top, &scope, (size_t)request->max_rows, stdout, &err);
+    return status == WICK_OK ? gate_judge(&request->gate, top, &scope) : cli_fail(&err);
 }
 
-static int run(const struct arguments *arguments)
+static int serve(struct request *request, const struct arguments *arguments)
 {
-    int64_t max_rows = DEFAULT_ROWS;
-    if (!arguments_integer(arguments, &option_rows, 0, INT64_MAX, &max_rows))
+    if (!gate_take(&request->gate, arguments))
         return EXIT_USAGE;
+    struct inputs inputs;
+    int status = inputs_load(&inputs, arguments, request->function ? 1 : 0);
+    if (status == EXIT_SUCCESS)
+        status = report(request, &inputs, arguments_flag(arguments, &option_json));
+    top_free(&request->top);
+    inputs_free(&inputs);
+    return status;
+}
 
-    struct request request = {.type = arguments_text(arguments, &option_type)};
-    struct wick_error err;
-    int status = inputs_visit(arguments, add_profile, &request, &err);
-    if (status == WICK_OK && arguments_flag(arguments, &option_json))
-        status = top_print_json(&request.top, (size_t)max_rows, stdout, &err);
-    else if (status == WICK_OK)
-        top_print_table(&request.top, (size_t)max_rows, stdout);
-    top_free(&request.top);
-    return status == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
+static int run_top(const struct arguments *arguments)
+{
+    struct request request = {.max_rows = DEFAULT_ROWS,
+                              .top.label = arguments_text(arguments, &option_by),
+                              .top.is_by_cum = arguments_flag(arguments, &option_cum)};
+    if (!arguments_integer(arguments, &option_rows, 0, INT64_MAX, &request.max_rows))
+        return EXIT_USAGE;
+    return serve(&request, arguments);
+}
+
+static int run_usage(const struct arguments *arguments)
+{
+    if (arguments->n_operands == 0)
+        return cli_usage_error(arguments->command, "name a function: wick usage FUNCTION");
+    struct request request = {
+        .function = arguments->operands[0], .gate.spares_total = true, .top.is_by_cum = true};
+    return serve(&request, arguments);
 }
 
 const struct command command_top = {
     .name = "top",
     .summary = "list the functions that cost the most",
     .operands = "[INPUT...]",
-    .description =
-        "Lists functions by what they cost themselves (flat), beside what they cost with "
-        "all they call (cum). An INPUT is a pprof file, a directory of them, or - for "
-        "standard input. Several add up. With none, it reads the newest run under "
-        "./wick-profiles.",
-    .options = (const struct command_option *const[]){&option_rows, &option_kind, &option_type,
-                                                      &option_json, NULL},
+    .description = "Lists functions by what they cost themselves (flat), beside what they cost "
+                   "with all they call (cum). " INPUT_DESCRIPTION,
+    .options = (const struct command_option *const[]){&option_rows, &option_cum, &option_by,
+                                                      INPUT_OPTIONS, &option_fail_above, NULL},
     .examples =
         (const struct command_example[]){
             {"wick top", "the newest run"},
-            {"wick top -n 50 monday/ tuesday/", "two runs together, at more length"},
-            {"wick top --type alloc_space heap.pb.gz",
-             "another tool's profile, by another measure"},
+            {"wick top --since 10m --by thread profiles/", "the busiest threads, lately"},
+            {"wick top --kind heap --hide 'zmalloc|zcalloc'",
+             "who holds memory, looking through an allocator's wrappers"},
+            {"wick top 'http://localhost:6060/debug/pprof/profile?seconds=5'", "a live server"},
+            {"wick top --base main/ --fail-above 5% branch/", "what changed, as a check for CI"},
             {"wick top --json -n 1 | jq -r '.rows[0].name'",
              "the costliest function, for a script"},
             {0},
         },
-    .run = run,
+    .run = run_top,
+};
+
+const struct command command_usage = {
+    .name = "usage",
+    .summary = "show what one function costs, with all it calls",
+    .operands = "FUNCTION [INPUT...]",
+    .description = "Sums the stacks that have a function of exactly this name (cum). In a heap "
+                   "profile, that is the memory held under it. " INPUT_DESCRIPTION,
+    .options = (const struct command_option *const[]){INPUT_OPTIONS, &option_fail_above, NULL},
+    .examples =
+        (const struct command_example[]){
+            {"wick usage --kind heap cache_insert", "the memory that a cache holds"},
+            {"wick usage --json parse | jq '.rows[0].cum'", "the number alone"},
+            {0},
+        },
+    .run = run_usage,
 };

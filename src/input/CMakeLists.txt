@@ -1,1 +1,6 @@
-wick_module(input SOURCES read.c sources.c USES formats)
+# libcurl gives only its headers: url.c loads it when a URL is read.
+pkg_check_modules(CURL REQUIRED libcurl)
+include_directories(SYSTEM ${CURL_INCLUDE_DIRS})
+
+wick_module(input SOURCES add_up.c builds.c read.c sources.c url.c
+            USES formats LIBRARIES ${CMAKE_DL_LIBS})

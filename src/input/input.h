@@ -2,31 +2,55 @@
 #ifndef WICK_INPUT_INPUT_H
 #define WICK_INPUT_INPUT_H
 
-#include "base/vec.h"
-
 #include <wick/profile.h>
 
 #define INPUT_DEFAULT_KIND "cpu"
 
-/* Things that each hold one profile. A zeroed list is empty. */
-struct sources {
-    VEC(char *) names;
+/* A source holds one profile: it is a file, a URL, or "-" for standard input. */
+
+struct source_title {
+    char text[512];
 };
 
-/* Adds what `input` stands for:
- *   a file, or "-"   itself;
- *   a directory      its files of one kind, oldest first, or failing that its newest run's;
- *   NULL             those of the newest run under ./wick-profiles.
- * A NULL `kind` is the default. Finding none is an error that says what there is. */
-int sources_add(struct sources *sources, const char *input, const char *kind,
-                struct wick_error *err);
+/* What messages call a source. It never has a URL's credentials. */
+struct source_title source_title(const char *name);
 
-void sources_free(struct sources *sources);
+/* As `wick_profile_read`, with errors that name the source. */
+int source_read_with(const char *name, const struct wick_read_options *options,
+                     struct wick_profile **profile, const char **format, struct wick_error *err);
 
-/* What messages call a source. */
-const char *source_title(const char *name);
+static inline int source_read(const char *name, struct wick_profile **profile,
+                              struct wick_error *err)
+{
+    return source_read_with(name, NULL, profile, NULL, err);
+}
 
-/* Errors name the source. On failure `*profile` is NULL. */
-int source_read(const char *name, struct wick_profile **profile, struct wick_error *err);
+/* Zero means the default. */
+struct input_options {
+    const char *kind; /* Of the files to take from a directory. */
+    const char *type; /* The sample type that is wanted, which may tell the kind. */
+    /* Only profiles that start from `since_ns` on, and before `until_ns`. */
+    bool has_period;
+    int64_t since_ns, until_ns;
+
+    void (*warn)(void *context, const char *message);
+    void (*progress)(void *context, size_t n_done, size_t n_sources); /* Before each source. */
+    void *context;
+};
+
+struct input_sum {
+    struct wick_profile *profile; /* The caller's to free. NULL after a failure. */
+    size_t n_profiles;
+    const char *format; /* "mixed" if they differ. */
+};
+
+/* Adds up the profiles that the inputs stand for, with two at most in memory beside the sum.
+ *   A source      stands for itself.
+ *   A directory   stands for its files of one kind, or failing that its newest run's. Of a kind
+ *                 that is a snapshot, such as heap, only the newest counts.
+ *   No input      stands for the newest run under ./wick-profiles.
+ * Finding none is an error that says what there is. A lone profile is given as it was read. */
+int input_add_up(const char *const *inputs, size_t n_inputs, const struct input_options *options,
+                 struct input_sum *sum, struct wick_error *err);
 
 #endif

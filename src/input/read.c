@@ -1,11 +1,12 @@
 /* read.c: one source to one profile. */
 #include "base/error.h"
 #include "base/units.h"
-#include "formats/formats.h"
 #include "input/input.h"
+#include "input/url.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static bool is_standard_input(const char *name)
@@ -13,9 +14,16 @@ static bool is_standard_input(const char *name)
     return strcmp(name, "-") == 0;
 }
 
-const char *source_title(const char *name)
+struct source_title source_title(const char *name)
 {
-    return is_standard_input(name) ? "standard input" : name;
+    char *const safe = url_is(name) ? url_redact(name) : NULL;
+    if (url_is(name))
+        name = safe ? safe : "a URL";
+    struct source_title title;
+    snprintf(title.text, sizeof title.text, "%s",
+             is_standard_input(name) ? "standard input" : name);
+    free(safe);
+    return title;
 }
 
 static int read_descriptor(int fd, byte_vec *bytes, struct wick_error *err)
@@ -35,6 +43,8 @@ static int read_bytes(const char *name, byte_vec *bytes, struct wick_error *err)
 {
     if (is_standard_input(name))
         return read_descriptor(STDIN_FILENO, bytes, err);
+    if (url_is(name))
+        return url_fetch(name, (size_t)WICK_PROFILE_MAX_BYTES, bytes, err);
     const int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return wick_fail_errno(err, "cannot open it");
@@ -43,15 +53,16 @@ static int read_bytes(const char *name, byte_vec *bytes, struct wick_error *err)
     return status;
 }
 
-int source_read(const char *name, struct wick_profile **profile, struct wick_error *err)
+int source_read_with(const char *name, const struct wick_read_options *options,
+                     struct wick_profile **profile, const char **format, struct wick_error *err)
 {
     *profile = NULL;
     byte_vec bytes = {0};
     int status = read_bytes(name, &bytes, err);
     if (status == WICK_OK)
-        status = formats_parse(bytes.items, bytes.count, profile, err);
+        status = wick_profile_read(bytes.items, bytes.count, options, profile, format, err);
     vec_free(&bytes);
     if (status != WICK_OK)
-        error_prefix(err, "%s", source_title(name));
+        error_prefix(err, "%s", source_title(name).text);
     return status;
 }

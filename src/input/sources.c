@@ -1,12 +1,28 @@
-/* sources.c: finds the profiles in directories. */
+#include "input/sources.h"
+
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/moment.h"
 #include "base/stamp.h"
-#include "input/input.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+/* The kinds that wick and Go write. */
+static const struct file_kind {
+    const char *name;
+    bool is_snapshot;        /* It holds a state, so two of them do not add up. */
+    const char *type_prefix; /* Sample types that start with this suggest the kind. */
+} file_kinds[] = {
+    {"cpu", false, NULL},         {"wall", false, "wall"},
+    {"heap", true, "inuse_"},     {"peak", true, NULL},
+    {"mapped", true, NULL},       {"allocs", false, "alloc_"},
+    {"block", false, NULL},       {"mutex", false, NULL},
+    {"threads", true, "threads"}, {"goroutine", true, "goroutine"},
+    {"spans", false, NULL},
+};
 
 /* Some of a directory's entries, in order of name, which for stamped names is that of time. */
 struct listing {
@@ -59,6 +75,42 @@ static bool have_same_kind(const char *a, const char *b)
     return kind_length(a) == kind_length(b) && strncmp(a, b, kind_length(a)) == 0;
 }
 
+static const struct file_kind *known_kind(const char *file)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(file_kinds); i++)
+        if (have_same_kind(file, file_kinds[i].name))
+            return &file_kinds[i];
+    return NULL;
+}
+
+static bool holds_kind(const struct listing *files, const char *kind)
+{
+    for (int i = 0; i < files->count; i++)
+        if (have_same_kind(files->entries[i]->d_name, kind))
+            return true;
+    return false;
+}
+
+/* Without --kind: the kind that the sample type suggests, the default one, or the only one. NULL
+ * means every file, since their names say nothing of kinds. */
+static const char *choose_kind(const struct listing *files, const struct input_options *options)
+{
+    if (options->kind)
+        return options->kind;
+    const char *found = NULL;
+    size_t n_found = 0;
+    for (size_t i = 0; i < ARRAY_COUNT(file_kinds); i++) {
+        const char *const prefix = file_kinds[i].type_prefix;
+        if (!holds_kind(files, file_kinds[i].name))
+            continue;
+        found = file_kinds[i].name;
+        n_found++;
+        if (options->type && prefix && strncmp(options->type, prefix, strlen(prefix)) == 0)
+            return found;
+    }
+    return n_found > 1 ? INPUT_DEFAULT_KIND : found;
+}
+
 static bool is_directory(const char *path)
 {
     struct stat status;
@@ -73,13 +125,44 @@ static char *join(const char *directory, const char *name)
     return asprintf(&path, "%s%s%s", directory, has_slash ? "" : "/", name) < 0 ? NULL : path;
 }
 
-/* Takes over `name`, which is NULL if memory ran out. */
-static int add_name(struct sources *sources, char *name, struct wick_error *err)
+/* Takes over the name, which is NULL if memory ran out. */
+static int add_source(source_vec *sources, struct source source, struct wick_error *err)
 {
-    if (name && vec_push(&sources->names, name))
+    if (source.name && vec_push(sources, source))
         return WICK_OK;
-    free(name);
+    free(source.name);
     return wick_fail_memory(err);
+}
+
+static struct source file_source(const char *directory, const char *file)
+{
+    struct source source = {.name = join(directory, file)};
+    const char *const dash = strchr(file, '-');
+    struct stat status;
+    if (dash && stamp_starts(dash + 1)) {
+        struct stamp stamp = {0};
+        memccpy(stamp.text, dash + 1, 'Z', sizeof stamp.text - 1);
+        source.is_stamped = moment_parse(stamp.text, 0, &source.time_ns);
+    }
+    if (!source.is_stamped && source.name && stat(source.name, &status) == 0)
+        source.time_ns = timespec_ns(status.st_mtim);
+    return source;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct source *const a = left;
+    const struct source *const b = right;
+    if (a->time_ns != b->time_ns)
+        return a->time_ns > b->time_ns ? -1 : 1;
+    return strverscmp(b->name, a->name);
+}
+
+static void order_snapshots(struct source *snapshots, size_t count)
+{
+    qsort(snapshots, count, sizeof *snapshots, newest_first);
+    for (size_t i = 1; i < count; i++)
+        snapshots[i].is_fallback = true;
 }
 
 static int fail_no_kind(const char *path, const struct listing *files, const char *kind,
@@ -102,19 +185,23 @@ static int fail_no_kind(const char *path, const struct listing *files, const cha
                      kind, kinds);
 }
 
-static int add_files(struct sources *sources, const char *path, const char *kind,
+static int add_files(source_vec *sources, const char *path, const struct input_options *options,
                      struct wick_error *err)
 {
-    const size_t count_before = sources->names.count;
+    const size_t first = sources->count;
     struct listing files;
     int status = list(&files, path, is_profile, err);
+    const char *const kind = choose_kind(&files, options);
     for (int i = 0; status == WICK_OK && i < files.count; i++) {
         const char *const file = files.entries[i]->d_name;
-        if (kind_length(file) == strlen(kind) && have_same_kind(file, kind))
-            status = add_name(sources, join(path, file), err);
+        if (!kind || (kind_length(file) == strlen(kind) && have_same_kind(file, kind)))
+            status = add_source(sources, file_source(path, file), err);
     }
-    if (status == WICK_OK && sources->names.count == count_before)
+    const struct file_kind *const known = kind ? known_kind(kind) : NULL;
+    if (status == WICK_OK && sources->count == first)
         status = fail_no_kind(path, &files, kind, err);
+    else if (status == WICK_OK && known && known->is_snapshot)
+        order_snapshots(sources->items + first, sources->count - first);
     listing_free(&files);
     return status;
 }
@@ -133,24 +220,25 @@ static int find_newest_run(const char *path, char **run, struct wick_error *err)
     return status;
 }
 
-static int add_directory(struct sources *sources, const char *path, const char *kind,
+static int add_directory(source_vec *sources, const char *path, const struct input_options *options,
                          struct wick_error *err)
 {
-    const int status = add_files(sources, path, kind, err);
+    const int status = add_files(sources, path, options, err);
     char *run;
     if (status != WICK_ERR_NOT_FOUND || find_newest_run(path, &run, NULL) != WICK_OK || !run)
         return status;
-    const int run_status = add_files(sources, run, kind, err);
+    const int run_status = add_files(sources, run, options, err);
     free(run);
     return run_status;
 }
 
-static int add_newest_run(struct sources *sources, const char *kind, struct wick_error *err)
+static int add_newest_run(source_vec *sources, const struct input_options *options,
+                          struct wick_error *err)
 {
     char *run = NULL;
     int status = is_directory(RUNS_FOLDER) ? find_newest_run(RUNS_FOLDER, &run, err) : WICK_OK;
     if (run)
-        status = add_files(sources, run, kind, err);
+        status = add_files(sources, run, options, err);
     else if (status == WICK_OK)
         status = wick_fail(err, WICK_ERR_NOT_FOUND,
                            "there is no run under ./" RUNS_FOLDER "; record one with "
@@ -159,21 +247,19 @@ static int add_newest_run(struct sources *sources, const char *kind, struct wick
     return status;
 }
 
-int sources_add(struct sources *sources, const char *input, const char *kind,
+int sources_add(source_vec *sources, const char *input, const struct input_options *options,
                 struct wick_error *err)
 {
-    if (!kind)
-        kind = INPUT_DEFAULT_KIND;
     if (!input)
-        return add_newest_run(sources, kind, err);
+        return add_newest_run(sources, options, err);
     if (strcmp(input, "-") != 0 && is_directory(input))
-        return add_directory(sources, input, kind, err);
-    return add_name(sources, strdup(input), err);
+        return add_directory(sources, input, options, err);
+    return add_source(sources, (struct source){.name = strdup(input)}, err);
 }
 
-void sources_free(struct sources *sources)
+void sources_free(source_vec *sources)
 {
-    vec_for_each (name, &sources->names)
-        free(*name);
-    vec_free(&sources->names);
+    vec_for_each (source, sources)
+        free(source->name);
+    vec_free(sources);
 }

@@ -15,6 +15,14 @@ json_t *report_json_text(const char *text)
     return string;
 }
 
+json_t *report_json_append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
 /* DEL is the one control character that Jansson leaves raw. */
 static int print_piece(const char *piece, size_t size, void *out)
 {

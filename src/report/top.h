@@ -1,4 +1,4 @@
-/* top.h: the functions of a profile, ranked by their own cost.
+/* top.h: the functions of a profile, or the values of one of its labels, ranked by their cost.
  *
  *     struct top top = {0};
  *     if (top_add(&top, profile, NULL, &err) == WICK_OK)
@@ -10,15 +10,13 @@
 #ifndef WICK_REPORT_TOP_H
 #define WICK_REPORT_TOP_H
 
-#include "base/interner.h"
-
-#include <stdio.h>
-#include <wick/profile.h>
+#include "report/scope.h"
 
 struct top_row {
     const char *name;
-    int64_t flat; /* In samples whose leaf it is. */
-    int64_t cum;  /* In samples that have it anywhere, however often. */
+    int64_t flat;                    /* In samples whose leaf it is. */
+    int64_t cum;                     /* In samples that have it anywhere, however often. */
+    int64_t flat_before, cum_before; /* In a comparison: the base's. */
 };
 
 struct top_tally {
@@ -27,40 +25,60 @@ struct top_tally {
     uint64_t last_sample; /* The last that was added to `cum`, counting from 1. */
 };
 
-/* A zeroed one is empty. It owns its strings, so it may outlive the profiles. */
+typedef VEC(struct top_tally) tally_vec;
+
+/* A zeroed one is empty. It owns its strings, so it may outlive the profile. */
 struct top {
-    const char *type; /* NULL until a profile is added. */
+    const char *label; /* Set it before `top_add` to rank that label's values. Not owned. */
+    bool is_by_cum;    /* Set it before `top_add` to rank by cum. */
+
+    const char *type;
     const char *unit;
     int64_t total; /* Of absolute values; of the base alone, if the profile is a comparison. */
     int64_t duration_ns;
-    size_t n_profiles;
-    VEC(struct top_row) rows; /* By absolute flat, then by name. None is all zero. */
-    struct interner comments;
+    VEC(struct top_row) rows;  /* By the size of the cost, then by name. None is all zero. */
+    struct interner comments;  /* The profile's, then `problem`. */
+    struct wick_error problem; /* Why drop_frames was not applied, if its code is set. */
 
     /* What the above is worked out from. */
+    struct interner header;
     struct interner names;
-    VEC(struct top_tally) tallies; /* By the name's number. */
-    int64_t magnitude;             /* The sum of absolute values, so no tally can be larger. */
-    int64_t base_magnitude;
-    uint64_t n_samples;
+    tally_vec tallies, base_tallies; /* By the name's number. Each sample goes to one of them. */
 };
 
-/* Adds a profile's values of the sample type called `type`. NULL means the type of the profiles
- * already added, or else this one's default. After a failure, `top` is fit only to be freed. */
+/* Fills an empty `top` with a profile's values of the sample type called `type`, or of its default
+ * one if that is NULL. After a failure, `top` is fit only to be freed. */
 int top_add(struct top *top, const struct wick_profile *profile, const char *type,
             struct wick_error *err);
 
+/* Leaves only the row of this function, even if it is all zero. Fails with WICK_ERR_NOT_FOUND and
+ * the names that may have been meant. */
+int top_keep_function(struct top *top, const char *name, struct wick_error *err);
+
 void top_free(struct top *top);
+
+/* The value that the rows are ranked by, and what it was in the base. */
+static inline int64_t top_cost(const struct top *top, const struct top_row *row)
+{
+    return top->is_by_cum ? row->cum : row->flat;
+}
+
+static inline int64_t top_cost_before(const struct top *top, const struct top_row *row)
+{
+    return top->is_by_cum ? row->cum_before : row->flat_before;
+}
 
 /* Each printer shows the first `max_rows` rows, or all if that is 0. Text is fitted and coloured
  * if `out` is a terminal. */
 
-/* A heading, the table and the comments. */
-void top_print_table(const struct top *top, size_t max_rows, FILE *out);
+/* A heading, the table and the notes. */
+int top_print_table(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
+                    struct wick_error *err);
 
 /* Only rows with a cost of their own, indented, with no heading: "  41.2%  1.20s  parse". */
 void top_print_summary(const struct top *top, size_t max_rows, FILE *out);
 
-int top_print_json(const struct top *top, size_t max_rows, FILE *out, struct wick_error *err);
+int top_print_json(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
+                   struct wick_error *err);
 
 #endif

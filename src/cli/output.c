@@ -1,0 +1,82 @@
+#include "cli/output.h"
+
+#include "base/file.h"
+#include "base/replace.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool output_is_standard(const char *path)
+{
+    struct stat named, standard;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+            named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
+}
+
+static bool is_terminal(const char *path)
+{
+    struct stat status;
+    if (output_is_standard(path))
+        return isatty(STDOUT_FILENO);
+    if (stat(path, &status) != 0 || !S_ISCHR(status.st_mode))
+        return false;
+    const int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    const bool answer = isatty(fd);
+    close(fd);
+    return answer;
+}
+
+int output_check(const char *path, bool is_binary, struct wick_error *err)
+{
+    if (is_binary && is_terminal(path))
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "a binary profile would garble the terminal; name a file with -o, or pipe "
+                         "it on");
+    return WICK_OK;
+}
+
+static bool put_escaped(FILE *out, const char *text, size_t size)
+{
+    for (const char *const end = text + size; text < end;) {
+        const char *const newline = memchr(text, '\n', (size_t)(end - text));
+        char *const line = strndup(text, (size_t)((newline ? newline : end) - text));
+        if (!line)
+            return false;
+        text_print(out, line);
+        fputc('\n', out);
+        free(line);
+        text = newline ? newline + 1 : end;
+    }
+    return fflush(out) == 0;
+}
+
+static bool put(FILE *out, const void *bytes, size_t size)
+{
+    return isatty(fileno(out)) ? put_escaped(out, bytes, size)
+                               : file_write_all(fileno(out), bytes, size);
+}
+
+/* A device or a pipe cannot be replaced, and must not be. */
+static bool put_in_place(const char *path, const void *bytes, size_t size)
+{
+    FILE *const out = fopen(path, "we");
+    const bool written = out && put(out, bytes, size);
+    return out && fclose(out) == 0 && written;
+}
+
+int output_write(const char *path, const void *bytes, size_t size, struct wick_error *err)
+{
+    if (output_is_standard(path))
+        return put(stdout, bytes, size) ? WICK_OK
+                                        : wick_fail_errno(err, "cannot write to standard output");
+    struct stat status;
+    const bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if ((is_special ? put_in_place : replace_file)(path, bytes, size))
+        return WICK_OK;
+    return wick_fail_errno(err, "%s: cannot write it", path);
+}

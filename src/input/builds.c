@@ -1,0 +1,101 @@
+#include "input/builds.h"
+
+#include "base/error.h"
+#include "profile/model.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+
+static const char hex_digits[] = "0123456789abcdef";
+
+struct renaming {
+    struct wick_profile *profile;
+    const struct wick_profile *other;
+    const char *program; /* What the main executable's functions with no symbol are called. */
+    size_t n_joined;
+};
+
+/* Whether `name` is "FILE+0xSTART". */
+static bool is_offset_in(const char *name, const char *file)
+{
+    const size_t size = strlen(file);
+    return strncmp(name, file, size) == 0 && strncmp(name + size, "+0x", 3) == 0 &&
+           name[size + 3 + strspn(name + size + 3, hex_digits)] == '\0';
+}
+
+/* The size of the name without what the compiler added. */
+static size_t lasting_size(const char *name)
+{
+    enum { HASH_DIGITS = 16 };
+    static const char clone[] = ".@(constprop|isra|part|lto_priv|llvm|__uniq).[0-9]*";
+    for (const char *at = name; (at = strpbrk(at, ". :")); at++) {
+        const bool is_hash =
+            strncmp(at, "::h", 3) == 0 && strspn(at + 3, hex_digits) == HASH_DIGITS;
+        if (at > name && (is_hash || strncmp(at, " [clone .", 9) == 0 ||
+                          (*at == '.' && fnmatch(clone, at, FNM_EXTMATCH) == 0)))
+            return (size_t)(at - name);
+    }
+    return strlen(name);
+}
+
+static void rename_function(struct renaming *renaming, wick_id function, wick_id mapping)
+{
+    struct wick_profile *const profile = renaming->profile;
+    const char **const name = &profile->functions.items[function - 1].name;
+    const char *const file = basename(profile->mappings.items[mapping - 1].filename);
+    if (is_offset_in(*name, file)) {
+        char joined[NAME_MAX + sizeof "[]"];
+        snprintf(joined, sizeof joined, "[%s]", mapping == 1 ? renaming->program : file);
+        *name = profile_intern(profile, joined);
+        renaming->n_joined++;
+        return;
+    }
+    const uint32_t number = interner_add(&profile->strings, *name, lasting_size(*name));
+    if (profile_allocated(profile, number != INTERNER_NONE))
+        *name = interner_text(&profile->strings, number);
+}
+
+static bool is_another_build(const struct wick_mapping *mapping, const struct wick_profile *other)
+{
+    const char *const id = mapping->build_id;
+    return *id && interner_find(&other->strings, id, strlen(id)) == INTERNER_NONE;
+}
+
+static int rename_functions(struct renaming *renaming, struct wick_error *err)
+{
+    struct wick_profile *const profile = renaming->profile;
+    bool *const is_done = calloc(profile->functions.count + 1, sizeof *is_done);
+    if (!is_done)
+        return wick_fail_memory(err);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const struct wick_location location = profile_location(profile, i);
+        for (size_t j = 0; location.mapping && j < location.n_lines; j++) {
+            const wick_id function = location.lines[j].function;
+            if (function && !is_done[function] &&
+                is_another_build(&profile->mappings.items[location.mapping - 1], renaming->other))
+                rename_function(renaming, function, location.mapping);
+            is_done[function] = true;
+        }
+    }
+    free(is_done);
+    hash_index_free(&profile->function_index); /* It goes by the old names, and rebuilds itself. */
+    profile->function_index = (struct hash_index){0};
+    return profile_is_sound(profile) ? WICK_OK : wick_fail_memory(err);
+}
+
+int builds_reconcile(struct wick_profile *profile, struct wick_profile *base, size_t *n_joined,
+                     struct wick_error *err)
+{
+    *n_joined = 0;
+    if (profile->mappings.count == 0 || base->mappings.count == 0)
+        return WICK_OK;
+    const char *const program = basename(profile->mappings.items[0].filename);
+    struct renaming ours = {profile, base, program, 0};
+    struct renaming theirs = {base, profile, program, 0};
+    int status = rename_functions(&ours, err);
+    if (status == WICK_OK)
+        status = rename_functions(&theirs, err);
+    *n_joined = ours.n_joined + theirs.n_joined;
+    return status;
+}

@@ -1,0 +1,17 @@
+/* builds.h: makes the names of two builds of a program comparable.
+ *
+ * Some names do not outlive a build: "app+0x1a40" for a function with no symbol, the suffix of a
+ * compiler's clone in "parse.constprop.0", Rust's hash. Compared as they are, unchanged code would
+ * show as one function that vanished and another that appeared. */
+#ifndef WICK_INPUT_BUILDS_H
+#define WICK_INPUT_BUILDS_H
+
+#include <wick/profile.h>
+
+/* In each binary whose build id the other profile lacks, suffixes go, and the functions with no
+ * symbol become one, "[app]". That takes its name from `profile` if both are main executables.
+ * Gives how many functions were joined in that way. */
+int builds_reconcile(struct wick_profile *profile, struct wick_profile *base, size_t *n_joined,
+                     struct wick_error *err);
+
+#endif

@@ -1,0 +1,180 @@
+#include "report/tree_print.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+enum {
+    INDENT_WIDTH = 2,
+    MAX_INDENTS = 60,
+    OTHER_WIDTH = 54, /* For the numbers and a name. */
+    MIN_INDENTS = 4,
+};
+
+/* What is shown of a node. */
+struct mark {
+    bool is_shown;
+    bool is_last;       /* Of its siblings. */
+    uint8_t n_children; /* 2 stands for more too. */
+    uint32_t n_indents; /* The nodes on its path, itself included, that have siblings. */
+};
+
+struct marks {
+    struct mark *items; /* By the node's number. */
+    size_t n_left_out;
+};
+
+static struct wick_node node_at(const struct tree_view *view, size_t number)
+{
+    struct wick_node node = {0};
+    wick_tree_get_node(view->tree, number, &node);
+    return node;
+}
+
+/* Goes backwards, so that it meets children before their parent. */
+static bool mark_nodes(struct marks *marks, const struct tree_view *view, const struct scope *scope)
+{
+    const struct sums sums = scope->sums;
+    const double least = view->min_percent * (double)(sums.before ? sums.before : sums.magnitude);
+    const size_t count = wick_tree_count(view->tree);
+    *marks = (struct marks){.items = calloc(count, sizeof *marks->items)};
+    for (size_t number = count - 1; marks->items && number > 0; number--) {
+        const struct wick_node node = node_at(view, number);
+        struct mark *const mark = &marks->items[number];
+        struct mark *const parent = &marks->items[node.parent];
+        const bool has_value = node.cumulative != 0 || node.self != 0;
+        const double size = (double)MAX(llabs(node.cumulative), llabs(node.self));
+        mark->is_shown = mark->n_children > 0 || (has_value && size * 100 >= least);
+        mark->is_shown &= view->max_depth == 0 || node.depth <= view->max_depth;
+        marks->n_left_out += has_value && !mark->is_shown;
+        mark->is_last = parent->n_children == 0;
+        parent->n_children += mark->is_shown && parent->n_children < 2;
+    }
+    return marks->items != NULL;
+}
+
+struct lead {
+    char text[(MAX_INDENTS + 1) * sizeof "├─"];
+};
+
+/* `is_open` tells for each indent whether more siblings follow. The outermost give way. */
+static struct lead draw_lead(const bool *is_open, size_t n_indents, bool is_branch, size_t room)
+{
+    struct lead lead = {""};
+    char *end = lead.text;
+    const size_t first = n_indents > room ? n_indents - room + 1 : 0;
+    if (first > 0)
+        end = stpcpy(end, "… ");
+    for (size_t i = first; i < n_indents; i++) {
+        if (is_branch && i + 1 == n_indents)
+            end = stpcpy(end, is_open[i] ? "├─" : "└─");
+        else
+            end = stpcpy(end, is_open[i] ? "│ " : "  ");
+    }
+    return lead;
+}
+
+static void add_node(struct table *table, const struct tree_view *view, const struct scope *scope,
+                     const struct wick_node *node, const char *lead)
+{
+    const bool is_inverted = view->flags & WICK_TREE_INVERTED;
+    const enum style style = table_heat(node->cumulative, scope->total);
+    table_cell(table, style, scope_share(scope, node->cumulative).text);
+    table_cell(table, style, scope_value(scope, node->cumulative).text);
+    if (!is_inverted)
+        table_cell(table, STYLE_PLAIN, node->self ? scope_value(scope, node->self).text : "");
+
+    /* Where the cost itself is, stands out from the way there. */
+    const bool is_costly =
+        is_inverted ? node->depth == 1 : node->self != 0 && llabs(node->self) >= scope->total / 20;
+    char *placed = NULL;
+    if (view->flags & WICK_TREE_BY_LINE && *node->filename &&
+        asprintf(&placed, "%s  %s:%" PRId64, node->name, basename(node->filename), node->line) < 0)
+        placed = NULL;
+    table_name(table, is_costly ? STYLE_BOLD : STYLE_PLAIN, lead, placed ? placed : node->name);
+    free(placed);
+}
+
+static void add_nodes(struct table *table, const struct tree_view *view, const struct scope *scope,
+                      struct mark *marks)
+{
+    const size_t spare = MAX(table->width, OTHER_WIDTH + MIN_INDENTS * INDENT_WIDTH) - OTHER_WIDTH;
+    const size_t room = table->width ? MIN(spare / INDENT_WIDTH, MAX_INDENTS) : MAX_INDENTS;
+    const size_t count = wick_tree_count(view->tree);
+    bool *const is_open = calloc(count, sizeof *is_open);
+    table->has_failed |= !is_open;
+
+    for (size_t number = 1; is_open && number < count; number++) {
+        struct mark *const mark = &marks[number];
+        if (!mark->is_shown)
+            continue;
+        const struct wick_node node = node_at(view, number);
+        const bool is_branch = marks[node.parent].n_children > 1;
+        mark->n_indents = marks[node.parent].n_indents + is_branch;
+        if (is_branch)
+            is_open[mark->n_indents - 1] = !mark->is_last;
+        add_node(table, view, scope, &node,
+                 draw_lead(is_open, mark->n_indents, is_branch, room).text);
+    }
+    free(is_open);
+}
+
+static void add_titles(struct table *table, const struct tree_view *view)
+{
+    const bool is_inverted = view->flags & WICK_TREE_INVERTED;
+    table_cell(table, STYLE_BOLD, is_inverted ? "flat%" : "cum%");
+    table_cell(table, STYLE_BOLD, is_inverted ? "flat" : "cum");
+    if (!is_inverted)
+        table_cell(table, STYLE_BOLD, "flat");
+    table_name(table, STYLE_BOLD, "", is_inverted ? "function, then its callers" : "function");
+}
+
+int tree_print(const struct tree_view *view, const struct scope *scope, FILE *out,
+               struct wick_error *err)
+{
+    struct marks marks;
+    if (!mark_nodes(&marks, view, scope))
+        return wick_fail_memory(err);
+    struct table table = table_start(out);
+    scope_add_heading(scope, &table);
+    if (marks.items[0].n_children > 0)
+        add_titles(&table, view);
+    else if (marks.n_left_out == 0)
+        table_line(&table, STYLE_PLAIN, "%s", scope_why_empty(scope));
+    add_nodes(&table, view, scope, marks.items);
+    if (marks.n_left_out > 0)
+        table_line(&table, STYLE_DIM, "  %s more below --min %g%%%s",
+                   units_format((int64_t)marks.n_left_out, "count").text, view->min_percent,
+                   view->max_depth ? " or past --depth" : "");
+    scope_add_notes(scope, &table);
+    free(marks.items);
+    return table_finish(&table, err);
+}
+
+static json_t *node_as_json(const struct tree_view *view, const struct wick_node *node)
+{
+    /* Inverted, a function's own cost is all at the top. */
+    const bool is_inverted = view->flags & WICK_TREE_INVERTED;
+    const int64_t flat = !is_inverted ? node->self : node->depth == 1 ? node->cumulative : 0;
+    return json_pack("{s:o, s:I, s:I, s:I, s:o, s:I, s:b}", "name", report_json_text(node->name),
+                     "depth", (json_int_t)node->depth, "flat", (json_int_t)flat, "cum",
+                     (json_int_t)node->cumulative, "file", report_json_text(node->filename), "line",
+                     (json_int_t)node->line, "inlined", node->is_inlined);
+}
+
+int tree_print_json(const struct tree_view *view, const struct scope *scope, FILE *out,
+                    struct wick_error *err)
+{
+    struct marks marks;
+    if (!mark_nodes(&marks, view, scope))
+        return wick_fail_memory(err);
+    json_t *rows = json_array();
+    for (size_t number = 1; rows && number < wick_tree_count(view->tree); number++) {
+        const struct wick_node node = node_at(view, number);
+        if (marks.items[number].is_shown)
+            rows = report_json_append(rows, node_as_json(view, &node));
+    }
+    free(marks.items);
+    return report_json_print(scope_as_json(scope, rows), out, err);
+}
