@@ -47,10 +47,4 @@ struct format_names {
 /* All that `name_at` gives, with commas between. */
 struct format_names formats_list(const char *(*name_at)(size_t index));
 
-static inline int formats_parse(const uint8_t *bytes, size_t size, struct wick_profile **profile,
-                                struct wick_error *err)
-{
-    return wick_profile_read(bytes, size, NULL, profile, NULL, err);
-}
-
 #endif

@@ -112,6 +112,17 @@ void top_print_summary(const struct top *top, size_t max_rows, FILE *out)
     table_finish(&table, NULL);
 }
 
+/* Turns each integer of an object from millionths into the count that the input had. */
+static void restore_decimals(json_t *object)
+{
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const json_t *const value = json_object_iter_value(at);
+        if (json_is_integer(value))
+            json_object_iter_set_new(object, at,
+                                     json_real(json_number_value(value) / WICK_FRACTIONAL_SCALE));
+    }
+}
+
 int top_print_json(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
                    struct wick_error *err)
 {
@@ -122,5 +133,12 @@ int top_print_json(const struct top *top, const struct scope *scope, size_t max_
             rows, json_pack("{s:o, s:I, s:I}", "name", report_json_text(row->name), "flat",
                             (json_int_t)row->flat, "cum", (json_int_t)row->cum));
     }
-    return report_json_print(scope_as_json(scope, rows), out, err);
+    json_t *const document = scope_as_json(scope, rows);
+    if (document && strcmp(scope->type.unit, WICK_FRACTIONAL_UNIT) == 0) {
+        json_object_set_new(document, "unit", json_string("count"));
+        restore_decimals(document);
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            restore_decimals(json_array_get(rows, i));
+    }
+    return report_json_print(document, out, err);
 }
