@@ -9,8 +9,8 @@
 #include "formats/formats.h"
 #include "formats/go_labels.h"
 
-/* What follows a goroutine's own frames is about its ancestors. */
-enum part { OUTSIDE, OWN_FRAMES, ANCESTORS };
+/* The parts of a goroutine's text, in order. Frames that come when it has ENDED are nobody's. */
+enum part { OUTSIDE, OWN_FRAMES, ENDED, ANCESTORS };
 
 /* Gives what is between the header's square brackets. */
 static bool parse_header(struct slice line, uint64_t *id, struct slice *status)
@@ -98,7 +98,7 @@ static bool read_stack_line(struct reading *reading, struct slice line, enum par
     if (take_literal(&line, "created by")) {
         if (*part == OWN_FRAMES && take_word(&line, &frame.name))
             label_text(reading, "created_by", frame.name);
-        *part = ANCESTORS;
+        *part = *part == ANCESTORS ? ANCESTORS : ENDED;
         read_place(reading, &frame);
     } else if (take_literal(&line, "[originating from goroutine")) {
         *part = ANCESTORS;
@@ -107,6 +107,8 @@ static bool read_stack_line(struct reading *reading, struct slice line, enum par
             reading_push(reading, wick_profile_add_frame(reading->profile, "[non-Go function]"));
     } else if (!parse_call(line, &frame.name)) {
         return take_literal(&line, "...") || take_literal(&line, "goroutine running on other");
+    } else if (*part == ENDED) {
+        return false;
     } else if (read_place(reading, &frame)) {
         if (*part == OWN_FRAMES)
             reading_push(reading, reading_add_frame(reading, &frame));
@@ -118,6 +120,18 @@ static bool read_stack_line(struct reading *reading, struct slice line, enum par
         return false;
     }
     return true;
+}
+
+/* Frames under a header that cannot be read must not join the goroutine above. */
+static void pass_over(struct reading *reading, struct slice line, enum part *part)
+{
+    struct slice rest = line, name;
+    if (take_literal(&rest, "goroutine") &&
+        (reading_line_is_unfinished(reading) || parse_call(slice_first_line(reading->rest), &name)))
+        reading_fail_expected(reading, "'goroutine ID [STATE]:'", line);
+    else if (slice_ends_with(line, ':'))
+        *part = ENDED;
+    reading_skip_line(reading);
 }
 
 /* Keeps the reason for a crash as the profile's comment. */
@@ -148,10 +162,8 @@ static void read_go_traceback(struct reading *reading)
             part = OWN_FRAMES;
             label_number(reading, "goroutine", id);
             read_status(reading, status);
-        } else if (take_literal(&line, "runtime stack:")) {
-            part = ANCESTORS;
         } else if (!read_stack_line(reading, line, &part)) {
-            reading_skip_line(reading);
+            pass_over(reading, line, &part);
         }
     }
     reading_append_sample(reading, &one);

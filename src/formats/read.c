@@ -5,6 +5,8 @@
 #include "profile/gzip.h"
 #include "profile/options.h"
 
+#include <stdio.h>
+
 /* Text with no signature is taken once it has this lead of lines that fit over those that do not,
  * or if it ends with one that fits for every MAX_MISFITS that do not. */
 enum { CONVINCING_LEAD = 1000, MAX_MISFITS = 3 };
@@ -75,12 +77,21 @@ static void report_warnings(struct reading *reading, const struct request *reque
             request->options.warn(request->options.context, *warning);
 }
 
+static int fail_unrecognised(struct slice input, struct wick_error *err)
+{
+    const char *const nul = slice_find(input, '\0');
+    char cause[64] = "";
+    if (nul)
+        snprintf(cause, sizeof cause, "; a NUL at byte %td rules out text", nul - input.at);
+    return wick_fail(err, WICK_ERR_FORMAT, "not a profile in a format that wick reads (%s)%s",
+                     formats_list(wick_profile_readable_format).text, cause);
+}
+
 static int read_match(struct request *request, struct match match, struct slice input,
                       struct wick_error *err)
 {
     if (!match.format)
-        return wick_fail(err, WICK_ERR_FORMAT, "not a profile in a format that wick reads (%s)",
-                         formats_list(wick_profile_readable_format).text);
+        return fail_unrecognised(input, err);
     const struct slice above = {input.at, match.start};
     struct reading reading = {.profile = wick_profile_new(), .above = above, .rest = above};
     if (!reading.profile)

@@ -223,6 +223,7 @@ static void damage_is_named_with_its_place(void **state)
         {"--- mutex:\ncycles/second=1\n9000000000000 1 @ 0x1\n", WICK_ERR_LIMIT, "line 3: a value"},
         {"goroutine profile: total 3\n2 @ 0x1\n", WICK_ERR_FORMAT, "2 of the header's 3"},
         {"goroutine 1 [running]:\nmain.f(0x1", WICK_ERR_FORMAT, "line 2: cut short"},
+        {"goroutine 1 [a]:\ngoroutine x [b]:\nf()\n\ta.go:1\n", WICK_ERR_FORMAT, "line 2: corrupt"},
         {"a 1 2.0: 3 cycles:\n\t1f f (/a)\n\t2f g (/", WICK_ERR_FORMAT, "line 3: cut short"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
