@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, memory, process, sample, thread
+from . import agent, memory, process, profiles, sample, thread
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -14,6 +14,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "thread": thread.measure,
     "memory": memory.measure,
     "agent": agent.measure,
+    "profiles": profiles.measure,
 }
 
 
@@ -25,10 +26,13 @@ def main(areas: list[str]) -> int:
     missed = 0
     with tempfile.TemporaryDirectory(prefix="wick-bench-") as folder:
         bench = Bench(Path(folder))
-        print_heading(bench.contenders)
+        columns = list(bench.contenders)
+        if not areas or "profiles" in areas:
+            columns.insert(-1, "go")
+        print_heading(columns)
         for area in areas or AREAS:
             for figure in AREAS[area](bench):
-                print_figure(figure, bench.contenders)
+                print_figure(figure, columns)
                 missed += sum(not target.met_by(figure) for target in figure.targets)
     print(f"\nTargets missed: {missed}")
     return 1 if missed else 0

@@ -26,7 +26,7 @@ class Figure:
 
 def relative_to(values: Values, factors: dict[str, float]) -> list[Target]:
     """A target for each of the named contenders that was measured."""
-    return [Target(factor * values[name], f" ({factor:g} x {name})")
+    return [Target(factor * values[name], f" ({factor:.3g} x {name})")
             for name, factor in factors.items() if name in values]
 
 
@@ -36,7 +36,8 @@ def print_row(title: str, cells: Iterable[str], ending: str) -> None:
 
 
 def print_heading(contenders: Iterable[str]) -> None:
-    print(f"Medians, at {HZ} Hz unless stated. The floor is a timer whose handler does nothing.\n")
+    print(f"Medians, at {HZ} Hz unless stated. The floor is a timer whose handler does nothing;")
+    print("for a report, it is inflating the file.\n")
     print_row("", contenders, "target")
 
 

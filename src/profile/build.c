@@ -2,6 +2,7 @@
 #include "profile/build.h"
 
 #include "base/error.h"
+#include "profile/sweep.h"
 #include "profile/twins.h"
 #include "profile/validate.h"
 
@@ -177,11 +178,10 @@ void wick_profile_append_sample(struct wick_profile *profile, const struct wick_
         intern_label(profile, &profile->labels.items[i]);
 }
 
-/* Adds the last sample to its twin, if it has one. */
-static void settle_sample(struct wick_profile *profile)
+/* Adds the last sample to its twin, and takes it off. */
+static void settle_sample(struct wick_profile *profile, size_t twin)
 {
     const size_t last = profile->samples.count - 1;
-    const size_t twin = twin_of_last_sample(profile);
     if (twin == last)
         return;
 
@@ -201,13 +201,31 @@ void wick_profile_add_sample(struct wick_profile *profile, const struct wick_sam
 {
     wick_profile_append_sample(profile, sample);
     if (profile_is_sound(profile))
-        settle_sample(profile);
+        settle_sample(profile, twin_of_last_sample(profile));
 }
 
 void build_sample(struct wick_profile *profile, const struct wick_sample *sample)
 {
     if (profile_is_sound(profile) &&
-        validate_sample_shape(profile, sample, &profile->failure) == WICK_OK &&
-        push_sample(profile, sample))
-        settle_sample(profile);
+        validate_sample_shape(profile, sample, &profile->failure) == WICK_OK)
+        push_sample(profile, sample);
+}
+
+void build_settle_samples(struct wick_profile *profile)
+{
+    const size_t first = profile->sample_index.count, count = profile->samples.count - first;
+    if (!profile_is_sound(profile) || count == 0)
+        return;
+    uint64_t hashes[SAMPLE_BATCH];
+    twins_prefetch_samples(profile, first, count, hashes);
+
+    /* Each goes back on the end of those that are kept, which is never past where it lies. */
+    profile->frames.count = profile->samples.items[first].frames.first;
+    profile->labels.count = profile->samples.items[first].labels.first;
+    profile->values.count = first * profile->types.count;
+    profile->samples.count = first;
+    for (size_t i = 0; i < count && profile_is_sound(profile); i++) {
+        sweep_keep_sample(profile, first + i);
+        settle_sample(profile, twin_of_hashed_sample(profile, hashes[i]));
+    }
 }

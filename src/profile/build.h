@@ -5,6 +5,11 @@
 #include "profile/model.h"
 
 wick_id build_function(struct wick_profile *profile, const struct wick_function *function);
+
+/* Samples are added in batches, so that their cache misses overlap. `build_sample` appends one, and
+ * `build_settle_samples` adds each of up to SAMPLE_BATCH new ones to its twin, if it has one. */
+enum { SAMPLE_BATCH = 32 };
+void build_settle_samples(struct wick_profile *profile);
 void build_sample(struct wick_profile *profile, const struct wick_sample *sample);
 
 #endif

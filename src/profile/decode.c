@@ -350,10 +350,28 @@ static void survey(struct decoder *decoder, struct wire_slice rest, struct exten
                   "the input ends with no string table: it is cut short, or not pprof");
 }
 
+/* Spares the large tables from being copied as they grow. Most samples' bytes are their frames, of
+ * two bytes each. Pages that are never touched cost nothing. */
+static void reserve_tables(struct decoder *decoder, const struct extent *extents)
+{
+    struct wick_profile *const profile = decoder->profile;
+    const struct extent *const samples = &extents[PROFILE_SAMPLE];
+    const size_t n_frames =
+        samples->count ? (size_t)(samples->bytes.end - samples->bytes.at) / 2 : 0;
+    allocated(decoder, vec_reserve(&decoder->strings, extents[PROFILE_STRING].count) &&
+                           vec_reserve(&profile->functions, extents[PROFILE_FUNCTION].count) &&
+                           vec_reserve(&profile->locations, extents[PROFILE_LOCATION].count) &&
+                           vec_reserve(&profile->lines, 2 * extents[PROFILE_LOCATION].count) &&
+                           vec_reserve(&profile->samples, samples->count) &&
+                           vec_reserve(&profile->frames, n_frames));
+}
+
 static void read_profile(struct decoder *decoder, struct wire_slice input)
 {
     struct extent extents[PROFILE_FIELD_END] = {0};
     survey(decoder, input, extents);
+    if (wire_is_sound(&decoder->wire))
+        reserve_tables(decoder, extents);
     for (const struct step *step = steps; step < steps + ARRAY_COUNT(steps); step++) {
         struct wire_slice rest = extents[step->number].bytes;
         for (struct wire_field field; wire_next(&decoder->wire, &rest, &field);)

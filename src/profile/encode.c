@@ -56,8 +56,7 @@ static void write_sample(struct encoder *encoder, size_t index)
 
     if (sample.n_locations > 0) {
         const size_t stack = wire_begin(wire, SAMPLE_LOCATION);
-        for (size_t i = 0; i < sample.n_locations; i++)
-            wire_write_varint(wire, sample.locations[i]);
+        wire_write_varints(wire, sample.locations, sample.n_locations);
         wire_end(wire, stack);
     }
     const size_t values = wire_begin(wire, SAMPLE_VALUE);

@@ -7,11 +7,15 @@
 #include <libdeflate.h>
 #include <sys/param.h>
 
-enum { LEVEL = 6, USUAL_RATIO = 8 };
+enum { USUAL_RATIO = 8 };
+
+/* A large profile is mostly location ids, which a harder search hardly shrinks. */
+enum { LEVEL = 6, FAST_LEVEL = 1, LARGE_BYTES = 4 * 1024 * 1024 };
 
 int gzip_deflate(const uint8_t *bytes, size_t size, byte_vec *out, struct wick_error *err)
 {
-    struct libdeflate_compressor *const compressor = libdeflate_alloc_compressor(LEVEL);
+    struct libdeflate_compressor *const compressor =
+        libdeflate_alloc_compressor(size < LARGE_BYTES ? LEVEL : FAST_LEVEL);
     if (compressor && vec_reserve(out, libdeflate_gzip_compress_bound(compressor, size)))
         out->count = libdeflate_gzip_compress(compressor, bytes, size, out->items, out->capacity);
     libdeflate_free_compressor(compressor);

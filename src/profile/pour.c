@@ -6,8 +6,6 @@
 #include "profile/sweep.h"
 #include "profile/values.h"
 
-enum { PAGE_BYTES = 4096 };
-
 struct pourer {
     struct sum *sum;
     struct wick_profile *out;
@@ -16,20 +14,14 @@ struct pourer {
     enum pour_mode mode;
     struct wick_label base_label;
     struct string_map strings;
-    struct id_tables ids; /* The sum's id for each of the input's, or 0 until it is needed. */
+    struct id_tables ids;       /* The sum's id for each of the input's, or 0 until it is needed. */
+    struct fingerprint *prints; /* By the input's location id. */
 
     /* Room to translate one entry. */
     VEC(struct wick_line) lines;
     VEC(wick_id) stack;
     VEC(int64_t) values;
     VEC(struct wick_label) labels;
-};
-
-/* What two runs of a binary share, wherever it was loaded. */
-struct mapping_key {
-    uint64_t pages;
-    uint64_t file_offset;
-    const char *identity;
 };
 
 static const char *own_string(struct pourer *pourer, const char *text)
@@ -49,11 +41,7 @@ static wick_id own_mapping(struct pourer *pourer, wick_id id)
     struct wick_mapping mapping = pourer->input->mappings.items[id - 1];
     mapping.filename = own_string(pourer, mapping.filename);
     mapping.build_id = own_string(pourer, mapping.build_id);
-    const struct mapping_key key = {
-        .pages = (mapping.memory_limit - mapping.memory_start + PAGE_BYTES - 1) / PAGE_BYTES,
-        .file_offset = mapping.file_offset,
-        .identity = *mapping.build_id ? mapping.build_id : mapping.filename,
-    };
+    const struct mapping_key key = mapping_key(&mapping);
     const uint32_t number = interner_add(&pourer->sum->mapping_keys, &key, sizeof key);
     if (!profile_allocated(pourer->out, number != INTERNER_NONE))
         return 0;
@@ -96,7 +84,11 @@ static wick_id translate_location(struct pourer *pourer, wick_id id)
         pourer->lines.items[i].function = own_function(pourer, location.lines[i].function);
     }
     location.lines = pourer->lines.items;
-    return wick_profile_add_location(pourer->out, &location);
+    struct fingerprint print = pourer->prints[id];
+    print.id = wick_profile_add_location(pourer->out, &location);
+    if (print.id != 0)
+        profile_allocated(pourer->out, fingerprints_add(&pourer->sum->locations, print));
+    return print.id;
 }
 
 static void translate_stack(struct pourer *pourer, struct wick_sample *sample)
@@ -174,6 +166,8 @@ void pour(struct sum *sum, const struct wick_profile *input, const struct alignm
         .sum = sum, .out = out, .input = input, .alignment = alignment, .mode = mode};
     if (!profile_allocated(out, id_tables_init(&pourer.ids, input)))
         return;
+    pourer.prints = fingerprints_look_up(&sum->locations, input, pourer.ids.locations);
+    profile_allocated(out, pourer.prints != NULL);
     if (mode == POUR_SUBTRACT_LABELLED)
         pourer.base_label = (struct wick_label){.key = profile_intern(out, WICK_BASE_LABEL_KEY),
                                                 .text = profile_intern(out, WICK_BASE_LABEL_TEXT),
@@ -183,11 +177,15 @@ void pour(struct sum *sum, const struct wick_profile *input, const struct alignm
         own_mapping(&pourer, 1);
     vec_for_each (comment, &input->comments)
         pour_comment(&pourer, *comment);
-    for (size_t i = 0; i < input->samples.count && profile_is_sound(out); i++)
+    for (size_t i = 0; i < input->samples.count && profile_is_sound(out); i++) {
         pour_sample(&pourer, profile_sample(input, i));
+        if (i % SAMPLE_BATCH == SAMPLE_BATCH - 1 || i + 1 == input->samples.count)
+            build_settle_samples(out);
+    }
 
     string_map_free(&pourer.strings);
     id_tables_free(&pourer.ids);
+    free(pourer.prints);
     vec_free(&pourer.lines);
     vec_free(&pourer.stack);
     vec_free(&pourer.values);
@@ -198,6 +196,7 @@ void sum_free(struct sum *sum)
 {
     wick_profile_free(sum->profile);
     interner_free(&sum->mapping_keys);
+    free(sum->locations.slots);
     string_set_free(&sum->comments);
     *sum = (struct sum){0};
 }

@@ -3,11 +3,13 @@
 #define WICK_PROFILE_POUR_H
 
 #include "profile/align.h"
+#include "profile/fingerprint.h"
 #include "profile/string_set.h"
 
 struct sum {
     struct wick_profile *profile;
     struct interner mapping_keys; /* Number N is the key of the mapping with id N + 1. */
+    struct fingerprint_table locations;
     struct string_set comments;
 };
 

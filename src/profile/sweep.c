@@ -11,27 +11,33 @@ static struct span keep_span(void *items, size_t item_size, struct span span, si
     return span;
 }
 
+void sweep_keep_sample(struct wick_profile *profile, size_t index)
+{
+    const struct profile_sample sample = profile->samples.items[index];
+    const size_t n_types = profile->types.count;
+    memmove(profile->values.items + profile->values.count, profile->values.items + index * n_types,
+            n_types * sizeof(int64_t));
+    profile->values.count += n_types;
+    profile->samples.items[profile->samples.count++] = (struct profile_sample){
+        keep_span(profile->frames.items, sizeof(wick_id), sample.frames, &profile->frames.count),
+        keep_span(profile->labels.items, sizeof(struct wick_label), sample.labels,
+                  &profile->labels.count),
+    };
+}
+
 void sweep_samples(struct wick_profile *profile, sample_editor *edit, void *context)
 {
-    const size_t n_types = profile->types.count;
-    size_t n_samples = 0, n_frames = 0, n_labels = 0;
-    for (size_t i = 0; i < profile->samples.count; i++) {
-        struct profile_sample own = profile->samples.items[i];
+    const size_t count = profile->samples.count;
+    profile->samples.count = profile->values.count = 0;
+    profile->frames.count = profile->labels.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct span *const frames = &profile->samples.items[i].frames;
         struct wick_sample sample = profile_sample(profile, i);
-        if (!edit(&sample, span_items(&profile->frames, own.frames), context))
-            continue;
-        own.frames.count = (uint32_t)sample.n_locations;
-        own.frames = keep_span(profile->frames.items, sizeof(wick_id), own.frames, &n_frames);
-        own.labels =
-            keep_span(profile->labels.items, sizeof(struct wick_label), own.labels, &n_labels);
-        memmove(profile->values.items + n_samples * n_types, sample.values,
-                n_types * sizeof(int64_t));
-        profile->samples.items[n_samples++] = own;
+        if (edit(&sample, span_items(&profile->frames, *frames), context)) {
+            frames->count = (uint32_t)sample.n_locations;
+            sweep_keep_sample(profile, i);
+        }
     }
-    profile->samples.count = n_samples;
-    profile->values.count = n_samples * n_types;
-    profile->frames.count = n_frames;
-    profile->labels.count = n_labels;
     hash_index_free(&profile->sample_index);
 }
 

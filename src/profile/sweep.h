@@ -10,6 +10,9 @@ typedef bool sample_editor(struct wick_sample *sample, wick_id *stack, void *con
 
 void sweep_samples(struct wick_profile *profile, sample_editor *edit, void *context);
 
+/* Moves a sample that lies past the end of the tables, which were cut short, onto their end. */
+void sweep_keep_sample(struct wick_profile *profile, size_t index);
+
 bool sample_is_zero(const struct wick_sample *sample);
 
 /* Returns whether there were any. */

@@ -3,6 +3,18 @@
 typedef uint64_t hash_entry(const struct wick_profile *profile, size_t index);
 typedef bool compare_entries(const struct wick_profile *profile, size_t i, size_t j);
 
+static size_t find_or_index(struct wick_profile *profile, struct hash_index *index, uint64_t hash,
+                            compare_entries *equal)
+{
+    const uint32_t last = index->count;
+    struct hash_search search = hash_index_search(index, hash);
+    for (uint32_t at; hash_index_next(index, &search, &at);)
+        if (equal(profile, at, last))
+            return at;
+    profile_allocated(profile, hash_index_add(index, hash, last));
+    return last;
+}
+
 static size_t find_twin(struct wick_profile *profile, struct hash_index *index, size_t count,
                         hash_entry *hash, compare_entries *equal)
 {
@@ -11,14 +23,7 @@ static size_t find_twin(struct wick_profile *profile, struct hash_index *index, 
         if (!profile_allocated(profile,
                                hash_index_add(index, hash(profile, index->count), index->count)))
             return last;
-
-    const uint64_t last_hash = hash(profile, last);
-    struct hash_search search = hash_index_search(index, last_hash);
-    for (uint32_t at; hash_index_next(index, &search, &at);)
-        if (equal(profile, at, last))
-            return at;
-    profile_allocated(profile, hash_index_add(index, last_hash, (uint32_t)last));
-    return last;
+    return find_or_index(profile, index, hash(profile, last), equal);
 }
 
 /* Strings are interned, so their addresses stand for them. */
@@ -142,4 +147,43 @@ size_t twin_of_last_sample(struct wick_profile *profile)
 {
     return find_twin(profile, &profile->sample_index, profile->samples.count, hash_sample,
                      equal_samples);
+}
+
+/* The first sample that was indexed with this hash, or NULL. */
+static const struct profile_sample *likely_twin(const struct wick_profile *profile, uint64_t hash)
+{
+    struct hash_search search = hash_index_search(&profile->sample_index, hash);
+    uint32_t at;
+    return hash_index_next(&profile->sample_index, &search, &at) ? &profile->samples.items[at]
+                                                                 : NULL;
+}
+
+void twins_prefetch_samples(const struct wick_profile *profile, size_t first, size_t count,
+                            uint64_t *hashes)
+{
+    enum { FRAMES_PER_CACHE_LINE = 16 };
+    const struct hash_index *const index = &profile->sample_index;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_sample(profile, first + i);
+        if (index->slots)
+            __builtin_prefetch(&index->slots[hash_index_search(index, hashes[i]).slot]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(likely_twin(profile, hashes[i]));
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_sample *const twin = likely_twin(profile, hashes[i]);
+        if (!twin)
+            continue;
+        const struct wick_sample sample =
+            profile_sample(profile, (size_t)(twin - profile->samples.items));
+        __builtin_prefetch(sample.values);
+        __builtin_prefetch(sample.labels);
+        for (size_t k = 0; k < sample.n_locations; k += FRAMES_PER_CACHE_LINE)
+            __builtin_prefetch(sample.locations + k);
+    }
+}
+
+size_t twin_of_hashed_sample(struct wick_profile *profile, uint64_t hash)
+{
+    return find_or_index(profile, &profile->sample_index, hash, equal_samples);
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -43,6 +44,13 @@ bool wire_read_integers(struct wire_reader *reader, const struct wire_field *mes
         return false;
     const uint8_t *const place = reader->field;
     struct wire_slice rest = message->bytes;
+    /* The usual field: a known one with a tag of one byte, and a varint. */
+    while (rest.at < rest.end && *rest.at < 0x80 && (*rest.at & 7) == WIRE_VARINT &&
+           (*rest.at >> 3) - 1U < count - 1) {
+        reader->field = rest.at;
+        uint64_t *const value = &values[*rest.at++ >> 3];
+        *value = wire_read_varint(reader, &rest);
+    }
     for (struct wire_field field; wire_next(reader, &rest, &field);)
         if (field.number < count && wire_expect(reader, &field, WIRE_VARINT))
             values[field.number] = field.value;
@@ -70,6 +78,30 @@ void wire_write_long_varint(struct wire_writer *writer, uint64_t value)
 {
     if (reserve(writer, WIRE_MAX_VARINT_BYTES))
         writer->bytes.count += put_varint(writer->bytes.items + writer->bytes.count, value);
+}
+
+/* Most of a large profile's bytes pass through this loop. The lengths of ids are unpredictable, so
+ * those of up to four bytes are spread out and stored with no branch. */
+void wire_write_varints(struct wire_writer *writer, const uint32_t *values, size_t count)
+{
+    if (!reserve(writer, count * WIRE_MAX_VARINT_BYTES))
+        return;
+    uint8_t *out = writer->bytes.items + writer->bytes.count;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t value = values[i];
+        if (value >> 28) {
+            out += put_varint(out, value);
+            continue;
+        }
+        const unsigned more =
+            (unsigned)((value >> 7 != 0) + (value >> 14 != 0) + (value >> 21 != 0));
+        const uint32_t spread = (value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000) |
+                                (value << 3 & 0x7f000000);
+        const uint32_t bytes = htole32(spread | 0x808080U >> (24 - 8 * more));
+        memcpy(out, &bytes, sizeof bytes);
+        out += more + 1;
+    }
+    writer->bytes.count = (size_t)(out - writer->bytes.items);
 }
 
 void wire_write_integer(struct wire_writer *writer, unsigned number, uint64_t value)

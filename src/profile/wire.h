@@ -141,6 +141,8 @@ static inline void wire_write_varint(struct wire_writer *writer, uint64_t value)
         wire_write_long_varint(writer, value);
 }
 
+void wire_write_varints(struct wire_writer *writer, const uint32_t *values, size_t count);
+
 /* Leaves out a zero, as proto3 does. */
 void wire_write_integer(struct wire_writer *writer, unsigned number, uint64_t value);
 
