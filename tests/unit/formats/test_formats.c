@@ -93,7 +93,9 @@ static void expect_error(const void *bytes, size_t size, int code, const char *m
 
 static void append(byte_vec *bytes, const char *text)
 {
-    assert_true(vec_append(bytes, text, strlen(text)));
+    for (; *text; text++)
+        if (!vec_push(bytes, (uint8_t)*text))
+            abort();
 }
 
 static void texts_read_alike_however_they_are_saved(void **state)
