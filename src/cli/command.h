@@ -55,6 +55,9 @@ extern const struct command command_usage;
 extern const struct command command_info;
 extern const struct command command_merge;
 extern const struct command command_convert;
+extern const struct command command_list;
+extern const struct command command_peek;
+extern const struct command command_symbolize;
 
 /* The last value given, on the command line or else in the variable; NULL if there is none. */
 const char *arguments_text(const struct arguments *arguments, const struct command_option *option);

@@ -37,13 +37,13 @@ int gate_judge(const struct gate *gate, const struct top *top, const struct scop
     if (!gate->is_on)
         return EXIT_SUCCESS;
     fflush(stdout); /* The verdict comes after the report, where both go to one log. */
-    /* A mistyped filter or a run that recorded nothing must not pass for ever. */
-    if (scope->sums.magnitude == scope->sums.before && !scope->is_filtered) {
-        cli_note("failed: the profile has no %s to judge", scope->type.type);
-        return EXIT_FAILURE;
-    }
-    if (scope->sums.magnitude == 0) {
-        cli_note("failed: the filters leave no %s to judge", scope->type.type);
+    /* A mistyped filter, or a run that recorded nothing, must not pass for ever. A program may well
+     * hold no memory and wait for no lock, but it cannot use no CPU. */
+    const bool is_blank = scope->is_filtered ? scope->sums.magnitude == 0
+                                             : scope->sums.magnitude == scope->sums.before &&
+                                                   strcmp(scope->type.type, "cpu") == 0;
+    if (is_blank) {
+        cli_note("failed: there is no %s to judge", scope->type.type);
         return EXIT_FAILURE;
     }
 

@@ -6,8 +6,9 @@
 #include <errno.h>
 
 static const struct command *const commands[] = {
-    &command_run,  &command_top,   &command_tree,    &command_usage,
-    &command_info, &command_merge, &command_convert, NULL,
+    &command_run,     &command_top,       &command_tree, &command_peek,
+    &command_list,    &command_usage,     &command_info, &command_merge,
+    &command_convert, &command_symbolize, NULL,
 };
 
 static bool is_either(const char *word, const char *a, const char *b)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/param.h>
 
 enum {
@@ -76,7 +77,7 @@ static struct lead draw_lead(const bool *is_open, size_t n_indents, bool is_bran
 }
 
 static void add_node(struct table *table, const struct tree_view *view, const struct scope *scope,
-                     const struct wick_node *node, const char *lead)
+                     const struct wick_node *node, size_t n_repeats, const char *lead)
 {
     const bool is_inverted = view->flags & WICK_TREE_INVERTED;
     const enum style style = table_heat(node->cumulative, scope->total);
@@ -86,14 +87,30 @@ static void add_node(struct table *table, const struct tree_view *view, const st
         table_cell(table, STYLE_PLAIN, node->self ? scope_value(scope, node->self).text : "");
 
     /* Where the cost itself is, stands out from the way there. */
-    const bool is_costly =
-        is_inverted ? node->depth == 1 : node->self != 0 && llabs(node->self) >= scope->total / 20;
-    char *placed = NULL;
-    if (view->flags & WICK_TREE_BY_LINE && *node->filename &&
-        asprintf(&placed, "%s  %s:%" PRId64, node->name, basename(node->filename), node->line) < 0)
-        placed = NULL;
-    table_name(table, is_costly ? STYLE_BOLD : STYLE_PLAIN, lead, placed ? placed : node->name);
-    free(placed);
+    const bool is_costly = is_inverted ? node->depth == n_repeats
+                                       : node->self != 0 && llabs(node->self) >= scope->total / 20;
+    char place[NAME_MAX + 32] = "", repeats[32] = "", *text;
+    if (view->flags & WICK_TREE_BY_LINE && *node->filename)
+        snprintf(place, sizeof place, "  %s:%" PRId64, basename(node->filename), node->line);
+    if (n_repeats > 1)
+        snprintf(repeats, sizeof repeats, " ×%zu", n_repeats);
+    if (asprintf(&text, "%s%s%s", node->name, repeats, place) < 0) {
+        table->has_failed = true;
+        return;
+    }
+    table_name(table, is_costly ? STYLE_BOLD : STYLE_PLAIN, lead, text);
+    free(text);
+}
+
+/* Whether the node only calls itself, so that its row and the next would say the same. */
+static bool only_recurses(const struct tree_view *view, const struct mark *marks, size_t number)
+{
+    if (marks[number].n_children != 1 || !marks[number + 1].is_shown)
+        return false;
+    const struct wick_node node = node_at(view, number), child = node_at(view, number + 1);
+    return node.self == 0 && node.cumulative == child.cumulative &&
+           strcmp(node.name, child.name) == 0 &&
+           (node.line == child.line || !(view->flags & WICK_TREE_BY_LINE));
 }
 
 static void add_nodes(struct table *table, const struct tree_view *view, const struct scope *scope,
@@ -106,16 +123,20 @@ static void add_nodes(struct table *table, const struct tree_view *view, const s
     table->has_failed |= !is_open;
 
     for (size_t number = 1; is_open && number < count; number++) {
-        struct mark *const mark = &marks[number];
-        if (!mark->is_shown)
+        if (!marks[number].is_shown)
             continue;
-        const struct wick_node node = node_at(view, number);
-        const bool is_branch = marks[node.parent].n_children > 1;
-        mark->n_indents = marks[node.parent].n_indents + is_branch;
+        const struct mark *const parent = &marks[node_at(view, number).parent];
+        const bool is_branch = parent->n_children > 1;
+        const uint32_t n_indents = parent->n_indents + is_branch;
         if (is_branch)
-            is_open[mark->n_indents - 1] = !mark->is_last;
-        add_node(table, view, scope, &node,
-                 draw_lead(is_open, mark->n_indents, is_branch, room).text);
+            is_open[n_indents - 1] = !marks[number].is_last;
+        const size_t first = number;
+        while (only_recurses(view, marks, number))
+            number++;
+        marks[number].n_indents = n_indents;
+        const struct wick_node node = node_at(view, number);
+        add_node(table, view, scope, &node, number - first + 1,
+                 draw_lead(is_open, n_indents, is_branch, room).text);
     }
     free(is_open);
 }

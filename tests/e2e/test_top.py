@@ -1,18 +1,14 @@
 """`wick top`, the command line around it, and libwick-profile, against other tools' answers."""
-import fcntl
 import gzip
 import json
 import os
-import pty
 import re
 import resource
-import struct
-import subprocess
-import termios
 
 import pytest
 
 from support import BUILD, CORPUS, ROOT, WICK, needs_corpus, run, top, wick
+from terminal import on_terminal
 
 LIBRARY = BUILD / "lib" / "libwick-profile.so"
 LINK = (f"-I{ROOT / 'include'}", LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}",
@@ -44,20 +40,6 @@ def costs(report):
 def go_raw(path):
     return run("go", "tool", "pprof", "-symbolize=none", "-raw", path,
                env={**os.environ, "TZ": "UTC"}).stdout
-
-
-def on_terminal(*arguments, columns, **variables):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    subprocess.run([WICK, *arguments], stdout=theirs, env={"TERM": "xterm", **variables},
-                   check=True, timeout=60)
-    os.write(theirs, b"\0")
-    shown = b""
-    while not shown.endswith(b"\0"):
-        shown += os.read(ours, 4096)
-    os.close(ours)
-    os.close(theirs)
-    return shown[:-1].decode()
 
 
 @needs_corpus
@@ -123,8 +105,8 @@ def test_the_library_serves_cpp_and_exports_only_its_header(build):
     written = run(program, "gzip", "leaf", text=False).stdout
     assert costs(top("-", input=written, text=False)) == {"leaf": 30}
 
-    header = (ROOT / "include" / "wick" / "profile.h").read_text()
-    declared = set(re.findall(r"^\w.*\b(wick_profile_\w+)\(", header, re.MULTILINE))
+    header = "".join(path.read_text() for path in (ROOT / "include" / "wick").glob("profile*.h"))
+    declared = set(re.findall(r"^(?!typedef)\w.*?\b(wick_\w+)\(", header, re.MULTILINE))
     symbols = run("nm", "-D", "--defined-only", LIBRARY).stdout
     assert set(re.findall(r" [^A] (\S+)", symbols)) == {
         f"{name}@@WICK_PROFILE_0.1" for name in declared}
@@ -160,7 +142,7 @@ def test_no_input_means_the_newest_run(write, tmp_path):
 
 @pytest.mark.parametrize("damage, message", [
     (lambda data: b"", "the input is empty"),
-    (lambda data: b"hello, world\n", "not a profile in a format that wick reads (pprof)"),
+    (lambda data: b"hello, world\n", "not a profile in a format that wick reads"),
     (lambda data: data[:100], "the gzip data from byte 0 to 100 is cut short or corrupt"),
     (lambda data: data + b"junk", "other data follows the gzip"),
     (lambda data: data + data, "several profiles, joined end to end"),

@@ -18,18 +18,24 @@ static struct wick_profile *new_profile(void)
     return profile;
 }
 
-static void assert_prints(struct wick_profile *profile,
-                          void (*print)(const struct top *, size_t, FILE *), size_t max_rows,
+enum form { TABLE, SUMMARY };
+
+static void assert_prints(struct wick_profile *profile, enum form form, size_t max_rows,
                           const char *expected)
 {
     struct top top = {0};
     assert_int_equal(top_add(&top, profile, NULL, NULL), WICK_OK);
-    wick_profile_free(profile);
+    struct scope scope = {.profile = profile, .type = {top.type, top.unit}, .total = top.total};
+    assert_int_equal(sums_take(&scope.sums, profile, 0, NULL), WICK_OK);
 
     char printed[1024] = "";
     FILE *const out = fmemopen(printed, sizeof printed, "w");
-    print(&top, max_rows, out);
+    if (form == TABLE)
+        assert_int_equal(top_print_table(&top, &scope, max_rows, out, NULL), WICK_OK);
+    else
+        top_print_summary(&top, max_rows, out);
     fclose(out);
+    wick_profile_free(profile);
     assert_string_equal(printed, expected);
     top_free(&top);
 }
@@ -48,7 +54,7 @@ static struct wick_profile *example(void)
 static void the_table_has_a_heading_the_rest_and_the_comments(void **state)
 {
     (void)state;
-    assert_prints(example(), top_print_table, 2,
+    assert_prints(example(), TABLE, 2,
                   "cpu: 2.00s over 4.00s (0.50 cores)\n"
                   "\n"
                   "  flat%   flat   cum%    cum  function\n"
@@ -62,11 +68,11 @@ static void the_table_has_a_heading_the_rest_and_the_comments(void **state)
 static void the_summary_has_only_functions_with_their_own_cost(void **state)
 {
     (void)state;
-    assert_prints(example(), top_print_summary, 5,
+    assert_prints(example(), SUMMARY, 5,
                   "  75.0%  1.50s  f\n"
                   "  15.0%  300ms  g\n"
                   "  10.0%  200ms  h\n");
-    assert_prints(new_profile(), top_print_summary, 5, "");
+    assert_prints(new_profile(), SUMMARY, 5, "");
 }
 
 static void dropped_frames_go_to_their_caller_except_at_the_root(void **state)
@@ -78,7 +84,7 @@ static void dropped_frames_go_to_their_caller_except_at_the_root(void **state)
     add(profile, "xdm", 500);
     add(profile, "ykm", 300);
     add(profile, "zdd", 200);
-    assert_prints(profile, top_print_summary, 0,
+    assert_prints(profile, SUMMARY, 0,
                   "  50.0%  500ms  m\n"
                   "  30.0%  300ms  y\n"
                   "  20.0%  200ms  z\n");

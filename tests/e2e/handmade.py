@@ -1,0 +1,40 @@
+"""Writes small pprof files, without wick's own encoder."""
+import gzip
+
+
+def varint(number):
+    number &= (1 << 64) - 1
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int)
+                    else varint(tag << 3 | 2) + varint(len(value)) + value
+                    for tag, value in fields)
+
+
+def write_profile(path, stacks, *, measure=("cpu", "milliseconds"), start_s=0, comment=None,
+                  binary="/opt/app", build_id="b1"):
+    """`stacks` maps "root;leaf", or ("root;leaf", "key=value"), to a value."""
+    strings, ids = {"": 0}, {}
+
+    def text(string):
+        return strings.setdefault(string, len(strings))
+
+    fields = [(1, message((1, text(measure[0])), (2, text(measure[1])))), (9, start_s * 10**9),
+              (3, message((1, 1), (2, 0x1000), (3, 0x9000), (5, text(binary)),
+                          (6, text(build_id)), (7, 1)))]
+    for key, value in stacks.items():
+        stack, *labels = (key,) if isinstance(key, str) else key
+        frames = [(1, ids.setdefault(name, len(ids) + 1)) for name in reversed(stack.split(";"))]
+        pairs = [(3, message(*enumerate(map(text, label.split("=")), 1))) for label in labels]
+        fields.append((2, message(*frames, (2, value), *pairs)))
+    for name, number in ids.items():
+        fields.append((5, message((1, number), (2, text(name)), (4, text("src/app.c")))))
+        fields.append((4, message((1, number), (2, 1), (3, 0x1000 + number),
+                                  (4, message((1, number), (2, 10 * number))))))
+    if comment:
+        fields.append((13, text(comment)))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gzip.compress(message(*fields, *((6, s.encode()) for s in strings))))
+    return path
