@@ -55,7 +55,7 @@ def go_top(unit, *arguments):
     ("ns", ["--base", BEFORE, "--normalize"], ["-diff_base", BEFORE, "-normalize"], [AFTER]),
     ("ns", ["--base", BEFORE, "--focus", "spin"], ["-diff_base", BEFORE, "-focus=spin"], [AFTER]),
     ("B", ["--base", PPROF / "go-heap-before.pb"], ["-diff_base", PPROF / "go-heap-before.pb"],
-     [PPROF / "go-heap-after.pb"]),
+     [PPROF / "go126-heap.pb.gz"]),
     ("ns", ["--focus", "hash", "--focus", "sql", "--ignore", "mallocgc"],
      ["-focus=hash|sql", "-ignore=mallocgc"], [PPROF / "go-app-cpu.pb"]),
     ("ns", ["--hide", r"^runtime\.|fmt"], [r"-hide=^runtime\.|fmt"], [PPROF / "go-app-cpu.pb"]),
