@@ -55,7 +55,7 @@ struct wick_sample stacks_sample(const struct stacks *stacks, size_t index)
 {
     struct wick_sample sample = profile_sample(stacks->profile, index);
     const size_t hidden = pruning_hidden_frames(&stacks->pruning, stacks->profile, &sample);
-    if (hidden > 0) {
+    if (sample.locations) {
         sample.locations += hidden;
         sample.n_locations -= hidden;
     }
@@ -71,8 +71,9 @@ static bool expand(const struct stacks *stacks, const struct wick_sample *sample
     frames->count = 0;
     for (size_t i = 0; i < sample->n_locations; i++) {
         const struct span span = stacks_location(stacks, sample->locations[i]);
-        if (!vec_append(frames, stacks->frames + span.first, span.count))
-            return false;
+        for (uint32_t at = span.first; at < span.first + span.count; at++)
+            if (!vec_push(frames, stacks->frames[at]))
+                return false;
     }
     return true;
 }

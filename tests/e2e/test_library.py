@@ -53,7 +53,8 @@ def assert_same_as_go(driver, words, folder, tmp_path):
 
 
 @pytest.mark.parametrize("words", [
-    "r0 r1 r3", "r2 r0 r1", "r0 r2", "-base=r1 r0", "-base=r2 r0 r1", "-base=r0 r2", "-diff_base=r1 r0 r3",
+    "r0 r1 r3", "r2 r0 r1", "r0 r2", "-base=r1 r0", "-base=r2 r0 r1", "-base=r0 r2",
+    "-diff_base=r1 r0 r3",
     "-normalize -base=r1 r0", "-normalize -diff_base=r3 r0 r1",
     "-focus=f1 r0", "-focus=^f1$ r0", r"-focus=b\.c r0", "-focus=libx r0", "-ignore=f[23] r0",
     "-ignore=libx r0", "-hide=f[0-4]$ r0", "-hide=libx r0", r"-hide=a\.c r0",
