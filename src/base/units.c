@@ -84,6 +84,11 @@ struct quantity units_format(int64_t value, const char *unit)
         return format_scaled((double)value * (double)nanoseconds, times);
     if (value != 0 && bytes != 0)
         return format_scaled((double)value * (double)bytes, sizes);
+    if (strcmp(unit, "microcount") == 0) { /* Fractional counts. */
+        struct quantity result;
+        snprintf(result.text, sizeof result.text, "%.12g", (double)value / 1e6);
+        return result;
+    }
     return format_count(value);
 }
 

@@ -51,12 +51,15 @@ static void name_cache_free(struct name_cache *cache)
     vec_free(&cache->numbers);
 }
 
-/* `function` and `mapping` may be 0. Returns INTERNER_NONE if memory ran out. */
-static uint32_t name_frame(struct namer *namer, wick_id function, wick_id mapping)
+/* `function` may be 0. Returns INTERNER_NONE if memory ran out. */
+static uint32_t name_frame(struct namer *namer, wick_id function,
+                           const struct wick_location *location)
 {
+    const wick_id mapping = location->mapping;
     const struct wick_profile *const profile = namer->profile;
     const char *const name = function ? profile->functions.items[function - 1].name : "";
-    if (*name)
+    /* A frame that is only a name, as in folded stacks, keeps even an empty one. */
+    if (*name || (function && !mapping && !location->address))
         return look_up(&namer->functions, namer->names, name);
     return look_up(&namer->mappings, namer->names,
                    mapping ? profile->mappings.items[mapping - 1].filename : "");
@@ -71,7 +74,7 @@ static bool name_locations(struct frame_names *frames, struct namer *namer,
         size_t line = pruning_hidden_lines(pruning, profile, id);
         do {
             const wick_id function = line < location.n_lines ? location.lines[line].function : 0;
-            const uint32_t number = name_frame(namer, function, location.mapping);
+            const uint32_t number = name_frame(namer, function, &location);
             if (number == INTERNER_NONE || !vec_push(&frames->numbers, number))
                 return false;
         } while (++line < location.n_lines);

@@ -84,8 +84,6 @@ def test_folded_corpus(path, convert):
     expected = answers(path)
     report = top(path)
     assert report["total"] == expected["total"]
-    for row in expected["top"]:
-        row["name"] = row["name"] or "<unknown>"  # As reports show any frame with no name.
     check_rows(report, expected)
     skipped = re.findall(r"skipped (\d+) line", wick("top", "--json", path).stderr)
     assert sum(map(int, skipped)) == expected["skipped_lines"]
