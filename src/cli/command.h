@@ -44,7 +44,8 @@ struct command {
     const char *description;                     /* Wrapped to fit. May be NULL. */
     const struct command_option *const *options; /* Ends with NULL. */
     const struct command_example *examples;      /* Ends with {0}. */
-    bool stops_at_operand; /* All that follows the first operand is an operand too. */
+    const char *preferred_kind; /* Of profile to read from a directory that has it. May be NULL. */
+    bool stops_at_operand;      /* All that follows the first operand is an operand too. */
     int (*run)(const struct arguments *arguments); /* Returns the exit status. */
 };
 

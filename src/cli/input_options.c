@@ -5,8 +5,8 @@
 const struct command_option option_kind = {
     .name = "kind",
     .value = "KIND",
-    .help =
-        "which of a directory's profiles to read, such as heap (default: " INPUT_DEFAULT_KIND ")",
+    .help = "which of a directory's profiles to read, such as heap (default: " INPUT_DEFAULT_KIND
+            "; for usage, heap)",
 };
 
 const struct command_option option_type = {
@@ -31,6 +31,11 @@ const struct command_option option_hide = {
     .name = "hide",
     .value = "REGEX",
     .help = "give matching functions' cost to their callers",
+};
+
+const struct command_option option_skip_allocators = {
+    .name = "skip-allocators",
+    .help = "give the cost of wrappers such as xmalloc and std::vector to their callers",
 };
 
 const struct command_option option_label_filter = {

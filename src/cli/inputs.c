@@ -7,6 +7,7 @@
 #include "input/builds.h"
 #include "input/input.h"
 #include "report/labels.h"
+#include "report/wrappers.h"
 
 typedef VEC(const char *) text_vec;
 
@@ -105,6 +106,7 @@ static int take_request(struct request *request, const struct arguments *argumen
     *request = (struct request){.arguments = arguments,
                                 .options = {.kind = arguments_text(arguments, &option_kind),
                                             .type = arguments_text(arguments, &option_type),
+                                            .preferred_kind = arguments->command->preferred_kind,
                                             .since_ns = INT64_MIN,
                                             .until_ns = INT64_MAX,
                                             .warn = warn,
@@ -198,12 +200,6 @@ static void note_unmatched(const struct request *request, unsigned unmatched,
 
 static int filter(const struct request *request, struct inputs *inputs, struct wick_error *err)
 {
-    const int pruned = wick_profile_apply_drop_frames(inputs->profile, err);
-    if (pruned == WICK_ERR_MEMORY)
-        return pruned;
-    if (pruned != WICK_OK)
-        cli_note("the profile's drop_frames was not applied: %s", err->message);
-
     const struct label_keys keys =
         request->labels.count ? label_keys_describe(inputs->profile) : (struct label_keys){""};
     unsigned unmatched;
@@ -219,6 +215,19 @@ static int filter(const struct request *request, struct inputs *inputs, struct w
         cli_note("the filters leave no samples");
     inputs->is_filtered = true;
     return WICK_OK;
+}
+
+/* Wrappers go last, so that a filter can name one, and hiding a function can uncover one. */
+static int edit_stacks(const struct request *request, struct inputs *inputs, struct wick_error *err)
+{
+    const int pruned = wick_profile_apply_drop_frames(inputs->profile, err);
+    if (pruned == WICK_ERR_MEMORY)
+        return pruned;
+    if (pruned != WICK_OK)
+        cli_note("the profile's drop_frames was not applied: %s", err->message);
+    const int status = has_filter(request) ? filter(request, inputs, err) : WICK_OK;
+    return status == WICK_OK && inputs->skips_allocators ? wrappers_skip(inputs->profile, err)
+                                                         : status;
 }
 
 static int load(struct request *request, size_t first_operand, struct inputs *inputs,
@@ -242,8 +251,9 @@ static int load(struct request *request, size_t first_operand, struct inputs *in
 
     inputs->total = inputs->sums.before ? inputs->sums.before : inputs->sums.magnitude;
     inputs->is_comparison = request->bases.count > 0 || inputs->sums.before != 0;
-    if (has_filter(request))
-        status = filter(request, inputs, err);
+    inputs->skips_allocators = arguments_flag(arguments, &option_skip_allocators);
+    if (has_filter(request) || inputs->skips_allocators)
+        status = edit_stacks(request, inputs, err);
     wick_profile_get_sample_type(inputs->profile, inputs->type_index, &inputs->type);
     return status;
 }
@@ -268,7 +278,8 @@ struct scope inputs_scope(const struct inputs *inputs)
                           .sums = inputs->sums,
                           .n_profiles = inputs->n_profiles,
                           .is_comparison = inputs->is_comparison,
-                          .is_filtered = inputs->is_filtered};
+                          .is_filtered = inputs->is_filtered,
+                          .skips_allocators = inputs->skips_allocators};
 }
 
 void inputs_free(struct inputs *inputs)

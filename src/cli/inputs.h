@@ -17,12 +17,13 @@
 extern const struct command_option option_kind, option_type, option_since, option_until;
 extern const struct command_option option_focus, option_ignore, option_hide, option_label_filter;
 extern const struct command_option option_base, option_normalize, option_no_symbols, option_json;
+extern const struct command_option option_skip_allocators;
 
 /* For a command's list of options. The command itself acts on --json. */
 #define INPUT_OPTIONS                                                                              \
-    &option_kind, &option_type, &option_focus, &option_ignore, &option_hide, &option_label_filter, \
-        &option_since, &option_until, &option_base, &option_normalize, &option_no_symbols,         \
-        &option_json
+    &option_kind, &option_type, &option_focus, &option_ignore, &option_hide,                       \
+        &option_skip_allocators, &option_label_filter, &option_since, &option_until, &option_base, \
+        &option_normalize, &option_no_symbols, &option_json
 
 /* For the end of a command's description. */
 #define INPUT_DESCRIPTION                                                                    \
@@ -40,7 +41,7 @@ struct inputs {
     bool is_comparison; /* Values are changes, and may be negative. */
     size_t n_profiles;  /* How many were added up, apart from the base's. */
     const char *format; /* That they were in. */
-    bool is_filtered;
+    bool is_filtered, skips_allocators;
     struct sums sums; /* Of what the filters left. */
 };
 

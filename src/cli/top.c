@@ -87,7 +87,7 @@ const struct command command_top = {
         (const struct command_example[]){
             {"wick top", "the newest run"},
             {"wick top --since 10m --by thread profiles/", "the busiest threads, lately"},
-            {"wick top --kind heap --hide 'zmalloc|zcalloc'",
+            {"wick top --kind heap --skip-allocators",
              "who holds memory, looking through an allocator's wrappers"},
             {"wick top 'http://localhost:6060/debug/pprof/profile?seconds=5'", "a live server"},
             {"wick top --base main/ --fail-above 5% branch/", "what changed, as a check for CI"},
@@ -103,13 +103,15 @@ const struct command command_usage = {
     .summary = "show what one function costs, with all it calls",
     .operands = "FUNCTION [INPUT...]",
     .description = "Sums the stacks that have a function of exactly this name (cum). In a heap "
-                   "profile, that is the memory held under it. " INPUT_DESCRIPTION,
+                   "profile, which it prefers among a run's, that is the memory held under "
+                   "it. " INPUT_DESCRIPTION,
     .options = (const struct command_option *const[]){INPUT_OPTIONS, &option_fail_above, NULL},
     .examples =
         (const struct command_example[]){
-            {"wick usage --kind heap cache_insert", "the memory that a cache holds"},
-            {"wick usage --json parse | jq '.rows[0].cum'", "the number alone"},
+            {"wick usage cache_insert", "the memory that a cache holds"},
+            {"wick usage --kind cpu --json parse | jq '.rows[0].cum'", "its CPU time, as a number"},
             {0},
         },
+    .preferred_kind = "heap",
     .run = run_usage,
 };

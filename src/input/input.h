@@ -27,8 +27,9 @@ static inline int source_read(const char *name, struct wick_profile **profile,
 
 /* Zero means the default. */
 struct input_options {
-    const char *kind; /* Of the files to take from a directory. */
-    const char *type; /* The sample type that is wanted, which may tell the kind. */
+    const char *kind;           /* Of the files to take from a directory. */
+    const char *type;           /* The sample type that is wanted, which may tell the kind. */
+    const char *preferred_kind; /* Taken where a directory has it, if neither of those is given. */
     /* Only profiles that start from `since_ns` on, and before `until_ns`. */
     bool has_period;
     int64_t since_ns, until_ns;

@@ -91,12 +91,14 @@ static bool holds_kind(const struct listing *files, const char *kind)
     return false;
 }
 
-/* Without --kind: the kind that the sample type suggests, the default one, or the only one. NULL
- * means every file, since their names say nothing of kinds. */
+/* Without --kind: the preferred kind, the one that the sample type suggests, the default one, or
+ * the only one. NULL means every file, since their names say nothing of kinds. */
 static const char *choose_kind(const struct listing *files, const struct input_options *options)
 {
     if (options->kind)
         return options->kind;
+    if (!options->type && options->preferred_kind && holds_kind(files, options->preferred_kind))
+        return options->preferred_kind;
     const char *found = NULL;
     size_t n_found = 0;
     for (size_t i = 0; i < ARRAY_COUNT(file_kinds); i++) {

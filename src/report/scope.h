@@ -29,7 +29,7 @@ struct scope {
     int64_t total;    /* What 100% is. Filters do not change it. */
     struct sums sums; /* Of what the filters left. */
     size_t n_profiles;
-    bool is_comparison, is_filtered;
+    bool is_comparison, is_filtered, skips_allocators;
 };
 
 /* A value, and its share of the total. In a comparison they have signs. */

@@ -1,6 +1,8 @@
 /* top_print.c: a `struct top` as a table, a summary and JSON. */
 #include "report/top.h"
 
+#include "report/wrappers.h"
+
 #include <sys/param.h>
 
 enum { SUMMARY_WIDTH_IN_LOGS = 120 };
@@ -79,6 +81,15 @@ static void add_rest(struct table *table, const struct top *top, const struct sc
     table_name(table, STYLE_DIM, "", text);
 }
 
+static bool is_led_by_wrapper(const struct top *top)
+{
+    const bool counts_memory = strncmp(top->type, "inuse_", strlen("inuse_")) == 0 ||
+                               strncmp(top->type, "alloc_", strlen("alloc_")) == 0;
+    bool is_wrapper;
+    return counts_memory && !top->label && !top->is_by_cum && top->rows.count > 0 &&
+           wrappers_include(top->rows.items[0].name, &is_wrapper, NULL) == WICK_OK && is_wrapper;
+}
+
 int top_print_table(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
                     struct wick_error *err)
 {
@@ -96,6 +107,9 @@ int top_print_table(const struct top *top, const struct scope *scope, size_t max
     scope_add_notes(scope, &table);
     if (top->problem.code != WICK_OK)
         table_line(&table, STYLE_YELLOW, "note: %s", top->problem.message);
+    if (!scope->skips_allocators && is_led_by_wrapper(top))
+        table_line(&table, STYLE_DIM,
+                   "hint: the first row allocates for others; --skip-allocators shows for whom");
     return table_finish(&table, err);
 }
 
