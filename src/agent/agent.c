@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "collect/capture.h"
 #include "collect/caveats.h"
+#include "collect/naming.h"
 
 #include <errno.h>
 #include <math.h>
@@ -30,6 +31,8 @@ struct agent {
     struct collector *collector;
     struct tree tree;
     struct capture *captures[MAX_KINDS];
+    VEC(struct capture *) last_heaps; /* Of killed processes, waiting to be written. */
+    int64_t last_heaps_due_ns;
     struct watch link;
     struct watch signals;
 
@@ -75,6 +78,31 @@ static void read_signal(void *context)
             clock_ns(CLOCK_MONOTONIC) + (agent->command_ended ? LINGER_NS : SHUTDOWN_NS);
 }
 
+static void capture_last_heap(pid_t pid, void *context)
+{
+    struct agent *const agent = context;
+    if (!agent->captures[kind_find(kind_heap.name, strlen(kind_heap.name))] ||
+        !vec_reserve(&agent->last_heaps, 1))
+        return;
+    struct capture *const capture = capture_open(agent->collector, &kind_heap, pid);
+    if (capture)
+        agent->last_heaps.items[agent->last_heaps.count++] = capture;
+    agent->last_heaps_due_ns = clock_ns(CLOCK_MONOTONIC) + LINGER_NS;
+}
+
+/* For a tree that has gone on. The run's last profile holds these too, and tells of any failure. */
+static void write_last_heaps(struct agent *agent)
+{
+    vec_for_each (capture, &agent->last_heaps) {
+        struct wick_profile *const profile = capture_take(*capture);
+        directory_write(agent->directory, kind_heap.name, profile, NULL, NULL);
+        wick_profile_free(profile);
+        capture_close(*capture);
+    }
+    agent->last_heaps.count = 0;
+    naming_release(agent->collector);
+}
+
 /* Looks more often while some ring fills quickly. */
 static void drain(struct agent *agent, int64_t now)
 {
@@ -100,6 +128,8 @@ static void watch_tree(struct agent *agent)
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         if (now >= agent->next_drain_ns)
             drain(agent, now);
+        if (agent->last_heaps.count > 0 && now >= agent->last_heaps_due_ns)
+            write_last_heaps(agent);
         if (now >= agent->finish_by_ns)
             return;
         if (now >= agent->answer_by_ns && agent->tree.members.count > 0) {
@@ -117,12 +147,11 @@ static void compare_with_kernel(const struct agent *agent, struct wick_profile *
     const double sampled = (double)agent->collector->sampled_cpu_ns;
     const double deviation = sqrt(kernel * (double)agent->plan->settings.cpu_period_ns);
     if (kernel - sampled > 0.05 * kernel && kernel - sampled > 4 * deviation)
-        caveat_add(
-            profile,
-            "The kernel counted %.2fs of CPU and this profile holds %.2fs. The rest went to "
-            "starting and "
-            "ending processes, or to ones that wick cannot follow (see Limits in its manual).",
-            kernel / 1e9, sampled / 1e9);
+        caveat_add(profile,
+                   "The kernel counted %.2fs of CPU and this profile holds %.2fs. The rest went to "
+                   "starting and ending processes, or to ones that wick cannot follow (see Limits "
+                   "in its manual).",
+                   kernel / 1e9, sampled / 1e9);
 }
 
 static void write_profiles(const struct agent *agent)
@@ -168,6 +197,8 @@ static bool set_up(struct agent *agent, int listener)
         !loop_add(&agent->loop, &agent->link) ||
         !tree_open(&agent->tree, &agent->loop, agent->collector, listener))
         return false;
+    agent->tree.on_death = capture_last_heap;
+    agent->tree.context = agent;
     for (size_t i = 0; kinds[i]; i++) {
         if (!agent->plan->kinds[i])
             continue;

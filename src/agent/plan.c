@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 enum {
-    /* The ring holds a fifth of a second of 64-frame stacks from every
-     * CPU, which is twice the agent's longest pause. */
+    /* The ring holds a fifth of a second of 64-frame stacks from every CPU, which is twice the
+       agent's longest pause. */
     SAMPLE_WORDS = 68,
     RING_FILLS_PER_SECOND = 5,
     MIN_RING_WORDS = 1 << 16,
@@ -75,7 +75,11 @@ int plan_settle(struct plan *plan, struct wick_error *err)
     *settings = (struct settings){.version = ARENA_VERSION,
                                   .socket_id = secrets[0],
                                   .token = secrets[1],
-                                  .ring_words = MIN_RING_WORDS};
+                                  .ring_words = MIN_RING_WORDS,
+                                  .heap_interval = (uint64_t)plan->heap_interval};
+    for (size_t i = 0; kinds[i]; i++)
+        if (plan->kinds[i])
+            settings->records |= kinds[i]->records;
     settle_rate(plan);
 
     const uint64_t words_per_second = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) * SAMPLE_WORDS *

@@ -6,11 +6,17 @@
 #include "base/error.h"
 #include "collect/kind.h"
 
-enum { DEFAULT_HZ = 100, MAX_HZ = 10000 };
+enum {
+    DEFAULT_HZ = 100,
+    MAX_HZ = 10000,
+    DEFAULT_HEAP_INTERVAL = 512 * 1024,
+    MAX_HEAP_INTERVAL = 1 << 30
+};
 
 struct plan {
     /* The user's. */
     int64_t hz;
+    int64_t heap_interval;
     bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
     bool keeps_own_frames;
 

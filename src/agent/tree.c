@@ -1,5 +1,6 @@
 #include "agent/tree.h"
 
+#include "agent/death.h"
 #include "agent/stragglers.h"
 
 #include <errno.h>
@@ -25,8 +26,13 @@ static void remove_member(void *context)
 {
     struct member *const member = context;
     struct tree *const tree = member->tree;
+    const int signal_number = member->process && collector_has_memory_of(member->process)
+                                  ? death_violent_signal(member->pid, member->exit.fd)
+                                  : 0;
+    if (signal_number != 0 && collector_note_death(tree->collector, member->process, signal_number))
+        tree->on_death(member->pid, tree->context);
     if (member->process)
-        collector_detach(tree->collector, member->process);
+        collector_detach(tree->collector, member->process, PROCESS_EXITED);
     vec_for_each (slot, &tree->members)
         if (*slot == member)
             *slot = tree->members.items[--tree->members.count];
@@ -73,8 +79,8 @@ static void take_hello(struct tree *tree, const struct message *hello)
         tree->collector->refused_arenas++;
         return;
     }
-    if (member->process) /* It has called exec. */
-        collector_detach(tree->collector, member->process);
+    if (member->process)
+        collector_detach(tree->collector, member->process, PROCESS_CALLED_EXEC);
     member->process = collector_attach(tree->collector, hello);
     remove_if_gone_unwatched(member);
 }

@@ -9,11 +9,14 @@ struct tree {
     const struct loop *loop;
     struct collector *collector;
     struct watch listener;
+    /* Called for a death that the collector has noted, while the process is still attached. */
+    void (*on_death)(pid_t pid, void *context);
+    void *context;
     VEC(struct connection *) connections; /* Accepted, and silent so far. Oldest first. */
     VEC(struct member *) members;
 };
 
-/* Takes over `listener`, from `message_listen`. */
+/* Takes over `listener`, from `message_listen`. Set `on_death` afterwards. */
 bool tree_open(struct tree *tree, const struct loop *loop, struct collector *collector,
                int listener);
 

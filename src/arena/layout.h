@@ -4,8 +4,9 @@
  * passes it to the agent in a hello message. The agent's mapping outlives the process, so nothing
  * has to be flushed at exit. The process may scribble on any of it: the agent trusts no byte.
  *
- * An arena is a `struct arena`, ending in a ring of records (ring.h). Any change to this file, the
- * messages or the settings needs a new ARENA_VERSION; the two ends talk only if theirs are equal.
+ * An arena is a `struct arena`, ending in a ring of records (ring.h), and then the sites (sites.h).
+ * Any change to this file, the messages or the settings needs a new ARENA_VERSION; the two ends
+ * talk only if theirs are equal.
  */
 #ifndef WICK_ARENA_LAYOUT_H
 #define WICK_ARENA_LAYOUT_H
@@ -29,11 +30,17 @@ enum arena_counter {
     COUNTER_SIGNAL_CONFLICTS,   /* The host took both of the probe's signals for itself. */
     COUNTER_UNREACHED_CHILDREN, /* Forked children that could not make an arena or hand it over. */
     COUNTER_SECCOMP_STOPS,      /* The probe stopped because of a seccomp filter. */
+    COUNTER_OWN_ALLOCATOR,      /* The executable has an allocator, or one could not be hooked. */
+    COUNTER_NO_LEDGER,          /* No room for the sites. */
+    COUNTER_SHORTENED_SITES,    /* Samples that found the sites nearly full. */
+    COUNTER_THINNED_BLOCKS,     /* Times that the table of live blocks was full. */
+    COUNTER_UNTRACKED_MEMORY,   /* Blocks and mappings for which no memory could be had. */
     ARENA_COUNTERS
 };
 
 struct arena {
     _Atomic uint64_t counters[ARENA_COUNTERS];
+    _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
     struct ring ring;
 };
 

@@ -36,6 +36,7 @@ bool settings_parse(const char *text, struct settings *settings)
     }
     memcpy(settings, fields, sizeof fields);
     return settings->version == ARENA_VERSION && settings->tick_ns > 0 &&
-           settings->cpu_period_ns > 0 && settings->ring_words > RING_MAX_PAYLOAD_WORDS &&
+           settings->cpu_period_ns > 0 && settings->heap_interval > 0 &&
+           settings->ring_words > RING_MAX_PAYLOAD_WORDS &&
            (settings->ring_words & (settings->ring_words - 1)) == 0;
 }

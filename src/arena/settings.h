@@ -10,6 +10,8 @@
 /* Stands in for it where the probe followed a program into an environment that did not have it. */
 #define SETTINGS_HIDDEN_VARIABLE "WICK_HIDDEN_AGENT"
 
+enum { RECORDS_CPU = 1, RECORDS_HEAP = 2, RECORDS_MAPPINGS = 4 };
+
 struct settings {
     uint64_t agent_pid;
     uint64_t version;   /* ARENA_VERSION. It and the next two keep their place in every version. */
@@ -18,6 +20,8 @@ struct settings {
     uint64_t ring_words;
     uint64_t tick_ns;       /* The kernel's. */
     uint64_t cpu_period_ns; /* Shorter than a tick only if a perf clock is to be used. */
+    uint64_t records;       /* A sum of RECORDS_ values. */
+    uint64_t heap_interval; /* The mean of the bytes between samples; 1 for every allocation. */
 };
 
 enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };

@@ -71,6 +71,27 @@ static struct quantity format_count(int64_t value)
     return result;
 }
 
+bool units_parse_size(const char *text, int64_t *bytes)
+{
+    char *suffix;
+    const double number = strtod(text, &suffix);
+    if (suffix == text || suffix != text + strspn(text, "0123456789."))
+        return false;
+    suffix += *suffix == ' ';
+    for (const struct scale *scale = sizes; scale->name; scale++) {
+        const bool has_letter = scale->size > 1 && strncasecmp(suffix, scale->suffix, 1) == 0;
+        const char *rest = suffix + has_letter;
+        const double value = number * (double)scale->size;
+        if ((has_letter || scale->size == 1) && value < 0x1p62 &&
+            (scale->size > 1 || value == (double)(int64_t)value) &&
+            (!*rest || strcasecmp(rest, "B") == 0 || (has_letter && strcasecmp(rest, "iB") == 0))) {
+            *bytes = (int64_t)value;
+            return true;
+        }
+    }
+    return false;
+}
+
 int64_t units_time_scale(const char *unit)
 {
     return size_of_unit(times, unit);

@@ -2,6 +2,7 @@
 #ifndef WICK_BASE_UNITS_H
 #define WICK_BASE_UNITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Returned by value, so that `units_format(n, "bytes").text` can be an argument of printf. */
@@ -15,6 +16,9 @@ struct quantity units_format(int64_t value, const char *unit);
 
 /* "41.2%". A share that is not zero never looks it: "<0.1%". "-" if `whole` is zero. */
 struct quantity units_percent(int64_t part, int64_t whole);
+
+/* Reads "4096", "512K", "1.5MiB" or "2 GB". Every suffix is a power of 1,024. */
+bool units_parse_size(const char *text, int64_t *bytes);
 
 /* Nanoseconds in one `unit`, or 0 if it is not a unit of time. */
 int64_t units_time_scale(const char *unit);

@@ -1,5 +1,6 @@
 /* run.c: `wick run`. */
 #include "base/clock.h"
+#include "base/units.h"
 #include "cli/command.h"
 #include "cli/summary.h"
 #include "collect/caveats.h"
@@ -17,7 +18,7 @@ static const struct command_option option_output = {
 static const struct command_option option_profiles = {
     .name = "profiles",
     .value = "KIND,...",
-    .help = "record only these kinds (default: all)",
+    .help = "record only some of cpu, heap, allocs, peak and mapped (default: all)",
     .variable = "WICK_PROFILES",
 };
 
@@ -26,6 +27,13 @@ static const struct command_option option_hz = {
     .value = "N",
     .help = "samples per second of CPU time, from 1 to 10000 (default: 100)",
     .variable = "WICK_HZ",
+};
+
+static const struct command_option option_heap_interval = {
+    .name = "heap-interval",
+    .value = "SIZE",
+    .help = "mean bytes allocated between samples; 1 records every allocation (default: 512KiB)",
+    .variable = "WICK_HEAP_INTERVAL",
 };
 
 static const struct command_option option_own_frames = {
@@ -51,6 +59,7 @@ static int open_output(struct directory *directory, const char *output, const ch
 static int run(const struct arguments *arguments)
 {
     struct plan plan = {.hz = DEFAULT_HZ,
+                        .heap_interval = DEFAULT_HEAP_INTERVAL,
                         .keeps_own_frames = arguments_flag(arguments, &option_own_frames)};
     char *const *command = arguments->operands;
     struct wick_error err;
@@ -59,6 +68,13 @@ static int run(const struct arguments *arguments)
         return cli_usage_error(&command_run, "name the command to run: wick run -- ./server");
     if (!arguments_integer(arguments, &option_hz, 1, MAX_HZ, &plan.hz))
         return EXIT_USAGE;
+    const char *interval = arguments_text(arguments, &option_heap_interval);
+    if (interval && (!units_parse_size(interval, &plan.heap_interval) || plan.heap_interval < 1 ||
+                     plan.heap_interval > MAX_HEAP_INTERVAL))
+        return cli_usage_error(&command_run,
+                               "--heap-interval (or WICK_HEAP_INTERVAL) takes a size from 1 to "
+                               "1GiB, such as 64KiB, not '%s'",
+                               interval);
     if (plan_choose_kinds(&plan, arguments_text(arguments, &option_profiles), &err) != WICK_OK)
         return cli_usage_error(&command_run, "%s", err.message);
 
@@ -100,15 +116,18 @@ const struct command command_run = {
     .name = "run",
     .summary = "run a command and profile it, with every process that it starts",
     .operands = "[--] COMMAND [ARGUMENT...]",
-    .description = "Runs the command as it would run alone, and exits as it does. When its last "
-                   "process has ended, even by a crash or SIGKILL, one profile covers them all. "
-                   "The command needs no rebuild, but must be dynamically linked.",
+    .description =
+        "Runs the command as it would run alone, and exits as it does. When its last "
+        "process has ended, even by a crash or SIGKILL, one profile of each kind covers them all. "
+        "The command needs no rebuild, but must be dynamically linked.",
     .options = (const struct command_option *const[]){&option_output, &option_profiles, &option_hz,
-                                                      &option_own_frames, &option_quiet, NULL},
+                                                      &option_heap_interval, &option_own_frames,
+                                                      &option_quiet, NULL},
     .examples =
         (const struct command_example[]){
             {"wick run -- ./server --port 8080", "until it exits, or you press Ctrl-C"},
             {"wick run --hz 5000 -- ./tool input.txt", "a short program, in more detail"},
+            {"wick run --heap-interval 1 -- ./test", "every allocation, exactly"},
             {"wick run -o build-profile -- make -j8", "a whole build"},
             {0},
         },

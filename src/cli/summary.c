@@ -2,8 +2,10 @@
 
 #include "base/units.h"
 #include "cli/command.h"
+#include "collect/caveats.h"
 #include "input/input.h"
 #include "report/top.h"
+#include "report/wrappers.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>
@@ -13,7 +15,24 @@ enum {
     ANSWER_MS = 10000,  /* A live agent answers well within this. */
     PATIENCE_MS = 3000, /* How long the user waits without being told why. */
     FEW_SAMPLES = 20,
+    NOTABLE_HEAP_BYTES = 4 * 1024 * 1024,
 };
+
+/* What the agent wrote, by place in the table of kinds. An empty path means nothing. */
+struct results {
+    char paths[MAX_KINDS][PATH_MAX];
+    struct top tops[MAX_KINDS];
+};
+
+static const struct top *top_of(const struct results *results, const struct kind *kind)
+{
+    return &results->tops[kind_find(kind->name, strlen(kind->name))];
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 static void print_too_short(const struct summary *summary, const struct supervisor *supervisor)
 {
@@ -39,15 +58,53 @@ static void print_cpu(const struct summary *summary, const struct supervisor *su
                  1e9 / (double)period_ns,
                  samples < FEW_SAMPLES ? " (too few to trust: run longer, or raise --hz)" : "");
         top_print_summary(top, TOP_ROWS, stderr);
-    } else if (top->comments.entries.count == 0 && summary->command_is_probed) {
+    } else if (top->type && top->comments.entries.count == 0 && summary->command_is_probed) {
         print_too_short(summary, supervisor);
     }
-    vec_for_each (comment, &top->comments.entries)
-        cli_note("%s", comment->bytes);
+}
+
+/* After a kill, who held the memory; otherwise one line, if there was much. Returns the kind that
+ * is worth a look, or NULL. */
+static const struct kind *print_memory(const struct supervisor *supervisor,
+                                       const struct results *results)
+{
+    const struct top *heap = top_of(results, &kind_heap);
+    const struct top *peak = top_of(results, &kind_peak);
+    bool was_killed = WIFSIGNALED(supervisor->status) && WTERMSIG(supervisor->status) != SIGINT &&
+                      WTERMSIG(supervisor->status) != SIGTERM;
+    vec_for_each (comment, &heap->comments.entries)
+        was_killed |= starts_with(comment->bytes, CAVEAT_DEATH);
+
+    if (heap->total > 0 && (was_killed || !top_of(results, &kind_cpu)->type)) {
+        cli_note("%s of heap was live at the end, held by:",
+                 units_format(heap->total, "bytes").text);
+        top_print_summary(heap, TOP_ROWS, stderr);
+        return &kind_heap;
+    }
+    if (peak->total < NOTABLE_HEAP_BYTES)
+        return NULL;
+    cli_note("the heap peaked at %s, %s of it from %.80s", units_format(peak->total, "bytes").text,
+             units_percent(peak->rows.items[0].flat, peak->total).text, peak->rows.items[0].name);
+    return &kind_peak;
+}
+
+/* Each once, though several profiles have it. */
+static void print_comments(const struct results *results, bool with_resident_size)
+{
+    struct interner seen = {0};
+    for (size_t i = 0; kinds[i]; i++) {
+        vec_for_each (comment, &results->tops[i].comments.entries) {
+            const size_t n_seen = seen.entries.count;
+            if (interner_add_text(&seen, comment->bytes) >= n_seen &&
+                (with_resident_size || !starts_with(comment->bytes, CAVEAT_RESIDENT)))
+                cli_note("%s", comment->bytes);
+        }
+    }
+    interner_free(&seen);
 }
 
 /* Quotes the folder, so that the line can be pasted into a shell. */
-static void print_next_with(const char *folder)
+static void print_next(const char *folder, const struct kind *kind)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
@@ -58,33 +115,62 @@ static void print_next_with(const char *folder)
         end = *at == '\'' ? stpcpy(end, quoted_quote) : mempcpy(end, at, 1);
     *end = '\0';
     const char *quote = folder[strspn(folder, plain)] ? "'" : "";
-    cli_note("next: wick top %s%s%s%s", quote, *folder == '-' ? "./" : "", word, quote);
+    cli_note("next: wick top%s%s%s%s%s%s%s", kind == &kind_cpu ? "" : " --kind ",
+             kind == &kind_cpu ? "" : kind->name, *folder ? " " : "", quote,
+             *folder == '-' ? "./" : "", word, quote);
 }
 
-static void print_profile(const struct summary *summary, const struct supervisor *supervisor,
-                          const struct agent_report *report)
+static void read_top(const char *path, const struct kind *kind, struct top *top)
 {
     struct wick_profile *profile;
-    struct top top = {0};
     struct wick_error err;
-
-    if (source_read(report->text, &profile, &err) != WICK_OK ||
-        top_add(&top, profile, NULL, &err) != WICK_OK)
+    if (source_read(path, &profile, &err) != WICK_OK ||
+        ((kind->traits & KIND_OF_ALLOCATIONS) && wrappers_skip(profile, &err) != WICK_OK) ||
+        top_add(top, profile, NULL, &err) != WICK_OK) {
         cli_fail(&err);
-    else if (kinds[report->number] == &kind_cpu)
-        print_cpu(summary, supervisor, &top);
-    if (top.total > 0) {
-        cli_note("wrote %s", report->text);
-        if (summary->directory_was_named)
-            print_next_with(summary->directory->path);
-        else
-            cli_note("next: wick top");
+        top_free(top);
     }
-    top_free(&top);
     wick_profile_free(profile);
 }
 
-static void print_report(const struct summary *summary, const struct supervisor *supervisor,
+/* Names the first file with something in it, and the others by their kinds. */
+static void print_files(const struct summary *summary, const struct results *results,
+                        const struct kind *notable)
+{
+    char others[128] = "";
+    int first = -1;
+    for (int i = 0; kinds[i]; i++) {
+        const size_t used = strlen(others);
+        if (results->tops[i].total > 0 && first >= 0)
+            snprintf(others + used, sizeof others - used, "%s %s", used ? "," : ", and beside it",
+                     kinds[i]->name);
+        else if (results->tops[i].total > 0)
+            first = i;
+    }
+    if (first < 0)
+        return;
+    const char *folder = summary->directory_was_named ? summary->directory->path : "";
+    cli_note("wrote %s%s", results->paths[first], others);
+    print_next(folder, kinds[first]);
+    if (notable && notable != kinds[first])
+        print_next(folder, notable);
+}
+
+static void print_results(const struct summary *summary, const struct supervisor *supervisor,
+                          struct results *results)
+{
+    for (size_t i = 0; kinds[i]; i++)
+        if (results->paths[i][0])
+            read_top(results->paths[i], kinds[i], &results->tops[i]);
+    print_cpu(summary, supervisor, top_of(results, &kind_cpu));
+    const struct kind *notable = print_memory(supervisor, results);
+    print_comments(results, notable == &kind_heap);
+    print_files(summary, results, notable);
+    for (size_t i = 0; kinds[i]; i++)
+        top_free(&results->tops[i]);
+}
+
+static void print_report(const struct summary *summary, struct results *results,
                          const struct agent_report *report)
 {
     if (report->news == AGENT_FAILED)
@@ -92,7 +178,7 @@ static void print_report(const struct summary *summary, const struct supervisor 
     if (summary->quiet)
         return;
     if (report->news == AGENT_WROTE)
-        print_profile(summary, supervisor, report);
+        memcpy(results->paths[report->number], report->text, PATH_MAX);
     if (report->news == AGENT_CONTINUES) {
         cli_note("%" PRId64 " process%s still running, so profiling goes on", report->number,
                  report->number == 1 ? " is" : "es are");
@@ -109,6 +195,7 @@ void summary_print(const struct summary *summary, const struct supervisor *super
     bool concluded = false;
     int timeout_ms = ANSWER_MS;
     struct agent_report report;
+    static struct results results;
 
     if (WIFSIGNALED(supervisor->status) && !summary->quiet)
         cli_note("the command was ended by signal %d (%s)", WTERMSIG(supervisor->status),
@@ -116,7 +203,7 @@ void summary_print(const struct summary *summary, const struct supervisor *super
     for (;;) {
         const enum report_result result = supervisor_next_report(supervisor, timeout_ms, &report);
         if (result == REPORT_RECEIVED) {
-            print_report(summary, supervisor, &report);
+            print_report(summary, &results, &report);
             heard = true;
             concluded |= report.news != AGENT_WRITING;
             timeout_ms = timeout_ms < 0 ? timeout_ms : PATIENCE_MS;
@@ -125,6 +212,7 @@ void summary_print(const struct summary *summary, const struct supervisor *super
                 cli_note("finding the names of functions; Ctrl-C leaves that to the background");
             timeout_ms = -1;
         } else if (result == REPORT_END) {
+            print_results(summary, supervisor, &results);
             if (!concluded)
                 cli_note(
                     "the agent was killed, so there is no profile; the command was unaffected");

@@ -19,7 +19,8 @@ struct binary {
     bool is_executable;
     bool is_probe;
     bool sampled;
-    size_t users; /* Live processes. */
+    struct symbolizer *symbolizer; /* For naming.c. */
+    size_t users;                  /* Live processes. */
 };
 
 /* A zeroed one is empty. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "collect/caveats.h"
 #include "collect/naming.h"
+#include "collect/process.h"
 
 struct capture {
     struct collector *collector;
@@ -10,15 +11,64 @@ struct capture {
     pid_t pid;
     bool paused;
     struct stack_table table;
+    int64_t resident_bytes;  /* Of the processes whose state is in the table. */
     int64_t window_start_ns; /* Unix time. */
     int64_t counted_ns;      /* The window's length up to `counted_until_ns`, less pauses. */
     int64_t counted_until_ns;
 };
 
+static bool covers(const struct capture *capture, pid_t pid)
+{
+    return capture->pid == CAPTURE_WHOLE_TREE || capture->pid == pid;
+}
+
+struct broadcast {
+    struct collector *collector;
+    const struct kind *kind;
+};
+
+static void add_to_all(void *context, const struct sample *sample)
+{
+    const struct broadcast *broadcast = context;
+    captures_add(broadcast->collector, broadcast->kind, sample);
+}
+
+static void add_to_table(void *table, const struct sample *sample)
+{
+    stack_table_add(table, sample);
+}
+
+static void add_news(const struct kind *kind, struct process *process)
+{
+    if (kind->read_state && !(kind->traits & KIND_SNAPSHOT))
+        kind->read_state(process, (struct sample_sink){
+                                      add_to_all, &(struct broadcast){process->collector, kind}});
+}
+
+static void add_snapshot(struct capture *capture, struct process *process)
+{
+    if (!(capture->kind->traits & KIND_SNAPSHOT) || !covers(capture, process->pid))
+        return;
+    capture->kind->read_state(process, (struct sample_sink){add_to_table, &capture->table});
+    capture->resident_bytes += process->resident_bytes;
+}
+
+void captures_add_last_state(struct process *process, enum process_end end)
+{
+    for (const struct kind *const *kind = kinds; *kind; kind++)
+        add_news(*kind, process);
+    vec_for_each (capture, &process->collector->captures)
+        if (!(*capture)->paused &&
+            (end == PROCESS_EXITED || !((*capture)->kind->traits & KIND_ENDS_AT_EXEC)))
+            add_snapshot(*capture, process);
+}
+
 /* Brings the window up to this moment. */
 static void catch_up(struct capture *capture)
 {
     collector_drain(capture->collector);
+    vec_for_each (process, &capture->collector->processes)
+        add_news(capture->kind, *process);
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (!capture->paused)
         capture->counted_ns += now - capture->counted_until_ns;
@@ -67,9 +117,15 @@ struct wick_profile *capture_take(struct capture *capture)
     struct wick_profile *const profile = wick_profile_new();
 
     catch_up(capture);
-    wick_profile_set_number(profile, WICK_PROFILE_TIME_NS, capture->window_start_ns);
-    wick_profile_set_number(profile, WICK_PROFILE_DURATION_NS, capture->counted_ns);
-    capture->window_start_ns = clock_ns(CLOCK_REALTIME);
+    vec_for_each (process, &collector->processes)
+        add_snapshot(capture, *process);
+    const int64_t now_ns = clock_ns(CLOCK_REALTIME);
+    const bool is_snapshot = kind->traits & KIND_SNAPSHOT;
+    wick_profile_set_number(profile, WICK_PROFILE_TIME_NS,
+                            is_snapshot ? now_ns : capture->window_start_ns);
+    wick_profile_set_number(profile, WICK_PROFILE_DURATION_NS,
+                            is_snapshot ? 0 : capture->counted_ns);
+    capture->window_start_ns = now_ns;
     capture->counted_ns = 0;
 
     for (size_t i = 0; i < SAMPLE_VALUES; i++)
@@ -78,8 +134,11 @@ struct wick_profile *capture_take(struct capture *capture)
     wick_profile_set_text(profile, WICK_PROFILE_PERIOD_TYPE, kind->period_type.type);
     wick_profile_set_text(profile, WICK_PROFILE_PERIOD_UNIT, kind->period_type.unit);
     wick_profile_set_number(profile, WICK_PROFILE_PERIOD, kind->period(&collector->settings));
-    caveats_add_all(collector, profile);
-    const bool named = naming_add_samples(collector, &capture->table, profile);
+    if (kind->traits & KIND_EXPLAINS_PROCESSES)
+        caveats_add_processes(collector, capture->pid, capture->resident_bytes, profile);
+    capture->resident_bytes = 0;
+    caveats_add_all(collector, kind, profile);
+    const bool named = naming_add_samples(collector, kind, &capture->table, profile);
     stack_table_free(&capture->table);
     if (named)
         return profile;
@@ -91,8 +150,7 @@ void captures_add(struct collector *collector, const struct kind *kind, const st
 {
     vec_for_each (slot, &collector->captures) {
         struct capture *const capture = *slot;
-        if (capture->kind == kind && !capture->paused &&
-            (capture->pid == CAPTURE_WHOLE_TREE || capture->pid == sample->labels.pid))
+        if (capture->kind == kind && !capture->paused && covers(capture, sample->labels.pid))
             stack_table_add(&capture->table, sample);
     }
 }

@@ -16,11 +16,14 @@ void capture_pause(struct capture *capture);
 void capture_resume(struct capture *capture);
 
 /* Ends the window and starts the next with no gap. The profile is the caller's, and reports a lack
- * of memory when it is validated or written. */
+ * of memory when it is validated or written. Call `naming_release` after a round of takes. */
 struct wick_profile *capture_take(struct capture *capture);
 
 /* For the kinds: gives a sample to each capture that wants it. */
 void captures_add(struct collector *collector, const struct kind *kind,
                   const struct sample *sample);
+
+/* Gives the captures what a process that is ending holds as state. */
+void captures_add_last_state(struct process *process, enum process_end end);
 
 #endif

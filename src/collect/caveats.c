@@ -1,5 +1,7 @@
 #include "collect/caveats.h"
 
+#include "base/units.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,6 +25,31 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
     [COUNTER_SECCOMP_STOPS] =
         "The program installed a seccomp filter that forbids wick's system calls, so sampling "
         "ended there. Turn its sandbox off to see the rest. Processes",
+    [COUNTER_OWN_ALLOCATOR] =
+        "An allocator is linked into the executable, where wick cannot see it, so its blocks are "
+        "missing; the kind `mapped` may show its memory. Link the allocator as a shared library. "
+        "Processes",
+    [COUNTER_NO_LEDGER] = "Some processes had no room for wick's tables, and their memory is "
+                          "missing. Raise `ulimit -f` or `ulimit -v`. Processes",
+    [COUNTER_SHORTENED_SITES] = "There were too many different stacks, so later ones are cut short "
+                                "or under [lost]; the totals are right. Samples",
+    [COUNTER_THINNED_BLOCKS] = "There were too many live blocks to keep them all, so live values "
+                               "are estimates from a part of them. Raise --heap-interval. Times",
+    [COUNTER_UNTRACKED_MEMORY] = "wick had no room to track some blocks or mappings, which are "
+                                 "missing. Raise `ulimit -v`. Count",
+};
+
+/* The kinds that a counter bears on, as RECORDS_ values. 0 is all. */
+static const uint64_t counter_scopes[ARENA_COUNTERS] = {
+    [COUNTER_LOST_CPU_PERIODS] = RECORDS_CPU,
+    [COUNTER_UNSAMPLED_THREADS] = RECORDS_CPU,
+    [COUNTER_TICK_ONLY_THREADS] = RECORDS_CPU,
+    [COUNTER_SIGNAL_CONFLICTS] = RECORDS_CPU,
+    [COUNTER_OWN_ALLOCATOR] = RECORDS_HEAP,
+    [COUNTER_NO_LEDGER] = RECORDS_HEAP | RECORDS_MAPPINGS,
+    [COUNTER_SHORTENED_SITES] = RECORDS_HEAP | RECORDS_MAPPINGS,
+    [COUNTER_THINNED_BLOCKS] = RECORDS_HEAP,
+    [COUNTER_UNTRACKED_MEMORY] = RECORDS_HEAP | RECORDS_MAPPINGS,
 };
 
 void caveat_add(struct wick_profile *profile, const char *format, ...)
@@ -55,7 +82,22 @@ const char *caveat_for_executable(enum executable_kind kind)
     }
 }
 
-void caveats_add_all(const struct collector *collector, struct wick_profile *profile)
+void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t resident_bytes,
+                           struct wick_profile *profile)
+{
+    if (resident_bytes > 0)
+        caveat_add(profile, CAVEAT_RESIDENT " when last seen: %s (%" PRId64 " bytes).",
+                   units_format(resident_bytes, "bytes").text, resident_bytes);
+    vec_for_each (death, &collector->deaths)
+        if (pid == 0 || pid == death->pid)
+            caveat_add(profile, CAVEAT_DEATH "%d (%s) was killed by SIG%s, holding %s of heap.",
+                       death->pid, interner_text(&collector->names, death->name),
+                       sigabbrev_np(death->signal_number),
+                       units_format(death->heap_bytes, "bytes").text);
+}
+
+void caveats_add_all(const struct collector *collector, const struct kind *kind,
+                     struct wick_profile *profile)
 {
     const size_t n_unprobed = collector->unprobed.count;
     for (size_t i = 0; i < n_unprobed && i < MAX_NAMED_PROGRAMS; i++) {
@@ -68,7 +110,8 @@ void caveats_add_all(const struct collector *collector, struct wick_profile *pro
                    n_unprobed - MAX_NAMED_PROGRAMS, n_unprobed == MAX_UNPROBED ? " or more" : "");
 
     for (size_t i = 0; i < ARENA_COUNTERS; i++)
-        if (collector->counters[i] > 0)
+        if (collector->counters[i] > 0 &&
+            (counter_scopes[i] == 0 || (counter_scopes[i] & kind->records)))
             caveat_add(profile, "%s: %" PRIu64 ".", counter_texts[i], collector->counters[i]);
     if (collector->refused_arenas > 0)
         caveat_add(profile,

@@ -3,15 +3,24 @@
 #ifndef WICK_COLLECT_CAVEATS_H
 #define WICK_COLLECT_CAVEATS_H
 
-#include "collect/collector.h"
+#include "collect/kind.h"
 
 #include <wick/profile.h>
 
 void caveat_add(struct wick_profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Adds everything that the probes and the collector have counted. */
-void caveats_add_all(const struct collector *collector, struct wick_profile *profile);
+/* Adds whatever the probes and the collector have counted that bears on the kind. */
+void caveats_add_all(const struct collector *collector, const struct kind *kind,
+                     struct wick_profile *profile);
+
+/* Adds the resident size, and the deaths of one pid, or of all if that is 0. */
+void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t resident_bytes,
+                           struct wick_profile *profile);
+
+/* How those two comments begin. */
+#define CAVEAT_RESIDENT "Resident size"
+#define CAVEAT_DEATH "Process "
 
 /* Why such a program runs without the probe, and the cure: a phrase to follow its name. NULL for
  * a kind that needs no excuse. */

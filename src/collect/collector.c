@@ -1,7 +1,9 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
+#include "collect/naming.h"
 #include "collect/process.h"
+#include "collect/site_reader.h"
 
 #include <unistd.h>
 
@@ -37,6 +39,8 @@ void collector_free(struct collector *collector)
     vec_free(&collector->processes);
     vec_free(&collector->captures);
     vec_free(&collector->unprobed);
+    vec_free(&collector->deaths);
+    naming_release(collector);
     binaries_free(&collector->binaries);
     interner_free(&collector->names);
     free(collector);
@@ -54,12 +58,26 @@ struct process *collector_attach(struct collector *collector, const struct messa
     return process;
 }
 
-void collector_detach(struct collector *collector, struct process *process)
+void collector_detach(struct collector *collector, struct process *process, enum process_end end)
 {
     vec_for_each (slot, &collector->processes)
         if (*slot == process)
             *slot = collector->processes.items[--collector->processes.count];
-    process_close(process);
+    process_close(process, end);
+}
+
+bool collector_has_memory_of(const struct process *process)
+{
+    return process->sites && process->arena->has_used_sites;
+}
+
+bool collector_note_death(struct collector *collector, const struct process *process,
+                          int signal_number)
+{
+    const struct death death = {process->pid, process->name, signal_number,
+                                sites_live_heap_bytes(process)};
+    return death.heap_bytes > 0 && collector->deaths.count < MAX_DEATHS &&
+           vec_push(&collector->deaths, death);
 }
 
 double collector_drain(struct collector *collector)

@@ -15,7 +15,16 @@ struct capture;
 /* The first of the collector's names. */
 enum fixed_name { NAME_NONE, NAME_TRUNCATED, NAME_LOST, NAME_UNKNOWN };
 
-enum { MAX_UNPROBED = 64 };
+enum { MAX_UNPROBED = 64, MAX_DEATHS = 8 };
+
+enum process_end { PROCESS_EXITED, PROCESS_CALLED_EXEC };
+
+struct death {
+    pid_t pid;
+    uint32_t name;
+    int signal_number;
+    int64_t heap_bytes;
+};
 
 struct unprobed {
     enum executable_kind kind;
@@ -37,6 +46,8 @@ struct collector {
     /* Since the start. */
     uint64_t counters[ARENA_COUNTERS];
     VEC(struct unprobed) unprobed; /* The first MAX_UNPROBED distinct ones. */
+    VEC(struct death) deaths;      /* The first MAX_DEATHS. */
+    size_t n_open_symbolizers;
     int64_t sampled_cpu_ns;
     uint64_t refused_arenas;
 };
@@ -51,7 +62,15 @@ void collector_free(struct collector *collector);
 struct process *collector_attach(struct collector *collector, const struct message *hello);
 
 /* Reads the last of an arena that nothing writes to any more, and frees the process. */
-void collector_detach(struct collector *collector, struct process *process);
+void collector_detach(struct collector *collector, struct process *process, enum process_end end);
+
+/* Whether any of the process's allocations or mappings has been recorded. */
+bool collector_has_memory_of(const struct process *process);
+
+/* Call before detaching a process that was killed or crashed. Returns whether it was noted: it held
+ * some heap, and there was room. */
+bool collector_note_death(struct collector *collector, const struct process *process,
+                          int signal_number);
 
 /* Reads what every arena holds. Returns how full the fullest ring was, from 0 to 1. */
 double collector_drain(struct collector *collector);

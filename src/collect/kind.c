@@ -1,6 +1,7 @@
 #include "collect/kind.h"
 
-const struct kind *const kinds[] = {&kind_cpu, NULL};
+const struct kind *const kinds[] = {&kind_cpu,  &kind_heap,   &kind_allocs,
+                                    &kind_peak, &kind_mapped, NULL};
 
 _Static_assert(ARRAY_COUNT(kinds) <= MAX_KINDS, "a set of kinds is an array of MAX_KINDS");
 

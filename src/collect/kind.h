@@ -6,20 +6,41 @@
 
 #include <wick/profile.h>
 
+enum kind_trait {
+    /* It is the state at one moment, and not a sum over a window. A process that ends leaves its
+     * last state in the captures that are open. */
+    KIND_SNAPSHOT = 1,
+    KIND_ENDS_AT_EXEC = 2,       /* But one that calls exec does not. */
+    KIND_OF_ALLOCATIONS = 4,     /* Its stacks end at the caller of operator new. */
+    KIND_EXPLAINS_PROCESSES = 8, /* It states their resident size, and which were killed. */
+};
+
+struct sample_sink {
+    void (*add)(void *context, const struct sample *sample);
+    void *context;
+};
+
 struct kind {
     const char *name;
     struct wick_value_type sample_types[SAMPLE_VALUES];
     struct wick_value_type period_type;
     int64_t (*period)(const struct settings *settings);
 
-    /* Both pass what they find to `captures_add`. */
+    uint64_t records; /* The RECORDS_ value that it needs of the probe. */
+    unsigned traits;
+
+    /* A kind has either these two, which pass what they find to `captures_add`... */
     enum record_type record_type;
     void (*read_record)(struct process *process, const struct ring_record *record);
-    /* Gets how much each of the arena's counters has grown. May be NULL. */
+    /* Gets how much each of the arena's counters has grown. */
     void (*read_counters)(struct process *process, const uint64_t growth[ARENA_COUNTERS]);
+
+    /* ...or this, which is asked when a capture needs it. Unless the kind is a snapshot, it gives
+     * what is new since it was last asked. */
+    void (*read_state)(struct process *process, struct sample_sink sink);
 };
 
-extern const struct kind kind_cpu;
+extern const struct kind kind_cpu, kind_heap, kind_allocs, kind_peak, kind_mapped;
 
 enum { MAX_KINDS = 16 };
 

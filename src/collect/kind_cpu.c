@@ -34,8 +34,10 @@ static void read_record(struct process *process, const struct ring_record *recor
     const size_t n_lost = cpu->overdue != 0;
     struct sample sample = {
         .frames = frames,
-        .n_frames =
-            n_lost + process_stack(process, cpu->frames, n_packed, cpu->truncated, frames + n_lost),
+        .n_frames = n_lost + process_stack(process,
+                                           (struct packed_stack){cpu->frames, n_packed,
+                                                                 cpu->truncated, false},
+                                           frames + n_lost),
         .labels.thread = collector_name(process->collector, cpu->thread_name, ARENA_NAME_BYTES),
     };
     if (cpu->main_thread)
@@ -55,6 +57,7 @@ const struct kind kind_cpu = {
     .sample_types = {{"samples", "count"}, {"cpu", "nanoseconds"}},
     .period_type = {"cpu", "nanoseconds"},
     .period = period,
+    .records = RECORDS_CPU,
     .record_type = RECORD_CPU_SAMPLE,
     .read_record = read_record,
     .read_counters = read_counters,

@@ -8,10 +8,10 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096, MAX_KEPT_SYMBOLIZERS = 16 };
 
 /* A node of the table, sorted so that each binary's addresses are together and in order. */
-struct site {
+struct spot {
     uint64_t address;
     uint32_t source;
     uint32_t node; /* Its index. */
@@ -19,18 +19,18 @@ struct site {
 
 struct naming {
     struct collector *collector;
+    const struct kind *kind;
     struct wick_profile *profile;
     wick_id *locations; /* By node index. */
 
     /* For the binary at hand. */
-    const struct binary *binary;
-    struct symbolizer *symbolizer;
+    struct binary *binary;
 };
 
-static int compare_sites(const void *left, const void *right)
+static int compare_spots(const void *left, const void *right)
 {
-    const struct site *a = left;
-    const struct site *b = right;
+    const struct spot *a = left;
+    const struct spot *b = right;
     if (a->source != b->source)
         return a->source < b->source ? -1 : 1;
     return (a->address > b->address) - (a->address < b->address);
@@ -64,19 +64,34 @@ static bool has_its_file(const struct binary *binary)
     return binary->from_memory || binary_file_matches(binary->fd, &binary->headers.identity);
 }
 
-static void switch_binary(struct naming *naming, const struct binary *binary)
+static void close_symbolizer(struct collector *collector, struct binary *binary)
 {
+    collector->n_open_symbolizers -= binary->symbolizer != NULL;
+    symbolizer_close(binary->symbolizer);
+    binary->symbolizer = NULL;
+}
+
+void naming_release(struct collector *collector)
+{
+    vec_for_each (binary, &collector->binaries.all)
+        close_symbolizer(collector, *binary);
+}
+
+static void switch_binary(struct naming *naming, struct binary *binary)
+{
+    struct collector *const collector = naming->collector;
     if (binary == naming->binary)
         return;
-    if (naming->symbolizer)
-        symbolizer_close(naming->symbolizer);
-    naming->symbolizer = NULL;
+    if (naming->binary && collector->n_open_symbolizers > MAX_KEPT_SYMBOLIZERS)
+        close_symbolizer(collector, naming->binary);
     naming->binary = binary;
     if (!binary)
         return;
 
-    if (!has_its_file(binary) ||
-        symbolizer_open(binary->fd, binary->path, &naming->symbolizer, NULL) != WICK_OK)
+    if (!binary->symbolizer && has_its_file(binary) &&
+        symbolizer_open(binary->fd, binary->path, &binary->symbolizer, NULL) == WICK_OK)
+        collector->n_open_symbolizers++;
+    if (!binary->symbolizer)
         caveat_add(naming->profile,
                    "%s was replaced or removed before wick could read it, so its frames show "
                    "addresses. Its build id is in the profile.",
@@ -88,15 +103,14 @@ static void switch_binary(struct naming *naming, const struct binary *binary)
                    binary->path);
 }
 
-static wick_id locate_in_binary(struct naming *naming, const struct binary *binary,
-                                uint64_t address)
+static wick_id locate_in_binary(struct naming *naming, struct binary *binary, uint64_t address)
 {
     struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH];
     const struct symbol_frame *frames;
     char fallback[NAME_MAX + 32];
 
     switch_binary(naming, binary);
-    size_t count = naming->symbolizer ? symbolizer_lookup(naming->symbolizer, address, &frames) : 0;
+    size_t count = binary->symbolizer ? symbolizer_lookup(binary->symbolizer, address, &frames) : 0;
     const struct symbol_frame nameless = {fallback, fallback, "", 0, 0};
     if (count == 0) {
         snprintf(fallback, sizeof fallback, "%s+0x%" PRIx64, basename(binary->path), address);
@@ -111,43 +125,55 @@ static wick_id locate_in_binary(struct naming *naming, const struct binary *bina
     return wick_profile_add_location(naming->profile, &location);
 }
 
-static wick_id locate(struct naming *naming, const struct site *site)
+static wick_id locate(struct naming *naming, const struct spot *spot)
 {
     const struct collector *collector = naming->collector;
-    if (site->source == SOURCE_NAME)
+    if (spot->source == SOURCE_NAME)
         return wick_profile_add_frame(naming->profile,
-                                      interner_text(&collector->names, (uint32_t)site->address));
-    if (site->source < SOURCE_GENERATED)
-        return locate_in_binary(naming, collector->binaries.all.items[site->source], site->address);
+                                      interner_text(&collector->names, (uint32_t)spot->address));
+    if (spot->source < SOURCE_GENERATED)
+        return locate_in_binary(naming, collector->binaries.all.items[spot->source], spot->address);
 
-    const struct generated_code *code = collector->generated.items[site->source - SOURCE_GENERATED];
-    const struct wick_function function = {.name = generated_code_late_name(code, site->address)
+    const struct generated_code *code = collector->generated.items[spot->source - SOURCE_GENERATED];
+    const struct wick_function function = {.name = generated_code_late_name(code, spot->address)
                                                        ?: "[generated code]"};
     const struct wick_line line = {.function =
                                        wick_profile_add_function(naming->profile, &function)};
     return wick_profile_add_location(
         naming->profile,
-        &(struct wick_location){.address = site->address, .lines = &line, .n_lines = 1});
+        &(struct wick_location){.address = spot->address, .lines = &line, .n_lines = 1});
 }
 
 /* pprof takes the first mapping for the program. Of several, ours is the one seen most. */
-static void add_main_mapping(const struct naming *naming, const struct site *sites, size_t count)
+static void add_main_mapping(const struct naming *naming, const struct spot *spots, size_t count)
 {
-    const struct site *best = NULL;
+    const struct spot *best = NULL;
     size_t best_count = 0;
-    for (size_t first = 0, end = 0; first < count && sites[first].source < SOURCE_GENERATED;
+    for (size_t first = 0, end = 0; first < count && spots[first].source < SOURCE_GENERATED;
          first = end) {
-        while (end < count && sites[end].source == sites[first].source)
+        while (end < count && spots[end].source == spots[first].source)
             end++;
         if (end - first > best_count &&
-            naming->collector->binaries.all.items[sites[first].source]->is_executable) {
-            best = &sites[first];
+            naming->collector->binaries.all.items[spots[first].source]->is_executable) {
+            best = &spots[first];
             best_count = end - first;
         }
     }
     if (best)
         add_mapping(naming->profile, naming->collector->binaries.all.items[best->source],
                     best->address);
+}
+
+/* Where these have no hook of their own, they are seen calling malloc. */
+static bool is_way_in(const struct wick_profile *profile, wick_id id)
+{
+    struct wick_location location;
+    struct wick_function function;
+    return wick_profile_get_location(profile, id, &location) && location.n_lines > 0 &&
+           wick_profile_get_function(profile, location.lines[location.n_lines - 1].function,
+                                     &function) &&
+           (strncmp(function.name, "operator new", strlen("operator new")) == 0 ||
+            strcmp(function.name, "reallocarray") == 0);
 }
 
 static void add_row(const struct naming *naming, const struct stack_table *table,
@@ -157,7 +183,9 @@ static void add_row(const struct naming *naming, const struct stack_table *table
     wick_id stack[1 + PROCESS_MAX_FRAMES];
     size_t depth = 0;
     for (uint32_t node = row->leaf; node != 0; node = table->nodes.items[node - 1].parent)
-        stack[depth++] = naming->locations[node - 1];
+        if (depth > 0 || !(naming->kind->traits & KIND_OF_ALLOCATIONS) ||
+            !is_way_in(naming->profile, naming->locations[node - 1]))
+            stack[depth++] = naming->locations[node - 1];
 
     struct wick_label labels[3] = {{.key = "pid", .number = row->labels.pid}};
     size_t n_labels = 1;
@@ -167,7 +195,7 @@ static void add_row(const struct naming *naming, const struct stack_table *table
     if (row->labels.thread != NAME_NONE)
         labels[n_labels++] =
             (struct wick_label){.key = "thread", .text = interner_text(names, row->labels.thread)};
-    wick_profile_append_sample(
+    wick_profile_add_sample(
         naming->profile,
         &(struct wick_sample){stack, depth, row->values, SAMPLE_VALUES, labels, n_labels});
 }
@@ -183,32 +211,33 @@ static void add_overflow(const struct stack_table *table, struct wick_profile *p
                         "under [lost]. Profile for a shorter time, or at a lower rate.");
 }
 
-bool naming_add_samples(struct collector *collector, const struct stack_table *table,
-                        struct wick_profile *profile)
+bool naming_add_samples(struct collector *collector, const struct kind *kind,
+                        const struct stack_table *table, struct wick_profile *profile)
 {
     const size_t count = table->nodes.count;
-    struct site *const sites = calloc(count + 1, sizeof *sites);
+    struct spot *const spots = calloc(count + 1, sizeof *spots);
     struct naming naming = {.collector = collector,
+                            .kind = kind,
                             .profile = profile,
                             .locations = calloc(count + 1, sizeof(wick_id))};
-    const bool has_memory = sites && naming.locations;
+    const bool has_memory = spots && naming.locations;
 
     if (has_memory) {
         for (uint32_t i = 0; i < count; i++)
-            sites[i] =
-                (struct site){table->nodes.items[i].address, table->nodes.items[i].source, i};
-        qsort(sites, count, sizeof *sites, compare_sites);
-        add_main_mapping(&naming, sites, count);
+            spots[i] =
+                (struct spot){table->nodes.items[i].address, table->nodes.items[i].source, i};
+        qsort(spots, count, sizeof *spots, compare_spots);
+        add_main_mapping(&naming, spots, count);
         for (size_t i = 0; i < count; i++)
-            naming.locations[sites[i].node] = i > 0 && compare_sites(&sites[i - 1], &sites[i]) == 0
-                                                  ? naming.locations[sites[i - 1].node]
-                                                  : locate(&naming, &sites[i]);
+            naming.locations[spots[i].node] = i > 0 && compare_spots(&spots[i - 1], &spots[i]) == 0
+                                                  ? naming.locations[spots[i - 1].node]
+                                                  : locate(&naming, &spots[i]);
         switch_binary(&naming, NULL);
         vec_for_each (row, &table->rows)
             add_row(&naming, table, row);
         add_overflow(table, profile);
     }
-    free(sites);
+    free(spots);
     free(naming.locations);
     return has_memory;
 }

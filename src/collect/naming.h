@@ -2,12 +2,15 @@
 #ifndef WICK_COLLECT_NAMING_H
 #define WICK_COLLECT_NAMING_H
 
-#include "collect/collector.h"
+#include "collect/kind.h"
 
 #include <wick/profile.h>
 
-/* Reads one binary at a time, and keeps none of its tables. Returns false if memory ran out. */
-bool naming_add_samples(struct collector *collector, const struct stack_table *table,
-                        struct wick_profile *profile);
+/* Returns false if memory ran out. */
+bool naming_add_samples(struct collector *collector, const struct kind *kind,
+                        const struct stack_table *table, struct wick_profile *profile);
+
+/* The tables of a few binaries are kept from one profile to the next, until this is called. */
+void naming_release(struct collector *collector);
 
 #endif

@@ -1,13 +1,14 @@
 #include "collect/process.h"
 
 #include "base/clock.h"
-#include "collect/kind.h"
+#include "collect/capture.h"
 #include "collect/procfs.h"
 #include "unwind/unwind.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MIN_LIBRARY_CHECK_NS (50 * NS_PER_MS)
 #define MAX_LIBRARY_CHECK_NS (10 * NS_PER_SECOND)
@@ -18,22 +19,26 @@ enum {
 };
 
 /* Without the seal the process could shrink the file, and reading it would crash the agent. */
-static struct arena *map_arena(int fd, size_t size)
+static struct arena *map_arena(int fd, const struct settings *settings, size_t *size)
 {
     struct stat status;
     const int seals = fcntl(fd, F_GET_SEALS);
-    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0 ||
-        status.st_size != (off_t)size)
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0)
         return NULL;
-    void *const arena = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    *size = (size_t)status.st_size;
+    if (*size != sites_offset(settings) &&
+        *size != sites_offset(settings) + sites_capacity(settings))
+        return NULL;
+    void *const arena = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     return arena == MAP_FAILED ? NULL : arena;
 }
 
 struct process *process_open(struct collector *collector, const struct message *hello)
 {
-    const size_t capacity = collector->settings.ring_words;
+    const struct settings *settings = &collector->settings;
+    size_t size = 0;
     struct process *const process = malloc(sizeof *process);
-    struct arena *const arena = process ? map_arena(hello->fds[0], arena_bytes(capacity)) : NULL;
+    struct arena *const arena = process ? map_arena(hello->fds[0], settings, &size) : NULL;
     if (!arena) {
         free(process);
         return NULL;
@@ -46,7 +51,10 @@ struct process *process_open(struct collector *collector, const struct message *
         .user = hello->user,
         .name = collector_name(collector, hello->text, ARENA_NAME_BYTES),
         .arena = arena,
-        .reader = {.ring = &arena->ring, .capacity = capacity},
+        .reader = {.ring = &arena->ring, .capacity = settings->ring_words},
+        .arena_size = size,
+        .sites =
+            size > sites_offset(settings) ? (void *)((char *)arena + sites_offset(settings)) : NULL,
         .offered_executable = hello->fds[1],
         .started_ns = now,
         .next_library_check_ns = now + MIN_LIBRARY_CHECK_NS,
@@ -140,8 +148,23 @@ static size_t drain(struct process *process, bool ended)
     return words;
 }
 
+/* A process that has ended keeps its last reading. */
+static void read_resident_size(struct process *process)
+{
+    char line[128];
+    procfs_read(process->pid, "statm", line, sizeof line);
+    const int64_t pages = strtoll(strchrnul(line, ' '), NULL, 10);
+    if (pages > 0)
+        process->resident_bytes = pages * getpagesize();
+}
+
 size_t process_drain(struct process *process)
 {
+    if (process->arena->has_used_sites && process->sites &&
+        process->sites->changes != process->site_changes) {
+        process->site_changes = process->sites->changes;
+        read_resident_size(process);
+    }
     return drain(process, false);
 }
 
@@ -179,17 +202,19 @@ void process_watch_libraries(struct process *process)
     process->next_library_check_ns =
         now + (wait_ns < MAX_LIBRARY_CHECK_NS ? wait_ns : MAX_LIBRARY_CHECK_NS);
 
+    read_resident_size(process);
     const int64_t library_kb = procfs_status_number(process->pid, "VmLib");
     if (library_kb != process->library_kb)
         procfs_visit_code(process->pid, hold_mapped_file, process);
     process->library_kb = library_kb;
 }
 
-void process_close(struct process *process)
+void process_close(struct process *process, enum process_end end)
 {
     struct binaries *const binaries = &process->collector->binaries;
 
     drain(process, true);
+    captures_add_last_state(process, end);
     if (process->generated)
         generated_code_end_process(generated_code_of(process));
     vec_for_each (binary, &process->modules)
@@ -199,7 +224,8 @@ void process_close(struct process *process)
         binaries_release(binaries, *binary);
     vec_free(&process->modules);
     vec_free(&process->mapped);
-    munmap(process->arena, arena_bytes(process->reader.capacity));
+    vec_free(&process->allocated);
+    munmap(process->arena, process->arena_size);
     free(process);
 }
 
@@ -221,31 +247,31 @@ static bool start_generated_code(struct process *process)
     return true;
 }
 
-static struct frame generated_frame(struct process *process, uint64_t address)
+static struct frame generated_frame(struct process *process, uint64_t address, bool is_old)
 {
     if (!process->generated && !start_generated_code(process))
         return (struct frame){SOURCE_NAME, NAME_UNKNOWN};
-    const char *name = generated_code_name(generated_code_of(process), address);
+    const char *name = is_old ? NULL : generated_code_name(generated_code_of(process), address);
     if (!name)
         return (struct frame){process->generated, address};
     return (struct frame){SOURCE_NAME,
                           collector_name(process->collector, name, MAX_JIT_NAME_BYTES)};
 }
 
-size_t process_stack(struct process *process, const uint64_t *packed, size_t n_packed,
-                     bool truncated, struct frame frames[PROCESS_MAX_FRAMES])
+size_t process_stack(struct process *process, struct packed_stack stack,
+                     struct frame frames[PROCESS_MAX_FRAMES])
 {
     struct collector *const collector = process->collector;
     size_t n_frames = 0;
 
-    for (size_t i = 0; i < n_packed; i++) {
-        const uint64_t id = packed[i] >> UNWIND_ADDRESS_BITS;
-        const uint64_t address = unwind_frame(0, packed[i]);
+    for (size_t i = 0; i < stack.count; i++) {
+        const uint64_t id = stack.frames[i] >> UNWIND_ADDRESS_BITS;
+        const uint64_t address = unwind_frame(0, stack.frames[i]);
         struct binary *const binary =
             id < process->modules.count ? process->modules.items[id] : NULL;
 
         if (id == 0) {
-            frames[n_frames++] = generated_frame(process, address);
+            frames[n_frames++] = generated_frame(process, address, stack.is_old);
         } else if (!binary) {
             frames[n_frames++] = (struct frame){SOURCE_NAME, NAME_UNKNOWN};
         } else if (!binary->is_probe || collector->keeps_own_frames) {
@@ -254,7 +280,7 @@ size_t process_stack(struct process *process, const uint64_t *packed, size_t n_p
             frames[n_frames++] = (struct frame){binary->number, address};
         }
     }
-    if (truncated || (n_frames == 0 && n_packed > 0))
+    if (stack.truncated || (n_frames == 0 && stack.count > 0))
         frames[n_frames++] = (struct frame){SOURCE_NAME, NAME_TRUNCATED};
     return n_frames;
 }

@@ -3,6 +3,7 @@
 #ifndef WICK_COLLECT_PROCESS_H
 #define WICK_COLLECT_PROCESS_H
 
+#include "arena/sites.h"
 #include "collect/collector.h"
 
 enum { PROCESS_MAX_FRAMES = ARENA_MAX_FRAMES + 1 };
@@ -15,7 +16,12 @@ struct process {
     uint32_t name;
 
     struct arena *arena;
+    size_t arena_size;
     struct ring_reader reader;
+    const struct site_store *sites;    /* NULL if its arena has none. */
+    uint64_t site_changes;             /* As last read. */
+    VEC(int64_t) allocated;            /* Each site's running totals, as last read. */
+    int64_t resident_bytes;            /* When last seen. */
     uint64_t counters[ARENA_COUNTERS]; /* As last read. */
 
     VEC(struct binary *) modules; /* By the probe's ids, with NULL in the gaps. */
@@ -37,12 +43,19 @@ size_t process_drain(struct process *process);
 /* Now and then, opens the libraries that the process has loaded since it started. */
 void process_watch_libraries(struct process *process);
 
-/* Drains it for the last time and frees it. */
-void process_close(struct process *process);
+/* Drains it for the last time, gives its last state to the captures, and frees it. */
+void process_close(struct process *process, enum process_end end);
 
-/* Turns a record's frames, at most ARENA_MAX_FRAMES, into the collector's. Returns how many. */
-size_t process_stack(struct process *process, const uint64_t *packed, size_t n_packed,
-                     bool truncated, struct frame frames[PROCESS_MAX_FRAMES]);
+struct packed_stack {
+    const uint64_t *frames; /* As unwind.h packs them. */
+    size_t count;           /* At most ARENA_MAX_FRAMES. */
+    bool truncated;
+    bool is_old; /* It may be from before this pass, when other JIT code had its addresses. */
+};
+
+/* Turns the probe's frames into the collector's. Returns how many. */
+size_t process_stack(struct process *process, struct packed_stack stack,
+                     struct frame frames[PROCESS_MAX_FRAMES]);
 
 /* Books CPU periods that the arena claims, and returns how many to believe: just one, if the
  * machine cannot have given the process so many. */

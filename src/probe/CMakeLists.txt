@@ -1,7 +1,10 @@
-add_library(wick_probe SHARED cpu.c environment.c exec.c handler.c host_handler.c modules.c overdue.c
-                              probe.c real.c
-                              seccomp.c signal_actions.c signal_mask.c signal_stack.c signal_waits.c stack.c
-                              system_calls.c thread_name.c threads.c)
+add_library(wick_probe SHARED
+  blocks.c bytes.c cpu.c environment.c exec.c handler.c heap.c heap_extras.c heap_libc.c
+  host_handler.c ledger.c mappings.c modules.c overdue.c probe.c real.c rebind.c regions.c seccomp.c
+  signal_actions.c signal_mask.c signal_stack.c signal_waits.c stack.c stack_switch.c system_calls.c
+  thread_name.c threads.c)
+# Or the compiler would turn these functions into calls to themselves.
+set_source_files_properties(bytes.c heap_libc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 target_link_libraries(wick_probe PRIVATE wick_arena wick_unwind)
 set_target_properties(wick_probe PROPERTIES OUTPUT_NAME wick SOVERSION 0)
 
@@ -12,3 +15,9 @@ target_compile_options(wick_probe PRIVATE -O2 -fno-plt -fno-delete-null-pointer-
 # now: lazy binding would run the loader in a signal handler.
 target_link_options(wick_probe PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs
                                        LINKER:-Bsymbolic-functions,--as-needed)
+
+# Unit tests can reach only the probe's headers: its hooks would stand in front of the sanitizers'.
+if(WICK_TESTS)
+  add_library(wick_probe_sanitized INTERFACE)
+  target_link_libraries(wick_probe_sanitized INTERFACE wick_arena_sanitized)
+endif()

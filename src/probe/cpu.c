@@ -2,6 +2,7 @@
 
 #include "arena/perf_clock.h"
 #include "probe/overdue.h"
+#include "probe/random.h"
 #include "probe/stack.h"
 #include "probe/threads.h"
 
@@ -36,14 +37,6 @@ static struct timespec to_timespec(uint64_t ns)
     return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
 }
 
-static uint64_t next_random(struct cpu_clock *clock)
-{
-    uint64_t z = clock->random += 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return z ^ (z >> 31);
-}
-
 static bool is_faster_than_tick(void)
 {
     return probe.settings.cpu_period_ns < probe.settings.tick_ns;
@@ -74,7 +67,7 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
     clock->perf_signals = 0;
     clock->ticked_ns = read_clock(CLOCK_TICKED);
     clock->ticked_kernel_ns = clock->ticked_ns - read_clock(CLOCK_TICKED_USER);
-    clock->carry_ns = (int64_t)(next_random(clock) % probe.settings.cpu_period_ns);
+    clock->carry_ns = (int64_t)(random_next(&clock->random) % probe.settings.cpu_period_ns);
     if (caller == CPU_FROM_HANDLER || !start_perf_clock(thread))
         probe_count(COUNTER_TICK_ONLY_THREADS, 1);
 }
@@ -82,7 +75,7 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
 void cpu_start(struct thread *thread, enum cpu_caller caller)
 {
     struct cpu_clock *const clock = &thread->cpu;
-    if (!probe_is_active() || clock->timer >= 0)
+    if (!probe_is_active() || !(probe.settings.records & RECORDS_CPU) || clock->timer >= 0)
         return;
 
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
@@ -104,7 +97,7 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
      * first expiry is a random number of whole ticks away: zero, with chance tick / period. */
     const uint64_t period = probe.settings.cpu_period_ns;
     const uint64_t tick = probe.settings.tick_ns;
-    const uint64_t first = 1 + next_random(clock) % period / tick * tick;
+    const uint64_t first = 1 + random_next(&clock->random) % period / tick * tick;
     const struct itimerspec schedule = {to_timespec(period), to_timespec(first)};
     raw_syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
 }
@@ -139,7 +132,7 @@ static uint32_t weigh_perf_signal(struct cpu_clock *clock)
 {
     uint32_t periods = 1;
     if (clock->perf_signals < YOUNG_PERIODS)
-        periods = ++clock->perf_signals == YOUNG_PERIODS && (next_random(clock) & 1);
+        periods = ++clock->perf_signals == YOUNG_PERIODS && (random_next(&clock->random) & 1);
     clock->covered_ns += (int64_t)(periods * probe.settings.cpu_period_ns);
     return periods;
 }

@@ -69,12 +69,13 @@ static int pass_with_probe(char *const *environment, size_t count, const char *p
     char settings[sizeof SETTINGS_HIDDEN_VARIABLE + SETTINGS_TEXT_BYTES];
     settings_format(&probe.settings, stpcpy(settings, SETTINGS_HIDDEN_VARIABLE "="));
 
+    /* The loader skips a library that it has already, but a second copy would hook the first. */
     size_t length;
-    char libraries[sizeof PRELOAD + strlen(modules_probe_path()) + 1 + strlen(preload) + 1];
-    char *end = stpcpy(libraries, PRELOAD "=");
-    if (!find_probe(preload, &length))
-        end = stpcpy(stpcpy(end, modules_probe_path()), ":");
-    stpcpy(end, preload);
+    const char *library = find_probe(preload, &length);
+    if (!library)
+        length = strlen(library = modules_probe_path());
+    char libraries[sizeof PRELOAD + length + 1 + strlen(preload) + 1];
+    stpcpy(stpcpy(mempcpy(stpcpy(libraries, PRELOAD "="), library, length), ":"), preload);
 
     char *changed[count + 3];
     for (size_t i = 0; i < count; i++)
@@ -122,7 +123,8 @@ int environment_pass(char *const *environment, enum executable_kind kind, enviro
         return pass_without_probe(environment, count, preload, use, context);
 
     const bool opted_out = settings && *settings == '\0';
-    const bool carried = settings && find_probe(preload, &length);
+    /* An allocator in front of the probe would hide every allocation from it. */
+    const bool carried = settings && find_probe(preload, &length) == preload;
     if (kind == EXECUTABLE_DYNAMIC && !opted_out && !carried && *modules_probe_path())
         return pass_with_probe(environment, count, preload, use, context);
     return use(environment, context);

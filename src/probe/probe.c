@@ -3,7 +3,10 @@
 #include "probe/probe.h"
 
 #include "arena/message.h"
+#include "arena/sites.h"
 #include "probe/environment.h"
+#include "probe/heap.h"
+#include "probe/heap_extras.h"
 #include "probe/modules.h"
 #include "probe/real.h"
 #include "probe/signal_actions.h"
@@ -17,13 +20,23 @@
 
 struct probe probe;
 
+/* The ring, and the first page of the sites. */
+static size_t mapped_bytes(void)
+{
+    return sites_offset(&probe.settings) + SITES_PAGE_BYTES;
+}
+
 /* Returns a memfd that nobody can resize under a mapping, or -1. */
-static int create_arena_file(size_t size)
+static int create_arena_file(void)
 {
     /* Past RLIMIT_FSIZE, ftruncate would send the host SIGXFSZ. */
     struct rlimit limit = {0};
+    size_t size = sites_offset(&probe.settings);
     if (raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) != 0 || limit.rlim_cur < size)
         return -1;
+    probe.has_sites = limit.rlim_cur - size >= sites_capacity(&probe.settings);
+    if (probe.has_sites)
+        size += sites_capacity(&probe.settings);
 
     const long fd = raw_syscall(SYS_memfd_create, "wick", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
@@ -40,8 +53,8 @@ static int create_arena_file(size_t size)
  * the host cannot notice the descriptors. */
 static struct arena *connect_arena(bool new_program)
 {
-    const size_t size = arena_bytes(probe.settings.ring_words);
-    const int fd = create_arena_file(size);
+    const size_t size = mapped_bytes();
+    const int fd = create_arena_file();
     if (fd < 0)
         return NULL;
     const long mapped =
@@ -81,10 +94,11 @@ void probe_after_fork(void)
     if (parent && !probe.confined) {
         if (!connect_arena(false))
             atomic_fetch_add(&parent->counters[COUNTER_UNREACHED_CHILDREN], 1);
-        raw_syscall(SYS_munmap, parent, arena_bytes(probe.settings.ring_words));
+        raw_syscall(SYS_munmap, parent, mapped_bytes());
     }
     modules_after_fork();
     threads_after_fork();
+    heap_restart();
 }
 
 /* The library is linked with -z initfirst, so this runs before every other constructor, libc's
@@ -101,6 +115,8 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     if (probe.in_tree && connect_arena(true) && signal_claim(SIGNAL_PRIMARY)) {
         pthread_atfork(NULL, NULL, probe_after_fork);
         threads_start();
+        heap_extras_start();
+        heap_restart();
     }
     errno = saved_errno;
 }

@@ -1,6 +1,18 @@
 #include "probe/real.h"
 
-struct real_functions real_functions;
+static void *first_malloc(size_t size)
+{
+    real_resolve();
+    return real_functions.malloc(size);
+}
+
+static void first_free(void *block)
+{
+    real_resolve();
+    real_functions.free(block);
+}
+
+struct real_functions real_functions = {.malloc = first_malloc, .free = first_free};
 
 #define RESOLVE(name, ...) real_functions.name = dlsym(RTLD_NEXT, #name);
 

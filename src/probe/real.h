@@ -3,11 +3,14 @@
 #define WICK_PROBE_REAL_H
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <threads.h>
 #include <unistd.h>
@@ -17,6 +20,19 @@ typedef long syscall_function(long number, long a, long b, long c, long d, long 
 typedef int prctl_function(int option, long a, long b, long c, long d);
 
 #define REAL_FUNCTIONS(SAME, AS)  \
+    SAME(malloc)                  \
+    SAME(free)                    \
+    SAME(calloc)                  \
+    SAME(realloc)                 \
+    SAME(aligned_alloc)           \
+    SAME(memalign)                \
+    SAME(posix_memalign)          \
+    SAME(valloc)                  \
+    SAME(pvalloc)                 \
+    SAME(mmap)                    \
+    SAME(munmap)                  \
+    SAME(mprotect)                \
+    SAME(mremap)                  \
     SAME(_Fork)                   \
     SAME(dlclose)                 \
     SAME(epoll_pwait)             \
@@ -50,7 +66,8 @@ struct real_functions {
     REAL_FUNCTIONS(REAL_FIELD_SAME, REAL_FIELD_AS)
 };
 
-extern struct real_functions real_functions;
+/* `malloc` and `free` can be called from the start, which spares their hooks a test. */
+extern __attribute__((visibility("hidden"))) struct real_functions real_functions;
 
 /* Looks them all up at once, since dlsym is safe neither in a handler nor after vfork. */
 void real_resolve(void);

@@ -223,6 +223,22 @@ void threads_after_fork(void)
     }
 }
 
+struct thread *threads_borrow(void)
+{
+    struct thread *const thread = acquire();
+    if (thread) {
+        thread->tid = (pid_t)raw_syscall(SYS_gettid);
+        thread->stack_start = thread->stack_end = 0;
+        thread->name.uses_left = 0;
+    }
+    return thread;
+}
+
+void threads_give_back(struct thread *thread)
+{
+    release(thread);
+}
+
 void threads_stop_all(void)
 {
     for (struct thread *thread = all_made; thread; thread = thread->next_made)

@@ -11,6 +11,14 @@ enum {
     /* Some of the host's handlers run here too (host_handler.h). */
     SIGNAL_STACK_BYTES = 128 * 1024,
     WORK_STACK_BYTES = 16 * 1024,
+    THREAD_SCRATCH_HEADER_BYTES = 128,
+    STORM_CALLERS = 16,
+};
+
+/* How many heap samples have been due in this second, by size and by a hash of the caller. */
+struct storm_gauge {
+    uint32_t second;
+    uint32_t samples[2][STORM_CALLERS];
 };
 
 /* Lies at the top of one mapping: a guard page, the signal stack, the work stack, this. Only the
@@ -20,6 +28,7 @@ struct thread {
     struct thread_signals signals;
     struct cpu_clock cpu;
     struct thread_name name;
+    struct storm_gauge storm;
     uintptr_t stack_start, stack_end; /* Certainly within the thread's own stack. */
     stack_t host_stack;               /* The alternate stack that the host set. */
 
@@ -34,7 +43,7 @@ struct thread {
     struct thread *_Atomic next_free;
 
     /* Where a record is put together. */
-    _Alignas(16) char scratch[sizeof(struct cpu_record) + ARENA_MAX_FRAMES * sizeof(uint64_t)];
+    _Alignas(16) char scratch[THREAD_SCRATCH_HEADER_BYTES + ARENA_MAX_FRAMES * sizeof(uint64_t)];
 };
 
 /* NULL in a thread that the probe does not follow. */
@@ -54,6 +63,11 @@ static inline void *thread_signal_stack(struct thread *thread)
 void threads_start(void);
 
 void threads_after_fork(void);
+
+/* Lends its stacks and scratch space to a thread that the probe does not follow. May return NULL.
+ */
+struct thread *threads_borrow(void);
+void threads_give_back(struct thread *thread);
 
 /* Stops every thread's sampling. */
 void threads_stop_all(void);

@@ -13,6 +13,7 @@ static struct settings random_settings(uint64_t *seed)
                              .socket_id = random_next(seed) >> random_below(seed, 64),
                              .token = random_below(seed, 4) ? random_next(seed) : UINT64_MAX,
                              .ring_words = UINT64_C(1) << (12 + random_below(seed, 10)),
+                             .heap_interval = 1 + random_below(seed, 1 << 30),
                              .tick_ns = 1 + random_below(seed, 10000000),
                              .cpu_period_ns = 1 + random_below(seed, 1000000000)};
 }

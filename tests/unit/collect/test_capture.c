@@ -1,4 +1,5 @@
 /* Plays the probe's part by hand, so that every total is exact. */
+#include "arena/sites.h"
 #include "collect/capture.h"
 #include "unit.h"
 
@@ -17,7 +18,7 @@ struct fake {
 
 static struct fake attach(struct collector *collector, pid_t pid, int seals)
 {
-    const size_t size = arena_bytes(RING_WORDS);
+    const size_t size = sites_offset(&settings);
     struct message hello = {.pid = pid, .fds = {memfd_create("arena", MFD_ALLOW_SEALING), -1}};
     assert_int_equal(ftruncate(hello.fds[0], (off_t)size), 0);
     assert_int_equal(fcntl(hello.fds[0], F_ADD_SEALS, seals), 0);
@@ -68,14 +69,14 @@ static void captures_are_independent_views(void **state)
 
     sample(&self, 8);
     self.arena->counters[COUNTER_LOST_CPU_PERIODS] = 16;
-    collector_detach(collector, self.process);
+    collector_detach(collector, self.process, PROCESS_EXITED);
     assert_int_equal(take_periods(all), 8 + 16);
     assert_int_equal(take_periods(one), 1 + 8 + 16);
     assert_int_equal(take_periods(all), 0);
 
     capture_close(all);
     capture_close(one);
-    collector_detach(collector, other.process);
+    collector_detach(collector, other.process, PROCESS_EXITED);
     collector_free(collector);
 }
 
@@ -107,7 +108,7 @@ static void random_records_give_a_valid_profile(void **state)
     }
     assert_true(take_periods(capture) > 0);
     capture_close(capture);
-    collector_detach(collector, fake.process);
+    collector_detach(collector, fake.process, PROCESS_EXITED);
     collector_free(collector);
 }
 

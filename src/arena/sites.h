@@ -1,0 +1,68 @@
+/* sites.h: the part of an arena's file that holds memory totals, by stack.
+ *
+ * It is state and not a stream of events, so nothing can be dropped and become a false leak, and it
+ * is current at the moment that the process dies. It starts on the page after the ring, and is
+ * sparse: the probe maps it piece by piece. One thread at a time writes it. */
+#ifndef WICK_ARENA_SITES_H
+#define WICK_ARENA_SITES_H
+
+#include "arena/layout.h"
+#include "arena/settings.h"
+
+enum {
+    SITES_PAGE_BYTES = 4096,
+    /* A sample stands for a fractional number of objects, so counts are in these parts of one. */
+    SITE_OBJECT_PARTS = 1024,
+    /* An interval below this asks for detail, and gets larger tables. */
+    DETAILED_HEAP_INTERVAL = 32 * 1024,
+};
+
+enum site_kind { SITE_HEAP, SITE_MAPPING };
+
+struct site_amount {
+    _Atomic uint64_t object_parts;
+    _Atomic uint64_t bytes;
+};
+
+struct site {
+    struct site_amount live;
+    struct site_amount allocated; /* Ever. */
+    /* What was live at the process's peak, if `peak_number` is the store's. Otherwise the site has
+     * not changed since that peak, and `live` is the answer. */
+    struct site_amount at_peak;
+    _Atomic uint64_t peak_number;
+    uint32_t next; /* For the probe's index. */
+
+    /* The key, which never changes. A site with no frames holds what found the store full. */
+    uint16_t n_frames;
+    uint8_t kind;
+    uint8_t truncated;
+    char thread_name[ARENA_NAME_BYTES];
+    uint64_t frames[];
+};
+
+struct site_store {
+    _Atomic uint64_t used;        /* Bytes of `sites` that are complete. */
+    _Atomic uint64_t changes;     /* Grows with every update. */
+    _Atomic uint64_t peak_number; /* Grows whenever the live heap is larger than ever. */
+    _Alignas(8) char sites[];     /* One after another. */
+};
+
+static inline size_t site_bytes(size_t n_frames)
+{
+    return sizeof(struct site) + n_frames * sizeof(uint64_t);
+}
+
+static inline size_t sites_offset(const struct settings *settings)
+{
+    return (arena_bytes(settings->ring_words) + SITES_PAGE_BYTES - 1) & -(size_t)SITES_PAGE_BYTES;
+}
+
+static inline size_t sites_capacity(const struct settings *settings)
+{
+    if (!(settings->records & (RECORDS_HEAP | RECORDS_MAPPINGS)))
+        return 0;
+    return (size_t)(settings->heap_interval < DETAILED_HEAP_INTERVAL ? 512 : 16) << 20;
+}
+
+#endif

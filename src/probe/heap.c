@@ -1,0 +1,128 @@
+#include "probe/heap.h"
+
+#include "probe/poisson.h"
+#include "probe/random.h"
+
+#include <time.h>
+
+enum {
+    /* A caller's first samples in each second are all kept. After that the chance halves each time
+     * that their number doubles, so a storm costs little and leaves other callers as they were. */
+    CALM_SAMPLES = 2048,
+    BIG_BLOCK_FRACTION = 8, /* Blocks over this part of the interval count as another caller. */
+};
+
+PROBE_LOCAL uint64_t heap_bytes_to_sample;
+static PROBE_LOCAL uint64_t random_state; /* 0 until the thread's count has been drawn. */
+
+void heap_restart(void)
+{
+    heap_bytes_to_sample = random_state = 0;
+}
+
+static uint32_t calm(struct storm_gauge *gauge, size_t size, const void *caller)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    if (gauge->second != (uint32_t)now.tv_sec)
+        *gauge = (struct storm_gauge){.second = (uint32_t)now.tv_sec};
+
+    const bool is_big = size > probe.settings.heap_interval / BIG_BLOCK_FRACTION;
+    const uint64_t hash = (uintptr_t)caller * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    const uint32_t laps = gauge->samples[is_big][hash % STORM_CALLERS]++ / CALM_SAMPLES;
+    const uint32_t multiple = laps ? 2U << (31 - __builtin_clz(laps)) : 1;
+    return (random_next(&random_state) & (multiple - 1)) == 0 ? multiple : 0;
+}
+
+uint32_t heap_choose(size_t size, const void *caller)
+{
+    const uint64_t interval = probe.settings.heap_interval;
+    if (!(probe.settings.records & RECORDS_HEAP) || !probe_is_active()) {
+        heap_bytes_to_sample = UINT64_MAX;
+        return 0;
+    }
+    if (random_state == 0) {
+        random_state = __builtin_ia32_rdtsc() ^ (uintptr_t)&random_state;
+        heap_bytes_to_sample = poisson_distance(random_next(&random_state), interval);
+        if (interval > 1 && !heap_is_due(size))
+            return 0;
+    }
+    if (interval == 1) {
+        heap_bytes_to_sample = 0;
+        return 1;
+    }
+    heap_bytes_to_sample = poisson_distance(random_next(&random_state), interval);
+    return current_thread ? calm(&current_thread->storm, size, caller) : 1;
+}
+
+struct allocation {
+    uintptr_t address;
+    size_t size;
+    uint32_t multiple;
+};
+
+static struct amount weigh(const struct allocation *allocation)
+{
+    const uint64_t interval = probe.settings.heap_interval;
+    if (interval == 1)
+        return (struct amount){SITE_OBJECT_PARTS, allocation->size};
+    const double size = (double)allocation->size;
+    const double objects = allocation->multiple / poisson_chance(size / (double)interval);
+    return (struct amount){(uint64_t)(objects * SITE_OBJECT_PARTS + 0.5),
+                           (uint64_t)(objects * size + 0.5)};
+}
+
+static void record(const struct ledger_visit *visit, void *argument)
+{
+    const struct allocation *allocation = argument;
+    const struct site *described = ledger_describe_caller(visit, SITE_HEAP);
+    struct block block = {.address = allocation->address, .amount = weigh(allocation)};
+    if (!ledger_lock())
+        return;
+    block.site = ledger_site(described);
+    ledger_add_allocated(block.site, block.amount);
+    blocks_add(block, &random_state);
+    ledger_unlock();
+}
+
+void *heap_record(void *address, size_t size, uint32_t multiple)
+{
+    if (address && multiple != 0 && (size > 0 || probe.settings.heap_interval == 1))
+        ledger_enter(record, &(struct allocation){(uintptr_t)address, size, multiple});
+    return address;
+}
+
+static void forget(const struct ledger_visit *visit, void *argument)
+{
+    (void)visit;
+    struct block *const block = argument;
+    const uintptr_t address = block->address;
+    block->address = 0;
+    if (ledger_lock()) {
+        *block = blocks_remove(address);
+        ledger_unlock();
+    }
+}
+
+struct block heap_forget(const void *address)
+{
+    struct block block = {.address = (uintptr_t)address};
+    if (!address || !blocks_may_hold(block.address) || !ledger_enter(forget, &block))
+        block.address = 0;
+    return block;
+}
+
+static void restore(const struct ledger_visit *visit, void *argument)
+{
+    (void)visit;
+    if (ledger_lock()) {
+        blocks_add(*(const struct block *)argument, &random_state);
+        ledger_unlock();
+    }
+}
+
+void heap_restore(const struct block *block)
+{
+    if (block->address != 0)
+        ledger_enter(restore, (void *)block);
+}

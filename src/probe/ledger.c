@@ -1,0 +1,323 @@
+#include "probe/ledger.h"
+
+#include "probe/stack.h"
+#include "probe/stack_switch.h"
+
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    FIRST_STORE_BYTES = 64 * 1024,
+    FIRST_INDEX_SLOTS = 1024,
+    SHORT_STACK_FRAMES = 4, /* What is kept of a stack once the store is seven eighths full. */
+    LOCK_SPINS = 100,
+    DEFAULT_MXCSR = 0x1f80,
+};
+
+enum { UNLOCKED, LOCKED, LOCKED_WITH_WAITERS };
+
+#define KEY_OFFSET offsetof(struct site, n_frames)
+
+static struct {
+    _Alignas(SITES_PAGE_BYTES) _Atomic int lock;
+    bool has_failed;
+    struct site_store *store;
+    size_t mapped_bytes;
+    site_id *index; /* Heads of chains through `struct site`'s `next`. */
+    size_t n_slots, n_sites;
+    uint64_t live_bytes, peak_bytes; /* Of the heap. */
+} ledger;
+
+_Static_assert(sizeof(struct site) <= THREAD_SCRATCH_HEADER_BYTES, "a site fits the scratch space");
+
+void ledger_wipe_on_fork(void *start, size_t size)
+{
+    raw_syscall(SYS_madvise, start, size, MADV_WIPEONFORK);
+}
+
+struct call {
+    struct ledger_visit visit;
+    ledger_work *work;
+    void *argument;
+    uint64_t pc, sp, fp, rbx;
+};
+
+static bool run_work(void *context, void *unused_b, void *unused_c)
+{
+    (void)unused_b;
+    (void)unused_c;
+    enum { DWARF_RBX = 3 };
+    struct call *const call = context;
+    struct unwind_registers registers;
+    registers.pc = call->pc;
+    registers.values[UNWIND_SP] = call->sp;
+    registers.values[UNWIND_FP] = call->fp;
+    registers.values[DWARF_RBX] = call->rbx;
+    registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP | 1U << DWARF_RBX;
+    call->visit.registers = &registers;
+
+    const unsigned control = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
+    call->work(&call->visit, call->argument);
+    __builtin_ia32_ldmxcsr(control);
+    call->visit.registers = NULL;
+    return true;
+}
+
+bool ledger_enter(ledger_work *work, void *argument)
+{
+    if (!probe_is_active() || ledger.has_failed)
+        return false;
+    const uint64_t mask = signal_block_all();
+    struct call call = {{current_thread ?: threads_borrow(), NULL}, work, argument, 0, 0, 0, 0};
+    if (call.visit.thread) {
+        __asm__ volatile("mov %%rsp, %1\n"
+                         "mov %%rbp, %2\n"
+                         "mov %%rbx, %3\n"
+                         "lea 0(%%rip), %%rax\n"
+                         "mov %%rax, %0"
+                         : "=m"(call.pc), "=m"(call.sp), "=m"(call.fp), "=m"(call.rbx)
+                         :
+                         : "rax");
+        call_on_stack(&call, NULL, NULL, run_work, thread_work_stack_top(call.visit.thread));
+        if (!current_thread)
+            threads_give_back(call.visit.thread);
+    }
+    signal_set_mask(mask);
+    return call.visit.thread != NULL;
+}
+
+const struct site *ledger_describe_caller(const struct ledger_visit *visit, enum site_kind kind)
+{
+    struct site *const site = (struct site *)visit->thread->scratch;
+    const struct stack_walk walk = stack_capture(visit->thread, visit->registers, site->frames);
+    site->n_frames = (uint16_t)walk.n_frames;
+    site->kind = (uint8_t)kind;
+    site->truncated = walk.truncated;
+    memcpy(site->thread_name, thread_name_get(&visit->thread->name), ARENA_NAME_BYTES);
+    return site;
+}
+
+static void *keep_from_children(long mapped, size_t size)
+{
+    if (raw_failed(mapped))
+        return NULL;
+    raw_syscall(SYS_madvise, mapped, size, MADV_DONTFORK);
+    return (void *)mapped;
+}
+
+void *ledger_map(size_t size)
+{
+    void *const start =
+        keep_from_children(raw_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+                           size);
+    if (start)
+        raw_syscall(SYS_madvise, start, size, MADV_NOHUGEPAGE);
+    return start;
+}
+
+void *ledger_remap(void *start, size_t size, size_t new_size)
+{
+    const long moved = raw_syscall(SYS_mremap, start, size, new_size, MREMAP_MAYMOVE);
+    return raw_failed(moved) ? NULL : (void *)moved;
+}
+
+static struct site *site_at(site_id id)
+{
+    return (struct site *)((char *)ledger.store + id);
+}
+
+static site_id lost_site(enum site_kind kind)
+{
+    return (site_id)(sizeof(struct site_store) + kind * site_bytes(0));
+}
+
+/* The arena's mapping ends with the store's first page. Remapping none of a shared mapping makes a
+ * second one of the same file, which can grow, though the descriptor is long closed. */
+static bool open_store(void)
+{
+    char *const first_page = (char *)probe.arena + sites_offset(&probe.settings);
+    if (probe.has_sites) {
+        ledger.store = keep_from_children(
+            raw_syscall(SYS_mremap, first_page, 0, FIRST_STORE_BYTES, MREMAP_MAYMOVE),
+            FIRST_STORE_BYTES);
+        ledger.index = ledger_map(FIRST_INDEX_SLOTS * sizeof *ledger.index);
+    }
+    if (!ledger.store || !ledger.index) {
+        probe_count(COUNTER_NO_LEDGER, 1);
+        ledger.has_failed = true;
+        return false;
+    }
+    ledger.mapped_bytes = FIRST_STORE_BYTES;
+    ledger.n_slots = FIRST_INDEX_SLOTS;
+    site_at(lost_site(SITE_MAPPING))->kind = SITE_MAPPING;
+    ledger.store->used = 2 * site_bytes(0);
+    probe.arena->has_used_sites = true;
+    return true;
+}
+
+bool ledger_lock(void)
+{
+    if (!ledger.store) {
+        /* A child that ran no fork handlers has its parent's arena, and must leave it alone. */
+        if (!probe_owns_process())
+            return false;
+        ledger_wipe_on_fork(&ledger, sizeof ledger);
+    }
+    int seen = UNLOCKED;
+    for (int i = 0; !atomic_compare_exchange_strong(&ledger.lock, &seen, LOCKED); i++) {
+        seen = UNLOCKED;
+        __builtin_ia32_pause();
+        if (i < LOCK_SPINS)
+            continue;
+        while (atomic_exchange(&ledger.lock, LOCKED_WITH_WAITERS) != UNLOCKED)
+            raw_syscall(SYS_futex, &ledger.lock, FUTEX_WAIT_PRIVATE, LOCKED_WITH_WAITERS, NULL);
+        break;
+    }
+    if (!ledger.has_failed && (ledger.store || open_store()))
+        return true;
+    ledger_unlock();
+    return false;
+}
+
+void ledger_unlock(void)
+{
+    if (atomic_exchange(&ledger.lock, UNLOCKED) == LOCKED_WITH_WAITERS)
+        raw_syscall(SYS_futex, &ledger.lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static size_t key_bytes(const struct site *site)
+{
+    return site_bytes(site->n_frames) - KEY_OFFSET;
+}
+
+static site_id *chain_of(const struct site *site)
+{
+    return &ledger.index[image_hash(0, &site->n_frames, key_bytes(site)) & (ledger.n_slots - 1)];
+}
+
+static bool has_key_of(const struct site *site, const struct site *wanted)
+{
+    if (memcmp(&site->n_frames, &wanted->n_frames, sizeof *site - KEY_OFFSET) != 0)
+        return false;
+    for (size_t i = 0; i < wanted->n_frames; i++)
+        if (site->frames[i] != wanted->frames[i])
+            return false;
+    return true;
+}
+
+static site_id end_of_sites(void)
+{
+    return (site_id)(sizeof(struct site_store) + ledger.store->used);
+}
+
+static void link_site(site_id id)
+{
+    site_id *const chain = chain_of(site_at(id));
+    site_at(id)->next = *chain;
+    *chain = id;
+}
+
+static void grow_index(void)
+{
+    const size_t size = ledger.n_slots * sizeof *ledger.index;
+    site_id *const grown = ledger_remap(ledger.index, size, 4 * size);
+    if (!grown)
+        return;
+    ledger.index = memset(grown, 0, size);
+    ledger.n_slots *= 4;
+    for (site_id id = lost_site(SITE_MAPPING); id < end_of_sites();
+         id += site_bytes(site_at(id)->n_frames))
+        if (site_at(id)->n_frames > 0)
+            link_site(id);
+}
+
+/* Returns 0 if the site is new, and would end past `limit` or cannot be mapped. */
+static site_id find_or_add(const struct site *wanted, size_t limit)
+{
+    for (site_id id = *chain_of(wanted); id != 0; id = site_at(id)->next)
+        if (has_key_of(site_at(id), wanted))
+            return id;
+
+    const site_id id = end_of_sites();
+    const size_t size = site_bytes(wanted->n_frames);
+    if (id + size > limit)
+        return 0;
+    if (id + size > ledger.mapped_bytes) {
+        struct site_store *const grown =
+            ledger_remap(ledger.store, ledger.mapped_bytes, 2 * ledger.mapped_bytes);
+        if (!grown)
+            return 0;
+        ledger.store = grown;
+        ledger.mapped_bytes *= 2;
+    }
+    memcpy((char *)site_at(id) + KEY_OFFSET, (const char *)wanted + KEY_OFFSET, key_bytes(wanted));
+    link_site(id);
+    ledger.store->used += size;
+    if (++ledger.n_sites == ledger.n_slots)
+        grow_index();
+    return id;
+}
+
+site_id ledger_site(const struct site *described)
+{
+    enum { OWN_FRAMES = 3 }; /* At most, at the leaf. */
+    const size_t capacity = sites_capacity(&probe.settings);
+    const site_id whole = find_or_add(described, capacity / 8 * 7);
+    if (whole != 0)
+        return whole;
+
+    probe_count(COUNTER_SHORTENED_SITES, 1);
+    _Alignas(struct site) char
+        bytes[sizeof(struct site) + (OWN_FRAMES + SHORT_STACK_FRAMES) * sizeof(uint64_t)] = {0};
+    struct site *const shortened = (struct site *)bytes;
+    shortened->n_frames = described->n_frames < OWN_FRAMES + SHORT_STACK_FRAMES
+                              ? described->n_frames
+                              : OWN_FRAMES + SHORT_STACK_FRAMES;
+    shortened->kind = described->kind;
+    shortened->truncated = true;
+    memcpy(shortened->frames, described->frames, shortened->n_frames * sizeof(uint64_t));
+    return find_or_add(shortened, capacity) ?: lost_site(described->kind);
+}
+
+/* Under the lock, so that no locked instruction is needed. */
+static void add_to(_Atomic uint64_t *sum, uint64_t amount)
+{
+    atomic_store_explicit(sum, atomic_load_explicit(sum, memory_order_relaxed) + amount,
+                          memory_order_release);
+}
+
+static void add_amount(struct site_amount *sum, struct amount amount)
+{
+    add_to(&sum->object_parts, amount.object_parts);
+    add_to(&sum->bytes, amount.bytes);
+}
+
+void ledger_add_allocated(site_id site, struct amount amount)
+{
+    add_amount(&site_at(site)->allocated, amount);
+}
+
+void ledger_add_live(site_id site, struct amount amount)
+{
+    struct site *const changed = site_at(site);
+    if (changed->peak_number != ledger.store->peak_number) {
+        changed->at_peak.object_parts = changed->live.object_parts;
+        changed->at_peak.bytes = changed->live.bytes;
+        changed->peak_number = ledger.store->peak_number;
+    }
+    add_amount(&changed->live, amount);
+    add_to(&ledger.store->changes, 1);
+    if (changed->kind == SITE_HEAP)
+        ledger.live_bytes += amount.bytes;
+}
+
+void ledger_check_peak(void)
+{
+    if (ledger.live_bytes > ledger.peak_bytes) {
+        ledger.peak_bytes = ledger.live_bytes;
+        add_to(&ledger.store->peak_number, 1);
+    }
+}

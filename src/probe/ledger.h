@@ -1,0 +1,69 @@
+/* ledger.h: the one way into the tables of live memory, and their totals in the arena (sites.h).
+ *
+ * Work on them runs on the probe's own stack with every signal blocked. So it needs almost no room
+ * from the caller, and no handler, longjmp or cancellation can find the lock held. It never calls
+ * the allocator, and leaves errno and the floating-point flags alone.
+ *
+ * A forked child starts with empty tables: what it inherits stays its parent's. */
+#ifndef WICK_PROBE_LEDGER_H
+#define WICK_PROBE_LEDGER_H
+
+#include "arena/sites.h"
+#include "probe/threads.h"
+#include "unwind/unwind.h"
+
+/* A site's offset in the store. */
+typedef uint32_t site_id;
+
+struct amount {
+    uint64_t object_parts;
+    uint64_t bytes;
+};
+
+struct ledger_visit {
+    struct thread *thread;                    /* The caller's, or one borrowed for the visit. */
+    const struct unwind_registers *registers; /* Of the caller. */
+};
+
+typedef void ledger_work(const struct ledger_visit *visit, void *argument);
+
+/* Runs `work`, or returns false if this process keeps no ledger. */
+bool ledger_enter(ledger_work *work, void *argument);
+
+/* Marks page-aligned static memory to be zero in the child of any fork, even a raw one. */
+void ledger_wipe_on_fork(void *start, size_t size);
+
+/* The rest is for `work`. */
+
+/* Walks the caller's stack into the thread's scratch space. Call it before taking the lock. */
+const struct site *ledger_describe_caller(const struct ledger_visit *visit, enum site_kind kind);
+
+/* Returns false, without the lock, if the store cannot be had. */
+bool ledger_lock(void);
+void ledger_unlock(void);
+
+/* These need the lock. */
+
+/* Never fails: as the store fills, stacks are cut short, and then lost. */
+site_id ledger_site(const struct site *described);
+
+void ledger_add_allocated(site_id site, struct amount amount);
+
+/* Changes what is live. Amounts wrap, so a negated one subtracts. */
+void ledger_add_live(site_id site, struct amount amount);
+
+static inline struct amount amount_negated(struct amount amount)
+{
+    return (struct amount){-amount.object_parts, -amount.bytes};
+}
+
+/* Takes note if the live heap is now larger than ever. */
+void ledger_check_peak(void);
+
+/* Zeroed memory that a forked child does not get, or NULL. */
+void *ledger_map(size_t size);
+
+/* Moves memory from `ledger_map`. On failure it returns NULL, and the old memory stays. */
+void *ledger_remap(void *start, size_t size, size_t new_size);
+
+#endif
