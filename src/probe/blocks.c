@@ -100,7 +100,7 @@ struct block blocks_remove(uintptr_t address)
 static bool survives(struct amount *amount, uint64_t *random)
 {
     const uint64_t weight = amount->bytes ?: 1;
-    if (weight >= table.threshold)
+    if (table.threshold == 0 || weight >= table.threshold)
         return true;
     if (random_next(random) % table.threshold >= weight)
         return false;
