@@ -2,31 +2,34 @@
 
 #include "collect/procfs.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How far to go one by one, where the kernel has no close_range. */
-enum { MAX_CLOSED_SINGLY = 65536 };
-
-void close_descriptors(int first, const int *keep, size_t n_keep)
+void close_descriptors(const int *keep, size_t n_keep)
 {
-    for (int next_kept = 0; next_kept != INT_MAX; first = next_kept + (next_kept != INT_MAX)) {
-        next_kept = INT_MAX;
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    DIR *const folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+        bool kept = fd < 0 || fd == null || fd == dirfd(folder);
         for (size_t i = 0; i < n_keep; i++)
-            if (keep[i] >= first && keep[i] < next_kept)
-                next_kept = keep[i];
-        if (first < next_kept && close_range((unsigned)first, (unsigned)next_kept - 1, 0) != 0)
-            for (int fd = first; fd < next_kept && fd < MAX_CLOSED_SINGLY; fd++)
-                close(fd);
+            kept |= fd == keep[i];
+        if (!kept && dup3(null, fd, O_CLOEXEC) < 0)
+            close(fd);
     }
+    if (folder)
+        closedir(folder);
+    if (null >= 0)
+        close(null);
 }
 
 void detach_retitle(const char *name, char *const *words)
@@ -47,16 +50,11 @@ void detach_retitle(const char *name, char *const *words)
 static void become_helper(const char *name, const int *keep, size_t n_keep, int link)
 {
     prctl(PR_SET_NAME, name);
-    const int null = open("/dev/null", O_RDWR);
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        if (null < 0 || dup2(null, fd) < 0)
-            close(fd);
-
     int kept[n_keep + 1];
     for (size_t i = 0; i < n_keep; i++)
         kept[i] = keep[i];
     kept[n_keep] = link;
-    close_descriptors(STDERR_FILENO + 1, kept, n_keep + 1);
+    close_descriptors(kept, n_keep + 1);
 }
 
 enum detach_side detach(const char *name, const int *keep, size_t n_keep, int *link)

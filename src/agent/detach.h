@@ -15,7 +15,8 @@ enum detach_side detach(const char *name, const int *keep, size_t n_keep, int *l
  * with NULL and may be the end of the old one. */
 void detach_retitle(const char *name, char *const *words);
 
-/* Closes every descriptor from `first` up, except `keep`. */
-void close_descriptors(int first, const int *keep, size_t n_keep);
+/* Puts /dev/null in place of every descriptor except `keep`. The numbers stay taken, because a
+ * library preloaded into wick, such as tcmalloc, may still use and close them. */
+void close_descriptors(const int *keep, size_t n_keep);
 
 #endif

@@ -138,7 +138,7 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
     /* A pipe that the command closes must really close. */
     const int keep[] = {STDERR_FILENO, supervisor->agent, supervisor->witness.link,
                         supervisor->signals};
-    close_descriptors(0, keep, ARRAY_COUNT(keep));
+    close_descriptors(keep, ARRAY_COUNT(keep));
     return WICK_OK;
 }
 

@@ -31,6 +31,7 @@ enum arena_counter {
     COUNTER_UNREACHED_CHILDREN, /* Forked children that could not make an arena or hand it over. */
     COUNTER_SECCOMP_STOPS,      /* The probe stopped because of a seccomp filter. */
     COUNTER_OWN_ALLOCATOR,      /* The executable has an allocator, or one could not be hooked. */
+    COUNTER_SANITIZED,          /* The allocator is a sanitizer's. */
     COUNTER_NO_LEDGER,          /* No room for the sites. */
     COUNTER_SHORTENED_SITES,    /* Samples that found the sites nearly full. */
     COUNTER_THINNED_BLOCKS,     /* Times that the table of live blocks was full. */

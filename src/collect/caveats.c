@@ -29,6 +29,8 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
         "An allocator is linked into the executable, where wick cannot see it, so its blocks are "
         "missing; the kind `mapped` may show its memory. Link the allocator as a shared library. "
         "Processes",
+    [COUNTER_SANITIZED] = "The heap of a program built with a sanitizer is not recorded, so as not "
+                          "to upset its leak check. Build it without. Processes",
     [COUNTER_NO_LEDGER] = "Some processes had no room for wick's tables, and their memory is "
                           "missing. Raise `ulimit -f` or `ulimit -v`. Processes",
     [COUNTER_SHORTENED_SITES] = "There were too many different stacks, so later ones are cut short "
@@ -46,6 +48,7 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_TICK_ONLY_THREADS] = RECORDS_CPU,
     [COUNTER_SIGNAL_CONFLICTS] = RECORDS_CPU,
     [COUNTER_OWN_ALLOCATOR] = RECORDS_HEAP,
+    [COUNTER_SANITIZED] = RECORDS_HEAP,
     [COUNTER_NO_LEDGER] = RECORDS_HEAP | RECORDS_MAPPINGS,
     [COUNTER_SHORTENED_SITES] = RECORDS_HEAP | RECORDS_MAPPINGS,
     [COUNTER_THINNED_BLOCKS] = RECORDS_HEAP,

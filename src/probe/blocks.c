@@ -7,6 +7,11 @@ enum {
     USUAL_CAPACITY = 1 << 16, /* 32 GiB of heap, at the default interval. */
     DETAILED_CAPACITY = 1 << 22,
     MAX_UNLOCKED_STEPS = 64,
+    /* A sample from a storm may stand for hundreds of blocks, of which one at a time is live. No
+     * peak is taken while those among the latest samples make up more than this part of the heap.
+     */
+    RECENT_SAMPLES = 16,
+    STORM_FRACTION = 16,
 };
 
 /* Entries are numbered from 1. */
@@ -26,6 +31,12 @@ static struct {
     uint32_t n_chains;
     uint32_t capacity, n_made, n_live, first_free;
     uint64_t threshold; /* In bytes. */
+    struct {
+        uintptr_t address;
+        uint64_t storm_bytes;
+    } recent[RECENT_SAMPLES];
+    uint32_t n_added;
+    uint64_t recent_storm_bytes;
     struct entry *chunks[DETAILED_CAPACITY / CHUNK_ENTRIES];
 } table;
 
@@ -64,6 +75,13 @@ static void set_filter_bit(uint32_t bit, bool value)
     atomic_store_explicit(word, others | (uint64_t)value << bit % 64, memory_order_release);
 }
 
+static void set_recent(size_t at, uintptr_t address, uint64_t storm_bytes)
+{
+    table.recent_storm_bytes += storm_bytes - table.recent[at].storm_bytes;
+    table.recent[at].address = address;
+    table.recent[at].storm_bytes = storm_bytes;
+}
+
 struct block blocks_remove(uintptr_t address)
 {
     _Atomic uint32_t *found = NULL;
@@ -89,6 +107,9 @@ struct block blocks_remove(uintptr_t address)
     entry->next = table.first_free;
     table.version++;
     table.first_free = number;
+    for (size_t i = 0; table.recent_storm_bytes > 0 && i < RECENT_SAMPLES; i++)
+        if (table.recent[i].address == address)
+            set_recent(i, 0, 0);
     if (--table.n_live < table.capacity / 4)
         table.threshold = 0;
     set_filter_bit(bit_of(address), shares_bit);
@@ -160,7 +181,7 @@ static uint32_t take_entry(void)
     return *chunk ? ++table.n_made : 0;
 }
 
-void blocks_add(struct block block, uint64_t *random)
+void blocks_add(struct block block, bool from_storm, uint64_t *random)
 {
     blocks_remove(block.address); /* In case it was freed behind our back. */
     if (table.n_live == table.capacity && table.chains)
@@ -184,5 +205,7 @@ void blocks_add(struct block block, uint64_t *random)
     table.n_live++;
     set_filter_bit(bit_of(block.address), true);
     ledger_add_live(block.site, block.amount);
-    ledger_check_peak();
+    set_recent(table.n_added++ % RECENT_SAMPLES, block.address,
+               from_storm ? block.amount.bytes : 0);
+    ledger_check_peak(table.recent_storm_bytes * STORM_FRACTION);
 }

@@ -34,7 +34,7 @@ static inline bool block_may_be_sampled(const void *address)
 bool blocks_may_hold(uintptr_t address);
 
 /* These need the ledger's lock, and keep its live totals in step. */
-void blocks_add(struct block block, uint64_t *random);
+void blocks_add(struct block block, bool from_storm, uint64_t *random);
 struct block blocks_remove(uintptr_t address);
 
 #endif

@@ -3,13 +3,15 @@
 #include "probe/poisson.h"
 #include "probe/random.h"
 
-#include <time.h>
-
 enum {
     /* A caller's first samples in each second are all kept. After that the chance halves each time
      * that their number doubles, so a storm costs little and leaves other callers as they were. */
     CALM_SAMPLES = 2048,
-    BIG_BLOCK_FRACTION = 8, /* Blocks over this part of the interval count as another caller. */
+    /* Each doubling of the size, from this part of the interval up, counts as another caller. */
+    SMALL_BLOCK_FRACTION = 8,
+    /* The processor's counter stands in for the clock, whose function a host may have replaced with
+     * one that allocates. This makes it about a second. */
+    CYCLES_PER_SECOND_SHIFT = 31,
 };
 
 PROBE_LOCAL uint64_t heap_bytes_to_sample;
@@ -22,14 +24,16 @@ void heap_restart(void)
 
 static uint32_t calm(struct storm_gauge *gauge, size_t size, const void *caller)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    if (gauge->second != (uint32_t)now.tv_sec)
-        *gauge = (struct storm_gauge){.second = (uint32_t)now.tv_sec};
+    const uint32_t second = (uint32_t)(__builtin_ia32_rdtsc() >> CYCLES_PER_SECOND_SHIFT);
+    if (gauge->second != second)
+        *gauge = (struct storm_gauge){.second = second};
 
-    const bool is_big = size > probe.settings.heap_interval / BIG_BLOCK_FRACTION;
+    const uint64_t scale = size / (probe.settings.heap_interval / SMALL_BLOCK_FRACTION + 1);
+    const int doublings = scale ? 64 - __builtin_clzll(scale) : 0;
+    uint32_t *const by_caller =
+        gauge->samples[doublings < STORM_SIZES ? doublings : STORM_SIZES - 1];
     const uint64_t hash = (uintptr_t)caller * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    const uint32_t laps = gauge->samples[is_big][hash % STORM_CALLERS]++ / CALM_SAMPLES;
+    const uint32_t laps = by_caller[hash % STORM_CALLERS]++ / CALM_SAMPLES;
     const uint32_t multiple = laps ? 2U << (31 - __builtin_clz(laps)) : 1;
     return (random_next(&random_state) & (multiple - 1)) == 0 ? multiple : 0;
 }
@@ -37,7 +41,7 @@ static uint32_t calm(struct storm_gauge *gauge, size_t size, const void *caller)
 uint32_t heap_choose(size_t size, const void *caller)
 {
     const uint64_t interval = probe.settings.heap_interval;
-    if (!(probe.settings.records & RECORDS_HEAP) || !probe_is_active()) {
+    if (!probe.records_heap || !probe_is_active()) {
         heap_bytes_to_sample = UINT64_MAX;
         return 0;
     }
@@ -81,7 +85,7 @@ static void record(const struct ledger_visit *visit, void *argument)
         return;
     block.site = ledger_site(described);
     ledger_add_allocated(block.site, block.amount);
-    blocks_add(block, &random_state);
+    blocks_add(block, allocation->multiple > 1, &random_state);
     ledger_unlock();
 }
 
@@ -116,7 +120,7 @@ static void restore(const struct ledger_visit *visit, void *argument)
 {
     (void)visit;
     if (ledger_lock()) {
-        blocks_add(*(const struct block *)argument, &random_state);
+        blocks_add(*(const struct block *)argument, false, &random_state);
         ledger_unlock();
     }
 }

@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 
-/* Call from the constructor. Also counts an allocator that no hook can reach. */
+/* Call from the constructor. Turns heap sampling on, or counts why it will be incomplete. */
 void heap_extras_start(void);
 
 /* Whether the code belongs to the allocator's library, if that is not libc. */

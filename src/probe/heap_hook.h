@@ -9,15 +9,15 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): these are lists and specifiers
 
 /* The slow half is reached by a jump, so its return address is the host's. */
-#define ALLOCATING_HOOK(linkage, name, real, PARAMETERS, ARGUMENTS, size)         \
-    __attribute__((noinline)) static void *name##_due PARAMETERS                  \
-    {                                                                             \
-        const uint32_t multiple = heap_choose(size, __builtin_return_address(0)); \
-        return heap_record(real ARGUMENTS, size, multiple);                       \
-    }                                                                             \
-    linkage void *name PARAMETERS                                                 \
-    {                                                                             \
-        return heap_is_due(size) ? name##_due ARGUMENTS : real ARGUMENTS;         \
+#define ALLOCATING_HOOK(linkage, name, real, PARAMETERS, ARGUMENTS, size)               \
+    __attribute__((noinline)) static void *name##_due PARAMETERS                        \
+    {                                                                                   \
+        const uint32_t multiple = heap_choose(size, __builtin_return_address(0));       \
+        return multiple ? heap_record(real ARGUMENTS, size, multiple) : real ARGUMENTS; \
+    }                                                                                   \
+    linkage void *name PARAMETERS                                                       \
+    {                                                                                   \
+        return heap_is_due(size) ? name##_due ARGUMENTS : real ARGUMENTS;               \
     }
 
 /* The first parameter must be called `block`. */
@@ -42,6 +42,8 @@
         const uint32_t multiple =                                                               \
             heap_is_due(size) ? heap_choose(size, __builtin_return_address(0)) : 0;             \
         const struct block old = heap_forget(block_may_be_sampled(block) ? block : NULL);       \
+        if (multiple == 0 && old.address == 0)                                                  \
+            return real ARGUMENTS;                                                              \
         void *const resized = real ARGUMENTS;                                                   \
         if (!resized && (size) != 0)                                                            \
             heap_restore(&old);                                                                 \

@@ -31,9 +31,9 @@ static struct {
 
 _Static_assert(sizeof(struct site) <= THREAD_SCRATCH_HEADER_BYTES, "a site fits the scratch space");
 
-void ledger_wipe_on_fork(void *start, size_t size)
+bool ledger_wipe_on_fork(void *start, size_t size)
 {
-    raw_syscall(SYS_madvise, start, size, MADV_WIPEONFORK);
+    return raw_syscall(SYS_madvise, start, size, MADV_WIPEONFORK) == 0;
 }
 
 struct call {
@@ -164,7 +164,11 @@ bool ledger_lock(void)
         /* A child that ran no fork handlers has its parent's arena, and must leave it alone. */
         if (!probe_owns_process())
             return false;
-        ledger_wipe_on_fork(&ledger, sizeof ledger);
+        if (!ledger_wipe_on_fork(&ledger, sizeof ledger)) {
+            probe_count(COUNTER_NO_LEDGER, 1);
+            ledger.has_failed = true;
+            return false;
+        }
     }
     int seen = UNLOCKED;
     for (int i = 0; !atomic_compare_exchange_strong(&ledger.lock, &seen, LOCKED); i++) {
@@ -314,9 +318,9 @@ void ledger_add_live(site_id site, struct amount amount)
         ledger.live_bytes += amount.bytes;
 }
 
-void ledger_check_peak(void)
+void ledger_check_peak(uint64_t least_bytes)
 {
-    if (ledger.live_bytes > ledger.peak_bytes) {
+    if (ledger.live_bytes > ledger.peak_bytes && ledger.live_bytes >= least_bytes) {
         ledger.peak_bytes = ledger.live_bytes;
         add_to(&ledger.store->peak_number, 1);
     }

@@ -31,7 +31,7 @@ typedef void ledger_work(const struct ledger_visit *visit, void *argument);
 bool ledger_enter(ledger_work *work, void *argument);
 
 /* Marks page-aligned static memory to be zero in the child of any fork, even a raw one. */
-void ledger_wipe_on_fork(void *start, size_t size);
+bool ledger_wipe_on_fork(void *start, size_t size);
 
 /* The rest is for `work`. */
 
@@ -57,8 +57,8 @@ static inline struct amount amount_negated(struct amount amount)
     return (struct amount){-amount.object_parts, -amount.bytes};
 }
 
-/* Takes note if the live heap is now larger than ever. */
-void ledger_check_peak(void);
+/* Takes note if the live heap is now larger than ever, and at least `least_bytes`. */
+void ledger_check_peak(uint64_t least_bytes);
 
 /* Zeroed memory that a forked child does not get, or NULL. */
 void *ledger_map(size_t size);

@@ -28,7 +28,7 @@ static void change_protection(struct region range, bool opens)
     for (struct region part; (part = regions_first(range.start, range.end)).end != 0;
          range.start = part.end)
         if ((part.site == REGION_RESERVED) == opens)
-            regions_add((struct region){part.start, part.end, range.site});
+            regions_join((struct region){part.start, part.end, range.site});
 }
 
 /* Saves walking the stack for a garbage collector that only turns writing on and off. */

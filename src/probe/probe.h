@@ -19,7 +19,8 @@
 struct probe {
     struct arena *arena; /* NULL if this process has not reached the agent. */
     struct settings settings;
-    bool in_tree;   /* The settings are valid, so the programs that we start are followed. */
+    bool in_tree; /* The settings are valid, so the programs that we start are followed. */
+    bool records_heap;
     bool has_sites; /* The arena's file has room for them. */
     pid_t pid;
     uint32_t generation; /* Counts the arenas of this process and its ancestors by fork. */

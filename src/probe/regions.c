@@ -105,6 +105,19 @@ void regions_add(struct region region)
     insert(region);
 }
 
+void regions_join(struct region region)
+{
+    regions_remove(region.start, region.end);
+    const size_t at = count_above(region.start);
+    if (at < regions.count && regions.items[at].end == region.start &&
+        regions.items[at].site == region.site)
+        region.start = take_out(at).start;
+    if (at > 0 && regions.items[at - 1].start == region.end &&
+        regions.items[at - 1].site == region.site)
+        region.end = take_out(at - 1).end;
+    insert(region);
+}
+
 struct region regions_first(uintptr_t start, uintptr_t end)
 {
     const size_t above = count_above(start);

@@ -20,6 +20,9 @@ bool regions_have_reservations(void);
 /* Replaces whatever is in its range. */
 void regions_add(struct region region);
 
+/* The same, but it becomes one with neighbours of the same site, as an arena grows page by page. */
+void regions_join(struct region region);
+
 void regions_remove(uintptr_t start, uintptr_t end);
 
 /* The first part of a region that lies within the range. Its `end` is 0 if there is none. */

@@ -125,7 +125,9 @@ __attribute__((noinline)) static void before_filter(const struct sock_fprog *pro
  * with the strict mode. */
 void seccomp_watch_prctl(long option, long mode, long program)
 {
-    if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
+    /* Reading the processor's counter would fault after PR_TSC_SIGSEGV. */
+    if ((option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT) ||
+        (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV))
         before_filter(NULL);
     else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && program)
         before_filter((const struct sock_fprog *)program);

@@ -12,13 +12,14 @@ enum {
     SIGNAL_STACK_BYTES = 128 * 1024,
     WORK_STACK_BYTES = 16 * 1024,
     THREAD_SCRATCH_HEADER_BYTES = 128,
-    STORM_CALLERS = 16,
+    STORM_SIZES = 16,
+    STORM_CALLERS = 8,
 };
 
 /* How many heap samples have been due in this second, by size and by a hash of the caller. */
 struct storm_gauge {
     uint32_t second;
-    uint32_t samples[2][STORM_CALLERS];
+    uint32_t samples[STORM_SIZES][STORM_CALLERS];
 };
 
 /* Lies at the top of one mapping: a guard page, the signal stack, the work stack, this. Only the
