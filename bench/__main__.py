@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, memory, process, profiles, sample, thread
+from . import agent, heap, memory, process, profiles, sample, thread
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -13,6 +13,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "process": process.measure,
     "thread": thread.measure,
     "memory": memory.measure,
+    "heap": heap.measure,
     "agent": agent.measure,
     "profiles": profiles.measure,
 }

@@ -17,7 +17,7 @@ Values = dict[str, float]  # by contender
 
 def output_of(command: list[str], folder: Path) -> str:
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if result.returncode != 0:
+    if result.returncode != 0 or "cannot be preloaded" in result.stderr:
         sys.exit(f"bench: {' '.join(command)} ended with {result.returncode}:\n{result.stderr}")
     return result.stdout
 
@@ -55,7 +55,8 @@ class Bench:
     def scratch(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
-    def in_turns(self, name: str, *arguments: str, rounds: int) -> dict[str, Values]:
+    def in_turns(self, name: str, *arguments: str, rounds: int,
+                 contenders: dict[str, list[str]] | None = None) -> dict[str, Values]:
         """Runs a workload that prints lines of NAME FIGURE UNIT. Gives each figure's medians.
 
         Contenders take turns, so that a slow spell of the machine falls on them all.
@@ -63,7 +64,7 @@ class Bench:
         command = [str(self.compile(name)), *arguments]
         seen: dict[str, dict[str, list[float]]] = {}
         for _ in range(rounds):
-            for contender, wrapper in self.contenders.items():
+            for contender, wrapper in (contenders or self.contenders).items():
                 for line in output_of([*wrapper, *command], self.scratch()).splitlines():
                     if line.count(" ") == 2 and line[0].islower():
                         figure, value, _unit = line.split()

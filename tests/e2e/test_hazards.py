@@ -18,8 +18,8 @@ PROGRAMS = sorted(source.stem for source in [*HAZARDS.glob("*.c"), *HAZARDS.glob
 # Races that a high rate makes likelier, and the perf clock's different way of sending signals.
 AT_A_HIGH_RATE = ["cancellation", "coroutines", "daemon_fds", "dlopen_threads", "every_signal",
                   "exec_self", "fork_malloc", "guard_pages", "lying_tables", "no_eintr",
-                  "own_sigurg", "raw_forks", "seccomp_allow_list", "signalfd_latch", "exec_from_handler",
-                  "spawn_children", "stack_overflow", "tight_limits"]
+                  "own_sigurg", "raw_forks", "seccomp_allow_list", "signalfd_latch",
+                  "exec_from_handler", "spawn_children", "stack_overflow", "tight_limits"]
 
 # Every program ends with 100 ms of CPU time in final_stretch. Timers follow the CPU clock, so all
 # but a period or two of that is found however busy the machine is.
@@ -28,6 +28,9 @@ UNSAMPLED_AT_THE_END = {
     "main_exits_first": "it ends in an exit handler, after its last thread's destructors",
     "seccomp_allow_list": "its filter forbids the system calls that a sample may need",
 }
+
+each_setting = pytest.mark.parametrize("options", [[], ["--hz", 2000], ["--heap-interval", 1]],
+                                       ids=["default", "2000hz", "exact"])
 
 
 def in_final_stretch(sample):
@@ -57,6 +60,7 @@ def runs(request, tmp_path_factory):
 @pytest.mark.parametrize("repeat", REPEATS)
 @pytest.mark.parametrize("name, options", [
     *(pytest.param(name, [], id=name) for name in PROGRAMS),
+    *(pytest.param(name, ["--heap-interval", 1], id=f"{name}-exact") for name in PROGRAMS),
     *(pytest.param(name, ["--hz", 2000], id=f"{name}-2000hz") for name in AT_A_HIGH_RATE)])
 def test_program(request, runs, name, options, repeat):
     future, folder = runs[request.node.nodeid]
@@ -77,10 +81,10 @@ def go_host(tmp_path_factory):
 
 
 @pytest.mark.parametrize("repeat", REPEATS)
-@pytest.mark.parametrize("hz", [100, 2000])
-def test_go_host_with_cgo(go_host, tmp_path, hz, repeat):
+@each_setting
+def test_go_host_with_cgo(go_host, tmp_path, options, repeat):
     own_profile = tmp_path / "own.pprof"
-    result = wick("run", "-o", tmp_path, "--hz", hz, "--quiet", "--", go_host, own_profile)
+    result = wick("run", "-o", tmp_path, *options, "--quiet", "--", go_host, own_profile)
     assert (result.stdout, result.stderr) == ("ok\n", "")
     assert go_pprof_top(own_profile)["main.computeInGo"] > 0
 
@@ -98,10 +102,10 @@ def jvm_classes(tmp_path_factory):
 
 
 @pytest.mark.parametrize("repeat", REPEATS)
-@pytest.mark.parametrize("hz", [100, 2000])
-def test_jvm(jvm_classes, tmp_path, hz, repeat):
+@each_setting
+def test_jvm(jvm_classes, tmp_path, options, repeat):
     # -Xcheck:jni makes the JVM complain on standard output if its handlers have been changed.
-    result = wick("run", "-o", tmp_path, "--hz", hz, "--quiet", "--",
+    result = wick("run", "-o", tmp_path, *options, "--quiet", "--",
                   "java", "-Xcheck:jni", "-cp", jvm_classes, "JvmHost", cwd=tmp_path)
     assert result.stdout == "ok\n"
     profile = only_profile(tmp_path)
