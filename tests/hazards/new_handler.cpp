@@ -3,6 +3,8 @@
 #include "hazard.h"
 #include <new>
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it cannot see through `keep`
+
 static volatile size_t too_much = SIZE_MAX / 4;
 static int calls;
 
@@ -30,10 +32,14 @@ int main()
     std::set_new_handler(try_twice);
     for (const double end = now() + 0.3; now() < end;) {
         must_throw([] { return operator new(too_much); });
+#ifdef __cpp_aligned_new
         must_throw([] { return operator new[](too_much, std::align_val_t{64}); });
+#endif
         calls = 0;
         MUST(keep(operator new(too_much, std::nothrow)) == nullptr && calls == 2);
         work(0.001);
     }
     return pass();
 }
+
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

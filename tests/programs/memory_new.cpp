@@ -9,7 +9,7 @@
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): what stays live is what is measured
 
 using std::nothrow;
-constexpr std::align_val_t wide{64};
+constexpr auto wide = std::align_val_t(64);
 
 WAY(plain, 1001, operator new(size), operator delete(block))
 WAY(array, 1002, operator new[](size), operator delete[](block))
