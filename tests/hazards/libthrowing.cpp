@@ -11,7 +11,7 @@ extern "C" int plugin_allocates()
 {
     delete[] static_cast<char *>(keep(new char[100000]));
 #ifdef __cpp_aligned_new
-    operator delete (keep(operator new (256, std::align_val_t{256})), std::align_val_t{256});
+    operator delete(keep(operator new(256, std::align_val_t(256))), std::align_val_t(256));
 #endif
     try {
         operator delete(keep(operator new(too_much)));

@@ -33,7 +33,7 @@ int main()
     for (const double end = now() + 0.3; now() < end;) {
         must_throw([] { return operator new(too_much); });
 #ifdef __cpp_aligned_new
-        must_throw([] { return operator new[](too_much, std::align_val_t{64}); });
+        must_throw([] { return operator new[](too_much, std::align_val_t(64)); });
 #endif
         calls = 0;
         MUST(keep(operator new(too_much, std::nothrow)) == nullptr && calls == 2);
