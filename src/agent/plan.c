@@ -76,7 +76,9 @@ int plan_settle(struct plan *plan, struct wick_error *err)
                                   .socket_id = secrets[0],
                                   .token = secrets[1],
                                   .ring_words = MIN_RING_WORDS,
-                                  .heap_interval = (uint64_t)plan->heap_interval};
+                                  .heap_interval = (uint64_t)plan->heap_interval,
+                                  .block_threshold_ns = (uint64_t)plan->block_threshold_ns,
+                                  .wall_period_ns = (uint64_t)(NS_PER_SECOND / plan->wall_hz)};
     for (size_t i = 0; kinds[i]; i++)
         if (plan->kinds[i])
             settings->records |= kinds[i]->records;

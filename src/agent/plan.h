@@ -9,6 +9,9 @@
 enum {
     DEFAULT_HZ = 100,
     MAX_HZ = 10000,
+    DEFAULT_WALL_HZ = 20,
+    MAX_WALL_HZ = 500,
+    DEFAULT_BLOCK_THRESHOLD_NS = 1000000,
     DEFAULT_HEAP_INTERVAL = 512 * 1024,
     MAX_HEAP_INTERVAL = 1 << 30
 };
@@ -17,6 +20,8 @@ struct plan {
     /* The user's. */
     int64_t hz;
     int64_t heap_interval;
+    int64_t block_threshold_ns;
+    int64_t wall_hz;
     bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
     bool keeps_own_frames;
 

@@ -73,6 +73,7 @@ struct cpu_record {
     uint8_t main_thread;
     uint8_t overdue; /* No sample landed in this time. The frames are only what is known anyway. */
     uint8_t unused;
+    uint64_t tid; /* In the process's own namespace. */
     char thread_name[ARENA_NAME_BYTES];
     uint64_t frames[];
 };

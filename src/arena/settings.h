@@ -10,7 +10,14 @@
 /* Stands in for it where the probe followed a program into an environment that did not have it. */
 #define SETTINGS_HIDDEN_VARIABLE "WICK_HIDDEN_AGENT"
 
-enum { RECORDS_CPU = 1, RECORDS_HEAP = 2, RECORDS_MAPPINGS = 4 };
+enum {
+    RECORDS_CPU = 1,
+    RECORDS_HEAP = 2,
+    RECORDS_MAPPINGS = 4,
+    RECORDS_WAITS = 8,
+    RECORDS_HOLDS = 16,
+    RECORDS_THREADS = 32, /* The agent reads threads from outside, which the process must allow. */
+};
 
 struct settings {
     uint64_t agent_pid;
@@ -22,6 +29,8 @@ struct settings {
     uint64_t cpu_period_ns; /* Shorter than a tick only if a perf clock is to be used. */
     uint64_t records;       /* A sum of RECORDS_ values. */
     uint64_t heap_interval; /* The mean of the bytes between samples; 1 for every allocation. */
+    uint64_t block_threshold_ns; /* Every wait this long is recorded. */
+    uint64_t wall_period_ns;
 };
 
 enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };

@@ -1,5 +1,6 @@
 /* run.c: `wick run`. */
 #include "base/clock.h"
+#include "base/moment.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/summary.h"
@@ -18,7 +19,8 @@ static const struct command_option option_output = {
 static const struct command_option option_profiles = {
     .name = "profiles",
     .value = "KIND,...",
-    .help = "record only some of cpu, heap, allocs, peak and mapped (default: all)",
+    .help = "record only some of cpu, heap, allocs, peak, mapped, block, mutex, wall and threads "
+            "(default: all)",
     .variable = "WICK_PROFILES",
 };
 
@@ -34,6 +36,20 @@ static const struct command_option option_heap_interval = {
     .value = "SIZE",
     .help = "mean bytes allocated between samples; 1 records every allocation (default: 512KiB)",
     .variable = "WICK_HEAP_INTERVAL",
+};
+
+static const struct command_option option_block_threshold = {
+    .name = "block-threshold",
+    .value = "TIME",
+    .help = "record every wait this long, and a fair share of shorter ones (default: 1ms)",
+    .variable = "WICK_BLOCK_THRESHOLD",
+};
+
+static const struct command_option option_wall_hz = {
+    .name = "wall-hz",
+    .value = "N",
+    .help = "looks at every thread per second, from 1 to 500 (default: 20)",
+    .variable = "WICK_WALL_HZ",
 };
 
 static const struct command_option option_own_frames = {
@@ -60,13 +76,16 @@ static int run(const struct arguments *arguments)
 {
     struct plan plan = {.hz = DEFAULT_HZ,
                         .heap_interval = DEFAULT_HEAP_INTERVAL,
+                        .block_threshold_ns = DEFAULT_BLOCK_THRESHOLD_NS,
+                        .wall_hz = DEFAULT_WALL_HZ,
                         .keeps_own_frames = arguments_flag(arguments, &option_own_frames)};
     char *const *command = arguments->operands;
     struct wick_error err;
 
     if (arguments->n_operands == 0)
         return cli_usage_error(&command_run, "name the command to run: wick run -- ./server");
-    if (!arguments_integer(arguments, &option_hz, 1, MAX_HZ, &plan.hz))
+    if (!arguments_integer(arguments, &option_hz, 1, MAX_HZ, &plan.hz) ||
+        !arguments_integer(arguments, &option_wall_hz, 1, MAX_WALL_HZ, &plan.wall_hz))
         return EXIT_USAGE;
     const char *interval = arguments_text(arguments, &option_heap_interval);
     if (interval && (!units_parse_size(interval, &plan.heap_interval) || plan.heap_interval < 1 ||
@@ -75,6 +94,15 @@ static int run(const struct arguments *arguments)
                                "--heap-interval (or WICK_HEAP_INTERVAL) takes a size from 1 to "
                                "1GiB, such as 64KiB, not '%s'",
                                interval);
+    const char *threshold = arguments_text(arguments, &option_block_threshold);
+    if (threshold && strcmp(threshold, "0") == 0)
+        plan.block_threshold_ns = 0;
+    else if (threshold &&
+             (!duration_parse(threshold, &plan.block_threshold_ns) || plan.block_threshold_ns < 0))
+        return cli_usage_error(&command_run,
+                               "--block-threshold (or WICK_BLOCK_THRESHOLD) takes a time such as "
+                               "100us or 5ms, or 0, not '%s'",
+                               threshold);
     if (plan_choose_kinds(&plan, arguments_text(arguments, &option_profiles), &err) != WICK_OK)
         return cli_usage_error(&command_run, "%s", err.message);
 
@@ -121,8 +149,9 @@ const struct command command_run = {
         "process has ended, even by a crash or SIGKILL, one profile of each kind covers them all. "
         "The command needs no rebuild, but must be dynamically linked.",
     .options = (const struct command_option *const[]){&option_output, &option_profiles, &option_hz,
-                                                      &option_heap_interval, &option_own_frames,
-                                                      &option_quiet, NULL},
+                                                      &option_heap_interval,
+                                                      &option_block_threshold, &option_wall_hz,
+                                                      &option_own_frames, &option_quiet, NULL},
     .examples =
         (const struct command_example[]){
             {"wick run -- ./server --port 8080", "until it exits, or you press Ctrl-C"},

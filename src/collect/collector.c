@@ -43,6 +43,7 @@ void collector_free(struct collector *collector)
     naming_release(collector);
     binaries_free(&collector->binaries);
     interner_free(&collector->names);
+    interner_free(&collector->tag_sets);
     free(collector);
 }
 
@@ -109,6 +110,15 @@ void collector_note_unprobed(struct collector *collector, enum executable_kind k
         if (program->path == name)
             return;
     (void)vec_push(&collector->unprobed, (struct unprobed){kind, name});
+}
+
+uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count)
+{
+    struct interner *const sets = &collector->tag_sets;
+    const size_t size = count * sizeof *tags;
+    const uint32_t set = sets->entries.count < MAX_NAMES ? interner_add(sets, tags, size)
+                                                         : interner_find(sets, tags, size);
+    return set == INTERNER_NONE ? 0 : set + 1;
 }
 
 uint32_t collector_name(struct collector *collector, const char *text, size_t max_length)

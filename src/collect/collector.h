@@ -19,6 +19,17 @@ enum { MAX_UNPROBED = 64, MAX_DEATHS = 8 };
 
 enum process_end { PROCESS_EXITED, PROCESS_CALLED_EXEC };
 
+enum { MAX_TAGS = 4 };
+
+/* One more label. It is `text` if that is not NAME_NONE; else, if `binary` is not 0, the name of
+ * the variable at the ELF address `number` in binary `binary` - 1, if it has one; else the number.
+ */
+struct tag {
+    uint32_t key, text; /* Names. */
+    uint64_t binary;
+    int64_t number;
+};
+
 struct death {
     pid_t pid;
     uint32_t name;
@@ -42,6 +53,8 @@ struct collector {
     struct binaries binaries;
     VEC(struct generated_code *) generated;
     struct interner names; /* Of processes, threads and frames that have no binary. */
+
+    struct interner tag_sets; /* Arrays of `struct tag`. */
 
     /* Since the start. */
     uint64_t counters[ARENA_COUNTERS];
@@ -80,6 +93,9 @@ void collector_take_file(struct collector *collector, struct process *process, i
 
 void collector_note_unprobed(struct collector *collector, enum executable_kind kind,
                              const char *path);
+
+/* For the kinds: numbers a set of up to MAX_TAGS tags. Gives 0 if there is no room. */
+uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count);
 
 /* For the kinds. Gives NAME_UNKNOWN if there is no room for the name. */
 uint32_t collector_name(struct collector *collector, const char *text, size_t max_length);

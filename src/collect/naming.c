@@ -176,7 +176,19 @@ static bool is_way_in(const struct wick_profile *profile, wick_id id)
             strcmp(function.name, "reallocarray") == 0);
 }
 
-static void add_row(const struct naming *naming, const struct stack_table *table,
+/* Returns false for a variable that has no name. */
+static bool label_of(struct naming *naming, const struct tag *tag, struct wick_label *label)
+{
+    const struct collector *collector = naming->collector;
+    *label = (struct wick_label){.key = interner_text(&collector->names, tag->key)};
+    if (tag->text != NAME_NONE)
+        label->text = interner_text(&collector->names, tag->text);
+    else
+        label->number = tag->number;
+    return tag->binary == 0;
+}
+
+static void add_row(struct naming *naming, const struct stack_table *table,
                     const struct stack_row *row)
 {
     const struct interner *names = &naming->collector->names;
@@ -187,7 +199,7 @@ static void add_row(const struct naming *naming, const struct stack_table *table
             !is_way_in(naming->profile, naming->locations[node - 1]))
             stack[depth++] = naming->locations[node - 1];
 
-    struct wick_label labels[3] = {{.key = "pid", .number = row->labels.pid}};
+    struct wick_label labels[3 + MAX_TAGS] = {{.key = "pid", .number = row->labels.pid}};
     size_t n_labels = 1;
     if (row->labels.process != NAME_NONE)
         labels[n_labels++] = (struct wick_label){.key = "process",
@@ -195,6 +207,11 @@ static void add_row(const struct naming *naming, const struct stack_table *table
     if (row->labels.thread != NAME_NONE)
         labels[n_labels++] =
             (struct wick_label){.key = "thread", .text = interner_text(names, row->labels.thread)};
+    if (row->labels.tags != 0) {
+        const struct interned set = naming->collector->tag_sets.entries.items[row->labels.tags - 1];
+        for (size_t i = 0; i < set.size / sizeof(struct tag); i++)
+            n_labels += label_of(naming, (const struct tag *)set.bytes + i, &labels[n_labels]);
+    }
     wick_profile_add_sample(
         naming->profile,
         &(struct wick_sample){stack, depth, row->values, SAMPLE_VALUES, labels, n_labels});

@@ -24,6 +24,7 @@ struct sample_labels {
     uint32_t process;
     uint32_t thread;
     int32_t pid;
+    uint32_t tags; /* From `collector_tags`, or 0. */
 };
 
 struct sample {

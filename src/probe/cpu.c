@@ -177,6 +177,7 @@ static uint32_t weigh(struct cpu_clock *clock, const siginfo_t *info)
 static void send_record(struct thread *thread, struct cpu_record *record, struct stack_walk walk)
 {
     record->truncated = walk.truncated;
+    record->tid = (uint64_t)thread->tid;
     record->main_thread = thread->tid == probe.pid;
     memcpy(record->thread_name, thread_name_get(&thread->name), ARENA_NAME_BYTES);
     if (walk.lost ||

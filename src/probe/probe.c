@@ -72,6 +72,9 @@ static struct arena *connect_arena(bool new_program)
         modules_start();
         executable = (int)raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC);
     }
+    /* Under Yama only an ancestor may read a process's threads, unless it names another. */
+    if (probe.settings.records & RECORDS_THREADS)
+        raw_syscall(SYS_prctl, PR_SET_PTRACER, probe.settings.agent_pid);
     char name[ARENA_NAME_BYTES] = "";
     raw_syscall(SYS_prctl, PR_GET_NAME, name);
     if (!message_send(&probe.settings, MESSAGE_HELLO, (uint32_t)probe.pid, name, fd, executable)) {
