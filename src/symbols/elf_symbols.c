@@ -104,3 +104,25 @@ void *elf_symbols_open_debugdata(const struct elf_file *file, struct elf_file *i
         vec_free(&image);
     return image.items;
 }
+
+const char *elf_symbols_variable(const struct elf_symbols *table, uint64_t address,
+                                 uint64_t *offset)
+{
+    const char *best = NULL;
+    uint64_t best_size = UINT64_MAX;
+    GElf_Sym symbol;
+
+    for (int i = 0; gelf_getsym(table->symbols, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF ||
+            symbol.st_shndx == SHN_ABS || address - symbol.st_value >= symbol.st_size ||
+            symbol.st_size >= best_size)
+            continue;
+        const char *const name = elf_string(table->strings, symbol.st_name);
+        if (name) {
+            best = name;
+            best_size = symbol.st_size;
+            *offset = address - symbol.st_value;
+        }
+    }
+    return best;
+}

@@ -14,6 +14,7 @@ struct symbolizer {
     bool has_symtab;
     bool has_dwarf;
 
+    struct elf_symbols symtab;
     struct symbol_index index;
     struct fde_table fdes;
     struct plt plt;
@@ -41,6 +42,7 @@ static bool index_symbols(struct symbolizer *symbolizer)
 {
     const struct elf_symbols symtab = find_symtab(symbolizer);
 
+    symbolizer->symtab = symtab;
     symbolizer->has_symtab = symtab.symbols != NULL;
     symbolizer->fdes.file = &symbolizer->file;
     symbolizer->plt.dynamic = elf_symbols_dynamic(&symbolizer->file);
@@ -170,6 +172,24 @@ size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
         prefer_public_name(symbolizer, frame);
     *frames = found->items;
     return symbolizer->names.out_of_memory ? 0 : found->count;
+}
+
+const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address)
+{
+    struct names *const names = &symbolizer->names;
+    struct symbol_frame named;
+    uint64_t offset = 0;
+    const char *const symbol =
+        elf_symbols_variable(&symbolizer->symtab, address, &offset)
+            ?: elf_symbols_variable(&symbolizer->plt.dynamic, address, &offset);
+
+    if (!symbol)
+        return NULL;
+    names->out_of_memory = false;
+    names_set(names, &named, symbol);
+    if (offset != 0)
+        named.name = names_format(names, "%s+0x%" PRIx64, named.name, offset);
+    return names->out_of_memory ? NULL : named.name;
 }
 
 bool symbolizer_has_symtab(const struct symbolizer *symbolizer)

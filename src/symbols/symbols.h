@@ -34,6 +34,10 @@ void symbolizer_close(struct symbolizer *symbolizer);
 size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
                          const struct symbol_frame **frames);
 
+/* The variable that holds an ELF virtual address, demangled: "name" or "name+0x28". NULL if there
+ * is none. It lasts until the symbolizer is closed. Each call searches every symbol. */
+const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address);
+
 /* What was found for the file, in it or in a debug file. With neither, only exported functions
  * have names, and installing its debug symbols would help. */
 bool symbolizer_has_symtab(const struct symbolizer *symbolizer);
