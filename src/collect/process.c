@@ -139,7 +139,7 @@ static size_t drain(struct process *process, bool ended)
         if (record.type == RECORD_MODULE)
             read_module(process, &record);
         for (const struct kind *const *kind = kinds; *kind; kind++)
-            if ((*kind)->record_type == record.type)
+            if ((*kind)->read_record && (*kind)->record_type == record.type)
                 (*kind)->read_record(process, &record);
     }
     read_counters(process);

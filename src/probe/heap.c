@@ -5,7 +5,8 @@
 
 enum {
     /* A caller's first samples in each second are all kept. After that the chance halves each time
-     * that their number doubles, so a storm costs little and leaves other callers as they were. */
+     * that their number doubles, so a storm costs little and leaves most other callers as they
+     * were. */
     CALM_SAMPLES = 2048,
     /* Each doubling of the size, from this part of the interval up, counts as another caller. */
     SMALL_BLOCK_FRACTION = 8,
