@@ -1,5 +1,6 @@
 wick_module(collect
   SOURCES binaries.c binary_file.c capture.c caveats.c collector.c generated_code.c kind.c
-          kind_allocs.c kind_cpu.c kind_heap.c kind_mapped.c kind_peak.c site_reader.c
+          kind_allocs.c kind_cpu.c kind_heap.c kind_mapped.c kind_peak.c kind_waits.c site_reader.c
           mapped_file.c naming.c process.c procfs.c stack_table.c symbolize.c
+          remote_call_names.c remote_modules.c remote_process.c remote_tables.c remote_thread.c
   USES arena unwind symbols profile)

@@ -45,7 +45,7 @@ enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
 void remote_unwind(struct remote_process *remote, pid_t tid,
                    const struct unwind_registers *registers, struct remote_stack *stack);
 
-/* Looks the modules up now if that is due, so that `remote_unwind` is quick. */
+/* Loads every module's tables now, so that `remote_unwind` is quick. */
 void remote_prepare(struct remote_process *remote, pid_t tid);
 
 /* The binary whose code or data holds a run-time address, with the ELF address; or NULL. */

@@ -35,6 +35,7 @@ struct remote_schedule {
 struct remote_status {
     char name[REMOTE_NAME_BYTES]; /* Any bytes, ending with a NUL. */
     char state;                   /* 'R', 'S', 'D', 'T', 't', 'Z' and so on. */
+    int cpu;                      /* Where it last ran, or -1. */
 };
 
 typedef VEC(pid_t) tid_vec;
