@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, heap, memory, process, profiles, sample, thread
+from . import agent, heap, locks, memory, process, profiles, sample, thread
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -14,6 +14,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "thread": thread.measure,
     "memory": memory.measure,
     "heap": heap.measure,
+    "locks": locks.measure,
     "agent": agent.measure,
     "profiles": profiles.measure,
 }

@@ -1,23 +1,13 @@
 /* Depends on the exact return codes of error-checking, recursive, robust and timed locks.
  * Trying a lock before taking it, for one, changes several of them. */
-#include "hazard.h"
-
-#define EXPECT(call, code)                                                                \
-    do {                                                                                  \
-        int got = (call);                                                                 \
-        CHECK(got == (code), "line %d: %s gave %d, not %s", __LINE__, #call, got, #code); \
-    } while (0)
+#include "waits.h"
 
 static pthread_mutex_t mutex;
 static pthread_barrier_t owned;
 
 static void init(int type, int robustness)
 {
-    pthread_mutexattr_t attr;
-    pthread_mutexattr_init(&attr);
-    pthread_mutexattr_settype(&attr, type);
-    pthread_mutexattr_setrobust(&attr, robustness);
-    EXPECT(pthread_mutex_init(&mutex, &attr), 0);
+    make_mutex(&mutex, type, robustness, PTHREAD_PRIO_NONE, PTHREAD_PROCESS_PRIVATE);
 }
 
 static void *outsider(void *unused)

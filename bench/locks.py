@@ -1,0 +1,19 @@
+"""What the block and mutex profiles add to a free lock, and take from a heavily contended one."""
+from .harness import Bench
+from .report import Figure, Target, relative_to
+
+FREE_ROUNDS, CONTENDED_ROUNDS = 7, 31
+THREADS = (2, 8)
+MOST_LOST = 0.05
+
+
+def measure(bench: Bench) -> list[Figure]:
+    contenders = {key: bench.contenders[key] for key in ("bare", "wick")}
+    each = bench.in_turns("cost", "mutex", rounds=FREE_ROUNDS, contenders=contenders)["mutex"]
+    figures = [Figure("locks: ns a pair, uncontended", each, relative_to(each, {"bare": 1.1}))]
+    for threads in THREADS:
+        each = bench.in_turns("contend", str(threads), rounds=CONTENDED_ROUNDS,
+                              contenders=contenders)["contend"]
+        limit = Target(each["bare"] / (1 - MOST_LOST), f" ({MOST_LOST:.0%} less throughput)")
+        figures.append(Figure(f"locks: ns a turn, {threads} threads contend", each, [limit]))
+    return figures
