@@ -36,6 +36,7 @@ enum arena_counter {
     COUNTER_SHORTENED_SITES,    /* Samples that found the sites nearly full. */
     COUNTER_THINNED_BLOCKS,     /* Times that the table of live blocks was full. */
     COUNTER_UNTRACKED_MEMORY,   /* Blocks and mappings for which no memory could be had. */
+    COUNTER_UNBLAMED_WAITS,     /* Other contended locks had their slots. */
     ARENA_COUNTERS
 };
 

@@ -1,4 +1,4 @@
-/* sites.h: the part of an arena's file that holds memory totals, by stack.
+/* sites.h: the part of an arena's file that holds totals of memory and of waits, by stack.
  *
  * It is state and not a stream of events, so nothing can be dropped and become a false leak, and it
  * is current at the moment that the process dies. It starts on the page after the ring, and is
@@ -17,7 +17,21 @@ enum {
     DETAILED_HEAP_INTERVAL = 32 * 1024,
 };
 
-enum site_kind { SITE_HEAP, SITE_MAPPING };
+enum site_kind {
+    SITE_HEAP,
+    SITE_MAPPING,
+    /* These use only `allocated`, for a count of waits and their nanoseconds. */
+    SITE_HOLD_MUTEX,
+    SITE_HOLD_RWLOCK,
+    SITE_WAIT_MUTEX,
+    SITE_WAIT_RWLOCK,
+    SITE_WAIT_CONDITION,
+    SITE_WAIT_BARRIER,
+    SITE_WAIT_JOIN,
+    SITE_WAIT_SEMAPHORE,
+    SITE_WAIT_FUTEX,
+    SITE_KINDS
+};
 
 struct site_amount {
     _Atomic uint64_t object_parts;
@@ -38,6 +52,7 @@ struct site {
     uint8_t kind;
     uint8_t truncated;
     char thread_name[ARENA_NAME_BYTES];
+    uint64_t lock; /* A global one's place, packed as a frame is; or 0. */
     uint64_t frames[];
 };
 
@@ -60,7 +75,7 @@ static inline size_t sites_offset(const struct settings *settings)
 
 static inline size_t sites_capacity(const struct settings *settings)
 {
-    if (!(settings->records & (RECORDS_HEAP | RECORDS_MAPPINGS)))
+    if (!(settings->records & (RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS)))
         return 0;
     return (size_t)(settings->heap_interval < DETAILED_HEAP_INTERVAL ? 512 : 16) << 20;
 }

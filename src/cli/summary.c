@@ -81,11 +81,23 @@ static const struct kind *print_memory(const struct supervisor *supervisor,
         top_print_summary(heap, TOP_ROWS, stderr);
         return &kind_heap;
     }
-    if (peak->total < NOTABLE_HEAP_BYTES)
+    if (peak->total < NOTABLE_HEAP_BYTES || peak->rows.count == 0)
         return NULL;
     cli_note("the heap peaked at %s, %s of it from %.80s", units_format(peak->total, "bytes").text,
              units_percent(peak->rows.items[0].flat, peak->total).text, peak->rows.items[0].name);
     return &kind_peak;
+}
+
+/* One line, if locks held threads up for a tenth of the run. Returns whether they did. */
+static bool print_contention(const struct top *mutex)
+{
+    if (mutex->total == 0 || mutex->total < mutex->duration_ns / 10 || mutex->rows.count == 0)
+        return false;
+    cli_note("threads waited %s for locks, %s of it while %.80s held them",
+             units_format(mutex->total, mutex->unit).text,
+             units_percent(mutex->rows.items[0].flat, mutex->total).text,
+             mutex->rows.items[0].name);
+    return true;
 }
 
 /* Each once, though several profiles have it. */
@@ -164,7 +176,10 @@ static void print_results(const struct summary *summary, const struct supervisor
             read_top(results->paths[i], kinds[i], &results->tops[i]);
     print_cpu(summary, supervisor, top_of(results, &kind_cpu));
     const struct kind *notable = print_memory(supervisor, results);
+    const bool was_contended = print_contention(top_of(results, &kind_mutex));
     print_comments(results, notable == &kind_heap);
+    if (was_contended && notable != &kind_heap)
+        notable = &kind_mutex;
     print_files(summary, results, notable);
     for (size_t i = 0; kinds[i]; i++)
         top_free(&results->tops[i]);

@@ -29,10 +29,13 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
         "An allocator is linked into the executable, where wick cannot see it, so its blocks are "
         "missing; the kind `mapped` may show its memory. Link the allocator as a shared library. "
         "Processes",
+    [COUNTER_UNBLAMED_WAITS] = "Too many locks were contended at once, so the holders of some are "
+                               "missing; the kind `block` has their waiters. Waits",
     [COUNTER_SANITIZED] = "The heap of a program built with a sanitizer is not recorded, so as not "
                           "to upset its leak check. Build it without. Processes",
-    [COUNTER_NO_LEDGER] = "Some processes had no room for wick's tables, and their memory is "
-                          "missing. Raise `ulimit -f` or `ulimit -v`. Processes",
+    [COUNTER_NO_LEDGER] =
+        "Some processes had no room for wick's tables, and their memory and waits are "
+        "missing. Raise `ulimit -f` or `ulimit -v`. Processes",
     [COUNTER_SHORTENED_SITES] = "There were too many different stacks, so later ones are cut short "
                                 "or under [lost]; the totals are right. Samples",
     [COUNTER_THINNED_BLOCKS] = "There were too many live blocks to keep them all, so live values "
@@ -48,9 +51,10 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_TICK_ONLY_THREADS] = RECORDS_CPU,
     [COUNTER_SIGNAL_CONFLICTS] = RECORDS_CPU,
     [COUNTER_OWN_ALLOCATOR] = RECORDS_HEAP,
+    [COUNTER_UNBLAMED_WAITS] = RECORDS_HOLDS,
     [COUNTER_SANITIZED] = RECORDS_HEAP,
-    [COUNTER_NO_LEDGER] = RECORDS_HEAP | RECORDS_MAPPINGS,
-    [COUNTER_SHORTENED_SITES] = RECORDS_HEAP | RECORDS_MAPPINGS,
+    [COUNTER_NO_LEDGER] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
+    [COUNTER_SHORTENED_SITES] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
     [COUNTER_THINNED_BLOCKS] = RECORDS_HEAP,
     [COUNTER_UNTRACKED_MEMORY] = RECORDS_HEAP | RECORDS_MAPPINGS,
 };

@@ -38,9 +38,14 @@ struct kind {
     /* ...or this, which is asked when a capture needs it. Unless the kind is a snapshot, it gives
      * what is new since it was last asked. */
     void (*read_state)(struct process *process, struct sample_sink sink);
+
+    /* Adds comments on what this kind alone is missing. May be NULL. */
+    void (*explain)(const struct collector *collector, struct wick_profile *profile);
 };
 
-extern const struct kind kind_cpu, kind_heap, kind_allocs, kind_peak, kind_mapped;
+extern const struct kind kind_cpu, kind_heap, kind_allocs, kind_peak, kind_mapped, kind_block,
+    kind_mutex;
+extern const struct kind kind_wall, kind_threads;
 
 enum { MAX_KINDS = 16 };
 

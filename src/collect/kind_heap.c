@@ -3,7 +3,7 @@
 
 static void read_state(struct process *process, struct sample_sink sink)
 {
-    sites_read(process, SITE_HEAP, site_measure_live, sink);
+    sites_read(process, SITE_HEAP, SITE_HEAP, site_measure_live, sink);
 }
 
 const struct kind kind_heap = {

@@ -9,7 +9,7 @@ static int64_t period(const struct settings *settings)
 
 static void read_state(struct process *process, struct sample_sink sink)
 {
-    sites_read(process, SITE_MAPPING, site_measure_live, sink);
+    sites_read(process, SITE_MAPPING, SITE_MAPPING, site_measure_live, sink);
 }
 
 const struct kind kind_mapped = {

@@ -12,7 +12,7 @@ static void measure(struct process *process, const struct site *site, size_t ind
 
 static void read_state(struct process *process, struct sample_sink sink)
 {
-    sites_read(process, SITE_HEAP, measure, sink);
+    sites_read(process, SITE_HEAP, SITE_HEAP, measure, sink);
 }
 
 const struct kind kind_peak = {

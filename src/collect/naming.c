@@ -181,11 +181,17 @@ static bool label_of(struct naming *naming, const struct tag *tag, struct wick_l
 {
     const struct collector *collector = naming->collector;
     *label = (struct wick_label){.key = interner_text(&collector->names, tag->key)};
-    if (tag->text != NAME_NONE)
+    if (tag->text != NAME_NONE) {
         label->text = interner_text(&collector->names, tag->text);
-    else
+    } else if (tag->binary == 0) {
         label->number = tag->number;
-    return tag->binary == 0;
+    } else {
+        switch_binary(naming, collector->binaries.all.items[tag->binary - 1]);
+        struct symbolizer *const symbolizer = naming->binary->symbolizer;
+        label->text = symbolizer ? symbolizer_variable(symbolizer, (uint64_t)tag->number) : NULL;
+        return label->text != NULL;
+    }
+    return true;
 }
 
 static void add_row(struct naming *naming, const struct stack_table *table,
@@ -249,9 +255,9 @@ bool naming_add_samples(struct collector *collector, const struct kind *kind,
             naming.locations[spots[i].node] = i > 0 && compare_spots(&spots[i - 1], &spots[i]) == 0
                                                   ? naming.locations[spots[i - 1].node]
                                                   : locate(&naming, &spots[i]);
-        switch_binary(&naming, NULL);
         vec_for_each (row, &table->rows)
             add_row(&naming, table, row);
+        switch_binary(&naming, NULL);
         add_overflow(table, profile);
     }
     free(spots);

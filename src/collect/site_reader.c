@@ -51,8 +51,51 @@ void site_measure_live(struct process *process, const struct site *site, size_t 
     site_amount_values(&site->live, values);
 }
 
-void sites_read(struct process *process, enum site_kind kind, site_measure *measure,
-                struct sample_sink sink)
+void site_measure_growth(struct process *process, const struct site *site, size_t index,
+                         int64_t values[SAMPLE_VALUES])
+{
+    int64_t totals[SAMPLE_VALUES];
+    site_amount_values(&site->allocated, totals);
+    /* Without memory to note it, the growth waits for the next reading. */
+    while (process->allocated.count < (index + 1) * SAMPLE_VALUES)
+        if (!vec_push(&process->allocated, 0))
+            return;
+    int64_t *const before = &process->allocated.items[index * SAMPLE_VALUES];
+    for (size_t i = 0; i < SAMPLE_VALUES; i++) {
+        values[i] = totals[i] > before[i] ? totals[i] - before[i] : 0;
+        before[i] = totals[i];
+    }
+}
+
+/* The labels `wait` and, for a global, `lock`. */
+static uint32_t tags_of(struct process *process, uint8_t kind, uint64_t lock)
+{
+    static const char *const primitives[SITE_KINDS] = {
+        [SITE_HOLD_MUTEX] = "mutex",    [SITE_HOLD_RWLOCK] = "rwlock",
+        [SITE_WAIT_MUTEX] = "mutex",    [SITE_WAIT_RWLOCK] = "rwlock",
+        [SITE_WAIT_CONDITION] = "cond", [SITE_WAIT_BARRIER] = "barrier",
+        [SITE_WAIT_JOIN] = "join",      [SITE_WAIT_SEMAPHORE] = "semaphore",
+        [SITE_WAIT_FUTEX] = "futex"};
+    struct collector *const collector = process->collector;
+    if (!primitives[kind])
+        return 0;
+
+    struct frame place[PROCESS_MAX_FRAMES];
+    const bool is_global =
+        lock != 0 &&
+        process_stack(process, (struct packed_stack){&lock, 1, false, true}, place) == 1 &&
+        place->source < SOURCE_GENERATED;
+    const struct tag tags[] = {
+        {collector_name(collector, "wait", SIZE_MAX),
+         collector_name(collector, primitives[kind], SIZE_MAX), 0, 0},
+        {collector_name(collector, "lock", SIZE_MAX), NAME_NONE, is_global ? place->source + 1 : 0,
+         is_global ? (int64_t)place->address : 0},
+    };
+    return collector_tags(collector, tags, 1 + is_global);
+}
+
+void sites_read(struct process *process, enum site_kind first, enum site_kind last,
+                site_measure *measure, struct sample_sink sink)
 {
     struct site_cursor cursor = start(process);
     for (size_t index = 0; advance(&cursor); index++) {
@@ -60,7 +103,8 @@ void sites_read(struct process *process, enum site_kind kind, site_measure *meas
         struct sample sample = {.frames = frames,
                                 .n_frames = 1,
                                 .labels = {.process = process->name, .pid = process->pid}};
-        if (cursor.site->kind == kind)
+        const uint8_t kind = *(const volatile uint8_t *)&cursor.site->kind;
+        if (kind >= first && kind <= last)
             measure(process, cursor.site, index, sample.values);
         if (sample.values[0] == 0 && sample.values[1] == 0)
             continue;
@@ -68,6 +112,7 @@ void sites_read(struct process *process, enum site_kind kind, site_measure *meas
         char name[ARENA_NAME_BYTES];
         memcpy(name, cursor.site->thread_name, sizeof name);
         sample.labels.thread = collector_name(process->collector, name, sizeof name);
+        sample.labels.tags = tags_of(process, kind, cursor.site->lock);
         frames[0] = (struct frame){SOURCE_NAME, NAME_LOST};
         if (cursor.n_frames > 0)
             sample.n_frames =

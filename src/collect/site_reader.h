@@ -1,4 +1,4 @@
-/* site_reader.h: reads the memory totals of a process (arena/sites.h), alive or dead. A live one
+/* site_reader.h: reads the totals of a process (arena/sites.h), alive or dead. A live one
  * may be changing them, which can misplace the one sample under way. */
 #ifndef WICK_COLLECT_SITE_READER_H
 #define WICK_COLLECT_SITE_READER_H
@@ -10,14 +10,17 @@
 typedef void site_measure(struct process *process, const struct site *site, size_t index,
                           int64_t values[SAMPLE_VALUES]);
 
-/* Gives the sink a sample for each site of one kind whose values are not zero. */
-void sites_read(struct process *process, enum site_kind kind, site_measure *measure,
-                struct sample_sink sink);
+/* Gives the sink a sample for each site of these kinds whose values are not zero. */
+void sites_read(struct process *process, enum site_kind first, enum site_kind last,
+                site_measure *measure, struct sample_sink sink);
 
 /* Whole objects and bytes. Amounts that no machine could hold become zero. */
 void site_amount_values(const struct site_amount *amount, int64_t values[SAMPLE_VALUES]);
 
 site_measure site_measure_live;
+
+/* How much its running total has grown since it was last measured. */
+site_measure site_measure_growth;
 
 int64_t sites_live_heap_bytes(const struct process *process);
 

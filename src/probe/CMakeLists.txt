@@ -2,7 +2,7 @@ add_library(wick_probe SHARED
   blocks.c bytes.c cpu.c environment.c exec.c handler.c heap.c heap_extras.c heap_libc.c
   host_handler.c ledger.c mappings.c modules.c overdue.c probe.c real.c rebind.c regions.c seccomp.c
   signal_actions.c signal_mask.c signal_stack.c signal_waits.c stack.c stack_switch.c system_calls.c
-  thread_name.c threads.c)
+  thread_name.c threads.c blocking.c debts.c locks.c waits.c)
 # Or the compiler would turn these functions into calls to themselves.
 set_source_files_properties(bytes.c heap_libc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 target_link_libraries(wick_probe PRIVATE wick_arena wick_unwind)
@@ -14,7 +14,8 @@ target_compile_options(wick_probe PRIVATE -O2 -fno-plt -fno-delete-null-pointer-
                                           -U_FORTIFY_SOURCE -Wno-deprecated-declarations)
 # now: lazy binding would run the loader in a signal handler.
 target_link_options(wick_probe PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs
-                                       LINKER:-Bsymbolic-functions,--as-needed)
+                                       LINKER:-Bsymbolic-functions,--as-needed
+                                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 
 # Unit tests can reach only the probe's headers: its hooks would stand in front of the sanitizers'.
 if(WICK_TESTS)

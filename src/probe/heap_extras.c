@@ -10,18 +10,19 @@ typedef uintptr_t word;
 #define BLOCK_AND_WORDS (void *block, word b, word c)
 
 /* The allocating ones have the size first. */
-#define ALLOCATING(X)                                                                          \
-    X(_Znwm)                                                                                   \
-    X(_Znam)                                                                                   \
-    X(_ZnwmRKSt9nothrow_t)                                                                     \
-    X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t)                     \
-        X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t) X(mallocx) \
-            X(tc_malloc) X(mi_malloc) X(mi_zalloc)
+#define ALLOCATING(X)                                                                     \
+    X(_Znwm)                                                                              \
+    X(_Znam)                                                                              \
+    X(_ZnwmRKSt9nothrow_t)                                                                \
+    X(_ZnamRKSt9nothrow_t)                                                                \
+    X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t) \
+        X(_ZnamSt11align_val_tRKSt9nothrow_t) X(mallocx) X(tc_malloc) X(mi_malloc) X(mi_zalloc)
 #define FREEING(X)                                                                              \
     X(_ZdlPv)                                                                                   \
     X(_ZdaPv)                                                                                   \
     X(_ZdlPvm)                                                                                  \
-    X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t)         \
+    X(_ZdaPvm)                                                                                  \
+    X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t)                    \
         X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)            \
             X(_ZdlPvSt11align_val_tRKSt9nothrow_t) X(_ZdaPvSt11align_val_tRKSt9nothrow_t)       \
                 X(dallocx) X(sdallocx) X(free_sized) X(free_aligned_sized) X(tc_free)           \
@@ -78,7 +79,7 @@ static bool executable_has_allocator(void)
 {
     static const char *const names[] = {"je_malloc", "_rjem_malloc", "tc_malloc", "mi_malloc"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (rebind_defines(_r_debug.r_map, names[i]))
+        if (rebind_function(_r_debug.r_map, names[i]))
             return true;
     return false;
 }
@@ -86,20 +87,20 @@ static bool executable_has_allocator(void)
 void heap_extras_start(void)
 {
     struct dl_find_object found;
-    const bool is_overridden = rebind_defines(_r_debug.r_map, "malloc");
+    const bool is_overridden = rebind_function(_r_debug.r_map, "malloc");
     if (!(probe.settings.records & (RECORDS_HEAP | RECORDS_MAPPINGS)) ||
         _dl_find_object((void *)REAL(malloc), &found) != 0)
         return;
     if (is_overridden || executable_has_allocator())
         probe_count(COUNTER_OWN_ALLOCATOR, 1);
 
-    const bool is_libc = rebind_defines(found.dlfo_link_map, "gnu_get_libc_version");
+    const bool is_libc = rebind_function(found.dlfo_link_map, "gnu_get_libc_version");
     if (!is_libc)
         allocator = found;
     if (!(probe.settings.records & RECORDS_HEAP))
         return;
     /* It judges each allocation by its caller, which for a sampled one would be us. */
-    if (rebind_defines(found.dlfo_link_map, "__sanitizer_print_stack_trace")) {
+    if (rebind_function(found.dlfo_link_map, "__sanitizer_print_stack_trace")) {
         probe_count(COUNTER_SANITIZED, 1);
         return;
     }

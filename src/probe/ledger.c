@@ -40,28 +40,17 @@ struct call {
     struct ledger_visit visit;
     ledger_work *work;
     void *argument;
-    uint64_t pc, sp, fp, rbx;
 };
 
 static bool run_work(void *context, void *unused_b, void *unused_c)
 {
     (void)unused_b;
     (void)unused_c;
-    enum { DWARF_RBX = 3 };
     struct call *const call = context;
-    struct unwind_registers registers;
-    registers.pc = call->pc;
-    registers.values[UNWIND_SP] = call->sp;
-    registers.values[UNWIND_FP] = call->fp;
-    registers.values[DWARF_RBX] = call->rbx;
-    registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP | 1U << DWARF_RBX;
-    call->visit.registers = &registers;
-
     const unsigned control = __builtin_ia32_stmxcsr();
     __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
     call->work(&call->visit, call->argument);
     __builtin_ia32_ldmxcsr(control);
-    call->visit.registers = NULL;
     return true;
 }
 
@@ -70,16 +59,9 @@ bool ledger_enter(ledger_work *work, void *argument)
     if (!probe_is_active() || ledger.has_failed)
         return false;
     const uint64_t mask = signal_block_all();
-    struct call call = {{current_thread ?: threads_borrow(), NULL}, work, argument, 0, 0, 0, 0};
+    struct call call = {{current_thread ?: threads_borrow(), {0}}, work, argument};
     if (call.visit.thread) {
-        __asm__ volatile("mov %%rsp, %1\n"
-                         "mov %%rbp, %2\n"
-                         "mov %%rbx, %3\n"
-                         "lea 0(%%rip), %%rax\n"
-                         "mov %%rax, %0"
-                         : "=m"(call.pc), "=m"(call.sp), "=m"(call.fp), "=m"(call.rbx)
-                         :
-                         : "rax");
+        STACK_ORIGIN_HERE(call.visit.origin);
         call_on_stack(&call, NULL, NULL, run_work, thread_work_stack_top(call.visit.thread));
         if (!current_thread)
             threads_give_back(call.visit.thread);
@@ -88,13 +70,16 @@ bool ledger_enter(ledger_work *work, void *argument)
     return call.visit.thread != NULL;
 }
 
-const struct site *ledger_describe_caller(const struct ledger_visit *visit, enum site_kind kind)
+struct site *ledger_describe(const struct ledger_visit *visit, enum site_kind kind,
+                             const struct stack_copy *copy)
 {
     struct site *const site = (struct site *)visit->thread->scratch;
-    const struct stack_walk walk = stack_capture(visit->thread, visit->registers, site->frames);
+    const struct stack_walk walk =
+        stack_capture_from(visit->thread, &visit->origin, copy, site->frames);
     site->n_frames = (uint16_t)walk.n_frames;
     site->kind = (uint8_t)kind;
     site->truncated = walk.truncated;
+    site->lock = 0;
     memcpy(site->thread_name, thread_name_get(&visit->thread->name), ARENA_NAME_BYTES);
     return site;
 }
@@ -152,8 +137,9 @@ static bool open_store(void)
     }
     ledger.mapped_bytes = FIRST_STORE_BYTES;
     ledger.n_slots = FIRST_INDEX_SLOTS;
-    site_at(lost_site(SITE_MAPPING))->kind = SITE_MAPPING;
-    ledger.store->used = 2 * site_bytes(0);
+    for (enum site_kind kind = 0; kind < SITE_KINDS; kind++)
+        site_at(lost_site(kind))->kind = (uint8_t)kind;
+    ledger.store->used = SITE_KINDS * site_bytes(0);
     probe.arena->has_used_sites = true;
     return true;
 }
@@ -232,8 +218,7 @@ static void grow_index(void)
         return;
     ledger.index = memset(grown, 0, size);
     ledger.n_slots *= 4;
-    for (site_id id = lost_site(SITE_MAPPING); id < end_of_sites();
-         id += site_bytes(site_at(id)->n_frames))
+    for (site_id id = lost_site(0); id < end_of_sites(); id += site_bytes(site_at(id)->n_frames))
         if (site_at(id)->n_frames > 0)
             link_site(id);
 }

@@ -1,4 +1,4 @@
-/* ledger.h: the one way into the tables of live memory, and their totals in the arena (sites.h).
+/* ledger.h: the one way into the tables of live memory, and the totals in the arena (sites.h).
  *
  * Work on them runs on the probe's own stack with every signal blocked. So it needs almost no room
  * from the caller, and no handler, longjmp or cancellation can find the lock held. It never calls
@@ -10,7 +10,6 @@
 
 #include "arena/sites.h"
 #include "probe/threads.h"
-#include "unwind/unwind.h"
 
 /* A site's offset in the store. */
 typedef uint32_t site_id;
@@ -21,8 +20,8 @@ struct amount {
 };
 
 struct ledger_visit {
-    struct thread *thread;                    /* The caller's, or one borrowed for the visit. */
-    const struct unwind_registers *registers; /* Of the caller. */
+    struct thread *thread;      /* The caller's, or one borrowed for the visit. */
+    struct stack_origin origin; /* Of the caller. */
 };
 
 typedef void ledger_work(const struct ledger_visit *visit, void *argument);
@@ -35,8 +34,10 @@ bool ledger_wipe_on_fork(void *start, size_t size);
 
 /* The rest is for `work`. */
 
-/* Walks the caller's stack into the thread's scratch space. Call it before taking the lock. */
-const struct site *ledger_describe_caller(const struct ledger_visit *visit, enum site_kind kind);
+/* Walks the caller's stack, or an earlier copy of it, into the thread's scratch space. Call it
+ * before taking the lock. */
+struct site *ledger_describe(const struct ledger_visit *visit, enum site_kind kind,
+                             const struct stack_copy *copy);
 
 /* Returns false, without the lock, if the store cannot be had. */
 bool ledger_lock(void);

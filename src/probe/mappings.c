@@ -5,6 +5,7 @@
 #include "probe/heap_extras.h"
 #include "probe/real.h"
 #include "probe/regions.h"
+#include "unwind/unwind.h"
 
 #include <stdarg.h>
 
@@ -51,7 +52,7 @@ static void apply(const struct ledger_visit *visit, void *argument)
     if (change->kind == CHANGE_OPEN && !holds_reservation(range))
         return;
     const struct site *described = change->kind == CHANGE_MAP || change->kind == CHANGE_OPEN
-                                       ? ledger_describe_caller(visit, SITE_MAPPING)
+                                       ? ledger_describe(visit, SITE_MAPPING, NULL)
                                        : NULL;
     change->region = (struct region){0};
     if (!ledger_lock())

@@ -4,6 +4,7 @@
 
 #include "arena/message.h"
 #include "arena/sites.h"
+#include "probe/debts.h"
 #include "probe/environment.h"
 #include "probe/heap.h"
 #include "probe/heap_extras.h"
@@ -11,6 +12,7 @@
 #include "probe/real.h"
 #include "probe/signal_actions.h"
 #include "probe/threads.h"
+#include "probe/waits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,6 +103,8 @@ void probe_after_fork(void)
     }
     modules_after_fork();
     threads_after_fork();
+    debts_after_fork();
+    waits_after_fork();
     heap_restart();
 }
 
@@ -116,8 +120,9 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     probe.pid = (pid_t)raw_syscall(SYS_getpid);
     probe.in_tree = environment_take_settings(environment, &probe.settings);
     if (probe.in_tree && connect_arena(true) && signal_claim(SIGNAL_PRIMARY)) {
-        pthread_atfork(NULL, NULL, probe_after_fork);
+        pthread_atfork(debts_before_fork, NULL, probe_after_fork);
         threads_start();
+        waits_start();
         heap_extras_start();
         heap_restart();
     }
@@ -126,6 +131,8 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 
 __attribute__((destructor)) static void settle(void)
 {
+    if (waits_are_deferred)
+        waits_flush();
     if (current_thread)
         cpu_settle(current_thread, NULL);
 }

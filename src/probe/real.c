@@ -12,11 +12,38 @@ static void first_free(void *block)
     real_functions.free(block);
 }
 
-struct real_functions real_functions = {.malloc = first_malloc, .free = first_free};
+static int first_lock(pthread_mutex_t *mutex)
+{
+    real_resolve();
+    return real_functions.pthread_mutex_lock(mutex);
+}
+
+static int first_unlock(pthread_mutex_t *mutex)
+{
+    real_resolve();
+    return real_functions.pthread_mutex_unlock(mutex);
+}
+
+struct real_functions real_functions = {.malloc = first_malloc,
+                                        .free = first_free,
+                                        .pthread_mutex_lock = first_lock,
+                                        .pthread_mutex_unlock = first_unlock};
+
+/* Before glibc 2.36, dlsym gives a function's oldest version. dlvsym alone would pass over another
+ * library's hook. */
+static void *unless_oldest(void *found, const char *name)
+{
+    return found == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5") ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2")
+                                                           : found;
+}
 
 #define RESOLVE(name, ...) real_functions.name = dlsym(RTLD_NEXT, #name);
 
 void real_resolve(void)
 {
     REAL_FUNCTIONS(RESOLVE, RESOLVE)
+    real_functions.pthread_cond_wait =
+        unless_oldest(real_functions.pthread_cond_wait, "pthread_cond_wait");
+    real_functions.pthread_cond_timedwait =
+        unless_oldest(real_functions.pthread_cond_timedwait, "pthread_cond_timedwait");
 }

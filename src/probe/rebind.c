@@ -52,9 +52,10 @@ static Elf64_Sym *find_definition(const struct link_map *object, const char *nam
     return NULL;
 }
 
-bool rebind_defines(const struct link_map *object, const char *name)
+void *rebind_function(const struct link_map *object, const char *name)
 {
-    return find_definition(object, name) != NULL;
+    const Elf64_Sym *symbol = find_definition(object, name);
+    return symbol ? (void *)(object->l_addr + symbol->st_value) : NULL;
 }
 
 static int protection_of(const struct dl_phdr_info *object, uintptr_t address)
@@ -136,7 +137,7 @@ static void visit_references(struct job *job, const struct dl_phdr_info *object,
         if (entries != job->library->l_ld) {
             if (*slot >= job->lowest && *slot <= job->highest)
                 rebind_reference(job, object, names + symbol->st_name, slot);
-        } else if (type != R_X86_64_64 && !rebind_defines(job->library, "gnu_get_libc_version")) {
+        } else if (type != R_X86_64_64 && !rebind_function(job->library, "gnu_get_libc_version")) {
             bind_to_itself(job, object, names + symbol->st_name, symbol, slot);
         }
     }

@@ -12,7 +12,8 @@ struct rebinding {
     void **real; /* Gets the library's function. Must be NULL before. */
 };
 
-bool rebind_defines(const struct link_map *object, const char *name);
+/* The object's own definition of a function, or NULL. */
+void *rebind_function(const struct link_map *object, const char *name);
 
 /* For each name that the library defines, changes its symbol, which serves every later look-up, and
  * the references that are bound already. The library's calls to its own C functions are bound to

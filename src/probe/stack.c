@@ -20,6 +20,8 @@ static _Alignas(PAGE_BYTES) struct unwind_cache cache;
 
 struct walk {
     const struct thread *thread;
+    const struct stack_copy *copy; /* Or NULL. */
+    bool trusts_beyond_copy;
     struct module_search modules;
     uintptr_t good_page; /* A page of the thread's stack that proved readable. */
     uintptr_t chunk_address;
@@ -69,6 +71,15 @@ static const uint8_t *reach(struct walk *walk, uintptr_t address)
 
 static bool read_memory(void *context, uint64_t address, void *out, size_t size)
 {
+    const struct walk *walk = context;
+    const struct stack_copy *copy = walk->copy;
+    if (copy && address >= walk->thread->stack_start && address < walk->thread->stack_end) {
+        const uint64_t offset = address - copy->origin.sp;
+        if (offset <= copy->size && size <= copy->size - offset)
+            return memcpy(out, copy->bytes + offset, size) != NULL;
+        if (address < copy->origin.sp || !walk->trusts_beyond_copy)
+            return false;
+    }
     while (size > 0) {
         const size_t room = CHUNK_BYTES - address % CHUNK_BYTES;
         const size_t part = size < room ? size : room;
@@ -85,14 +96,19 @@ static bool read_memory(void *context, uint64_t address, void *out, size_t size)
 static const struct unwind_module *find_module(void *context, uint64_t pc, bool guessed)
 {
     struct walk *const walk = context;
-    return modules_find(&walk->modules, pc, guessed);
+    return modules_find(&walk->modules, pc,
+                        guessed || walk->copy); /* It may have been unloaded since. */
 }
 
-struct stack_walk stack_capture(const struct thread *thread,
-                                const struct unwind_registers *registers, uint64_t *frames)
+static struct stack_walk capture(const struct thread *thread,
+                                 const struct unwind_registers *registers,
+                                 const struct stack_copy *copy, bool trusts_beyond_copy,
+                                 uint64_t *frames)
 {
     struct walk walk;
     walk.thread = thread;
+    walk.copy = copy;
+    walk.trusts_beyond_copy = trusts_beyond_copy;
     walk.good_page = walk.chunk_address = 0;
     modules_begin_search(&walk.modules);
 
@@ -105,7 +121,7 @@ struct stack_walk stack_capture(const struct thread *thread,
         .cache = &cache,
     };
     const uint64_t sp = registers->values[UNWIND_SP];
-    if (sp >= thread->stack_start && sp < thread->stack_end) {
+    if (!copy && sp >= thread->stack_start && sp < thread->stack_end) {
         space.direct_start = sp;
         space.direct_end = thread->stack_end;
     }
@@ -113,6 +129,44 @@ struct stack_walk stack_capture(const struct thread *thread,
     const struct unwind_result result = unwind_stack(&space, registers, frames, ARENA_MAX_FRAMES);
     return (struct stack_walk){result.n_frames, result.end != UNWIND_ROOT,
                                !modules_end_search(&walk.modules)};
+}
+
+struct stack_walk stack_capture(const struct thread *thread,
+                                const struct unwind_registers *registers, uint64_t *frames)
+{
+    return capture(thread, registers, NULL, false, frames);
+}
+
+struct stack_walk stack_capture_from(const struct thread *thread, const struct stack_origin *origin,
+                                     const struct stack_copy *copy, uint64_t *frames)
+{
+    enum { DWARF_RBX = 3 };
+    const struct stack_origin *start = copy ? &copy->origin : origin;
+    struct unwind_registers registers;
+    registers.pc = start->pc;
+    registers.values[UNWIND_SP] = start->sp;
+    registers.values[UNWIND_FP] = start->fp;
+    registers.values[DWARF_RBX] = start->rbx;
+    registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP | 1U << DWARF_RBX;
+    return capture(thread, &registers, copy, copy && origin->sp < copy->origin.sp + copy->size,
+                   frames);
+}
+
+bool stack_copy(const struct thread *thread, const struct stack_origin *origin,
+                struct stack_copy *copy)
+{
+    const uintptr_t sp = origin->sp;
+    if (sp < thread->stack_start || sp >= thread->stack_end)
+        return false;
+    uintptr_t end =
+        thread->stack_end - sp < STACK_COPY_BYTES ? thread->stack_end : sp + STACK_COPY_BYTES;
+    for (uintptr_t page = (sp | (PAGE_BYTES - 1)) + 1; page < end; page += PAGE_BYTES)
+        if (!is_readable(page))
+            end = page;
+    copy->origin = *origin;
+    copy->size = end - sp;
+    memcpy(copy->bytes, (const void *)sp, copy->size);
+    return true;
 }
 
 struct stack_walk stack_of_function(const void *function, uint64_t *frames)

@@ -15,7 +15,16 @@ struct stack_walk {
 struct stack_walk stack_capture(const struct thread *thread,
                                 const struct unwind_registers *registers, uint64_t *frames);
 
-/* A stack of that one function, or of none for NULL. */
+/* The same from a hook. With a `copy`, it walks that, and beyond it the part of the stack that the
+ * thread, which is now at `origin`, has not left. */
+struct stack_walk stack_capture_from(const struct thread *thread, const struct stack_origin *origin,
+                                     const struct stack_copy *copy, uint64_t *frames);
+
+/* Returns false if the origin is not on the thread's own stack. */
+bool stack_copy(const struct thread *thread, const struct stack_origin *origin,
+                struct stack_copy *copy);
+
+/* A stack of that one function or variable, or of none if it is in no module. */
 struct stack_walk stack_of_function(const void *function, uint64_t *frames);
 
 #endif

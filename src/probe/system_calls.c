@@ -3,7 +3,10 @@
 #include "probe/real.h"
 #include "probe/seccomp.h"
 #include "probe/thread_name.h"
+#include "probe/waits.h"
 
+#include <errno.h>
+#include <linux/futex.h>
 #include <linux/prctl.h>
 
 HOOK prctl_function hook_prctl __asm__("prctl");
@@ -16,10 +19,31 @@ HOOK int hook_prctl(int option, long a, long b, long c, long d)
     return result;
 }
 
+static bool is_futex_wait(long number, long operation)
+{
+    const int command = (int)operation & FUTEX_CMD_MASK;
+    return (int)number == SYS_futex &&
+           (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
+}
+
+/* How Rust's, Abseil's and C++20's locks wait. Their holders are not known. */
+__attribute__((noinline)) static long wait_on_futex(long word, long b, long c, long d, long e,
+                                                    long f)
+{
+    const uint64_t start_ns = waits_now();
+    const long result = REAL(syscall)(SYS_futex, word, b, c, d, e, f);
+    if (start_ns != 0 && (result >= 0 || errno == ETIMEDOUT || errno == EINTR))
+        waits_record(SITE_WAIT_FUTEX, (const void *)word, waits_now() - start_ns,
+                     WAIT_HOLDING_NOTHING, __builtin_return_address(0));
+    return result;
+}
+
 /* Ends in a tail call, since it may be asked to clone. */
 HOOK syscall_function hook_syscall __asm__("syscall");
 HOOK long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+    if (is_futex_wait(number, b))
+        return wait_on_futex(a, b, c, d, e, f);
     if ((int)number == SYS_seccomp)
         seccomp_watch_call(a, b, c);
     else if ((int)number == SYS_prctl)

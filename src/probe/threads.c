@@ -2,6 +2,7 @@
 
 #include "probe/real.h"
 #include "probe/signal_stack.h"
+#include "probe/waits.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -95,6 +96,8 @@ static void end_thread(void *value)
     }
     if (probe.confined)
         return;
+    if (waits_are_deferred)
+        waits_flush();
     cpu_settle(thread, (const void *)thread->body.posix);
     cpu_stop(&thread->cpu);
     current_thread = NULL;
@@ -214,6 +217,8 @@ void threads_after_fork(void)
     all_free = 0;
     for (struct thread *thread = all_made; thread; thread = thread->next_made) {
         cpu_forget(&thread->cpu);
+        for (size_t i = 0; thread->has_deferred && i < DEFERRED_WAITS; i++)
+            thread->deferred[i].is_set = false;
         if (thread != current_thread)
             release(thread);
     }

@@ -2,9 +2,11 @@
 #ifndef WICK_PROBE_THREADS_H
 #define WICK_PROBE_THREADS_H
 
+#include "arena/sites.h"
 #include "probe/cpu.h"
 #include "probe/probe.h"
 #include "probe/signal_mask.h"
+#include "probe/stack_copy.h"
 #include "probe/thread_name.h"
 
 enum {
@@ -12,6 +14,7 @@ enum {
     SIGNAL_STACK_BYTES = 128 * 1024,
     WORK_STACK_BYTES = 16 * 1024,
     THREAD_SCRATCH_HEADER_BYTES = 128,
+    DEFERRED_WAITS = 2, /* One as a waiter, and one as a holder. */
     STORM_SIZES = 16,
     STORM_CALLERS = 8,
 };
@@ -20,6 +23,20 @@ enum {
 struct storm_gauge {
     uint32_t second;
     uint32_t samples[STORM_SIZES][STORM_CALLERS];
+};
+
+struct wait_sample {
+    enum site_kind kind;
+    const void *lock;
+    const void *caller;
+    uint64_t count_parts, delay_ns;
+};
+
+/* See waits.h. */
+struct deferred_wait {
+    bool is_set;
+    struct wait_sample sample;
+    struct stack_copy stack;
 };
 
 /* Lies at the top of one mapping: a guard page, the signal stack, the work stack, this. Only the
@@ -39,12 +56,14 @@ struct thread {
     } body;
     void *argument;
     size_t stack_size;
+    bool has_deferred; /* Ever. Until then, the pages of `deferred` are left untouched. */
     int destructor_rounds;
     struct thread *next_made;
     struct thread *_Atomic next_free;
 
     /* Where a record is put together. */
     _Alignas(16) char scratch[THREAD_SCRATCH_HEADER_BYTES + ARENA_MAX_FRAMES * sizeof(uint64_t)];
+    struct deferred_wait deferred[DEFERRED_WAITS];
 };
 
 /* NULL in a thread that the probe does not follow. */

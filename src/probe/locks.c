@@ -1,0 +1,169 @@
+/* locks.c: hooks for mutexes and rwlocks. Each peeks at glibc's lock word and, if nobody is in the
+ * way, jumps to the real function. Trying the lock first would cost more, and change return codes.
+ * After an unlock the lock may be gone, so it is read only before. */
+#include "probe/locks.h"
+#include "probe/debts.h"
+#include "probe/real.h"
+
+/* From glibc's nptl. */
+enum { MUTEX_SHARED = 128, RWLOCK_WRITE_LOCKED = 2, RWLOCK_READER_SHIFT = 3 };
+
+#define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+
+static inline const struct __pthread_mutex_s *mutex_data(const void *mutex)
+{
+    return &((const pthread_mutex_t *)mutex)->__data;
+}
+
+static inline bool mutex_is_held(const void *mutex)
+{
+    return PEEK(mutex_data(mutex)->__lock) != 0;
+}
+
+/* 2 in a plain mutex. The other kinds hold the owner's id, and take the slow path. */
+static inline bool mutex_may_have_waiters(const void *mutex)
+{
+    return (unsigned)PEEK(mutex_data(mutex)->__lock) > 1;
+}
+
+static inline bool mutex_is_shared(const void *mutex)
+{
+    return mutex_data(mutex)->__kind & MUTEX_SHARED;
+}
+
+static inline bool mutex_is_ours(const void *mutex)
+{
+    return current_thread && PEEK(mutex_data(mutex)->__owner) == current_thread->tid;
+}
+
+static inline bool rwlock_stops_readers(const pthread_rwlock_t *lock)
+{
+    return PEEK(lock->__data.__readers) & RWLOCK_WRITE_LOCKED;
+}
+
+static inline bool rwlock_stops_writers(const pthread_rwlock_t *lock)
+{
+    return rwlock_stops_readers(lock) || PEEK(lock->__data.__readers) >> RWLOCK_READER_SHIFT;
+}
+
+struct attempt {
+    uint64_t start_ns; /* 0 if it is not timed. */
+    struct debt *debt;
+};
+
+static struct attempt begin_attempt(const void *lock, bool is_shared)
+{
+    const uint64_t now = waits_now();
+    const bool blames = now != 0 && (probe.settings.records & RECORDS_HOLDS);
+    return (struct attempt){now, blames ? debts_sign_in(lock, is_shared, now) : NULL};
+}
+
+static struct attempt begin_mutex_attempt(const void *mutex)
+{
+    return mutex_is_ours(mutex) ? (struct attempt){0}
+                                : begin_attempt(mutex, mutex_is_shared(mutex));
+}
+
+static struct attempt begin_rwlock_attempt(const pthread_rwlock_t *lock)
+{
+    return begin_attempt(lock, lock->__data.__shared);
+}
+
+static void end_attempt(struct attempt attempt, enum site_kind kind, const void *lock, int result,
+                        const void *caller)
+{
+    if (attempt.start_ns == 0)
+        return;
+    const uint64_t now = waits_now() ?: attempt.start_ns;
+    if (attempt.debt)
+        debts_sign_out(attempt.debt, now);
+    waits_record(kind, lock, now - attempt.start_ns,
+                 result == 0 ? WAIT_HOLDING_LOCK : WAIT_HOLDING_NOTHING, caller);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these are lists
+#define LOCKING_HOOK(name, real, PARAMETERS, ARGUMENTS, is_in_the_way, begin, kind)  \
+    __attribute__((noinline)) static int name##_contended PARAMETERS                 \
+    {                                                                                \
+        const struct attempt attempt = begin(lock);                                  \
+        const int result = real ARGUMENTS;                                           \
+        end_attempt(attempt, kind, lock, result, __builtin_return_address(0));       \
+        return result;                                                               \
+    }                                                                                \
+    HOOK int name PARAMETERS                                                         \
+    {                                                                                \
+        return __builtin_expect(is_in_the_way(lock), 0) ? name##_contended ARGUMENTS \
+                                                        : real ARGUMENTS;            \
+    }
+#define MUTEX_HOOK(name, real, PARAMETERS, ARGUMENTS)                                   \
+    LOCKING_HOOK(name, real, PARAMETERS, ARGUMENTS, mutex_is_held, begin_mutex_attempt, \
+                 SITE_WAIT_MUTEX)
+#define RWLOCK_HOOKS(mode, is_in_the_way)                                                       \
+    LOCKING_HOOK(pthread_rwlock_##mode, REAL(pthread_rwlock_##mode), (pthread_rwlock_t * lock), \
+                 (lock), is_in_the_way, begin_rwlock_attempt, SITE_WAIT_RWLOCK)                 \
+    LOCKING_HOOK(pthread_rwlock_timed##mode, REAL(pthread_rwlock_timed##mode),                  \
+                 (pthread_rwlock_t * lock, const struct timespec *until), (lock, until),        \
+                 is_in_the_way, begin_rwlock_attempt, SITE_WAIT_RWLOCK)                         \
+    LOCKING_HOOK(pthread_rwlock_clock##mode, REAL(pthread_rwlock_clock##mode),                  \
+                 (pthread_rwlock_t * lock, clockid_t clock, const struct timespec *until),      \
+                 (lock, clock, until), is_in_the_way, begin_rwlock_attempt, SITE_WAIT_RWLOCK)
+
+#define UNLOCKING_HOOK(name, real, type, may_owe, take_debt, kind)                                \
+    __attribute__((noinline)) static int name##_owing(type *lock)                                 \
+    {                                                                                             \
+        const uint64_t owed_ns = take_debt(lock);                                                 \
+        const int result = real(lock);                                                            \
+        if (owed_ns != 0 && result == 0)                                                          \
+            waits_record(kind, lock, owed_ns, WAIT_HOLDING_NOTHING, __builtin_return_address(0)); \
+        if (waits_are_deferred)                                                                   \
+            waits_flush();                                                                        \
+        return result;                                                                            \
+    }                                                                                             \
+    HOOK int name(type *lock)                                                                     \
+    {                                                                                             \
+        return __builtin_expect(may_owe(lock) || waits_are_deferred, 0) ? name##_owing(lock)      \
+                                                                        : real(lock);             \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+static uint64_t take(struct debt *debt)
+{
+    const uint64_t now = debt ? waits_now() : 0;
+    return now ? debts_take(debt, now) : 0;
+}
+
+uint64_t locks_take_mutex_debt(const void *mutex)
+{
+    /* An inner unlock of a recursive mutex releases nothing. */
+    const bool releases = mutex_may_have_waiters(mutex) && PEEK(mutex_data(mutex)->__count) <= 1;
+    return releases ? take(debts_find(mutex, mutex_is_shared(mutex))) : 0;
+}
+
+static struct debt *rwlock_debt(const pthread_rwlock_t *lock)
+{
+    return debts_find(lock, lock->__data.__shared);
+}
+
+static uint64_t take_rwlock_debt(const pthread_rwlock_t *lock)
+{
+    return take(rwlock_debt(lock));
+}
+
+MUTEX_HOOK(pthread_mutex_lock, real_functions.pthread_mutex_lock, (pthread_mutex_t * lock), (lock))
+MUTEX_HOOK(pthread_mutex_timedlock, REAL(pthread_mutex_timedlock),
+           (pthread_mutex_t * lock, const struct timespec *until), (lock, until))
+MUTEX_HOOK(pthread_mutex_clocklock, REAL(pthread_mutex_clocklock),
+           (pthread_mutex_t * lock, clockid_t clock, const struct timespec *until),
+           (lock, clock, until))
+MUTEX_HOOK(mtx_lock, REAL(mtx_lock), (mtx_t * lock), (lock))
+MUTEX_HOOK(mtx_timedlock, REAL(mtx_timedlock), (mtx_t * lock, const struct timespec *until),
+           (lock, until))
+RWLOCK_HOOKS(rdlock, rwlock_stops_readers)
+RWLOCK_HOOKS(wrlock, rwlock_stops_writers)
+
+UNLOCKING_HOOK(pthread_mutex_unlock, real_functions.pthread_mutex_unlock, pthread_mutex_t,
+               mutex_may_have_waiters, locks_take_mutex_debt, SITE_HOLD_MUTEX)
+UNLOCKING_HOOK(mtx_unlock, REAL(mtx_unlock), mtx_t, mutex_may_have_waiters, locks_take_mutex_debt,
+               SITE_HOLD_MUTEX)
+UNLOCKING_HOOK(pthread_rwlock_unlock, REAL(pthread_rwlock_unlock), pthread_rwlock_t, rwlock_debt,
+               take_rwlock_debt, SITE_HOLD_RWLOCK)

@@ -1,0 +1,30 @@
+/* waits.h: times and records waits, for the hooks in locks.c. All of it keeps errno.
+ *
+ * A wait shorter than the threshold is recorded with a chance in proportion to its length, and then
+ * stands for the threshold. Walking the stack of a thread that holds a lock would make others wait
+ * longer, so there the top of the stack is copied, and walked after the next unlock. */
+#ifndef WICK_PROBE_WAITS_H
+#define WICK_PROBE_WAITS_H
+
+#include "probe/ledger.h"
+
+enum wait_moment { WAIT_HOLDING_NOTHING, WAIT_HOLDING_LOCK };
+
+/* Whether `waits_flush` has anything to do. */
+extern __attribute__((visibility("hidden"))) PROBE_LOCAL bool waits_are_deferred;
+
+/* Call from the constructor. */
+void waits_start(void);
+void waits_after_fork(void);
+
+/* The monotonic clock, or 0 if no waits are being recorded. */
+uint64_t waits_now(void);
+
+/* Records time that the caller waited or, for a holder's kind, made others wait. `lock` may be
+ * NULL, and is never read. `caller` is the hook's return address. */
+void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns,
+                  enum wait_moment moment, const void *caller);
+
+void waits_flush(void);
+
+#endif
