@@ -77,16 +77,17 @@ void naming_release(struct collector *collector)
         close_symbolizer(collector, *binary);
 }
 
-static void switch_binary(struct naming *naming, struct binary *binary)
+/* Returns the binary's symbolizer, if it has one. */
+static struct symbolizer *switch_binary(struct naming *naming, struct binary *binary)
 {
     struct collector *const collector = naming->collector;
     if (binary == naming->binary)
-        return;
+        return binary ? binary->symbolizer : NULL;
     if (naming->binary && collector->n_open_symbolizers > MAX_KEPT_SYMBOLIZERS)
         close_symbolizer(collector, naming->binary);
     naming->binary = binary;
     if (!binary)
-        return;
+        return NULL;
 
     if (!binary->symbolizer && has_its_file(binary) &&
         symbolizer_open(binary->fd, binary->path, &binary->symbolizer, NULL) == WICK_OK)
@@ -101,6 +102,7 @@ static void switch_binary(struct naming *naming, struct binary *binary)
                    "%s was replaced or removed before wick could read it, so only its exported "
                    "functions have names.",
                    binary->path);
+    return binary->symbolizer;
 }
 
 static wick_id locate_in_binary(struct naming *naming, struct binary *binary, uint64_t address)
@@ -186,8 +188,8 @@ static bool label_of(struct naming *naming, const struct tag *tag, struct wick_l
     } else if (tag->binary == 0) {
         label->number = tag->number;
     } else {
-        switch_binary(naming, collector->binaries.all.items[tag->binary - 1]);
-        struct symbolizer *const symbolizer = naming->binary->symbolizer;
+        struct binary *const binary = collector->binaries.all.items[tag->binary - 1];
+        struct symbolizer *const symbolizer = switch_binary(naming, binary);
         label->text = symbolizer ? symbolizer_variable(symbolizer, (uint64_t)tag->number) : NULL;
         return label->text != NULL;
     }
