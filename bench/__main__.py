@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, heap, locks, memory, process, profiles, sample, thread
+from . import agent, heap, locks, memory, process, profiles, sample, thread, wall
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -16,6 +16,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "heap": heap.measure,
     "locks": locks.measure,
     "agent": agent.measure,
+    "wall": wall.measure,
     "profiles": profiles.measure,
 }
 

@@ -124,10 +124,16 @@ static void drain(struct agent *agent, int64_t now)
 static void watch_tree(struct agent *agent)
 {
     while (!agent->command_ended || !tree_has_ended(&agent->tree)) {
-        loop_wait(&agent->loop, agent->next_drain_ns);
+        const int64_t next_look_ns = agent->collector->wall.next_look_ns;
+        loop_wait(&agent->loop,
+                  next_look_ns < agent->next_drain_ns ? next_look_ns : agent->next_drain_ns);
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
-        if (now >= agent->next_drain_ns)
+        const bool looks = now >= next_look_ns;
+        /* Waking costs more than draining, so a look takes along a drain that is nearly due. */
+        if (now >= agent->next_drain_ns - (looks ? agent->drain_interval_ns / 2 : 0))
             drain(agent, now);
+        if (looks)
+            wall_sampler_look(agent->collector);
         if (agent->last_heaps.count > 0 && now >= agent->last_heaps_due_ns)
             write_last_heaps(agent);
         if (now >= agent->finish_by_ns)
@@ -181,7 +187,7 @@ static void write_profiles(const struct agent *agent)
 
 static bool set_up(struct agent *agent, int listener)
 {
-    /* It holds a descriptor for each process and each binary. */
+    /* It holds a descriptor for each process and each binary, and for threads while it can. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});

@@ -5,6 +5,8 @@
 #include "collect/naming.h"
 #include "collect/process.h"
 
+#include <wick/profile_edit.h>
+
 struct capture {
     struct collector *collector;
     const struct kind *kind;
@@ -110,6 +112,14 @@ void capture_resume(struct capture *capture)
     capture->paused = false;
 }
 
+/* Tables hold two values for every kind. */
+static bool drop_unused_value(const struct kind *kind, struct wick_profile *profile)
+{
+    return kind->sample_types[1].type ||
+           wick_profile_select_sample_types(profile, &kind->sample_types[0].type, 1, NULL) ==
+               WICK_OK;
+}
+
 struct wick_profile *capture_take(struct capture *capture)
 {
     const struct kind *kind = capture->kind;
@@ -129,8 +139,8 @@ struct wick_profile *capture_take(struct capture *capture)
     capture->counted_ns = 0;
 
     for (size_t i = 0; i < SAMPLE_VALUES; i++)
-        wick_profile_add_sample_type(profile, kind->sample_types[i].type,
-                                     kind->sample_types[i].unit);
+        wick_profile_add_sample_type(profile, kind->sample_types[i].type ?: "unused",
+                                     kind->sample_types[i].unit ?: "count");
     wick_profile_set_text(profile, WICK_PROFILE_PERIOD_TYPE, kind->period_type.type);
     wick_profile_set_text(profile, WICK_PROFILE_PERIOD_UNIT, kind->period_type.unit);
     wick_profile_set_number(profile, WICK_PROFILE_PERIOD, kind->period(&collector->settings));
@@ -138,7 +148,10 @@ struct wick_profile *capture_take(struct capture *capture)
         caveats_add_processes(collector, capture->pid, capture->resident_bytes, profile);
     capture->resident_bytes = 0;
     caveats_add_all(collector, kind, profile);
-    const bool named = naming_add_samples(collector, kind, &capture->table, profile);
+    if (kind->explain)
+        kind->explain(collector, profile);
+    const bool named = naming_add_samples(collector, kind, &capture->table, profile) &&
+                       drop_unused_value(kind, profile);
     stack_table_free(&capture->table);
     if (named)
         return profile;

@@ -22,6 +22,7 @@ struct collector *collector_new(const struct settings *settings, bool keeps_own_
     collector->started_ns = clock_ns(CLOCK_MONOTONIC);
     collector->n_cpus = sysconf(_SC_NPROCESSORS_CONF);
     collector->keeps_own_frames = keeps_own_frames;
+    wall_sampler_start(collector);
     for (size_t i = 0; i < ARRAY_COUNT(fixed_names); i++) {
         if (interner_add_text(&collector->names, fixed_names[i]) == INTERNER_NONE) {
             collector_free(collector);

@@ -8,6 +8,7 @@
 #include "collect/binaries.h"
 #include "collect/generated_code.h"
 #include "collect/stack_table.h"
+#include "collect/wall_sampler.h"
 
 struct process;
 struct capture;
@@ -55,6 +56,7 @@ struct collector {
     struct interner names; /* Of processes, threads and frames that have no binary. */
 
     struct interner tag_sets; /* Arrays of `struct tag`. */
+    struct wall_sampler wall;
 
     /* Since the start. */
     uint64_t counters[ARENA_COUNTERS];

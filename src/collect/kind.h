@@ -22,7 +22,7 @@ struct sample_sink {
 
 struct kind {
     const char *name;
-    struct wick_value_type sample_types[SAMPLE_VALUES];
+    struct wick_value_type sample_types[SAMPLE_VALUES]; /* The second may be left out. */
     struct wick_value_type period_type;
     int64_t (*period)(const struct settings *settings);
 

@@ -1,6 +1,6 @@
 /* kind_cpu.c: the window's CPU time, user and kernel. */
 #include "collect/capture.h"
-#include "collect/process.h"
+#include "collect/wall_process.h"
 
 static const struct frame lost = {SOURCE_NAME, NAME_LOST};
 
@@ -43,6 +43,7 @@ static void read_record(struct process *process, const struct ring_record *recor
     if (cpu->main_thread)
         process->name = sample.labels.thread;
     add(process, &sample, process_believe_periods(process, cpu->periods));
+    wall_add_cpu_sample(process, (pid_t)cpu->tid, &sample);
 }
 
 static void read_counters(struct process *process, const uint64_t growth[ARENA_COUNTERS])

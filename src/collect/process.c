@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "collect/capture.h"
 #include "collect/procfs.h"
+#include "collect/wall_process.h"
 #include "unwind/unwind.h"
 
 #include <fcntl.h>
@@ -158,6 +159,11 @@ static void read_resident_size(struct process *process)
         process->resident_bytes = pages * getpagesize();
 }
 
+void process_read_ring(struct process *process)
+{
+    drain(process, false);
+}
+
 size_t process_drain(struct process *process)
 {
     if (process->arena->has_used_sites && process->sites &&
@@ -213,8 +219,10 @@ void process_close(struct process *process, enum process_end end)
 {
     struct binaries *const binaries = &process->collector->binaries;
 
+    process->has_ended = true;
     drain(process, true);
     captures_add_last_state(process, end);
+    wall_forget(process);
     if (process->generated)
         generated_code_end_process(generated_code_of(process));
     vec_for_each (binary, &process->modules)
@@ -247,7 +255,7 @@ static bool start_generated_code(struct process *process)
     return true;
 }
 
-static struct frame generated_frame(struct process *process, uint64_t address, bool is_old)
+struct frame process_generated_frame(struct process *process, uint64_t address, bool is_old)
 {
     if (!process->generated && !start_generated_code(process))
         return (struct frame){SOURCE_NAME, NAME_UNKNOWN};
@@ -271,7 +279,7 @@ size_t process_stack(struct process *process, struct packed_stack stack,
             id < process->modules.count ? process->modules.items[id] : NULL;
 
         if (id == 0) {
-            frames[n_frames++] = generated_frame(process, address, stack.is_old);
+            frames[n_frames++] = process_generated_frame(process, address, stack.is_old);
         } else if (!binary) {
             frames[n_frames++] = (struct frame){SOURCE_NAME, NAME_UNKNOWN};
         } else if (!binary->is_probe || collector->keeps_own_frames) {

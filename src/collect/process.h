@@ -33,12 +33,18 @@ struct process {
     uint64_t cpu_periods; /* Believed so far. */
     int64_t next_library_check_ns;
     int64_t library_kb;
+
+    struct wall_process *wall; /* Its threads, or NULL. */
+    bool has_ended;            /* Its pid may now be another program's. */
 };
 
 struct process *process_open(struct collector *collector, const struct message *hello);
 
 /* Hands each new record to its kind. Returns how many words were waiting. */
 size_t process_drain(struct process *process);
+
+/* The same, without a new reading of its resident size. */
+void process_read_ring(struct process *process);
 
 /* Now and then, opens the libraries that the process has loaded since it started. */
 void process_watch_libraries(struct process *process);
@@ -56,6 +62,9 @@ struct packed_stack {
 /* Turns the probe's frames into the collector's. Returns how many. */
 size_t process_stack(struct process *process, struct packed_stack stack,
                      struct frame frames[PROCESS_MAX_FRAMES]);
+
+/* The frame for an address outside every binary. `is_old` is as above. */
+struct frame process_generated_frame(struct process *process, uint64_t address, bool is_old);
 
 /* Books CPU periods that the arena claims, and returns how many to believe: just one, if the
  * machine cannot have given the process so many. */

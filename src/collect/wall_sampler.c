@@ -1,0 +1,74 @@
+#include "collect/wall_sampler.h"
+
+#include "base/clock.h"
+#include "collect/caveats.h"
+#include "collect/wall_process.h"
+
+#include <sys/resource.h>
+
+/* Each period earns this much CPU time, which at 20 Hz is 1.5% of a core. Savings pay for bursts,
+ * such as the first look at a thousand threads. */
+#define CREDIT_PER_PERIOD_NS (3 * NS_PER_MS / 4)
+#define MAX_CREDIT_NS (200 * NS_PER_MS)
+
+/* Threads get this fraction of the descriptors at most: processes and binaries need theirs more. */
+enum { DESCRIPTOR_SHARE = 4, MAX_KEPT_DESCRIPTORS = 8192 };
+
+void wall_sampler_start(struct collector *collector)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const rlim_t share = limit.rlim_cur / DESCRIPTOR_SHARE;
+    collector->wall = (struct wall_sampler){
+        .next_look_ns = collector->settings.records & RECORDS_THREADS
+                            ? collector->started_ns + (int64_t)collector->settings.wall_period_ns
+                            : INT64_MAX,
+        .credit_ns = MAX_CREDIT_NS,
+        .random = (uint64_t)collector->started_ns,
+        .spare_descriptors = share < MAX_KEPT_DESCRIPTORS ? share : MAX_KEPT_DESCRIPTORS};
+}
+
+/* From half a period to one and a half, so as not to keep step with the program; and longer by
+ * what it takes to earn back an overdraft. */
+static int64_t next_interval(struct wall_sampler *sampler, int64_t period_ns, int64_t cost_ns)
+{
+    sampler->random = hash_pair(sampler->random, (uint64_t)cost_ns);
+    int64_t interval_ns = period_ns / 2 + (int64_t)(sampler->random % (uint64_t)period_ns);
+    sampler->credit_ns += CREDIT_PER_PERIOD_NS - cost_ns;
+    if (sampler->credit_ns > MAX_CREDIT_NS)
+        sampler->credit_ns = MAX_CREDIT_NS;
+    if (sampler->credit_ns < 0) {
+        interval_ns +=
+            (int64_t)((double)-sampler->credit_ns / CREDIT_PER_PERIOD_NS * (double)period_ns);
+        sampler->credit_ns = 0;
+    }
+    return interval_ns;
+}
+
+void wall_sampler_look(struct collector *collector)
+{
+    const int64_t period_ns = (int64_t)collector->settings.wall_period_ns;
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    vec_for_each (process, &collector->processes)
+        if (now - (*process)->started_ns >= period_ns)
+            wall_look(*process);
+    const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    collector->wall.next_look_ns = now + next_interval(&collector->wall, period_ns, cost_ns);
+}
+
+void wall_note_denial(struct process *process)
+{
+    struct wall_sampler *const sampler = &process->collector->wall;
+    if (!process->wall->was_denied && sampler->n_denied++ == 0)
+        remote_explain_denial(process->pid, &sampler->first_denial);
+    process->wall->was_denied = true;
+}
+
+void wall_explain_denials(const struct collector *collector, struct wick_profile *profile)
+{
+    if (collector->wall.n_denied > 0)
+        caveat_add(profile,
+                   "Some sleeping threads are under [stack not readable]: wick %s. Processes: %zu.",
+                   collector->wall.first_denial.message, collector->wall.n_denied);
+}

@@ -1,0 +1,227 @@
+#include "collect/wall_thread.h"
+
+#include "base/clock.h"
+#include "collect/procfs.h"
+
+#include <unistd.h>
+
+enum { STATUS_BYTES = 16384, SCHEDSTAT_BYTES = 96, TRIES_FOR_A_STACK = 3 };
+
+struct status {
+    uint32_t name;
+    char state;
+    int64_t n_sleeps; /* -1 if unknown. */
+};
+
+/* The kernel escapes line breaks in the name, so no key can be forged. */
+static const char *value_of(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? found + strlen(key) : NULL;
+}
+
+/* Fails also for a thread that is exiting, which has let go of its memory. */
+static bool read_status(const struct wall_thread *thread, struct status *status)
+{
+    const struct process *process = thread->account.process;
+    char text[STATUS_BYTES];
+    if (remote_thread_file(process->pid, thread->tid, "status", text, sizeof text) <= 0)
+        return false;
+    const char *name = value_of(text, "Name:\t");
+    const char *state = value_of(text, "\nState:\t");
+    const char *sleeps = value_of(text, "\nvoluntary_ctxt_switches:\t");
+    if (!name || !state || !strstr(text, "\nVmSize:"))
+        return false;
+    *status = (struct status){.name = collector_name(process->collector, name, strcspn(name, "\n")),
+                              .state = *state,
+                              .n_sleeps = sleeps ? strtoll(sleeps, NULL, 10) : -1};
+    return true;
+}
+
+/* All 0 if the kernel keeps no counts, or the thread is gone. */
+static struct remote_schedule read_schedule(const struct wall_thread *thread)
+{
+    struct remote_schedule schedule = {0};
+    if (thread->schedstat < 0) {
+        if (!remote_thread_schedule(thread->account.process->pid, thread->tid, &schedule))
+            schedule = (struct remote_schedule){0};
+        return schedule;
+    }
+    char text[SCHEDSTAT_BYTES];
+    const ssize_t size = pread(thread->schedstat, text, sizeof text - 1, 0);
+    text[size > 0 ? size : 0] = '\0';
+    char *rest = text;
+    schedule.run_ns = strtoull(rest, &rest, 10);
+    schedule.runnable_ns = strtoull(rest, &rest, 10);
+    schedule.n_runs = strtoull(rest, &rest, 10);
+    return schedule;
+}
+
+struct wall_thread *wall_thread_new(struct process *process, pid_t tid, int64_t since_ns)
+{
+    struct wall_thread *const thread = malloc(sizeof *thread);
+    if (!thread)
+        return NULL;
+    size_t *const spare = &process->collector->wall.spare_descriptors;
+    *thread = (struct wall_thread){
+        .tid = tid,
+        .inner_tid =
+            process->pid == process->inner_pid ? tid : remote_thread_inner_id(process->pid, tid),
+        .schedstat = *spare > 0 ? procfs_open(process->pid, "task/%d/schedstat", tid) : -1,
+        .booked_ns = since_ns,
+        .account.process = process};
+    *spare -= thread->schedstat >= 0;
+    return thread;
+}
+
+void wall_thread_free(struct wall_thread *thread)
+{
+    if (thread->schedstat >= 0) {
+        close(thread->schedstat);
+        thread->account.process->collector->wall.spare_descriptors++;
+    }
+    wall_account_free(&thread->account);
+    free(thread);
+}
+
+void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *sample)
+{
+    thread->unbooked_cpu_ns += sample->ns;
+    if (!thread->was_seen)
+        thread->account.thread_name = sample->thread_name;
+    if (!vec_push(&thread->account.samples, *sample))
+        vec_free(&sample->stack);
+}
+
+static const char *sleeping_state(char letter)
+{
+    if (letter == 'D')
+        return "disk wait";
+    return letter == 'T' || letter == 't' ? "stopped" : "sleeping";
+}
+
+/* `sleeper` is NULL where the kernel denies access. */
+static void keep_sleeping_stack(struct wall_account *account, char state,
+                                const struct remote_sleeper *sleeper)
+{
+    struct process *const process = account->process;
+    frame_vec *const stack = &account->sleeping_stack;
+    account->sleeping_state = sleeping_state(state);
+    account->sleeping_call = sleeper ? remote_call_name(sleeper->call.number) : NULL;
+    stack->count = 0;
+    if (!sleeper) {
+        (void)vec_push(stack, wall_named_frame(process->collector, "[stack not readable]"));
+        return;
+    }
+    if (!vec_append(stack, sleeper->stack.frames, sleeper->stack.n_frames))
+        return;
+    vec_for_each (frame, stack)
+        if (frame->source == REMOTE_SOURCE_UNKNOWN)
+            *frame = process_generated_frame(process, frame->address, false);
+    if (sleeper->stack.truncated || stack->count == 0)
+        (void)vec_push(stack, (struct frame){SOURCE_NAME, NAME_TRUNCATED});
+}
+
+/* What the kernel did not count as running or runnable was spent asleep; unless the thread never
+ * slept, when it is a wait not yet booked, or time that a hypervisor took. */
+static void book(struct wall_thread *thread, const struct remote_schedule *schedule, bool has_slept,
+                 int64_t now)
+{
+    const int64_t elapsed_ns = now - thread->booked_ns;
+    int64_t run_ns = (int64_t)(schedule->run_ns - thread->schedule.run_ns);
+    int64_t wait_ns = (int64_t)(schedule->runnable_ns - thread->schedule.runnable_ns);
+    if (schedule->n_runs == 0 || run_ns < 0 || wait_ns < 0) { /* There are no counts. */
+        run_ns = thread->unbooked_cpu_ns;
+        wait_ns = 0;
+    } else if (!thread->was_seen && run_ns + wait_ns > elapsed_ns) { /* From before an exec. */
+        run_ns = thread->unbooked_cpu_ns < elapsed_ns ? thread->unbooked_cpu_ns : elapsed_ns;
+        wait_ns = wait_ns < elapsed_ns - run_ns ? wait_ns : elapsed_ns - run_ns;
+    }
+    struct wall_account *const account = &thread->account;
+    account->running_ns += run_ns;
+    account->runnable_ns += wait_ns;
+    if (has_slept)
+        account->asleep_ns += elapsed_ns - run_ns - wait_ns;
+    else if (thread->was_seen)
+        account->runnable_ns += elapsed_ns - run_ns - wait_ns;
+    thread->schedule = *schedule;
+    thread->unbooked_cpu_ns = 0;
+    thread->booked_ns = thread->checked_ns = thread->changed_ns = now;
+}
+
+/* Fills `status` always, and `sleeper` for REMOTE_OK. */
+static enum remote_result observe(const struct wall_thread *thread, struct remote_process *remote,
+                                  struct status *status, struct remote_sleeper *sleeper)
+{
+    enum remote_result result = REMOTE_RUNNING;
+    for (int i = 0; i < TRIES_FOR_A_STACK && result == REMOTE_RUNNING; i++) {
+        if (!read_status(thread, status))
+            return REMOTE_GONE;
+        if (status->state == 'R')
+            break;
+        result = remote_read_sleeper(remote, thread->tid, sleeper);
+    }
+    /* A thread that began to exit meanwhile is denied too. */
+    return result == REMOTE_DENIED && !read_status(thread, &(struct status){0}) ? REMOTE_GONE
+                                                                                : result;
+}
+
+bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
+{
+    static struct remote_sleeper sleeper;
+    struct wall_account *const account = &thread->account;
+    const struct remote_schedule schedule = read_schedule(thread);
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (thread->is_asleep && schedule.n_runs > 0 &&
+        memcmp(&schedule, &thread->schedule, sizeof schedule) == 0) {
+        thread->checked_ns = now;
+        return true;
+    }
+
+    struct status status;
+    const enum remote_result result = observe(thread, remote, &status, &sleeper);
+    if (result == REMOTE_GONE)
+        return false;
+    if (result == REMOTE_DENIED)
+        wall_note_denial(account->process);
+    const bool is_asleep = result != REMOTE_RUNNING;
+    /* Nothing says when a new thread began, so the first look at one stands for the interval. */
+    const bool has_slept =
+        is_asleep || thread->is_asleep ||
+        (thread->was_seen && (status.n_sleeps != thread->n_sleeps || status.n_sleeps < 0));
+    const int64_t certain_ns = thread->checked_ns - thread->booked_ns;
+    book(thread, &schedule, has_slept, now);
+
+    /* Two sleeping stacks share the time in which the thread went from one to the other. */
+    if (thread->is_asleep)
+        wall_pay_sleep(account,
+                       is_asleep ? (certain_ns + account->asleep_ns) / 2 : account->asleep_ns);
+    account->thread_name = status.name;
+    if (is_asleep) {
+        keep_sleeping_stack(account, status.state, result == REMOTE_OK ? &sleeper : NULL);
+        wall_pay_sleep(account, account->asleep_ns);
+    }
+    wall_pay_samples(account);
+    thread->n_sleeps = status.n_sleeps;
+    thread->is_asleep = is_asleep;
+    thread->was_seen = true;
+    return true;
+}
+
+void wall_thread_settle(struct wall_thread *thread, int64_t until_ns)
+{
+    if (thread->is_asleep && until_ns > thread->booked_ns) {
+        thread->account.asleep_ns += until_ns - thread->booked_ns;
+        thread->booked_ns = thread->checked_ns = until_ns;
+    }
+    wall_pay_all(&thread->account);
+}
+
+/* The kernel's counts went with the thread, so its CPU samples stand for its last moments. */
+void wall_thread_close(struct wall_thread *thread, int64_t until_ns)
+{
+    thread->account.running_ns += thread->unbooked_cpu_ns;
+    thread->booked_ns += thread->unbooked_cpu_ns;
+    thread->unbooked_cpu_ns = 0;
+    wall_thread_settle(thread, until_ns);
+}
