@@ -1,13 +1,18 @@
 """The programs of tests/hazards behave under `wick run` as they do alone, and are really sampled.
 
-WICK_HAZARD_REPEATS=N runs each of them N times.
+WICK_HAZARD_REPEATS=N runs each of them N times. WICK_HAZARD_DUMPS=all runs all of them, and not
+only a few, while their threads are dumped in a loop.
 """
+import contextlib
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from pprof import go_pprof_top, only_profile
+from servers import children_of
 from support import ROOT, WICK, run, wick
 
 HAZARDS = ROOT / "tests" / "hazards"
@@ -20,6 +25,14 @@ AT_A_HIGH_RATE = ["cancellation", "coroutines", "daemon_fds", "dlopen_threads", 
                   "exec_self", "fork_malloc", "guard_pages", "lying_tables", "no_eintr",
                   "own_sigurg", "raw_forks", "seccomp_allow_list", "signalfd_latch",
                   "exec_from_handler", "spawn_children", "stack_overflow", "tight_limits"]
+
+WITH_EVERY_WAIT = ["cancellation", "fork_malloc", "lock_across_fork", "lock_types", "lock_unmapped",
+                   "mutex_codes", "wait_cancelled", "wait_little_stack", "wait_old_versions",
+                   "wait_results"]
+
+# Those that would notice a thread being stopped or woken, or that change under a reader's eyes.
+WHILE_DUMPED = PROGRAMS if os.environ.get("WICK_HAZARD_DUMPS") == "all" else [
+    "every_signal", "exec_self", "no_eintr", "register_state", "thread_churn", "wait_results"]
 
 # Every program ends with 100 ms of CPU time in final_stretch. Timers follow the CPU clock, so all
 # but a period or two of that is found however busy the machine is.
@@ -45,7 +58,7 @@ def run_hazard(name, options, folder, scratch):
 @pytest.fixture(scope="module")
 def runs(request, tmp_path_factory):
     """Starts the selected programs, two at a time. Gives {test id: (future, output folder)}."""
-    scratch = tmp_path_factory.mktemp("hazards")
+    scratch = tmp_path_factory.getbasetemp()
     pool = ThreadPoolExecutor(2)
     started = {}
     for item in request.session.items:
@@ -61,6 +74,7 @@ def runs(request, tmp_path_factory):
 @pytest.mark.parametrize("name, options", [
     *(pytest.param(name, [], id=name) for name in PROGRAMS),
     *(pytest.param(name, ["--heap-interval", 1], id=f"{name}-exact") for name in PROGRAMS),
+    *(pytest.param(name, ["--block-threshold", 0], id=f"{name}-waits") for name in WITH_EVERY_WAIT),
     *(pytest.param(name, ["--hz", 2000], id=f"{name}-2000hz") for name in AT_A_HIGH_RATE)])
 def test_program(request, runs, name, options, repeat):
     future, folder = runs[request.node.nodeid]
@@ -71,6 +85,30 @@ def test_program(request, runs, name, options, repeat):
     assert profile.total("cpu", lambda s: not in_final_stretch(s) and "[lost]" not in s.names) > 0
     if name not in UNSAMPLED_AT_THE_END:
         assert profile.total("cpu", in_final_stretch) >= LEAST_FINAL_NS
+
+
+def processes_running(name, ancestor):
+    for pid in children_of(ancestor):
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{pid}/exe").readlink().name == name:
+                yield pid
+        yield from processes_running(name, pid)
+
+
+@pytest.mark.parametrize("repeat", REPEATS)
+@pytest.mark.parametrize("name", WHILE_DUMPED)
+def test_program_while_its_threads_are_dumped(tmp_path_factory, tmp_path, name, repeat):
+    dumps = []
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(run_hazard, name, [], tmp_path, tmp_path_factory.getbasetemp())
+        while not future.done():
+            dumps += [wick("threads", pid, status=None, errors="replace")
+                      for pid in processes_running(name, os.getpid())]
+            time.sleep(0.001)
+    result = future.result()
+    assert result.returncode == 0, result.stdout + result.stderr
+    # A process may end, or call exec, before or while it is read.
+    assert {dump.returncode for dump in dumps} in ({0}, {0, 1}), [d.stderr for d in dumps[-3:]]
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 /* Waits in every form of every primitive, in wait_NAME, until release_NAME ends the wait.
  *
  *   locks_forms released    a thread waits
- *   locks_forms timeouts    a thread waits in each timed form, and gives up
+ *   locks_forms timeouts    a thread waits in each timed form, and gives up; then one does not
  *   locks_forms crowd       four threads wait for each lock
  *   locks_forms processes   a forked process waits, and the locks are process-shared
  */
@@ -259,7 +259,10 @@ static void measure_timeout(const struct form *form)
     const int64_t least = waiter->deadline_ns - now_ns();
     report_waits(form->name, 1, least, finish_waiter(waiter));
     form->release();
-    (void)sem_trywait(SEMAPHORE); /* Nobody took what a release posted. */
+    /* The waiter left behind what the release gave it. */
+    (void)sem_trywait(SEMAPHORE);
+    MUST(!joined || pthread_join(joined, NULL) == 0);
+    joined = 0;
 }
 
 static void make_locks(int sharing)
@@ -300,6 +303,10 @@ int main(int argc, char **argv)
             measure_timeout(form);
         else
             measure(form, crowds ? CROWD : 1);
+    }
+    if (times_out) {
+        times_out = false;
+        measure(&forms[0], 1);
     }
     return 0;
 }
