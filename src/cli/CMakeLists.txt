@@ -2,6 +2,6 @@ wick_module(cli SOURCES arguments.c gate.c help.c input_options.c inputs.c messa
             progress.c USES collect input report export)
 
 add_executable(wick main.c convert.c info.c run.c summary.c top.c tree.c
-                    function_command.c list.c peek.c symbolize.c)
+                    function_command.c list.c peek.c symbolize.c threads.c threads_print.c)
 target_link_libraries(wick PRIVATE wick_cli wick_agent)
 add_dependencies(wick wick_probe)

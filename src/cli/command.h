@@ -59,6 +59,7 @@ extern const struct command command_convert;
 extern const struct command command_list;
 extern const struct command command_peek;
 extern const struct command command_symbolize;
+extern const struct command command_threads;
 
 /* The last value given, on the command line or else in the variable; NULL if there is none. */
 const char *arguments_text(const struct arguments *arguments, const struct command_option *option);

@@ -6,9 +6,9 @@
 #include <errno.h>
 
 static const struct command *const commands[] = {
-    &command_run,     &command_top,       &command_tree, &command_peek,
-    &command_list,    &command_usage,     &command_info, &command_merge,
-    &command_convert, &command_symbolize, NULL,
+    &command_run,     &command_top,       &command_tree,    &command_peek,
+    &command_list,    &command_usage,     &command_info,    &command_merge,
+    &command_convert, &command_symbolize, &command_threads, NULL,
 };
 
 static bool is_either(const char *word, const char *a, const char *b)
