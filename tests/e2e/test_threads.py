@@ -57,6 +57,15 @@ def started(*command, says_ready=True, **options):
             process.kill()
 
 
+def children(pid):
+    found = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{pid}\n".encode() in status.read_bytes():
+                found.append(int(status.parent.name))
+    return found
+
+
 def dump_when(pid, is_ready):
     deadline = time.monotonic() + 20
     while not is_ready(dump := json.loads(wick("threads", "--json", pid).stdout)):
@@ -177,13 +186,25 @@ def test_other_kinds_of_mutex(build, variant):
         check_deadlock(process.pid)
 
 
+@needs_any_process
+def test_under_wick_run(build, tmp_path):
+    with started(WICK, "run", "--quiet", "--", build("threads_scenes.c"), "deadlock",
+                 cwd=tmp_path) as process:
+        family = [process.pid, *children(process.pid)]
+        dump = check_deadlock(next(
+            pid for pid in family if Path(f"/proc/{pid}/comm").read_text() == "threads_scenes\n"))
+        process.communicate()
+    assert not any("libwick" in frame["binary"]
+                   for thread in threads_of(dump) for frame in thread["frames"])
+
+
 @needs_root
 def test_owners_in_another_pid_namespace(build):
     unshare = ["unshare", "--pid", "--mount-proc", "--kill-child"]
     if run(*unshare, "true", status=None).returncode != 0:
         pytest.skip("cannot make a pid namespace")
     with started(*unshare, build("threads_scenes.c"), "deadlock") as process:
-        check_deadlock(int(run("pgrep", "-P", process.pid).stdout))
+        check_deadlock(*children(process.pid))
 
 
 def test_a_cycle_with_a_timeout_is_no_deadlock(build):
@@ -206,9 +227,11 @@ def test_sleepers_are_grouped_timed_and_never_woken(build):
         assert schedules() == before
     assert (len(group["threads"]), group["syscall"]) == (50, "pause")
     assert "50 threads sleeping in pause" in text and '"idle\\x1b[1m) R"' in text
-    ages = [(then["state_ns"], now["state_ns"])
-            for then, now in zip(first["threads"], group["threads"])]
-    assert all(0 < then < now < elapsed for then, now in ages if then and now)
+    for then, now in zip(first["threads"], group["threads"]):
+        if Path("/proc/self/sched").exists():
+            assert 0 < then["state_ns"] < now["state_ns"] < elapsed
+        else:
+            assert now["state_ns"] is None
 
 
 def test_a_running_thread(build):
@@ -246,24 +269,35 @@ def test_a_deleted_program_whose_main_thread_has_exited(build, tmp_path):
 
 def test_dumps_cut_no_wait_short_and_lose_no_signal(build):
     with started(build("threads_scenes.c"), "fragile") as process:
-        for _ in range(25):
+        for _ in range(60):
             wick("threads", process.pid)
         faults, rounds, sent, received = map(int, process.communicate()[0].split())
     assert faults == 0 and rounds > 0 and sent == received > 0
 
 
+@contextlib.contextmanager
+def unprivileged(program):
+    """A path and options that run the program as nobody, if we are root."""
+    with open(program, "rb") as file:
+        user = 65534 if os.geteuid() == 0 else None
+        yield f"/proc/self/fd/{file.fileno()}", {"user": user, "pass_fds": [file.fileno()]}
+
+
+def denial(pid):
+    with unprivileged(WICK) as (program, options):
+        return run(program, "threads", pid, status=1, **options).stderr
+
+
 def test_denial_of_a_process_that_is_not_dumpable(build):
-    if os.geteuid() == 0:
-        pytest.skip("root may trace it")
-    with started(build("threads_scenes.c"), "private") as process:
-        assert "PR_SET_DUMPABLE" in wick("threads", process.pid, status=1).stderr
+    with unprivileged(build("threads_scenes.c")) as (program, options), \
+            started(program, "private", **options) as process:
+        assert "PR_SET_DUMPABLE" in denial(process.pid)
 
 
 @needs_root
 def test_denial_of_another_users_process(build):
-    with started(build("threads_scenes.c")) as process, open(WICK, "rb") as program:
-        error = run(f"/proc/self/fd/{program.fileno()}", "threads", process.pid, status=1,
-                    user=65534, pass_fds=[program.fileno()]).stderr
+    with started(build("threads_scenes.c")) as process:
+        error = denial(process.pid)
     assert "belongs to another user" in error and "sudo" in error
 
 
