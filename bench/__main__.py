@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, heap, locks, memory, process, profiles, sample, thread, wall
+from . import agent, dump, heap, locks, memory, process, profiles, sample, thread, wall
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -17,6 +17,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "locks": locks.measure,
     "agent": agent.measure,
     "wall": wall.measure,
+    "dump": dump.measure,
     "profiles": profiles.measure,
 }
 

@@ -69,7 +69,6 @@ static void describe_sleeper(struct taking *taking, struct dump_thread *thread)
     struct remote_schedule now;
 
     thread->n_runs = taking->sleeper.schedule.n_runs;
-    remote_thread_status(pid, thread->tid, &thread->status);
     const int64_t age = thread_age(&taking->clocks, pid, thread->tid, thread->status.cpu);
     if (thread->status.state != 'R' && remote_thread_schedule(pid, thread->tid, &now) &&
         now.n_runs == thread->n_runs)

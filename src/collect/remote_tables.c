@@ -1,6 +1,7 @@
 #include "collect/remote_tables.h"
 
 #include "base/vec.h"
+#include "collect/remote_index.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -18,7 +19,7 @@ struct remote_tables {
     size_t users;
     uint16_t id;
 
-    Elf64_Phdr segment; /* The part of a PT_LOAD that is copied. Empty if there are no tables. */
+    Elf64_Phdr segment; /* The part of a PT_LOAD that is copied. Empty if there is no index. */
     uint64_t header_address;
     bool tried;
     uint8_t *bytes;
@@ -64,9 +65,9 @@ struct remote_tables *remote_tables_acquire(const struct image *image,
         return NULL;
     *tables = (struct remote_tables){.identity = *identity, .users = 1, .id = take_id()};
     const Elf64_Phdr *const header = image_segment(image, PT_GNU_EH_FRAME);
-    const Elf64_Phdr *const load = header ? image_load_holding(image, header) : NULL;
-    if (load) {
-        tables->segment = *load;
+    const Elf64_Phdr *const holder = header ? image_load_holding(image, header) : NULL;
+    if (holder) {
+        tables->segment = *holder;
         tables->header_address = header->p_vaddr;
     }
     in_use.items[in_use.count++] = tables;
@@ -153,13 +154,25 @@ static uint8_t *copy_segment(int fd, const Elf64_Phdr *segment)
                ?: map_copy(fd, segment, memfd_create("tables", MFD_CLOEXEC));
 }
 
-void remote_tables_attach(struct remote_tables *tables, int fd, struct unwind_module *module)
+static void load(struct remote_tables *tables, int fd)
 {
-    if (!tables->tried && fd >= 0 && tables->segment.p_filesz > 0) {
-        tables->tried = true;
+    tables->tried = true;
+    if (tables->segment.p_filesz > 0) {
         trim(tables, fd);
         tables->bytes = copy_segment(fd, &tables->segment);
+        return;
     }
+    const int indexed = remote_index_build(fd, &tables->segment, &tables->header_address);
+    if (indexed >= 0) {
+        tables->bytes = copy_segment(indexed, &tables->segment);
+        close(indexed);
+    }
+}
+
+void remote_tables_attach(struct remote_tables *tables, int fd, struct unwind_module *module)
+{
+    if (!tables->tried && fd >= 0)
+        load(tables, fd);
     module->id = tables->id;
     module->tables = tables->bytes;
     module->tables_size = tables->bytes ? tables->segment.p_filesz : 0;

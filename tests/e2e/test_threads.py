@@ -163,7 +163,7 @@ def check_deadlock(pid):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+@pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer", "-static"])
 def test_deadlock(build, compiler, flag):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
