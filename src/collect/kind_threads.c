@@ -30,11 +30,8 @@ static void read_state(struct process *process, struct sample_sink sink)
         wall_settle(process);
     if (!process->wall)
         return;
-    bool any_lives = false;
     vec_for_each (thread, &process->wall->threads)
-        any_lives |= !(*thread)->has_ended;
-    vec_for_each (thread, &process->wall->threads)
-        if ((*thread)->was_seen && !(any_lives && (*thread)->has_ended))
+        if ((*thread)->was_seen && (process->has_ended || !(*thread)->has_ended))
             add_thread(*thread, sink);
 }
 

@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define LINGER_NS (200 * NS_PER_MS)
+/* For this long after a thread has ended, an equal count is not taken to mean the same threads. */
+#define CHURN_NS NS_PER_SECOND
+
 enum {
     IDLE_AFTER_PERIODS = 4,
     IDLE_THREADS_PER_LOOK = 100,
@@ -120,16 +124,43 @@ static void hand_out_samples(struct process *process)
     process->wall->samples.count = 0;
 }
 
-static void drop_ended_threads(struct wall_process *wall)
+static bool any_thread_is_alive(const struct wall_process *wall)
 {
+    vec_for_each (thread, &wall->threads)
+        if (!(*thread)->has_ended && wall_thread_is_alive(*thread))
+            return true;
+    return false;
+}
+
+/* Threads that end with their process are to be shown as last seen. Nothing tells an exit that has
+ * just begun from threads that merely end, so each is kept until the process has outlived it. */
+static void drop_ended_threads(struct wall_process *wall, int64_t now)
+{
+    if (wall->n_lingering == 0 || !any_thread_is_alive(wall))
+        return;
     size_t kept = 0;
-    vec_for_each (thread, &wall->threads) {
-        if ((*thread)->is_listed)
-            wall->threads.items[kept++] = *thread;
+    wall->n_lingering = 0;
+    vec_for_each (slot, &wall->threads) {
+        struct wall_thread *const thread = *slot;
+        const bool lingers = thread->has_ended && now - thread->checked_ns < LINGER_NS;
+        wall->n_lingering += lingers;
+        if (thread->has_ended && !lingers)
+            thread->was_seen = false; /* A main thread that has ended stays listed. */
+        if (thread->is_listed || lingers)
+            wall->threads.items[kept++] = thread;
         else
-            wall_thread_free(*thread);
+            wall_thread_free(thread);
     }
     wall->threads.count = kept;
+}
+
+static void end_thread(struct wall_process *wall, struct wall_thread *thread, int64_t now)
+{
+    wall_thread_close(thread, wall->looked_ns);
+    thread->has_ended = true;
+    thread->checked_ns = now;
+    wall->n_lingering++;
+    wall->list_until_ns = now + CHURN_NS;
 }
 
 static bool is_idle(const struct wall_thread *thread, int64_t now)
@@ -142,7 +173,6 @@ static bool is_idle(const struct wall_thread *thread, int64_t now)
 /* Idle threads take turns, one in `stride` at each look. */
 static void look_at_threads(struct wall_process *wall, size_t stride, int64_t now)
 {
-    bool any_lives = false;
     bool any_in_doubt = false;
     for (size_t i = 0; i < wall->threads.count; i++) {
         struct wall_thread *const thread = wall->threads.items[i];
@@ -153,17 +183,11 @@ static void look_at_threads(struct wall_process *wall, size_t stride, int64_t no
         const bool may_have_run = !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
         const bool has_turn = !is_idle(thread, now) || (i + wall->n_looks) % stride == 0;
         if (!thread->is_listed ||
-            (may_have_run && has_turn && !wall_thread_look(thread, wall->remote))) {
-            wall_thread_close(thread, wall->looked_ns);
-            thread->has_ended = true;
-            wall->n_listed = thread->is_listed ? 0 : wall->n_listed;
-            continue;
-        }
-        any_lives = true;
-        any_in_doubt |= !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
+            (may_have_run && has_turn && !wall_thread_look(thread, wall->remote)))
+            end_thread(wall, thread, now);
+        else
+            any_in_doubt |= !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
     }
-    if (any_lives)
-        drop_ended_threads(wall);
     if (!any_in_doubt)
         wall->all_checked_ns = now;
 }
@@ -194,7 +218,7 @@ static void look(struct process *process, bool at_all)
     if (cpu_clock_has_moved(process)) {
         wall->cpu_moved_ns = now;
         process_read_ring(process);
-        if (!has_as_many_threads(process))
+        if (now < wall->list_until_ns || !has_as_many_threads(process))
             list_threads(process);
     }
     hand_out_samples(process);
@@ -202,6 +226,7 @@ static void look(struct process *process, bool at_all)
         wall->all_checked_ns = now;
     else
         look_at_threads(wall, at_all ? 1 : 1 + wall->threads.count / IDLE_THREADS_PER_LOOK, now);
+    drop_ended_threads(wall, now);
     wall->n_looks++;
     wall->looked_ns = now;
 }

@@ -6,9 +6,11 @@
 
 struct wall_process {
     struct remote_process *remote;
-    VEC(struct wall_thread *) threads;   /* By tid. Ended ones stay only while none is alive. */
+    VEC(struct wall_thread *) threads;   /* By tid. */
     VEC(struct wall_cpu_sample) samples; /* Since the last look. */
     size_t n_listed;
+    size_t n_lingering; /* Threads that have just ended. */
+    int64_t list_until_ns;
     size_t n_looks;
     int64_t library_kb;
 

@@ -8,7 +8,7 @@
 
 /* Each period earns this much CPU time, which at 20 Hz is 1.5% of a core. Savings pay for bursts,
  * such as the first look at a thousand threads. */
-#define CREDIT_PER_PERIOD_NS (3 * NS_PER_MS / 4)
+#define CREDIT_PER_PERIOD_NS INT64_C(750000)
 #define MAX_CREDIT_NS (200 * NS_PER_MS)
 
 /* Threads get this fraction of the descriptors at most: processes and binaries need theirs more. */

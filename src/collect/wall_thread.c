@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "collect/procfs.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum { STATUS_BYTES = 16384, SCHEDSTAT_BYTES = 96, TRIES_FOR_A_STACK = 3 };
@@ -20,7 +22,15 @@ static const char *value_of(const char *text, const char *key)
     return found ? found + strlen(key) : NULL;
 }
 
-/* Fails also for a thread that is exiting, which has let go of its memory. */
+/* When a process exits, the kernel sends SIGKILL to each of its other threads. */
+static bool is_exiting(const char *text)
+{
+    const char *pending = value_of(text, "\nSigPnd:\t");
+    return !strstr(text, "\nVmSize:") ||
+           (pending && (strtoull(pending, NULL, 16) >> (SIGKILL - 1) & 1));
+}
+
+/* Fails also for a thread that is exiting. */
 static bool read_status(const struct wall_thread *thread, struct status *status)
 {
     const struct process *process = thread->account.process;
@@ -30,12 +40,17 @@ static bool read_status(const struct wall_thread *thread, struct status *status)
     const char *name = value_of(text, "Name:\t");
     const char *state = value_of(text, "\nState:\t");
     const char *sleeps = value_of(text, "\nvoluntary_ctxt_switches:\t");
-    if (!name || !state || !strstr(text, "\nVmSize:"))
+    if (!name || !state || is_exiting(text))
         return false;
     *status = (struct status){.name = collector_name(process->collector, name, strcspn(name, "\n")),
                               .state = *state,
                               .n_sleeps = sleeps ? strtoll(sleeps, NULL, 10) : -1};
     return true;
+}
+
+bool wall_thread_is_alive(const struct wall_thread *thread)
+{
+    return read_status(thread, &(struct status){0});
 }
 
 /* All 0 if the kernel keeps no counts, or the thread is gone. */
@@ -162,8 +177,7 @@ static enum remote_result observe(const struct wall_thread *thread, struct remot
         result = remote_read_sleeper(remote, thread->tid, sleeper);
     }
     /* A thread that began to exit meanwhile is denied too. */
-    return result == REMOTE_DENIED && !read_status(thread, &(struct status){0}) ? REMOTE_GONE
-                                                                                : result;
+    return result == REMOTE_DENIED && !wall_thread_is_alive(thread) ? REMOTE_GONE : result;
 }
 
 bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
@@ -179,9 +193,10 @@ bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
     }
 
     struct status status;
+    errno = 0;
     const enum remote_result result = observe(thread, remote, &status, &sleeper);
-    if (result == REMOTE_GONE)
-        return false;
+    if (result == REMOTE_GONE) /* If it is the agent that ran short, a later look books the time. */
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
     if (result == REMOTE_DENIED)
         wall_note_denial(account->process);
     const bool is_asleep = result != REMOTE_RUNNING;

@@ -31,6 +31,9 @@ void wall_thread_free(struct wall_thread *thread);
 /* Takes over the sample's stack. */
 void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *sample);
 
+/* Neither gone nor on its way out. */
+bool wall_thread_is_alive(const struct wall_thread *thread);
+
 /* Returns false if the thread is gone or on its way out. */
 bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote);
 

@@ -56,7 +56,8 @@ def test_wall_time_of_every_function(build, tmp_path, compiler):
         assert set(truth) == {"sleeping", "reading", "running"}
         profile = only_profile(tmp_path / flag, "wall")
         assert {name: time_in(profile, name) for name in truth} == pytest.approx(truth, rel=0.08)
-        assert time_in(profile, "[truncated]") < SLACK
+        if flag == "-fomit-frame-pointer":  # The kernel does not show a sleeper's frame pointer.
+            assert time_in(profile, "[truncated]") < SLACK
         assert profile.total("samples") == pytest.approx(profile.total("wall") / profile.period,
                                                          abs=3)
 
@@ -109,6 +110,14 @@ def test_a_crowd_is_all_counted_and_listed(program, tmp_path):
     assert "in_poll" in poller.names
     assert (poller.labels["thread"], poller.labels["state"]) == ("poller", "sleeping")
     assert "main" in main.names and main.labels["state"] == "running"
+
+
+def test_threads_shorter_than_a_period_add_up(program, tmp_path):
+    """Each of about 60 looks finds one asleep with a chance p that is near 1 on an idle machine.
+    The total's deviation is under sqrt(60 p (1 - p)) periods, at most 200 ms; this allows four."""
+    truth = record(tmp_path, program, "churn")
+    assert time_in(only_profile(tmp_path, "wall"), "briefly", state="sleeping") == pytest.approx(
+        truth["asleep"], abs=800 * MS)
 
 
 def test_time_before_an_exec_is_counted_once(tmp_path):

@@ -140,6 +140,19 @@ static void alternate(void)
     report("elapsed", clock_ns(CLOCK_MONOTONIC) - begin);
 }
 
+static void *briefly(void *unused)
+{
+    nap(20L * MS);
+    report("asleep", 20L * MS);
+    return unused;
+}
+
+static void churn(void)
+{
+    for (int i = 0; i < SPAN_MS / 10; i++)
+        pthread_join(start(briefly), NULL);
+}
+
 /* Ends with most of its threads still asleep. */
 static void crowd(void)
 {
@@ -164,11 +177,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"states", states},
-                 {"contend", contend},
-                 {"alternate", alternate},
-                 {"crowd", crowd},
-                 {"hide", hide}};
+    } modes[] = {{"states", states}, {"contend", contend}, {"alternate", alternate},
+                 {"crowd", crowd},   {"churn", churn},     {"hide", hide}};
     const int64_t begin = clock_ns(CLOCK_MONOTONIC);
     for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
