@@ -4,38 +4,40 @@
 #include "probe/real.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are lists and statements
-#define WAITING_HOOK(name, PARAMETERS, ARGUMENTS, kind, object, moment, before) \
-    HOOK int name PARAMETERS                                                    \
-    {                                                                           \
-        before;                                                                 \
-        const uint64_t start_ns = waits_now();                                  \
-        const int result = REAL(name) ARGUMENTS;                                \
-        if (start_ns != 0)                                                      \
-            waits_record(kind, object, waits_now() - start_ns, moment,          \
-                         __builtin_return_address(0));                          \
-        return result;                                                          \
+#define WAITING_HOOK(name, PARAMETERS, ARGUMENTS, kind, object, held, before) \
+    HOOK int name PARAMETERS                                                  \
+    {                                                                         \
+        before;                                                               \
+        const uint64_t start_ns = waits_now();                                \
+        const int result = REAL(name) ARGUMENTS;                              \
+        if (start_ns != 0)                                                    \
+            waits_record(kind, object, waits_now() - start_ns, held);         \
+        return result;                                                        \
     }
 
 /* glibc releases the mutex inside, where no hook sees it. */
-#define CONDITION_HOOK(name, PARAMETERS, ARGUMENTS)                                              \
-    WAITING_HOOK(name, PARAMETERS, ARGUMENTS, SITE_WAIT_CONDITION, condition, WAIT_HOLDING_LOCK, \
-                 waits_record(SITE_HOLD_MUTEX, mutex, locks_take_mutex_debt(mutex),              \
-                              WAIT_HOLDING_LOCK, __builtin_return_address(0)))
+#define CONDITION_HOOK(name, PARAMETERS, ARGUMENTS)                                  \
+    WAITING_HOOK(name, PARAMETERS, ARGUMENTS, SITE_WAIT_CONDITION, condition, mutex, \
+                 waits_record(SITE_HOLD_MUTEX, mutex,                                \
+                              locks_take_mutex_debt(mutex, __builtin_return_address(0)), mutex))
 
 #define JOIN_HOOK(name, PARAMETERS, ARGUMENTS) \
-    WAITING_HOOK(name, PARAMETERS, ARGUMENTS, SITE_WAIT_JOIN, NULL, WAIT_HOLDING_NOTHING, (void)0)
+    WAITING_HOOK(name, PARAMETERS, ARGUMENTS, SITE_WAIT_JOIN, NULL, NULL, (void)0)
 
 /* A semaphore starts with its value. */
-#define SEMAPHORE_HOOK(name, PARAMETERS, ARGUMENTS)                                          \
-    WAITING_HOOK(                                                                            \
-        name, PARAMETERS, ARGUMENTS, SITE_WAIT_SEMAPHORE, semaphore, WAIT_HOLDING_NOTHING,   \
-        if (__atomic_load_n((unsigned *)semaphore, __ATOMIC_RELAXED) != 0) return REAL(name) \
-            ARGUMENTS)
+#define SEMAPHORE_HOOK(name, PARAMETERS, ARGUMENTS)                                 \
+    WAITING_HOOK(name, PARAMETERS, ARGUMENTS, SITE_WAIT_SEMAPHORE, semaphore, NULL, \
+                 if (__atomic_load_n((unsigned *)semaphore, __ATOMIC_RELAXED) !=    \
+                     0) return REAL(name) ARGUMENTS)
 // NOLINTEND(bugprone-macro-parentheses)
 
-CONDITION_HOOK(pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex),
-               (condition, mutex))
-CONDITION_HOOK(pthread_cond_timedwait,
+HOOK __typeof__(pthread_cond_wait) cond_wait;
+HOOK __typeof__(pthread_cond_timedwait) cond_timedwait;
+__asm__(".symver cond_wait, pthread_cond_wait@@GLIBC_2.3.2");
+__asm__(".symver cond_timedwait, pthread_cond_timedwait@@GLIBC_2.3.2");
+
+CONDITION_HOOK(cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex), (condition, mutex))
+CONDITION_HOOK(cond_timedwait,
                (pthread_cond_t * condition, pthread_mutex_t *mutex, const struct timespec *until),
                (condition, mutex, until))
 CONDITION_HOOK(pthread_cond_clockwait,
@@ -60,4 +62,21 @@ SEMAPHORE_HOOK(sem_clockwait, (sem_t * semaphore, clockid_t clock, const struct 
                (semaphore, clock, until))
 
 WAITING_HOOK(pthread_barrier_wait, (pthread_barrier_t * barrier), (barrier), SITE_WAIT_BARRIER,
-             barrier, WAIT_HOLDING_NOTHING, (void)0)
+             barrier, NULL, (void)0)
+
+/* The first versions take condition variables of another layout, and are passed on unseen. They are
+ * defined because a reference with no version binds to a library's first one. */
+
+HOOK int first_cond_wait(void *condition, void *mutex);
+HOOK int first_cond_wait(void *condition, void *mutex)
+{
+    return REAL(first_cond_wait)(condition, mutex);
+}
+__asm__(".symver first_cond_wait, pthread_cond_wait@GLIBC_2.2.5");
+
+HOOK int first_cond_timedwait(void *condition, void *mutex, const struct timespec *until);
+HOOK int first_cond_timedwait(void *condition, void *mutex, const struct timespec *until)
+{
+    return REAL(first_cond_timedwait)(condition, mutex, until);
+}
+__asm__(".symver first_cond_timedwait, pthread_cond_timedwait@GLIBC_2.2.5");

@@ -5,14 +5,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { SLOT_BITS = 9, SLOTS = 1 << SLOT_BITS, COUNT_BITS = 16, COUNT_MASK = (1 << COUNT_BITS) - 1 };
+enum { SLOT_BITS = 8, SLOTS = 1 << SLOT_BITS, COUNT_BITS = 16, COUNT_MASK = (1 << COUNT_BITS) - 1 };
 
 /* All waiting up to time t comes to count * t + departures - arrivals. Times are shifted up by
  * COUNT_BITS, and wrap. */
 struct debt {
-    _Alignas(32) const void *_Atomic lock;
+    _Alignas(64) const void *_Atomic lock;
     _Atomic uint64_t waiters; /* Arrivals less departures, plus the count. */
     _Atomic uint64_t taken;   /* All waiting, as of the last unlock. */
+    _Atomic uint64_t waking_ns;
+    const void *_Atomic last_caller;
 };
 
 static struct debt private_table[SLOTS];
@@ -47,6 +49,7 @@ static struct debt *claim_slot(struct debt *slots, const void *lock)
             continue;
         if (atomic_compare_exchange_strong(&slot->lock, &previous, lock)) {
             slot->taken = all_waiting(waiters, 0);
+            slot->last_caller = NULL;
             return slot;
         }
         if (previous == lock)
@@ -65,29 +68,46 @@ struct debt *debts_sign_in(const void *lock, bool is_shared, uint64_t now_ns)
     return debt;
 }
 
-void debts_sign_out(struct debt *debt, uint64_t now_ns)
+static uint64_t take_up_to(struct debt *debt, uint64_t total)
 {
-    debt->waiters -= (now_ns << COUNT_BITS) + 1;
+    uint64_t taken = debt->taken;
+    /* Threads may get here together, with clocks read at slightly different times. */
+    if ((int64_t)(total - taken) <= 0 ||
+        !atomic_compare_exchange_strong(&debt->taken, &taken, total))
+        return 0;
+    return (total - taken) >> COUNT_BITS;
+}
+
+void debts_sign_out(struct debt *debt, bool got_lock, uint64_t now_ns)
+{
+    const uint64_t waiters = debt->waiters -= (now_ns << COUNT_BITS) + 1;
+    if (got_lock && (waiters & COUNT_MASK) == 0)
+        atomic_store_explicit(&debt->waking_ns, take_up_to(debt, all_waiting(waiters, 0)),
+                              memory_order_relaxed);
+}
+
+static bool is_owed(const struct debt *debt)
+{
+    const uint64_t waiters = debt->waiters;
+    return (waiters & COUNT_MASK) != 0 || (int64_t)(all_waiting(waiters, 0) - debt->taken) > 0;
 }
 
 struct debt *debts_find(const void *lock, bool is_shared)
 {
     struct debt *const slots = slots_for(lock, is_shared);
     for (size_t i = 0; i < 2; i++)
-        if (slots[i].lock == lock && (slots[i].waiters & COUNT_MASK) != 0)
+        if (slots[i].lock == lock && is_owed(&slots[i]))
             return &slots[i];
     return NULL;
 }
 
-uint64_t debts_take(struct debt *debt, uint64_t now_ns)
+uint64_t debts_take(struct debt *debt, const void *caller, uint64_t now_ns)
 {
-    uint64_t taken = debt->taken;
-    const uint64_t total = all_waiting(debt->waiters, now_ns);
-    /* Readers may unlock together, and their clocks are read at slightly different times. */
-    if ((int64_t)(total - taken) <= 0 ||
-        !atomic_compare_exchange_strong(&debt->taken, &taken, total))
-        return 0;
-    return (total - taken) >> COUNT_BITS;
+    /* The holder has these two to itself. */
+    const uint64_t waking_ns = debt->last_caller == caller ? debt->waking_ns : 0;
+    atomic_store_explicit(&debt->waking_ns, 0, memory_order_relaxed);
+    atomic_store_explicit(&debt->last_caller, caller, memory_order_relaxed);
+    return take_up_to(debt, all_waiting(debt->waiters, now_ns)) + waking_ns;
 }
 
 void debts_before_fork(void)

@@ -59,11 +59,13 @@ bool ledger_enter(ledger_work *work, void *argument)
     if (!probe_is_active() || ledger.has_failed)
         return false;
     const uint64_t mask = signal_block_all();
-    struct call call = {{current_thread ?: threads_borrow(), {0}}, work, argument};
+    /* A raw clone may share another thread's thread-local data. */
+    const bool borrows = !current_thread || current_thread->tid != raw_syscall(SYS_gettid);
+    struct call call = {{borrows ? threads_borrow() : current_thread, {0}}, work, argument};
     if (call.visit.thread) {
         STACK_ORIGIN_HERE(call.visit.origin);
         call_on_stack(&call, NULL, NULL, run_work, thread_work_stack_top(call.visit.thread));
-        if (!current_thread)
+        if (borrows)
             threads_give_back(call.visit.thread);
     }
     signal_set_mask(mask);

@@ -5,8 +5,16 @@
 #include "probe/debts.h"
 #include "probe/real.h"
 
+#include <errno.h>
+
 /* From glibc's nptl. */
-enum { MUTEX_SHARED = 128, RWLOCK_WRITE_LOCKED = 2, RWLOCK_READER_SHIFT = 3 };
+enum {
+    MUTEX_SHARED = 128,
+    MUTEX_CONTENDED = 2,
+    RWLOCK_WRITE_PHASE = 1,
+    RWLOCK_WRITE_LOCKED = 2,
+    RWLOCK_READER_SHIFT = 3
+};
 
 #define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
@@ -20,10 +28,11 @@ static inline bool mutex_is_held(const void *mutex)
     return PEEK(mutex_data(mutex)->__lock) != 0;
 }
 
-/* 2 in a plain mutex. The other kinds hold the owner's id, and take the slow path. */
+/* Robust and priority-inheriting mutexes hold the owner's id, and flag waiters in the sign bit. */
 static inline bool mutex_may_have_waiters(const void *mutex)
 {
-    return (unsigned)PEEK(mutex_data(mutex)->__lock) > 1;
+    const int word = PEEK(mutex_data(mutex)->__lock);
+    return word == MUTEX_CONTENDED || word < 0;
 }
 
 static inline bool mutex_is_shared(const void *mutex)
@@ -36,14 +45,19 @@ static inline bool mutex_is_ours(const void *mutex)
     return current_thread && PEEK(mutex_data(mutex)->__owner) == current_thread->tid;
 }
 
+/* A writer that is only queued stops readers if the lock prefers writers. */
 static inline bool rwlock_stops_readers(const pthread_rwlock_t *lock)
 {
-    return PEEK(lock->__data.__readers) & RWLOCK_WRITE_LOCKED;
+    const unsigned word = PEEK(lock->__data.__readers);
+    return (word & RWLOCK_WRITE_LOCKED) &&
+           ((word & RWLOCK_WRITE_PHASE) ||
+            lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
 }
 
 static inline bool rwlock_stops_writers(const pthread_rwlock_t *lock)
 {
-    return rwlock_stops_readers(lock) || PEEK(lock->__data.__readers) >> RWLOCK_READER_SHIFT;
+    const unsigned word = PEEK(lock->__data.__readers);
+    return (word & RWLOCK_WRITE_LOCKED) || word >> RWLOCK_READER_SHIFT;
 }
 
 struct attempt {
@@ -69,16 +83,15 @@ static struct attempt begin_rwlock_attempt(const pthread_rwlock_t *lock)
     return begin_attempt(lock, lock->__data.__shared);
 }
 
-static void end_attempt(struct attempt attempt, enum site_kind kind, const void *lock, int result,
-                        const void *caller)
+static void end_attempt(struct attempt attempt, enum site_kind kind, const void *lock, int result)
 {
     if (attempt.start_ns == 0)
         return;
     const uint64_t now = waits_now() ?: attempt.start_ns;
+    const bool has_lock = result == 0 || result == EOWNERDEAD;
     if (attempt.debt)
-        debts_sign_out(attempt.debt, now);
-    waits_record(kind, lock, now - attempt.start_ns,
-                 result == 0 ? WAIT_HOLDING_LOCK : WAIT_HOLDING_NOTHING, caller);
+        debts_sign_out(attempt.debt, has_lock, now);
+    waits_record(kind, lock, now - attempt.start_ns, has_lock ? lock : NULL);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are lists
@@ -87,7 +100,7 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
     {                                                                                \
         const struct attempt attempt = begin(lock);                                  \
         const int result = real ARGUMENTS;                                           \
-        end_attempt(attempt, kind, lock, result, __builtin_return_address(0));       \
+        end_attempt(attempt, kind, lock, result);                                    \
         return result;                                                               \
     }                                                                                \
     HOOK int name PARAMETERS                                                         \
@@ -108,35 +121,35 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
                  (pthread_rwlock_t * lock, clockid_t clock, const struct timespec *until),      \
                  (lock, clock, until), is_in_the_way, begin_rwlock_attempt, SITE_WAIT_RWLOCK)
 
-#define UNLOCKING_HOOK(name, real, type, may_owe, take_debt, kind)                                \
-    __attribute__((noinline)) static int name##_owing(type *lock)                                 \
-    {                                                                                             \
-        const uint64_t owed_ns = take_debt(lock);                                                 \
-        const int result = real(lock);                                                            \
-        if (owed_ns != 0 && result == 0)                                                          \
-            waits_record(kind, lock, owed_ns, WAIT_HOLDING_NOTHING, __builtin_return_address(0)); \
-        if (waits_are_deferred)                                                                   \
-            waits_flush();                                                                        \
-        return result;                                                                            \
-    }                                                                                             \
-    HOOK int name(type *lock)                                                                     \
-    {                                                                                             \
-        return __builtin_expect(may_owe(lock) || waits_are_deferred, 0) ? name##_owing(lock)      \
-                                                                        : real(lock);             \
+#define UNLOCKING_HOOK(name, real, type, may_owe, take_debt, kind)                           \
+    __attribute__((noinline)) static int name##_owing(type *lock)                            \
+    {                                                                                        \
+        const uint64_t owed_ns = take_debt(lock, __builtin_return_address(0));               \
+        const int result = real(lock);                                                       \
+        if (owed_ns != 0 && result == 0)                                                     \
+            waits_record(kind, lock, owed_ns, NULL);                                         \
+        if (waits_are_deferred)                                                              \
+            waits_flush(lock);                                                               \
+        return result;                                                                       \
+    }                                                                                        \
+    HOOK int name(type *lock)                                                                \
+    {                                                                                        \
+        return __builtin_expect(may_owe(lock) || waits_are_deferred, 0) ? name##_owing(lock) \
+                                                                        : real(lock);        \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-static uint64_t take(struct debt *debt)
+static uint64_t take(struct debt *debt, const void *caller)
 {
     const uint64_t now = debt ? waits_now() : 0;
-    return now ? debts_take(debt, now) : 0;
+    return now ? debts_take(debt, caller, now) : 0;
 }
 
-uint64_t locks_take_mutex_debt(const void *mutex)
+uint64_t locks_take_mutex_debt(const void *mutex, const void *caller)
 {
     /* An inner unlock of a recursive mutex releases nothing. */
     const bool releases = mutex_may_have_waiters(mutex) && PEEK(mutex_data(mutex)->__count) <= 1;
-    return releases ? take(debts_find(mutex, mutex_is_shared(mutex))) : 0;
+    return releases ? take(debts_find(mutex, mutex_is_shared(mutex)), caller) : 0;
 }
 
 static struct debt *rwlock_debt(const pthread_rwlock_t *lock)
@@ -144,9 +157,12 @@ static struct debt *rwlock_debt(const pthread_rwlock_t *lock)
     return debts_find(lock, lock->__data.__shared);
 }
 
-static uint64_t take_rwlock_debt(const pthread_rwlock_t *lock)
+static uint64_t take_rwlock_debt(const pthread_rwlock_t *lock, const void *caller)
 {
-    return take(rwlock_debt(lock));
+    /* Of several readers, only the last lets anyone in. */
+    const unsigned word = PEEK(lock->__data.__readers);
+    const bool releases = (word & RWLOCK_WRITE_PHASE) || word >> RWLOCK_READER_SHIFT == 1;
+    return releases ? take(rwlock_debt(lock), caller) : 0;
 }
 
 MUTEX_HOOK(pthread_mutex_lock, real_functions.pthread_mutex_lock, (pthread_mutex_t * lock), (lock))

@@ -132,7 +132,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 __attribute__((destructor)) static void settle(void)
 {
     if (waits_are_deferred)
-        waits_flush();
+        waits_flush(NULL);
     if (current_thread)
         cpu_settle(current_thread, NULL);
 }

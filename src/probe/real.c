@@ -31,10 +31,10 @@ struct real_functions real_functions = {.malloc = first_malloc,
 
 /* Before glibc 2.36, dlsym gives a function's oldest version. dlvsym alone would pass over another
  * library's hook. */
-static void *unless_oldest(void *found, const char *name)
+static void *newest(const char *name, const void *oldest)
 {
-    return found == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5") ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2")
-                                                           : found;
+    void *const found = dlsym(RTLD_NEXT, name);
+    return found == oldest ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : found;
 }
 
 #define RESOLVE(name, ...) real_functions.name = dlsym(RTLD_NEXT, #name);
@@ -42,8 +42,10 @@ static void *unless_oldest(void *found, const char *name)
 void real_resolve(void)
 {
     REAL_FUNCTIONS(RESOLVE, RESOLVE)
-    real_functions.pthread_cond_wait =
-        unless_oldest(real_functions.pthread_cond_wait, "pthread_cond_wait");
-    real_functions.pthread_cond_timedwait =
-        unless_oldest(real_functions.pthread_cond_timedwait, "pthread_cond_timedwait");
+    real_functions.first_cond_wait = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.2.5");
+    real_functions.first_cond_timedwait =
+        dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.2.5");
+    real_functions.cond_wait = newest("pthread_cond_wait", real_functions.first_cond_wait);
+    real_functions.cond_timedwait =
+        newest("pthread_cond_timedwait", real_functions.first_cond_timedwait);
 }

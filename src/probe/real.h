@@ -48,8 +48,6 @@ typedef int prctl_function(int option, long a, long b, long c, long d);
     SAME(pthread_rwlock_timedwrlock) \
     SAME(pthread_rwlock_clockwrlock) \
     SAME(pthread_rwlock_unlock)      \
-    SAME(pthread_cond_wait)          \
-    SAME(pthread_cond_timedwait)     \
     SAME(pthread_cond_clockwait)     \
     SAME(cnd_wait)                   \
     SAME(cnd_timedwait)              \
@@ -92,6 +90,9 @@ typedef int prctl_function(int option, long a, long b, long c, long d);
 // NOLINTEND(bugprone-macro-parentheses)
 struct real_functions {
     REAL_FUNCTIONS(REAL_FIELD_SAME, REAL_FIELD_AS)
+    /* The two versions of pthread_cond_wait and pthread_cond_timedwait. */
+    __typeof__(pthread_cond_wait) *cond_wait, *first_cond_wait;
+    __typeof__(pthread_cond_timedwait) *cond_timedwait, *first_cond_timedwait;
 };
 
 /* `malloc`, `free` and a mutex's lock and unlock can be called from the start, which spares their

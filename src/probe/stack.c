@@ -21,7 +21,6 @@ static _Alignas(PAGE_BYTES) struct unwind_cache cache;
 struct walk {
     const struct thread *thread;
     const struct stack_copy *copy; /* Or NULL. */
-    bool trusts_beyond_copy;
     struct module_search modules;
     uintptr_t good_page; /* A page of the thread's stack that proved readable. */
     uintptr_t chunk_address;
@@ -75,10 +74,8 @@ static bool read_memory(void *context, uint64_t address, void *out, size_t size)
     const struct stack_copy *copy = walk->copy;
     if (copy && address >= walk->thread->stack_start && address < walk->thread->stack_end) {
         const uint64_t offset = address - copy->origin.sp;
-        if (offset <= copy->size && size <= copy->size - offset)
-            return memcpy(out, copy->bytes + offset, size) != NULL;
-        if (address < copy->origin.sp || !walk->trusts_beyond_copy)
-            return false;
+        return offset <= copy->size && size <= copy->size - offset &&
+               memcpy(out, copy->bytes + offset, size);
     }
     while (size > 0) {
         const size_t room = CHUNK_BYTES - address % CHUNK_BYTES;
@@ -102,13 +99,11 @@ static const struct unwind_module *find_module(void *context, uint64_t pc, bool 
 
 static struct stack_walk capture(const struct thread *thread,
                                  const struct unwind_registers *registers,
-                                 const struct stack_copy *copy, bool trusts_beyond_copy,
-                                 uint64_t *frames)
+                                 const struct stack_copy *copy, uint64_t *frames)
 {
     struct walk walk;
     walk.thread = thread;
     walk.copy = copy;
-    walk.trusts_beyond_copy = trusts_beyond_copy;
     walk.good_page = walk.chunk_address = 0;
     modules_begin_search(&walk.modules);
 
@@ -134,7 +129,7 @@ static struct stack_walk capture(const struct thread *thread,
 struct stack_walk stack_capture(const struct thread *thread,
                                 const struct unwind_registers *registers, uint64_t *frames)
 {
-    return capture(thread, registers, NULL, false, frames);
+    return capture(thread, registers, NULL, frames);
 }
 
 struct stack_walk stack_capture_from(const struct thread *thread, const struct stack_origin *origin,
@@ -148,8 +143,7 @@ struct stack_walk stack_capture_from(const struct thread *thread, const struct s
     registers.values[UNWIND_FP] = start->fp;
     registers.values[DWARF_RBX] = start->rbx;
     registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP | 1U << DWARF_RBX;
-    return capture(thread, &registers, copy, copy && origin->sp < copy->origin.sp + copy->size,
-                   frames);
+    return capture(thread, &registers, copy, frames);
 }
 
 bool stack_copy(const struct thread *thread, const struct stack_origin *origin,

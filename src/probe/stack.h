@@ -15,8 +15,7 @@ struct stack_walk {
 struct stack_walk stack_capture(const struct thread *thread,
                                 const struct unwind_registers *registers, uint64_t *frames);
 
-/* The same from a hook. With a `copy`, it walks that, and beyond it the part of the stack that the
- * thread, which is now at `origin`, has not left. */
+/* The same from a hook. With a `copy`, it walks that instead, and no further. */
 struct stack_walk stack_capture_from(const struct thread *thread, const struct stack_origin *origin,
                                      const struct stack_copy *copy, uint64_t *frames);
 

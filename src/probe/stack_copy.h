@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { STACK_COPY_BYTES = 8192 };
+enum { STACK_COPY_BYTES = 20 * 1024 };
 
 struct stack_origin {
     uint64_t pc, sp, fp, rbx;

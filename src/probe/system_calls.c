@@ -33,8 +33,7 @@ __attribute__((noinline)) static long wait_on_futex(long word, long b, long c, l
     const uint64_t start_ns = waits_now();
     const long result = REAL(syscall)(SYS_futex, word, b, c, d, e, f);
     if (start_ns != 0 && (result >= 0 || errno == ETIMEDOUT || errno == EINTR))
-        waits_record(SITE_WAIT_FUTEX, (const void *)word, waits_now() - start_ns,
-                     WAIT_HOLDING_NOTHING, __builtin_return_address(0));
+        waits_record(SITE_WAIT_FUTEX, (const void *)word, waits_now() - start_ns, NULL);
     return result;
 }
 

@@ -97,7 +97,7 @@ static void end_thread(void *value)
     if (probe.confined)
         return;
     if (waits_are_deferred)
-        waits_flush();
+        waits_flush(NULL);
     cpu_settle(thread, (const void *)thread->body.posix);
     cpu_stop(&thread->cpu);
     current_thread = NULL;

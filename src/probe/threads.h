@@ -28,7 +28,7 @@ struct storm_gauge {
 struct wait_sample {
     enum site_kind kind;
     const void *lock;
-    const void *caller;
+    const void *held;
     uint64_t count_parts, delay_ns;
 };
 

@@ -8,10 +8,6 @@
 #include <sys/auxv.h>
 #include <time.h>
 
-/* A loop around a condition variable may never unlock. Its waits are added up to this much, and
- * then walked all the same, so that little is missing if the process ends. */
-#define MAX_DEFERRED_NS UINT64_C(100000000)
-
 PROBE_LOCAL bool waits_are_deferred;
 static PROBE_LOCAL uint64_t random_state;
 
@@ -73,30 +69,24 @@ static void flush(struct deferred_wait *deferred)
     ledger_enter(record, &(struct job){&deferred->sample, &deferred->stack});
 }
 
-void waits_flush(void)
+void waits_flush(const void *released)
 {
     waits_are_deferred = false;
-    for (size_t i = 0; current_thread && i < DEFERRED_WAITS; i++)
-        flush(&current_thread->deferred[i]);
+    for (size_t i = 0; current_thread && i < DEFERRED_WAITS; i++) {
+        struct deferred_wait *const deferred = &current_thread->deferred[i];
+        if (!released || deferred->sample.held == released)
+            flush(deferred);
+        waits_are_deferred |= deferred->is_set;
+    }
 }
 
 /* Returns false if the stack must be walked now. */
 __attribute__((noinline)) static bool defer(struct thread *thread, const struct wait_sample *sample)
 {
     struct deferred_wait *const deferred = &thread->deferred[sample->kind < SITE_WAIT_MUTEX];
-    struct wait_sample *const earlier = &deferred->sample;
     struct stack_origin origin;
     STACK_ORIGIN_HERE(origin);
 
-    if (deferred->is_set && deferred->stack.origin.sp == origin.sp &&
-        earlier->caller == sample->caller && earlier->kind == sample->kind &&
-        earlier->lock == sample->lock) {
-        earlier->count_parts += sample->count_parts;
-        earlier->delay_ns += sample->delay_ns;
-        if (earlier->delay_ns > MAX_DEFERRED_NS)
-            flush(deferred);
-        return true;
-    }
     flush(deferred);
     if (!stack_copy(thread, &origin, &deferred->stack))
         return false;
@@ -106,11 +96,10 @@ __attribute__((noinline)) static bool defer(struct thread *thread, const struct 
     return true;
 }
 
-void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns,
-                  enum wait_moment moment, const void *caller)
+void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns, const void *held)
 {
     const uint64_t threshold = probe.settings.block_threshold_ns;
-    struct wait_sample sample = {kind, lock, caller, SITE_OBJECT_PARTS, duration_ns};
+    struct wait_sample sample = {kind, lock, held, SITE_OBJECT_PARTS, duration_ns};
     if ((int64_t)duration_ns <= 0 ||
         !(probe.settings.records & (kind < SITE_WAIT_MUTEX ? RECORDS_HOLDS : RECORDS_WAITS)))
         return;
@@ -123,6 +112,6 @@ void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns,
         sample.count_parts = threshold * SITE_OBJECT_PARTS / duration_ns;
         sample.delay_ns = threshold;
     }
-    if (moment == WAIT_HOLDING_NOTHING || !current_thread || !defer(current_thread, &sample))
+    if (!held || !current_thread || !defer(current_thread, &sample))
         ledger_enter(record, &(struct job){&sample, NULL});
 }
