@@ -1,5 +1,6 @@
 /* bytes.c: the probe's own copies of the string functions that its handlers and hooks use. libc's
- * may be intercepted by a sanitizer, which cannot run on our stack or in a thread that is ending.
+ * may be intercepted by a sanitizer, which cannot run before its constructor, on our stack or in a
+ * thread that is ending.
  */
 #include <stddef.h>
 
@@ -12,6 +13,7 @@ int memcmp(const void *left, const void *right, size_t size);
 size_t strnlen(const char *text, size_t limit);
 size_t strlen(const char *text);
 char *strchr(const char *text, int wanted);
+int strncmp(const char *left, const char *right, size_t limit);
 #pragma GCC visibility pop
 
 void *mempcpy(void *to, const void *from, size_t size)
@@ -75,4 +77,10 @@ char *strchr(const char *text, int wanted)
         if (*text == '\0')
             return NULL;
     return (char *)text;
+}
+
+int strncmp(const char *left, const char *right, size_t limit)
+{
+    const size_t length = strnlen(left, limit);
+    return memcmp(left, right, length < limit ? length + 1 : limit);
 }

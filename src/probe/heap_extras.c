@@ -10,22 +10,21 @@ typedef uintptr_t word;
 #define BLOCK_AND_WORDS (void *block, word b, word c)
 
 /* The allocating ones have the size first. */
-#define ALLOCATING(X)                                                                             \
-    X(_Znwm)                                                                                      \
-    X(_Znam)                                                                                      \
-    X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
-        X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t) X(mallocx)    \
-            X(tc_malloc) X(mi_malloc) X(mi_zalloc)
-#define FREEING(X)                                                                                 \
-    X(_ZdlPv)                                                                                      \
-    X(_ZdaPv)                                                                                      \
-    X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t) \
-        X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)               \
-            X(_ZdlPvSt11align_val_tRKSt9nothrow_t) X(_ZdaPvSt11align_val_tRKSt9nothrow_t)          \
-                X(dallocx) X(sdallocx) X(free_sized) X(free_aligned_sized) X(tc_free)              \
-                    X(tc_free_sized) X(tc_cfree) X(tc_delete) X(tc_deletearray) X(mi_free_size)    \
-                        X(mi_free_aligned) X(mi_free_size_aligned) X(mi_cfree) X(mi_free) X(vfree)
-#define RESIZING(X) X(rallocx) X(tc_realloc) X(mi_realloc)
+// clang-format off
+#define ALLOCATING(X) \
+    X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) \
+    X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t) \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t) X(mallocx) X(tc_malloc) X(mi_malloc) X(mi_zalloc)
+#define FREEING(X) \
+    X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t) \
+    X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) \
+    X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t) \
+    X(_ZdaPvSt11align_val_tRKSt9nothrow_t) X(dallocx) X(sdallocx) X(free_sized) \
+    X(free_aligned_sized) X(tc_free) X(tc_free_sized) X(tc_cfree) X(tc_delete) X(tc_deletearray) \
+    X(mi_free_size) X(mi_free_aligned) X(mi_free_size_aligned) X(mi_cfree) X(mi_free) X(vfree)
+#define RESIZING(X) \
+    X(rallocx) X(tc_realloc) X(mi_realloc)
+// clang-format on
 
 #define DEFINE_ALLOCATING(name)       \
     static void *(*real_##name)WORDS; \

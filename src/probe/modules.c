@@ -3,6 +3,7 @@
 #include "arena/message.h"
 #include "probe/probe.h"
 #include "probe/real.h"
+#include "probe/rebind.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -144,7 +145,7 @@ void modules_start(void)
 {
     raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable_path,
                 sizeof executable_path - 1);
-    dl_iterate_phdr(add_permanent, NULL);
+    rebind_visit_objects(add_permanent, NULL);
 }
 
 void modules_after_fork(void)

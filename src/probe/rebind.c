@@ -57,6 +57,17 @@ bool rebind_defines(const struct link_map *object, const char *name)
     return find_definition(object, name) != NULL;
 }
 
+int rebind_visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
+{
+    __typeof__(dl_iterate_phdr) *iterate = dl_iterate_phdr;
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+        const Elf64_Sym *symbol = find_definition(object, "dl_iterate_phdr");
+        if (symbol && find_definition(object, "gnu_get_libc_version"))
+            iterate = (__typeof__(iterate))(object->l_addr + symbol->st_value);
+    }
+    return iterate(visit, context);
+}
+
 static int protection_of(const struct dl_phdr_info *object, uintptr_t address)
 {
     const uintptr_t page_mask = ~(uintptr_t)(PAGE_BYTES - 1);
@@ -176,6 +187,6 @@ bool rebind(const struct link_map *library, const struct rebinding *rebindings, 
         job.highest = address > job.highest ? address : job.highest;
     }
     if (job.highest != 0)
-        dl_iterate_phdr(visit_object, &job);
+        rebind_visit_objects(visit_object, &job);
     return !job.has_failed;
 }

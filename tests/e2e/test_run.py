@@ -309,9 +309,10 @@ def test_setuid_binary_still_runs(tmp_path, shell):
 
 
 @pytest.mark.parametrize("nested", [False, True], ids=["direct", "nested"])
-@pytest.mark.parametrize("sanitizer", ["address", "thread"])
-def test_sanitized_host(build, tmp_path, sanitizer, nested):
-    command = [build("run_steps.c", f"-fsanitize={sanitizer}"), "first", "thread=worker", "fork"]
+@pytest.mark.parametrize("flags", ["address", "thread", "thread -static-libtsan"])
+def test_sanitized_host(build, tmp_path, flags, nested):
+    program = build("run_steps.c", *f"-fsanitize={flags}".split())
+    command = [program, "first", "thread=worker", "fork"]
     if subprocess.run(command[:1], capture_output=True).returncode != 0:
         pytest.skip("this sanitizer does not work on this kernel")
     result, profile = record(tmp_path, *["env"] * nested, *command, flags=["--quiet"])
