@@ -225,3 +225,11 @@ def test_memcached_contends_at_distinct_call_sites(tmp_path):
         assert total(samples) > 0
         assert all(is_thread_root(sample.locations[-1]) for sample in samples)
         assert len({tuple(sample.names[:3]) for sample in samples}) >= 3, kind
+
+
+def test_last_reader_is_blamed_and_unversioned_references_work(build, tmp_path):
+    library = build("locks_corners.c", "-shared", "-fPIC", "-nostdlib")
+    wick("run", "-o", tmp_path, "--", build("locks_corners.c"), library, timeout=20)
+    profile = only_profile(tmp_path, "mutex")
+    assert profile.cumulative("delay", "slow_reader") > 200e6
+    assert profile.cumulative("delay", "quick_reader") == 0

@@ -234,7 +234,7 @@ def test_summary_and_default_folder(steps, tmp_path):
     assert re.search(r"of CPU in .*, from \d+ samples at 100 Hz$", lines[0])
     hottest = top(cwd=tmp_path)["rows"][0]["name"]
     assert hottest in result.stderr and lines[-1].endswith("next: wick top")
-    written = tmp_path / re.search(r"wrote (.*)", result.stderr)[1]
+    written = tmp_path / re.search(r"wrote ([^,\n]*)", result.stderr)[1]
     assert written.samefile(only_profile(tmp_path / "wick-profiles").path)
 
 
@@ -309,9 +309,10 @@ def test_setuid_binary_still_runs(tmp_path, shell):
 
 
 @pytest.mark.parametrize("nested", [False, True], ids=["direct", "nested"])
-@pytest.mark.parametrize("sanitizer", ["address", "thread"])
-def test_sanitized_host(build, tmp_path, sanitizer, nested):
-    command = [build("run_steps.c", f"-fsanitize={sanitizer}"), "first", "thread=worker", "fork"]
+@pytest.mark.parametrize("flags", ["address", "thread", "thread -static-libtsan"])
+def test_sanitized_host(build, tmp_path, flags, nested):
+    program = build("run_steps.c", *f"-fsanitize={flags}".split())
+    command = [program, "first", "thread=worker", "fork"]
     if subprocess.run(command[:1], capture_output=True).returncode != 0:
         pytest.skip("this sanitizer does not work on this kernel")
     result, profile = record(tmp_path, *["env"] * nested, *command, flags=["--quiet"])
