@@ -20,7 +20,7 @@ struct Till {
 } // namespace
 
 struct Basket {
-    std::vector<long> prices;
+    std::vector<long> prices; // NOLINT(misc-non-private-member-variables-in-classes): a sample
 
     __attribute__((always_inline)) void add(long price)
     {
