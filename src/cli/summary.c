@@ -22,6 +22,7 @@ enum {
 struct results {
     char paths[MAX_KINDS][PATH_MAX];
     struct top tops[MAX_KINDS];
+    size_t n_peaks; /* The processes in the peak profile. */
 };
 
 static const struct top *top_of(const struct results *results, const struct kind *kind)
@@ -83,7 +84,11 @@ static const struct kind *print_memory(const struct supervisor *supervisor,
     }
     if (peak->total < NOTABLE_HEAP_BYTES || peak->rows.count == 0)
         return NULL;
-    cli_note("the heap peaked at %s, %s of it from %.80s", units_format(peak->total, "bytes").text,
+    char subject[64] = "the heap peaked at";
+    if (results->n_peaks > 1)
+        snprintf(subject, sizeof subject, "the heap peaks of %zu processes add up to",
+                 results->n_peaks);
+    cli_note("%s %s, %s of it from %.80s", subject, units_format(peak->total, "bytes").text,
              units_percent(peak->rows.items[0].flat, peak->total).text, peak->rows.items[0].name);
     return &kind_peak;
 }
@@ -132,15 +137,27 @@ static void print_next(const char *folder, const struct kind *kind)
              *folder == '-' ? "./" : "", word, quote);
 }
 
-static void read_top(const char *path, const struct kind *kind, struct top *top)
+static size_t count_processes(const struct wick_profile *profile)
 {
+    struct top by_pid = {.label = "pid"};
+    const size_t count = top_add(&by_pid, profile, NULL, NULL) == WICK_OK ? by_pid.rows.count : 0;
+    top_free(&by_pid);
+    return count;
+}
+
+static void read_top(struct results *results, size_t place)
+{
+    const struct kind *kind = kinds[place];
+    struct top *const top = &results->tops[place];
     struct wick_profile *profile;
     struct wick_error err;
-    if (source_read(path, &profile, &err) != WICK_OK ||
+    if (source_read(results->paths[place], &profile, &err) != WICK_OK ||
         ((kind->traits & KIND_OF_ALLOCATIONS) && wrappers_skip(profile, &err) != WICK_OK) ||
         top_add(top, profile, NULL, &err) != WICK_OK) {
         cli_fail(&err);
         top_free(top);
+    } else if (kind == &kind_peak) {
+        results->n_peaks = count_processes(profile);
     }
     wick_profile_free(profile);
 }
@@ -173,7 +190,7 @@ static void print_results(const struct summary *summary, const struct supervisor
 {
     for (size_t i = 0; kinds[i]; i++)
         if (results->paths[i][0])
-            read_top(results->paths[i], kinds[i], &results->tops[i]);
+            read_top(results, i);
     print_cpu(summary, supervisor, top_of(results, &kind_cpu));
     const struct kind *notable = print_memory(supervisor, results);
     const bool was_contended = print_contention(top_of(results, &kind_mutex));
