@@ -80,7 +80,8 @@ static uint64_t take_up_to(struct debt *debt, uint64_t total)
 
 void debts_sign_out(struct debt *debt, bool got_lock, uint64_t now_ns)
 {
-    const uint64_t waiters = debt->waiters -= (now_ns << COUNT_BITS) + 1;
+    const uint64_t change = (now_ns << COUNT_BITS) + 1;
+    const uint64_t waiters = atomic_fetch_sub(&debt->waiters, change) - change;
     if (got_lock && (waiters & COUNT_MASK) == 0)
         atomic_store_explicit(&debt->waking_ns, take_up_to(debt, all_waiting(waiters, 0)),
                               memory_order_relaxed);
