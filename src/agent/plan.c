@@ -1,5 +1,6 @@
 #include "agent/plan.h"
 
+#include "agent/cycles.h"
 #include "arena/perf_clock.h"
 #include "base/clock.h"
 
@@ -83,6 +84,8 @@ int plan_settle(struct plan *plan, struct wick_error *err)
         if (plan->kinds[i])
             settings->records |= kinds[i]->records;
     settle_rate(plan);
+    if (settings->records & (RECORDS_WAITS | RECORDS_HOLDS))
+        settings->cycle_scale = cycles_measure_scale();
 
     const uint64_t words_per_second = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) * SAMPLE_WORDS *
                                       (NS_PER_SECOND / settings->cpu_period_ns);

@@ -31,6 +31,7 @@ struct settings {
     uint64_t heap_interval; /* The mean of the bytes between samples; 1 for every allocation. */
     uint64_t block_threshold_ns; /* Every wait this long is recorded. */
     uint64_t wall_period_ns;
+    uint64_t cycle_scale; /* Nanoseconds in 2^32 of the processor's cycles; 0 to use the clock. */
 };
 
 enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };

@@ -15,7 +15,7 @@ extern __attribute__((visibility("hidden"))) PROBE_LOCAL bool waits_are_deferred
 void waits_start(void);
 void waits_after_fork(void);
 
-/* The monotonic clock, or 0 if no waits are being recorded. */
+/* A steady clock in nanoseconds, or 0 if no waits are being recorded. */
 uint64_t waits_now(void);
 
 /* Records time that the caller waited or, for a holder's kind, made others wait. `held` is the lock
