@@ -90,7 +90,8 @@ def test_program(request, runs, name, options, repeat):
 def processes_running(name, ancestor):
     for pid in children_of(ancestor):
         with contextlib.suppress(OSError):
-            if Path(f"/proc/{pid}/exe").readlink().name == name:
+            # Not by its exe link, which goes when the main thread exits.
+            if Path(f"/proc/{pid}/comm").read_text().strip() == name[:15]:
                 yield pid
         yield from processes_running(name, pid)
 
