@@ -1,5 +1,5 @@
-/* cycles.h: the rate of the processor's counter, which times waits for locks. The kernel's clock
- * waits for earlier instructions, and in a contended lock that costs a tenth of the throughput. */
+/* cycles.h: the rate of the processor's counter, which times waits for locks. It is quicker to
+ * read than the kernel's clock, and the end of a wait is timed while the lock is held. */
 #ifndef WICK_AGENT_CYCLES_H
 #define WICK_AGENT_CYCLES_H
 
