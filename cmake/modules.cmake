@@ -1,10 +1,14 @@
 set(WICK_SANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
-# wick_module(NAME SOURCES file... [USES module...] [LIBRARIES library...])
+# wick_module(NAME [SOURCES file...] [USES module...] [LIBRARIES library...])
 # Makes the static library wick_NAME from a folder of src/, and for unit tests its twin
-# wick_NAME_sanitized. USES lists the folders that it may call, as docs/architecture.md does.
+# wick_NAME_sanitized. SOURCES are by default all of the folder's. USES lists the folders that it may
+# call, as docs/architecture.md does.
 function(wick_module name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;LIBRARIES" ${ARGN})
+  if(NOT ARG_SOURCES)
+    file(GLOB ARG_SOURCES CONFIGURE_DEPENDS *.c)
+  endif()
   list(TRANSFORM ARG_USES PREPEND wick_)
   add_library(wick_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(wick_${name} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})

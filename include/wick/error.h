@@ -8,12 +8,13 @@
 /* Later releases may add codes: treat any non-zero value as a failure. */
 enum wick_status {
     WICK_OK = 0,
-    WICK_ERR_MEMORY = 1,    /* Out of memory. */
-    WICK_ERR_SYSTEM = 2,    /* A file or system call failed. */
-    WICK_ERR_FORMAT = 3,    /* The input is corrupt, or in no known format. */
-    WICK_ERR_LIMIT = 4,     /* The input is past a documented limit, or a value overflowed. */
-    WICK_ERR_ARGUMENT = 5,  /* The caller asked for something that makes no sense. */
-    WICK_ERR_NOT_FOUND = 6, /* No such sample type, function or file. */
+    WICK_ERR_MEMORY = 1,      /* Out of memory. */
+    WICK_ERR_SYSTEM = 2,      /* A file or system call failed. */
+    WICK_ERR_FORMAT = 3,      /* The input is corrupt, or in no known format. */
+    WICK_ERR_LIMIT = 4,       /* The input is past a documented limit, or a value overflowed. */
+    WICK_ERR_ARGUMENT = 5,    /* The caller asked for something that makes no sense. */
+    WICK_ERR_NOT_FOUND = 6,   /* No such sample type, function or file. */
+    WICK_ERR_NOT_RUNNING = 7, /* No profiling runs. */
 };
 
 /* The size of this struct never changes. */

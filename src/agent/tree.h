@@ -11,6 +11,9 @@ struct tree {
     struct watch listener;
     /* Called for a death that the collector has noted, while the process is still attached. */
     void (*on_death)(pid_t pid, void *context);
+    /* Called for a REQUEST_STOP, once the process has been detached. It must pass `connection` to
+     * `requests_answer`, now or later. */
+    void (*on_stop)(pid_t pid, int connection, void *context);
     void *context;
     VEC(struct connection *) connections; /* Accepted, and silent so far. Oldest first. */
     VEC(struct member *) members;

@@ -15,7 +15,7 @@
 #include "arena/ring.h"
 
 enum {
-    ARENA_VERSION = 1,
+    ARENA_VERSION = 2,
     ARENA_MAX_FRAMES = 1024, /* A deeper stack keeps its leaf end. */
     ARENA_MAX_MODULES = 4096,
     ARENA_NAME_BYTES = 16, /* The kernel's limit for a thread's name. */
@@ -37,12 +37,24 @@ enum arena_counter {
     COUNTER_THINNED_BLOCKS,     /* Times that the table of live blocks was full. */
     COUNTER_UNTRACKED_MEMORY,   /* Blocks and mappings for which no memory could be had. */
     COUNTER_UNBLAMED_WAITS,     /* Other contended locks had their slots. */
+    COUNTER_REFUSED_LABELS,     /* No key, a key of wick's own, or no room in the set. */
+    COUNTER_MENDED_LABELS,      /* Too long, or not UTF-8. */
+    COUNTER_OVERFLOWED_LABELS,  /* Samples whose labels had one value too many. */
+    COUNTER_SPANS_ENDED_TWICE,
+    COUNTER_SPANS_OUT_OF_ORDER,
+    COUNTER_SPANS_ON_OTHER_THREAD,
+    COUNTER_SPANS_NEVER_ENDED,
+    COUNTER_SPANS_TOO_DEEP,
+    COUNTER_SPANS_WITHOUT_ROOM,
+    COUNTER_UNHOOKED,     /* The library was loaded too late to stand in front of libc. */
+    COUNTER_STARTED_LATE, /* Profiling began after the program had. */
     ARENA_COUNTERS
 };
 
 struct arena {
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
+    _Atomic uint64_t labels_offset; /* From a thread's pointer to its labels; 0 until one is set. */
     struct ring ring;
 };
 
@@ -73,8 +85,8 @@ struct cpu_record {
     uint8_t truncated;
     uint8_t main_thread;
     uint8_t overdue; /* No sample landed in this time. The frames are only what is known anyway. */
-    uint8_t unused;
-    uint64_t tid; /* In the process's own namespace. */
+    uint8_t label_words; /* The thread's labels (labels.h) follow the frames. */
+    uint64_t tid;        /* In the process's own namespace. */
     char thread_name[ARENA_NAME_BYTES];
     uint64_t frames[];
 };

@@ -17,6 +17,7 @@ enum {
     RECORDS_WAITS = 8,
     RECORDS_HOLDS = 16,
     RECORDS_THREADS = 32, /* The agent reads threads from outside, which the process must allow. */
+    RECORDS_SPANS = 64,
 };
 
 struct settings {

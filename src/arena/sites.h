@@ -30,6 +30,9 @@ enum site_kind {
     SITE_WAIT_JOIN,
     SITE_WAIT_SEMAPHORE,
     SITE_WAIT_FUTEX,
+    SITE_SPAN,
+    SITE_CUSTOM,
+    SITE_TEXT, /* Its frames are bytes, padded with NULs, which other sites refer to. */
     SITE_KINDS
 };
 
@@ -53,6 +56,9 @@ struct site {
     uint8_t truncated;
     char thread_name[ARENA_NAME_BYTES];
     uint64_t lock; /* A global one's place, packed as a frame is; or 0. */
+    /* The offsets of text sites in the store, or 0. */
+    uint32_t labels;
+    uint32_t custom; /* Which custom profile. */
     uint64_t frames[];
 };
 
@@ -75,8 +81,6 @@ static inline size_t sites_offset(const struct settings *settings)
 
 static inline size_t sites_capacity(const struct settings *settings)
 {
-    if (!(settings->records & (RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS)))
-        return 0;
     return (size_t)(settings->heap_interval < DETAILED_HEAP_INTERVAL ? 512 : 16) << 20;
 }
 

@@ -8,7 +8,7 @@
 
 enum { MAX_NAMED_PROGRAMS = 3 };
 
-/* Each sentence is followed by its count. */
+/* Each sentence is followed by its count. A counter with none is its own kind's to explain. */
 static const char *const counter_texts[ARENA_COUNTERS] = {
     [COUNTER_LOST_CPU_PERIODS] = "Some samples came faster than the agent could read them, and are "
                                  "under [lost]. A lower --hz helps. Samples",
@@ -42,6 +42,11 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
                                "are estimates from a part of them. Raise --heap-interval. Times",
     [COUNTER_UNTRACKED_MEMORY] = "wick had no room to track some blocks or mappings, which are "
                                  "missing. Raise `ulimit -v`. Count",
+    [COUNTER_UNHOOKED] =
+        "libwick.so was loaded behind libc, so it could not see allocations or waits. Link the "
+        "executable itself with -lwick, or use `wick run`. Processes",
+    [COUNTER_STARTED_LATE] = "What was allocated before profiling started is missing. Call "
+                             "wick_start earlier, or use `wick run`. Processes",
 };
 
 /* The kinds that a counter bears on, as RECORDS_ values. 0 is all. */
@@ -57,6 +62,8 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_SHORTENED_SITES] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
     [COUNTER_THINNED_BLOCKS] = RECORDS_HEAP,
     [COUNTER_UNTRACKED_MEMORY] = RECORDS_HEAP | RECORDS_MAPPINGS,
+    [COUNTER_UNHOOKED] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
+    [COUNTER_STARTED_LATE] = RECORDS_HEAP | RECORDS_MAPPINGS,
 };
 
 void caveat_add(struct wick_profile *profile, const char *format, ...)
@@ -117,7 +124,7 @@ void caveats_add_all(const struct collector *collector, const struct kind *kind,
                    n_unprobed - MAX_NAMED_PROGRAMS, n_unprobed == MAX_UNPROBED ? " or more" : "");
 
     for (size_t i = 0; i < ARENA_COUNTERS; i++)
-        if (collector->counters[i] > 0 &&
+        if (collector->counters[i] > 0 && counter_texts[i] &&
             (counter_scopes[i] == 0 || (counter_scopes[i] & kind->records)))
             caveat_add(profile, "%s: %" PRIu64 ".", counter_texts[i], collector->counters[i]);
     if (collector->refused_arenas > 0)

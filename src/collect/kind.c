@@ -2,7 +2,7 @@
 
 const struct kind *const kinds[] = {&kind_cpu,     &kind_heap,  &kind_allocs, &kind_peak,
                                     &kind_mapped,  &kind_block, &kind_mutex,  &kind_wall,
-                                    &kind_threads, NULL};
+                                    &kind_threads, &kind_spans, NULL};
 
 _Static_assert(ARRAY_COUNT(kinds) <= MAX_KINDS, "a set of kinds is an array of MAX_KINDS");
 

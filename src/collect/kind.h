@@ -45,7 +45,7 @@ struct kind {
 
 extern const struct kind kind_cpu, kind_heap, kind_allocs, kind_peak, kind_mapped, kind_block,
     kind_mutex;
-extern const struct kind kind_wall, kind_threads;
+extern const struct kind kind_wall, kind_threads, kind_spans;
 
 enum { MAX_KINDS = 16 };
 

@@ -1,5 +1,6 @@
 #include "collect/site_reader.h"
 
+#include "collect/labels.h"
 #include "collect/process.h"
 
 /* An exbibyte: no honest total comes near it. */
@@ -32,6 +33,20 @@ static bool advance(struct site_cursor *cursor)
         return false;
     cursor->next += site_bytes(cursor->n_frames);
     return true;
+}
+
+size_t sites_text(const struct process *process, uint32_t offset, char text[LABELS_MAX_BYTES])
+{
+    struct site_cursor cursor = start(process);
+    const size_t skipped = offset - sizeof(struct site_store);
+    if (offset % sizeof(uint64_t) != 0 || skipped >= (size_t)(cursor.end - cursor.next))
+        return 0;
+    cursor.next += skipped;
+    if (!advance(&cursor) || cursor.site->kind != SITE_TEXT ||
+        cursor.n_frames * sizeof(uint64_t) > LABELS_MAX_BYTES)
+        return 0;
+    memcpy(text, cursor.site->frames, cursor.n_frames * sizeof(uint64_t));
+    return cursor.n_frames * sizeof(uint64_t);
 }
 
 void site_amount_values(const struct site_amount *amount, int64_t values[SAMPLE_VALUES])
@@ -113,6 +128,9 @@ void sites_read(struct process *process, enum site_kind first, enum site_kind la
         memcpy(name, cursor.site->thread_name, sizeof name);
         sample.labels.thread = collector_name(process->collector, name, sizeof name);
         sample.labels.tags = tags_of(process, kind, cursor.site->lock);
+        char text[LABELS_MAX_BYTES];
+        sample.labels.own =
+            labels_number(process->collector, text, sites_text(process, cursor.site->labels, text));
         frames[0] = (struct frame){SOURCE_NAME, NAME_LOST};
         if (cursor.n_frames > 0)
             sample.n_frames =

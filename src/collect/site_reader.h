@@ -3,6 +3,7 @@
 #ifndef WICK_COLLECT_SITE_READER_H
 #define WICK_COLLECT_SITE_READER_H
 
+#include "arena/labels.h"
 #include "arena/sites.h"
 #include "collect/kind.h"
 
@@ -13,6 +14,9 @@ typedef void site_measure(struct process *process, const struct site *site, size
 /* Gives the sink a sample for each site of these kinds whose values are not zero. */
 void sites_read(struct process *process, enum site_kind first, enum site_kind last,
                 site_measure *measure, struct sample_sink sink);
+
+/* Copies the bytes of the text site at `offset`, and returns how many; 0 if there is none. */
+size_t sites_text(const struct process *process, uint32_t offset, char text[LABELS_MAX_BYTES]);
 
 /* Whole objects and bytes. Amounts that no machine could hold become zero. */
 void site_amount_values(const struct site_amount *amount, int64_t values[SAMPLE_VALUES]);

@@ -25,6 +25,7 @@ struct sample_labels {
     uint32_t thread;
     int32_t pid;
     uint32_t tags; /* From `collector_tags`, or 0. */
+    uint32_t own;  /* The program's, from `labels_number`. */
 };
 
 struct sample {

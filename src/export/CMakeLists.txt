@@ -1,1 +1,1 @@
-wick_module(export SOURCES directory.c USES profile)
+wick_module(export USES profile)

@@ -1,8 +1,5 @@
-add_library(wick_probe SHARED
-  blocks.c bytes.c cpu.c environment.c exec.c handler.c heap.c heap_extras.c heap_libc.c
-  host_handler.c ledger.c mappings.c modules.c overdue.c probe.c real.c rebind.c regions.c seccomp.c
-  signal_actions.c signal_mask.c signal_stack.c signal_waits.c stack.c stack_switch.c system_calls.c
-  thread_name.c threads.c blocking.c debts.c locks.c waits.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(wick_probe SHARED ${sources})
 # Or the compiler would turn these functions into calls to themselves.
 set_source_files_properties(bytes.c heap_libc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 target_link_libraries(wick_probe PRIVATE wick_arena wick_unwind)

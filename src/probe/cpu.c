@@ -1,6 +1,7 @@
 #include "probe/cpu.h"
 
 #include "arena/perf_clock.h"
+#include "probe/labels.h"
 #include "probe/overdue.h"
 #include "probe/random.h"
 #include "probe/stack.h"
@@ -180,8 +181,9 @@ static void send_record(struct thread *thread, struct cpu_record *record, struct
     record->tid = (uint64_t)thread->tid;
     record->main_thread = thread->tid == probe.pid;
     memcpy(record->thread_name, thread_name_get(&thread->name), ARENA_NAME_BYTES);
-    if (walk.lost ||
-        !probe_record(RECORD_CPU_SAMPLE, record, sizeof *record + walk.n_frames * sizeof(uint64_t)))
+    record->label_words = (uint8_t)labels_copy(record->frames + walk.n_frames);
+    const size_t size = sizeof *record + (walk.n_frames + record->label_words) * sizeof(uint64_t);
+    if (walk.lost || !probe_record(RECORD_CPU_SAMPLE, record, size))
         probe_count(COUNTER_LOST_CPU_PERIODS, record->periods);
 }
 

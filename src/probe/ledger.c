@@ -1,5 +1,6 @@
 #include "probe/ledger.h"
 
+#include "probe/labels.h"
 #include "probe/stack.h"
 #include "probe/stack_switch.h"
 
@@ -81,7 +82,7 @@ struct site *ledger_describe(const struct ledger_visit *visit, enum site_kind ki
     site->n_frames = (uint16_t)walk.n_frames;
     site->kind = (uint8_t)kind;
     site->truncated = walk.truncated;
-    site->lock = 0;
+    site->lock = site->labels = site->custom = 0;
     memcpy(site->thread_name, thread_name_get(&visit->thread->name), ARENA_NAME_BYTES);
     return site;
 }
@@ -252,10 +253,23 @@ static site_id find_or_add(const struct site *wanted, size_t limit)
     return id;
 }
 
-site_id ledger_site(const struct site *described)
+site_id ledger_text(const void *text, size_t size)
+{
+    _Alignas(struct site) char bytes[sizeof(struct site) + LABELS_MAX_BYTES];
+    struct site *const site = (struct site *)bytes;
+    const size_t n_words = (size + 7) / 8;
+    memset(site, 0, site_bytes(n_words));
+    site->kind = SITE_TEXT;
+    site->n_frames = (uint16_t)n_words;
+    memcpy(site->frames, text, size);
+    return find_or_add(site, sites_capacity(&probe.settings) / 8 * 7);
+}
+
+site_id ledger_site(struct site *described)
 {
     enum { OWN_FRAMES = 3 }; /* At most, at the leaf. */
     const size_t capacity = sites_capacity(&probe.settings);
+    described->labels = labels_site();
     const site_id whole = find_or_add(described, capacity / 8 * 7);
     if (whole != 0)
         return whole;
@@ -268,6 +282,7 @@ site_id ledger_site(const struct site *described)
                               ? described->n_frames
                               : OWN_FRAMES + SHORT_STACK_FRAMES;
     shortened->kind = described->kind;
+    shortened->custom = described->custom;
     shortened->truncated = true;
     memcpy(shortened->frames, described->frames, shortened->n_frames * sizeof(uint64_t));
     return find_or_add(shortened, capacity) ?: lost_site(described->kind);

@@ -45,8 +45,13 @@ void ledger_unlock(void);
 
 /* These need the lock. */
 
-/* Never fails: as the store fills, stacks are cut short, and then lost. */
-site_id ledger_site(const struct site *described);
+/* Adds the thread's labels. Never fails: as the store fills, stacks are cut short, and then lost.
+ */
+site_id ledger_site(struct site *described);
+
+/* The site that holds these bytes, of which there may be up to LABELS_MAX_BYTES; or 0 if the store
+ * is full. */
+site_id ledger_text(const void *text, size_t size);
 
 void ledger_add_allocated(site_id site, struct amount amount);
 

@@ -8,6 +8,7 @@
 #include "probe/environment.h"
 #include "probe/heap.h"
 #include "probe/heap_extras.h"
+#include "probe/labels.h"
 #include "probe/modules.h"
 #include "probe/real.h"
 #include "probe/signal_actions.h"
@@ -103,6 +104,7 @@ void probe_after_fork(void)
     }
     modules_after_fork();
     threads_after_fork();
+    labels_after_fork();
     debts_after_fork();
     waits_after_fork();
     heap_restart();

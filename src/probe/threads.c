@@ -1,5 +1,6 @@
 #include "probe/threads.h"
 
+#include "probe/labels.h"
 #include "probe/real.h"
 #include "probe/signal_stack.h"
 #include "probe/waits.h"
@@ -102,6 +103,7 @@ static void end_thread(void *value)
     cpu_stop(&thread->cpu);
     current_thread = NULL;
     atomic_signal_fence(memory_order_seq_cst);
+    labels_end_thread(thread);
     signal_mask_end_thread(thread);
     if (signal_stack_remove(thread))
         release(thread);
@@ -126,6 +128,7 @@ static void begin_created_thread(struct thread *thread)
 {
     thread->stack_end = (uintptr_t)pthread_self();
     thread->stack_start = thread->stack_end - thread->stack_size + 2 * PAGE_BYTES;
+    labels_begin_thread(thread);
     begin_thread(thread);
 }
 
@@ -165,8 +168,15 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *argument)
     pthread_attr_getstacksize(attributes, &thread->stack_size);
     const bool inherits_mask = pthread_attr_getsigmask_np(attributes, &own_mask) != 0;
     signal_mask_inherit(thread, inherits_mask ? current_thread : NULL);
+    labels_inherit(thread);
     thread->argument = argument;
     return thread;
+}
+
+static void abandon(struct thread *thread)
+{
+    labels_end_thread(thread);
+    release(thread);
 }
 
 HOOK int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*body)(void *),
@@ -178,7 +188,7 @@ HOOK int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, voi
     thread->body.posix = body;
     const int error = REAL(pthread_create)(handle, attributes, run_posix_thread, thread);
     if (error != 0)
-        release(thread);
+        abandon(thread);
     return error;
 }
 
@@ -190,7 +200,7 @@ HOOK int thrd_create(thrd_t *handle, thrd_start_t body, void *argument)
     thread->body.c11 = body;
     const int result = REAL(thrd_create)(handle, run_c11_thread, thread);
     if (result != thrd_success)
-        release(thread);
+        abandon(thread);
     return result;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WICK_PROBE_THREADS_H
 #define WICK_PROBE_THREADS_H
 
+#include "arena/labels.h"
 #include "arena/sites.h"
 #include "probe/cpu.h"
 #include "probe/probe.h"
@@ -56,13 +57,15 @@ struct thread {
     } body;
     void *argument;
     size_t stack_size;
+    struct wick_labels *inherited_labels;
     bool has_deferred; /* Ever. Until then, the pages of `deferred` are left untouched. */
     int destructor_rounds;
     struct thread *next_made;
     struct thread *_Atomic next_free;
 
     /* Where a record is put together. */
-    _Alignas(16) char scratch[THREAD_SCRATCH_HEADER_BYTES + ARENA_MAX_FRAMES * sizeof(uint64_t)];
+    _Alignas(16) char scratch[THREAD_SCRATCH_HEADER_BYTES + ARENA_MAX_FRAMES * sizeof(uint64_t) +
+                              LABELS_MAX_BYTES];
     struct deferred_wait deferred[DEFERRED_WAITS];
 };
 

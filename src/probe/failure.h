@@ -1,0 +1,24 @@
+/* failure.h: how calls of the public API fail. */
+#ifndef WICK_PROBE_FAILURE_H
+#define WICK_PROBE_FAILURE_H
+
+#include <string.h>
+#include <wick/error.h>
+
+/* Fills `err`, unless it is NULL, and returns `code`. */
+static inline int probe_fail(struct wick_error *err, int code, const char *message)
+{
+    if (err) {
+        const size_t length = strnlen(message, sizeof err->message - 1);
+        err->code = code;
+        *(char *)mempcpy(err->message, message, length) = '\0';
+    }
+    return code;
+}
+
+static inline int probe_fail_not_running(struct wick_error *err)
+{
+    return probe_fail(err, WICK_ERR_NOT_RUNNING, "no profiling runs: call wick_start first");
+}
+
+#endif
