@@ -80,7 +80,7 @@ static struct amount weigh(const struct allocation *allocation)
 static void record(const struct ledger_visit *visit, void *argument)
 {
     const struct allocation *allocation = argument;
-    const struct site *described = ledger_describe(visit, SITE_HEAP, NULL);
+    struct site *const described = ledger_describe(visit, SITE_HEAP, NULL);
     struct block block = {.address = allocation->address, .amount = weigh(allocation)};
     if (!ledger_lock())
         return;

@@ -51,7 +51,7 @@ static void apply(const struct ledger_visit *visit, void *argument)
     struct region range = change->region;
     if (change->kind == CHANGE_OPEN && !holds_reservation(range))
         return;
-    const struct site *described = change->kind == CHANGE_MAP || change->kind == CHANGE_OPEN
+    struct site *const described = change->kind == CHANGE_MAP || change->kind == CHANGE_OPEN
                                        ? ledger_describe(visit, SITE_MAPPING, NULL)
                                        : NULL;
     change->region = (struct region){0};
