@@ -9,6 +9,9 @@ from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent
 WICK = Path(os.environ.get("WICK_BUILD", SOURCES.parent / "build")).resolve() / "bin" / "wick"
+LIBRARIES = WICK.parents[1] / "lib"
+LINK_WICK = (f"-I{SOURCES.parent / 'include'}", f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}",
+             "-lwick")
 HZ = 250
 PEERS = ("gperftools", "async-profiler")
 
@@ -48,8 +51,8 @@ class Bench:
     def compile(self, name: str, *flags: str) -> Path:
         program = self.folder / name
         if not program.exists():
-            output_of(["cc", "-O2", "-D_GNU_SOURCE", "-pthread", *flags,
-                       str(SOURCES / f"{name}.c"), "-o", name], self.folder)
+            output_of(["cc", "-O2", "-D_GNU_SOURCE", "-pthread", str(SOURCES / f"{name}.c"),
+                       *flags, "-o", name], self.folder)
         return program
 
     def scratch(self) -> Path:
