@@ -1,4 +1,5 @@
 #include "probe/labels.h"
+PROBE_LOCAL struct wick_labels *current_labels;
 size_t labels_copy(uint64_t *words)
 {
     (void)words;

@@ -4,6 +4,15 @@
 
 #include "probe/ledger.h"
 
+/* NULL if the thread has none. */
+extern PROBE_LOCAL struct wick_labels *current_labels;
+
+/* A hash of the calling thread's labels: equal for equal sets, in any thread; 0 for none. */
+static inline uint64_t labels_identity(void)
+{
+    return current_labels ? current_labels->identity : 0;
+}
+
 /* Copies the calling thread's labels (arena/labels.h) into room for LABELS_MAX_BYTES, and returns
  * how many words they fill. Async-signal-safe. */
 size_t labels_copy(uint64_t *words);
@@ -18,6 +27,7 @@ void labels_inherit(struct thread *thread);
 void labels_begin_thread(struct thread *thread);
 void labels_end_thread(struct thread *thread);
 
+/* For each new arena but the first: tells the agent where threads keep the labels they have. */
 void labels_after_fork(void);
 
 #endif
