@@ -1,7 +1,143 @@
 #include "agent/requests.h"
+
+#include "arena/message_parcel.h"
+#include "arena/request.h"
+#include "base/error.h"
+#include "collect/naming.h"
+#include "collect/span_profile.h"
+
+#include <errno.h>
+#include <poll.h>
 #include <unistd.h>
+
+/* The socket's buffer is empty, so this fails only if the client has gone. */
+static bool reply(int connection, const struct wick_error *failure, int parcel)
+{
+    struct request_reply message = {0};
+    if (failure) {
+        message.outcome.code = failure->code;
+        memcpy(message.outcome.message, failure->message,
+               strnlen(failure->message, sizeof failure->message - 1));
+    }
+    return message_write(connection, &(struct iovec){&message, sizeof message}, 1, parcel, -1) == 0;
+}
+
 void requests_answer(int connection, const struct wick_error *failure)
 {
-    (void)failure;
+    reply(connection, failure, -1);
     close(connection);
+}
+
+static int fail_to_pack(int result, struct wick_error *err)
+{
+    if (result == -EMSGSIZE)
+        return wick_fail(err, WICK_ERR_LIMIT, "the profile is larger than %d MiB",
+                         PARCEL_MAX_BYTES >> 20);
+    if (result == -EFBIG)
+        return wick_fail(err, WICK_ERR_LIMIT,
+                         "the profile is larger than a file may be: raise `ulimit -f`");
+    errno = -result;
+    return wick_fail_errno(err, "the agent cannot hand over the profile");
+}
+
+int requests_answer_profile(struct request *request, const struct wick_profile *profile,
+                            struct wick_error *err)
+{
+    void *bytes;
+    size_t size;
+    int status = wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, err);
+    if (status != WICK_OK)
+        return status;
+    const int parcel = parcel_create();
+    const int result = parcel < 0 ? parcel : parcel_fill(parcel, bytes, size);
+    free(bytes);
+    if (result != 0) {
+        status = fail_to_pack(result, err);
+    } else if (!reply(request->connection, NULL, parcel)) {
+        status = wick_fail(err, WICK_ERR_SYSTEM, "the agent cannot hand over the profile");
+    } else {
+        close(request->connection);
+        request->connection = -1;
+    }
+    if (parcel >= 0)
+        close(parcel);
+    return status;
+}
+
+static int serve_stop(struct request *request, struct wick_error *err)
+{
+    (void)err;
+    struct tree *const tree = request->tree;
+    tree_stop_member(tree, request->pid);
+    if (tree->on_stop) {
+        tree->on_stop(request->pid, request->connection, tree->context);
+        request->connection = -1;
+    }
+    return WICK_OK;
+}
+
+static int serve_span_profile(struct request *request, struct wick_error *err)
+{
+    struct process *const process = request->client->process;
+    process_drain(process); /* Its modules' records may still be in the ring. */
+    struct wick_profile *const profile =
+        span_profile_read(process, request->payload.data, request->payload.size, err);
+    naming_release(request->tree->collector);
+    const int status = profile ? requests_answer_profile(request, profile, err) : err->code;
+    wick_profile_free(profile);
+    return status;
+}
+
+enum handler_trait {
+    NEEDS_CLIENT = 1,
+    OUTLASTS_WAIT = 2, /* It is served even if the caller has given up waiting. */
+};
+
+static const struct handler {
+    int (*serve)(struct request *request, struct wick_error *err);
+    unsigned traits;
+} handlers[] = {
+    [REQUEST_STOP] = {serve_stop, OUTLASTS_WAIT},
+    [REQUEST_SPAN_PROFILE] = {serve_span_profile, NEEDS_CLIENT},
+};
+
+static bool has_hung_up(int connection)
+{
+    struct pollfd state = {.fd = connection};
+    return poll(&state, 1, 0) == 1 && (state.revents & POLLHUP);
+}
+
+static int dispatch(struct request *request, const struct message *message, struct wick_error *err)
+{
+    const uint32_t type = message->header.detail;
+    if (type >= ARRAY_COUNT(handlers) || !handlers[type].serve)
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "the agent does not know request %u: it is older than the library", type);
+    const struct handler *handler = &handlers[type];
+    if ((handler->traits & NEEDS_CLIENT) && !request->client)
+        return wick_fail(err, WICK_ERR_NOT_RUNNING, "the agent does not profile this process");
+    if (!(handler->traits & OUTLASTS_WAIT) && has_hung_up(request->connection))
+        return wick_fail(err, WICK_ERR_SYSTEM, "the caller has gone");
+    if (message->fds[0] < 0)
+        return handler->serve(request, err);
+
+    errno = -parcel_read(message->fds[0], &request->payload);
+    if (errno != 0)
+        return wick_fail_errno(err, "the agent cannot read the request");
+    const int status = handler->serve(request, err);
+    parcel_free(&request->payload);
+    return status;
+}
+
+void requests_serve(struct tree *tree, const struct message *message, int connection)
+{
+    struct request request = {tree,
+                              message->pid,
+                              tree_find_client(tree, message->pid),
+                              {message->text, message->text_size},
+                              connection};
+    struct wick_error err = {WICK_ERR_MEMORY, "the agent is out of memory"};
+    const int status = dispatch(&request, message, &err);
+    if (request.connection >= 0)
+        requests_answer(request.connection, status == WICK_OK ? NULL : &err);
 }

@@ -1,9 +1,11 @@
 #include "agent/tree.h"
 
 #include "agent/death.h"
+#include "agent/requests.h"
 #include "agent/stragglers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,39 +20,70 @@ struct connection {
 struct member {
     struct tree *tree;
     pid_t pid;
-    struct watch exit;       /* Its pidfd, if one could be had. */
-    struct process *process; /* NULL before its hello. */
+    struct watch exit;    /* Its pidfd, if one could be had. */
+    struct client client; /* Its process is NULL before its hello. */
 };
+
+static void detach_member(struct member *member, enum process_end end)
+{
+    if (member->client.process)
+        collector_detach(member->tree->collector, member->client.process, end);
+    member->client.process = NULL;
+}
+
+static void unlist(struct members *members, const struct member *member)
+{
+    vec_for_each (slot, members)
+        if (*slot == member)
+            *slot = members->items[--members->count];
+}
 
 static void remove_member(void *context)
 {
     struct member *const member = context;
     struct tree *const tree = member->tree;
-    const int signal_number = member->process && collector_has_memory_of(member->process)
+    const struct process *process = member->client.process;
+    const int signal_number = process && collector_has_memory_of(process)
                                   ? death_violent_signal(member->pid, member->exit.fd)
                                   : 0;
-    if (signal_number != 0 && collector_note_death(tree->collector, member->process, signal_number))
+    if (signal_number != 0 && collector_note_death(tree->collector, process, signal_number))
         tree->on_death(member->pid, tree->context);
-    if (member->process)
-        collector_detach(tree->collector, member->process, PROCESS_EXITED);
-    vec_for_each (slot, &tree->members)
-        if (*slot == member)
-            *slot = tree->members.items[--tree->members.count];
+    detach_member(member, PROCESS_EXITED);
+    unlist(&tree->members, member);
+    unlist(&tree->stopped, member);
     loop_remove(tree->loop, &member->exit);
     free(member);
 }
 
-static struct member *find_member(const struct tree *tree, pid_t pid)
+static struct member *find_member(const struct members *members, pid_t pid)
 {
-    for (size_t i = tree->members.count; i-- > 0;)
-        if (tree->members.items[i]->pid == pid)
-            return tree->members.items[i];
+    for (size_t i = members->count; i-- > 0;)
+        if (members->items[i]->pid == pid)
+            return members->items[i];
     return NULL;
+}
+
+struct client *tree_find_client(const struct tree *tree, pid_t pid)
+{
+    struct member *const member = find_member(&tree->members, pid);
+    return member && member->client.process ? &member->client : NULL;
+}
+
+/* It is remembered, because its environment would make it look like a straggler. */
+void tree_stop_member(struct tree *tree, pid_t pid)
+{
+    struct member *const member = find_member(&tree->members, pid);
+    if (!member)
+        return;
+    detach_member(member, PROCESS_EXITED);
+    unlist(&tree->members, member);
+    if (!vec_push(&tree->stopped, member))
+        remove_member(member);
 }
 
 static struct member *add_member(struct tree *tree, pid_t pid)
 {
-    struct member *member = find_member(tree, pid);
+    struct member *member = find_member(&tree->members, pid);
     if (member)
         return member;
     member = malloc(sizeof *member);
@@ -74,26 +107,32 @@ static void remove_if_gone_unwatched(struct member *member)
 
 static void take_hello(struct tree *tree, const struct message *hello)
 {
+    struct member *const stopped = find_member(&tree->stopped, hello->pid);
+    if (stopped)
+        remove_member(stopped);
     struct member *const member = add_member(tree, hello->pid);
     if (!member) {
         tree->collector->refused_arenas++;
         return;
     }
-    if (member->process)
-        collector_detach(tree->collector, member->process, PROCESS_CALLED_EXEC);
-    member->process = collector_attach(tree->collector, hello);
+    detach_member(member, PROCESS_CALLED_EXEC);
+    member->client.process = collector_attach(tree->collector, hello);
     remove_if_gone_unwatched(member);
 }
 
-static void take_message(struct tree *tree, const struct message *message)
+static void take_message(struct tree *tree, const struct message *message, int connection)
 {
     if (message->header.type == MESSAGE_HELLO) {
         take_hello(tree, message);
     } else if (message->header.type == MESSAGE_FILE) {
-        const struct member *member = find_member(tree, message->pid);
-        collector_take_file(tree->collector, member ? member->process : NULL, message->fds[0]);
+        const struct client *client = tree_find_client(tree, message->pid);
+        collector_take_file(tree->collector, client ? client->process : NULL, message->fds[0]);
     } else if (message->header.type == MESSAGE_UNPROBED) {
         collector_note_unprobed(tree->collector, message->header.detail, message->text);
+    } else if (message->header.type == MESSAGE_REQUEST) {
+        const int own = fcntl(connection, F_DUPFD_CLOEXEC, 0);
+        if (own >= 0)
+            requests_serve(tree, message, own);
     }
 }
 
@@ -104,7 +143,7 @@ static bool read_connection(struct tree *tree, int fd)
     const enum message_result result =
         message_receive(fd, tree->collector->settings.token, &message);
     if (result == MESSAGE_RECEIVED) {
-        take_message(tree, &message);
+        take_message(tree, &message, fd);
         message_close_fds(&message);
     }
     return result != MESSAGE_NOT_YET;
@@ -166,18 +205,22 @@ bool tree_open(struct tree *tree, const struct loop *loop, struct collector *col
 {
     *tree = (struct tree){
         .loop = loop, .collector = collector, .listener = {listener, accept_connections, tree}};
-    return loop_add(loop, &tree->listener);
+    return loop_add(loop, &tree->listener) && message_adopt_listener(listener);
 }
 
 void tree_poll(struct tree *tree)
 {
     for (size_t i = tree->members.count; i-- > 0;)
         remove_if_gone_unwatched(tree->members.items[i]);
+    for (size_t i = tree->stopped.count; i-- > 0;)
+        remove_if_gone_unwatched(tree->stopped.items[i]);
 }
 
-static void add_straggler(pid_t pid, void *tree)
+static void add_straggler(pid_t pid, void *context)
 {
-    add_member(tree, pid);
+    struct tree *const tree = context;
+    if (!find_member(&tree->stopped, pid))
+        add_member(tree, pid);
 }
 
 bool tree_has_ended(struct tree *tree)
@@ -202,5 +245,8 @@ void tree_close(struct tree *tree)
     vec_free(&tree->connections);
     for (size_t i = tree->members.count; i-- > 0;)
         remove_member(tree->members.items[i]);
+    for (size_t i = tree->stopped.count; i-- > 0;)
+        remove_member(tree->stopped.items[i]);
     vec_free(&tree->members);
+    vec_free(&tree->stopped);
 }

@@ -5,6 +5,16 @@
 #include "agent/loop.h"
 #include "collect/collector.h"
 
+/* An attached process, and what it holds in the agent until it ends, stops or calls exec. */
+struct client {
+    struct process *process;
+};
+
+struct members {
+    struct member **items;
+    size_t count, capacity;
+};
+
 struct tree {
     const struct loop *loop;
     struct collector *collector;
@@ -16,12 +26,19 @@ struct tree {
     void (*on_stop)(pid_t pid, int connection, void *context);
     void *context;
     VEC(struct connection *) connections; /* Accepted, and silent so far. Oldest first. */
-    VEC(struct member *) members;
+    struct members members;
+    struct members stopped; /* Alive, but no members until they say hello again. */
 };
 
 /* Takes over `listener`, from `message_listen`. Set `on_death` afterwards. */
 bool tree_open(struct tree *tree, const struct loop *loop, struct collector *collector,
                int listener);
+
+/* Returns NULL unless the process is attached. */
+struct client *tree_find_client(const struct tree *tree, pid_t pid);
+
+/* Detaches a process as if it had exited. */
+void tree_stop_member(struct tree *tree, pid_t pid);
 
 /* Notices the exits of processes that have no pidfd. */
 void tree_poll(struct tree *tree);

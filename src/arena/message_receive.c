@@ -1,7 +1,6 @@
 #include "arena/message.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 /* Descriptors in unread messages count against their user's RLIMIT_NOFILE when the host passes
@@ -21,26 +20,18 @@ int message_listen(uint64_t socket_id)
     return fd;
 }
 
+bool message_adopt_listener(int listener)
+{
+    return listen(listener, BACKLOG) == 0;
+}
+
 enum message_result message_receive(int connection, uint64_t token, struct message *message)
 {
     struct iovec parts[] = {{&message->header, sizeof message->header},
                             {message->text, MESSAGE_TEXT_BYTES}};
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof message->fds)];
-    /* CMSG_LEN, so that the kernel finds no room for more descriptors than `fds` holds. */
-    struct msghdr packet = {.msg_iov = parts,
-                            .msg_iovlen = 2,
-                            .msg_control = control,
-                            .msg_controllen = CMSG_LEN(sizeof message->fds)};
-
-    for (size_t i = 0; i < MESSAGE_MAX_FDS; i++)
-        message->fds[i] = -1;
-    const ssize_t size = recvmsg(connection, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    const long size = message_read(connection, parts, 2, message->fds, MESSAGE_MAX_FDS);
     if (size < 0)
-        return errno == EAGAIN ? MESSAGE_NOT_YET : MESSAGE_REFUSED;
-
-    const struct cmsghdr *const rights = CMSG_FIRSTHDR(&packet);
-    if (rights && rights->cmsg_level == SOL_SOCKET && rights->cmsg_type == SCM_RIGHTS)
-        memcpy(message->fds, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
+        return size == -EAGAIN ? MESSAGE_NOT_YET : MESSAGE_REFUSED;
 
     struct ucred sender;
     socklen_t length = sizeof sender;
@@ -49,7 +40,8 @@ enum message_result message_receive(int connection, uint64_t token, struct messa
         message_close_fds(message);
         return MESSAGE_REFUSED;
     }
-    message->text[(size_t)size - sizeof message->header] = '\0';
+    message->text_size = (size_t)size - sizeof message->header;
+    message->text[message->text_size] = '\0';
     message->pid = sender.pid;
     message->user = sender.uid;
     return MESSAGE_RECEIVED;

@@ -16,6 +16,19 @@ static inline int probe_fail(struct wick_error *err, int code, const char *messa
     return code;
 }
 
+/* The same, with `cause` appended. */
+static inline int probe_fail_because(struct wick_error *err, int code, const char *message,
+                                     const char *cause)
+{
+    probe_fail(err, code, message);
+    if (err) {
+        const size_t used = strlen(err->message);
+        const size_t length = strnlen(cause, sizeof err->message - 1 - used);
+        *(char *)mempcpy(err->message + used, cause, length) = '\0';
+    }
+    return code;
+}
+
 static inline int probe_fail_not_running(struct wick_error *err)
 {
     return probe_fail(err, WICK_ERR_NOT_RUNNING, "no profiling runs: call wick_start first");
