@@ -1,8 +1,10 @@
 #include "collect/kind.h"
 
+#include "collect/custom.h"
+
 const struct kind *const kinds[] = {&kind_cpu,     &kind_heap,  &kind_allocs, &kind_peak,
                                     &kind_mapped,  &kind_block, &kind_mutex,  &kind_wall,
-                                    &kind_threads, &kind_spans, NULL};
+                                    &kind_threads, &kind_spans, &kind_custom, NULL};
 
 _Static_assert(ARRAY_COUNT(kinds) <= MAX_KINDS, "a set of kinds is an array of MAX_KINDS");
 
@@ -12,4 +14,21 @@ int kind_find(const char *name, size_t length)
         if (strlen(kinds[i]->name) == length && memcmp(kinds[i]->name, name, length) == 0)
             return i;
     return -1;
+}
+
+void kind_read_state(const struct kind *kind, struct process *process, struct sample_sink sink)
+{
+    if (kind->traits & KIND_CUSTOM)
+        custom_read_state(kind, process, sink);
+    else
+        kind->read_state(process, sink);
+}
+
+void kind_explain(const struct kind *kind, const struct collector *collector,
+                  struct wick_profile *profile)
+{
+    if (kind->traits & KIND_CUSTOM)
+        custom_explain(kind, profile);
+    else if (kind->explain)
+        kind->explain(collector, profile);
 }

@@ -13,6 +13,7 @@ enum kind_trait {
     KIND_ENDS_AT_EXEC = 2,       /* But one that calls exec does not. */
     KIND_OF_ALLOCATIONS = 4,     /* Its stacks end at the caller of operator new. */
     KIND_EXPLAINS_PROCESSES = 8, /* It states their resident size, and which were killed. */
+    KIND_CUSTOM = 16,            /* A program has defined it (custom.h). */
 };
 
 struct sample_sink {
@@ -47,6 +48,9 @@ extern const struct kind kind_cpu, kind_heap, kind_allocs, kind_peak, kind_mappe
     kind_mutex;
 extern const struct kind kind_wall, kind_threads, kind_spans;
 
+/* Stands for every custom kind in a plan. It cannot be captured. */
+extern const struct kind kind_custom;
+
 enum { MAX_KINDS = 16 };
 
 /* Ends with NULL. */
@@ -54,5 +58,10 @@ extern const struct kind *const kinds[];
 
 /* Returns the kind's place in `kinds`, or -1. */
 int kind_find(const char *name, size_t length);
+
+/* These do what `read_state` and `explain` do, for custom kinds too. */
+void kind_read_state(const struct kind *kind, struct process *process, struct sample_sink sink);
+void kind_explain(const struct kind *kind, const struct collector *collector,
+                  struct wick_profile *profile);
 
 #endif
