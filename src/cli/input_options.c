@@ -5,8 +5,8 @@
 const struct command_option option_kind = {
     .name = "kind",
     .value = "KIND",
-    .help = "which of a directory's profiles to read, such as heap (default: " INPUT_DEFAULT_KIND
-            "; for usage, heap)",
+    .help = "which of a directory's profiles to read, such as heap, spans or a custom profile's "
+            "name (default: " INPUT_DEFAULT_KIND "; for usage, heap)",
 };
 
 const struct command_option option_type = {

@@ -1,8 +1,10 @@
 #include "cli/summary.h"
 
+#include "arena/custom.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "collect/caveats.h"
+#include "collect/custom.h"
 #include "input/input.h"
 #include "report/top.h"
 #include "report/wrappers.h"
@@ -15,13 +17,18 @@ enum {
     ANSWER_MS = 10000,  /* A live agent answers well within this. */
     PATIENCE_MS = 3000, /* How long the user waits without being told why. */
     FEW_SAMPLES = 20,
+    DESCRIBED_CUSTOMS = 3,
+    MAX_FILES = MAX_KINDS + MAX_CUSTOM_KINDS,
     NOTABLE_HEAP_BYTES = 4 * 1024 * 1024,
 };
 
-/* What the agent wrote, by place in the table of kinds. An empty path means nothing. */
+/* What the agent wrote, by place in the table of kinds; custom ones follow from MAX_KINDS. An
+ * empty path means nothing. */
 struct results {
-    char paths[MAX_KINDS][PATH_MAX];
-    struct top tops[MAX_KINDS];
+    const struct kind *kinds[MAX_FILES];
+    char paths[MAX_FILES][PATH_MAX];
+    struct top tops[MAX_FILES];
+    size_t n_customs;
     size_t n_peaks; /* The processes in the peak profile. */
 };
 
@@ -105,11 +112,31 @@ static bool print_contention(const struct top *mutex)
     return true;
 }
 
+/* A line for the spans, and for each of the first few custom profiles that hold something. */
+static void print_own_kinds(const struct results *results)
+{
+    const struct top *spans = top_of(results, &kind_spans);
+    if (spans->total > 0 && spans->rows.count > 0)
+        cli_note(
+            "spans took %s, %s of it in %.80s itself", units_format(spans->total, spans->unit).text,
+            units_percent(spans->rows.items[0].flat, spans->total).text, spans->rows.items[0].name);
+    for (size_t i = MAX_KINDS, n_described = 0; i < MAX_FILES && n_described < DESCRIBED_CUSTOMS;
+         i++) {
+        const struct top *top = &results->tops[i];
+        if (top->total == 0 || top->rows.count == 0)
+            continue;
+        cli_note("%s: %s held at the end, %s of it by %.80s", results->kinds[i]->name,
+                 units_format(top->total, top->unit).text,
+                 units_percent(top->rows.items[0].flat, top->total).text, top->rows.items[0].name);
+        n_described++;
+    }
+}
+
 /* Each once, though several profiles have it. */
 static void print_comments(const struct results *results, bool with_resident_size)
 {
     struct interner seen = {0};
-    for (size_t i = 0; kinds[i]; i++) {
+    for (size_t i = 0; i < MAX_FILES; i++) {
         vec_for_each (comment, &results->tops[i].comments.entries) {
             const size_t n_seen = seen.entries.count;
             if (interner_add_text(&seen, comment->bytes) >= n_seen &&
@@ -147,7 +174,7 @@ static size_t count_processes(const struct wick_profile *profile)
 
 static void read_top(struct results *results, size_t place)
 {
-    const struct kind *kind = kinds[place];
+    const struct kind *kind = results->kinds[place];
     struct top *const top = &results->tops[place];
     struct wick_profile *profile;
     struct wick_error err;
@@ -166,40 +193,65 @@ static void read_top(struct results *results, size_t place)
 static void print_files(const struct summary *summary, const struct results *results,
                         const struct kind *notable)
 {
-    char others[128] = "";
+    char others[MAX_FILES * sizeof ", " + MAX_FILES * CUSTOM_NAME_BYTES] = "";
     int first = -1;
-    for (int i = 0; kinds[i]; i++) {
+    for (int i = 0; i < MAX_FILES; i++) {
         const size_t used = strlen(others);
-        if (results->tops[i].total > 0 && first >= 0)
+        /* That a custom profile ended empty is news too. */
+        const bool is_named = results->tops[i].total > 0 || (i >= MAX_KINDS && results->kinds[i]);
+        if (is_named && first >= 0)
             snprintf(others + used, sizeof others - used, "%s %s", used ? "," : ", and beside it",
-                     kinds[i]->name);
-        else if (results->tops[i].total > 0)
+                     results->kinds[i]->name);
+        else if (is_named)
             first = i;
     }
     if (first < 0)
         return;
     const char *folder = summary->directory_was_named ? summary->directory->path : "";
     cli_note("wrote %s%s", results->paths[first], others);
-    print_next(folder, kinds[first]);
-    if (notable && notable != kinds[first])
+    print_next(folder, results->kinds[first]);
+    if (notable && notable != results->kinds[first])
         print_next(folder, notable);
 }
 
 static void print_results(const struct summary *summary, const struct supervisor *supervisor,
                           struct results *results)
 {
-    for (size_t i = 0; kinds[i]; i++)
+    for (size_t i = 0; i < MAX_FILES; i++)
         if (results->paths[i][0])
             read_top(results, i);
     print_cpu(summary, supervisor, top_of(results, &kind_cpu));
     const struct kind *notable = print_memory(supervisor, results);
     const bool was_contended = print_contention(top_of(results, &kind_mutex));
+    print_own_kinds(results);
     print_comments(results, notable == &kind_heap);
     if (was_contended && notable != &kind_heap)
         notable = &kind_mutex;
     print_files(summary, results, notable);
-    for (size_t i = 0; kinds[i]; i++)
+    for (size_t i = 0; i < MAX_FILES; i++)
         top_free(&results->tops[i]);
+}
+
+static void note_file(struct results *results, const struct agent_report *report)
+{
+    size_t place = (size_t)report->number;
+    const struct kind *kind = kinds[place];
+    if (!report->text[0]) {
+        cli_note("nothing was written: the command used no spans or custom profiles, and "
+                 "--profiles asks for no other kind");
+        return;
+    }
+    if (kind == &kind_custom) {
+        char name[CUSTOM_NAME_BYTES];
+        const char *file = basename(report->text);
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(file, "-"), file);
+        kind = custom_lookup_kind(name);
+        if (!kind || results->n_customs == MAX_CUSTOM_KINDS)
+            return;
+        place = MAX_KINDS + results->n_customs++;
+    }
+    results->kinds[place] = kind;
+    memcpy(results->paths[place], report->text, PATH_MAX);
 }
 
 static void print_report(const struct summary *summary, struct results *results,
@@ -210,7 +262,7 @@ static void print_report(const struct summary *summary, struct results *results,
     if (summary->quiet)
         return;
     if (report->news == AGENT_WROTE)
-        memcpy(results->paths[report->number], report->text, PATH_MAX);
+        note_file(results, report);
     if (report->news == AGENT_CONTINUES) {
         cli_note("%" PRId64 " process%s still running, so profiling goes on", report->number,
                  report->number == 1 ? " is" : "es are");

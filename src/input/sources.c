@@ -83,6 +83,13 @@ static const struct file_kind *known_kind(const char *file)
     return NULL;
 }
 
+/* A name that wick gave, for a kind that is not its own: a program's custom profile. */
+static bool is_custom(const char *file)
+{
+    const char *const end = file + kind_length(file);
+    return !known_kind(file) && *end == '-' && stamp_starts(end + 1);
+}
+
 static bool holds_kind(const struct listing *files, const char *kind)
 {
     for (int i = 0; i < files->count; i++)
@@ -110,7 +117,16 @@ static const char *choose_kind(const struct listing *files, const struct input_o
         if (options->type && prefix && strncmp(options->type, prefix, strlen(prefix)) == 0)
             return found;
     }
-    return n_found > 1 ? INPUT_DEFAULT_KIND : found;
+    if (n_found > 0)
+        return n_found > 1 ? INPUT_DEFAULT_KIND : found;
+    /* Different custom profiles have the same sample types, but must not be added up. */
+    for (int i = 1; i < files->count; i++) {
+        const char *const file = files->entries[i]->d_name;
+        if (is_custom(file) && is_custom(files->entries[i - 1]->d_name) &&
+            !have_same_kind(file, files->entries[i - 1]->d_name))
+            return INPUT_DEFAULT_KIND;
+    }
+    return NULL;
 }
 
 static bool is_directory(const char *path)
@@ -194,15 +210,18 @@ static int add_files(source_vec *sources, const char *path, const struct input_o
     struct listing files;
     int status = list(&files, path, is_profile, err);
     const char *const kind = choose_kind(&files, options);
+    bool are_custom = true;
     for (int i = 0; status == WICK_OK && i < files.count; i++) {
         const char *const file = files.entries[i]->d_name;
-        if (!kind || (kind_length(file) == strlen(kind) && have_same_kind(file, kind)))
-            status = add_source(sources, file_source(path, file), err);
+        if (kind && (kind_length(file) != strlen(kind) || !have_same_kind(file, kind)))
+            continue;
+        status = add_source(sources, file_source(path, file), err);
+        are_custom &= is_custom(file);
     }
     const struct file_kind *const known = kind ? known_kind(kind) : NULL;
     if (status == WICK_OK && sources->count == first)
         status = fail_no_kind(path, &files, kind, err);
-    else if (status == WICK_OK && known && known->is_snapshot)
+    else if (status == WICK_OK && (known ? known->is_snapshot : are_custom))
         order_snapshots(sources->items + first, sources->count - first);
     listing_free(&files);
     return status;
