@@ -11,8 +11,8 @@ enum { LABELS_MAX_BYTES = 1024, LABELS_MAX_COUNT = 32 };
 
 /* Stands for the values of a key that has had too many. */
 #define LABELS_OVERFLOW "[overflow]"
-/* With that value, stands for a whole set when there have been too many. */
-#define LABELS_OVERFLOW_KEY "wick.labels"
+/* Stands for a whole set when there have been too many. */
+#define LABELS_OVERFLOW_SET "wick.labels\0" LABELS_OVERFLOW
 
 /* A set in the process's private memory. It never changes while a thread has it: a change makes a
  * new one. The agent reads it from outside, and knows it for whole by its identity. */
@@ -63,6 +63,28 @@ static inline bool labels_append(struct label_text *text, const char *key, const
     text->size += key_size + value_size;
     memset(text->bytes + text->size, 0, -text->size % sizeof(uint64_t));
     return true;
+}
+
+static inline bool labels_has_overflowed(const struct label_pair *pair)
+{
+    return pair->size - pair->key_size == sizeof LABELS_OVERFLOW &&
+           memcmp(pair->value, LABELS_OVERFLOW, sizeof LABELS_OVERFLOW) == 0;
+}
+
+/* Copies a set, with LABELS_OVERFLOW for each value that `keeps` turns down. Returns whether it
+ * turned any down. */
+static inline bool labels_fold(const char *text, size_t size, struct label_text *folded,
+                               bool (*keeps)(void *context, const struct label_pair *pair),
+                               void *context)
+{
+    bool any = false;
+    folded->size = 0;
+    for (struct label_pair pair = {0}; labels_next(text, size, &pair);) {
+        const bool is_kept = labels_has_overflowed(&pair) || keeps(context, &pair);
+        labels_append(folded, pair.key, is_kept ? pair.value : LABELS_OVERFLOW);
+        any |= !is_kept;
+    }
+    return any;
 }
 
 /* Whether wick itself puts this key on samples. */

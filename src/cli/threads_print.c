@@ -1,5 +1,6 @@
 #include "cli/threads_print.h"
 
+#include "arena/labels.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -30,6 +31,21 @@ static void print_thread(const struct dump_thread *thread, FILE *out)
     fprintf(out, "%d \"", thread->tid);
     text_print(out, thread->status.name);
     fputc('"', out);
+}
+
+static bool next_label(const struct dump_thread *thread, struct label_pair *pair)
+{
+    return thread->labels.bytes && labels_next(thread->labels.bytes, thread->labels.size, pair);
+}
+
+static void print_labels(const struct dump_thread *thread, FILE *out)
+{
+    for (struct label_pair pair = {0}; next_label(thread, &pair);) {
+        fputs("  ", out);
+        text_print(out, pair.key);
+        fputc('=', out);
+        text_print(out, pair.value);
+    }
 }
 
 static void print_wait(const struct dump_wait *wait, FILE *out)
@@ -111,6 +127,7 @@ static void print_group(const struct dump *dump, struct dump_group group, struct
             fprintf(out, " for %s", units_format(thread->state_ns, "nanoseconds").text);
         else if (thread->asleep)
             fputs(" for an unknown time", out);
+        print_labels(thread, out);
         fputc('\n', out);
     }
     print_stack(&dump->stacks.items[first->stack], terminal, out);
@@ -150,6 +167,14 @@ static json_t *wait_json(const struct dump_wait *wait)
                      wait->timed);
 }
 
+static json_t *labels_json(const struct dump_thread *thread)
+{
+    json_t *const labels = json_object();
+    for (struct label_pair pair = {0}; next_label(thread, &pair);)
+        json_object_set_new(labels, pair.key, report_json_text(pair.value));
+    return labels;
+}
+
 static json_t *group_json(const struct dump *dump, struct dump_group group)
 {
     const struct dump_thread *const first = dump->order.items[group.first];
@@ -159,12 +184,13 @@ static json_t *group_json(const struct dump *dump, struct dump_group group)
 
     for (size_t i = 0; i < group.count; i++) {
         const struct dump_thread *const thread = dump->order.items[group.first + i];
-        threads =
-            report_json_append(threads, json_pack("{s:i, s:o, s:o}", "tid", thread->tid, "name",
-                                                  report_json_text(thread->status.name), "state_ns",
-                                                  thread->state_ns != THREAD_AGE_UNKNOWN
-                                                      ? json_integer(thread->state_ns)
-                                                      : json_null()));
+        threads = report_json_append(threads,
+                                     json_pack("{s:i, s:o, s:o, s:o}", "tid", thread->tid, "name",
+                                               report_json_text(thread->status.name), "state_ns",
+                                               thread->state_ns != THREAD_AGE_UNKNOWN
+                                                   ? json_integer(thread->state_ns)
+                                                   : json_null(),
+                                               "labels", labels_json(thread)));
     }
     vec_for_each (frame, &stack->frames)
         frames = report_json_append(

@@ -1,12 +1,13 @@
 #include "collect/caveats.h"
 
 #include "base/units.h"
+#include "collect/label_table.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MAX_NAMED_PROGRAMS = 3 };
+enum { MAX_NAMED_PROGRAMS = 3, MAX_NAMED_KEYS = 8 };
 
 /* Each sentence is followed by its count. A counter with none is its own kind's to explain. */
 static const char *const counter_texts[ARENA_COUNTERS] = {
@@ -42,6 +43,13 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
                                "are estimates from a part of them. Raise --heap-interval. Times",
     [COUNTER_UNTRACKED_MEMORY] = "wick had no room to track some blocks or mappings, which are "
                                  "missing. Raise `ulimit -v`. Count",
+    [COUNTER_REFUSED_LABELS] = "Some labels were left out: the key was empty or one of wick's own, "
+                               "or there was no room. See wick/labels.h for the limits. Labels",
+    [COUNTER_MENDED_LABELS] = "Some labels were too long and are cut short, or were not UTF-8 and "
+                              "show U+FFFD. See wick/labels.h for the limits. Labels",
+    [COUNTER_OVERFLOWED_LABELS] =
+        "Some labels had more values than are kept for memory, waits and spans, so later ones show "
+        "as " LABELS_OVERFLOW "; the totals are right. Times",
     [COUNTER_UNHOOKED] =
         "libwick.so was loaded behind libc, so it could not see allocations or waits. Link the "
         "executable itself with -lwick, or use `wick run`. Processes",
@@ -63,6 +71,8 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_THINNED_BLOCKS] = RECORDS_HEAP,
     [COUNTER_UNTRACKED_MEMORY] = RECORDS_HEAP | RECORDS_MAPPINGS,
     [COUNTER_UNHOOKED] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
+    [COUNTER_OVERFLOWED_LABELS] =
+        RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS | RECORDS_SPANS,
     [COUNTER_STARTED_LATE] = RECORDS_HEAP | RECORDS_MAPPINGS,
 };
 
@@ -110,6 +120,37 @@ void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t
                        units_format(death->heap_bytes, "bytes").text);
 }
 
+void caveats_add_overflowed_labels(const struct label_table *labels, struct wick_profile *profile)
+{
+    size_t n_named = 0;
+    for (uint32_t i = 0; i < labels->uses.count && n_named < MAX_NAMED_KEYS; i++) {
+        if (!labels->uses.items[i].has_overflowed)
+            continue;
+        caveat_add(profile,
+                   "The label '%s' had too many values, so some are under " LABELS_OVERFLOW ".",
+                   interner_text(&labels->keys, i));
+        n_named++;
+    }
+    if (labels->n_folded > 0)
+        caveat_add(profile,
+                   "Some labels had more values than one profile keeps, so later ones show "
+                   "as " LABELS_OVERFLOW
+                   "; the totals are right. Take shorter profiles. Samples: %" PRIu64 ".",
+                   labels->n_folded);
+}
+
+static void add_dropped_names(const struct collector *collector, struct wick_profile *profile)
+{
+    uint64_t dropped = 0;
+    vec_for_each (code, &collector->generated)
+        dropped += (*code)->current ? perf_map_dropped((*code)->current) : 0;
+    if (dropped > 0)
+        caveat_add(profile,
+                   "Some entries of a /tmp/perf-PID.map were malformed or past a limit, so their "
+                   "code may show as [generated code]. Entries: %" PRIu64 ".",
+                   dropped);
+}
+
 void caveats_add_all(const struct collector *collector, const struct kind *kind,
                      struct wick_profile *profile)
 {
@@ -127,6 +168,12 @@ void caveats_add_all(const struct collector *collector, const struct kind *kind,
         if (collector->counters[i] > 0 && counter_texts[i] &&
             (counter_scopes[i] == 0 || (counter_scopes[i] & kind->records)))
             caveat_add(profile, "%s: %" PRIu64 ".", counter_texts[i], collector->counters[i]);
+    add_dropped_names(collector, profile);
+    if (collector->unread_labels > 0 && (kind->records & RECORDS_THREADS))
+        caveat_add(profile,
+                   "The labels of some sleeping threads could not be read, and are missing. The "
+                   "agent needs the system call get_robust_list. Times: %" PRIu64 ".",
+                   collector->unread_labels);
     if (collector->refused_arenas > 0)
         caveat_add(profile,
                    "The agent ran out of descriptors or memory, so some processes are missing. "

@@ -14,6 +14,9 @@ void caveat_add(struct wick_profile *profile, const char *format, ...)
 void caveats_add_all(const struct collector *collector, const struct kind *kind,
                      struct wick_profile *profile);
 
+/* Names the keys that have lost values in this profile. */
+void caveats_add_overflowed_labels(const struct label_table *labels, struct wick_profile *profile);
+
 /* Adds the resident size, and the deaths of one pid, or of all if that is 0. */
 void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t resident_bytes,
                            struct wick_profile *profile);

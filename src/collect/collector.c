@@ -23,8 +23,10 @@ struct collector *collector_new(const struct settings *settings, bool keeps_own_
     collector->n_cpus = sysconf(_SC_NPROCESSORS_CONF);
     collector->keeps_own_frames = keeps_own_frames;
     wall_sampler_start(collector);
+    collector->checked_labels = malloc(sizeof(struct label_set) + LABELS_MAX_BYTES);
     for (size_t i = 0; i < ARRAY_COUNT(fixed_names); i++) {
-        if (interner_add_text(&collector->names, fixed_names[i]) == INTERNER_NONE) {
+        if (!collector->checked_labels ||
+            interner_add_text(&collector->names, fixed_names[i]) == INTERNER_NONE) {
             collector_free(collector);
             return NULL;
         }
@@ -45,6 +47,7 @@ void collector_free(struct collector *collector)
     binaries_free(&collector->binaries);
     interner_free(&collector->names);
     interner_free(&collector->tag_sets);
+    free(collector->checked_labels);
     free(collector);
 }
 

@@ -57,6 +57,7 @@ struct collector {
 
     struct interner tag_sets; /* Arrays of `struct tag`. */
     struct wall_sampler wall;
+    struct label_set *checked_labels; /* The last result of `labels_check`. */
 
     /* Since the start. */
     uint64_t counters[ARENA_COUNTERS];
@@ -65,6 +66,7 @@ struct collector {
     size_t n_open_symbolizers;
     int64_t sampled_cpu_ns;
     uint64_t refused_arenas;
+    uint64_t unread_labels; /* Looks at a sleeping thread that could not find them. */
 };
 
 /* Returns NULL if memory ran out. */

@@ -1,6 +1,7 @@
 #include "collect/dump.h"
 
 #include "collect/procfs.h"
+#include "collect/remote_labels.h"
 #include "collect/thread_stop.h"
 #include "symbols/symbols.h"
 
@@ -9,6 +10,7 @@ struct taking {
     struct hash_index stack_index;
     struct cpu_clocks clocks;
     struct remote_sleeper sleeper;
+    uint64_t labels_offset;
 };
 
 const char *dump_state_name(const struct dump_thread *thread)
@@ -86,6 +88,19 @@ static const char *problem_text(enum remote_result result)
     return "it is running and did not stop in time";
 }
 
+/* A running thread may change them meanwhile, and then shows none. */
+static struct interned read_labels(struct taking *taking, pid_t tid)
+{
+    struct interner *const texts = &taking->dump->texts;
+    struct label_text labels;
+    if (taking->labels_offset == 0 ||
+        !remote_labels_read(tid, taking->labels_offset, &(uint64_t){0}, &labels) ||
+        labels.size == 0)
+        return (struct interned){0};
+    const uint32_t number = interner_add(texts, labels.bytes, labels.size);
+    return number == INTERNER_NONE ? (struct interned){0} : texts->entries.items[number];
+}
+
 static int add_thread(struct taking *taking, pid_t tid, struct wick_error *err)
 {
     struct dump *const dump = taking->dump;
@@ -102,6 +117,7 @@ static int add_thread(struct taking *taking, pid_t tid, struct wick_error *err)
         (result == REMOTE_GONE && thread.status.state != 'Z'))
         return WICK_OK;
 
+    thread.labels = read_labels(taking, tid);
     if (thread.asleep)
         describe_sleeper(taking, &thread);
     else if (result != REMOTE_GONE)
@@ -120,7 +136,7 @@ static int add_thread(struct taking *taking, pid_t tid, struct wick_error *err)
 
 static int read_threads(struct dump *dump, struct wick_error *err)
 {
-    struct taking taking = {.dump = dump};
+    struct taking taking = {.dump = dump, .labels_offset = remote_labels_offset(dump->pid)};
     tid_vec tids = {0};
     int status = WICK_OK;
 

@@ -44,6 +44,7 @@ struct dump_thread {
     int64_t state_ns; /* How long it has not run, or THREAD_AGE_UNKNOWN. */
     uint32_t stack;
     struct dump_wait wait;
+    struct interned labels; /* As arena/labels.h has them. No bytes if there are none. */
 };
 
 /* Neighbours in `dump.order` with the same stack, state, system call and wait. */

@@ -1,5 +1,6 @@
 /* kind_cpu.c: the window's CPU time, user and kernel. */
 #include "collect/capture.h"
+#include "collect/labels.h"
 #include "collect/wall_process.h"
 
 static const struct frame lost = {SOURCE_NAME, NAME_LOST};
@@ -25,7 +26,7 @@ static void add(struct process *process, struct sample *sample, uint64_t periods
 static void read_record(struct process *process, const struct ring_record *record)
 {
     const struct cpu_record *cpu = (const struct cpu_record *)record->words;
-    const size_t n_packed = record->n_words - sizeof *cpu / sizeof(uint64_t);
+    const size_t n_packed = record->n_words - sizeof *cpu / sizeof(uint64_t) - cpu->label_words;
     if (n_packed > ARENA_MAX_FRAMES) /* Or too short for its fields. */
         return;
 
@@ -39,6 +40,8 @@ static void read_record(struct process *process, const struct ring_record *recor
                                                                  cpu->truncated, false},
                                            frames + n_lost),
         .labels.thread = collector_name(process->collector, cpu->thread_name, ARENA_NAME_BYTES),
+        .labels.own = labels_check(process->collector, cpu->frames + n_packed,
+                                   cpu->label_words * sizeof(uint64_t)),
     };
     if (cpu->main_thread)
         process->name = sample.labels.thread;

@@ -207,19 +207,21 @@ static void add_row(struct naming *naming, const struct stack_table *table,
             !is_way_in(naming->profile, naming->locations[node - 1]))
             stack[depth++] = naming->locations[node - 1];
 
-    struct wick_label labels[3 + MAX_TAGS] = {{.key = "pid", .number = row->labels.pid}};
+    struct wick_label labels[3 + MAX_TAGS + LABELS_MAX_COUNT] = {
+        {.key = "pid", .number = row->pid}};
     size_t n_labels = 1;
-    if (row->labels.process != NAME_NONE)
-        labels[n_labels++] = (struct wick_label){.key = "process",
-                                                 .text = interner_text(names, row->labels.process)};
-    if (row->labels.thread != NAME_NONE)
+    if (row->process != NAME_NONE)
         labels[n_labels++] =
-            (struct wick_label){.key = "thread", .text = interner_text(names, row->labels.thread)};
-    if (row->labels.tags != 0) {
-        const struct interned set = naming->collector->tag_sets.entries.items[row->labels.tags - 1];
+            (struct wick_label){.key = "process", .text = interner_text(names, row->process)};
+    if (row->thread != NAME_NONE)
+        labels[n_labels++] =
+            (struct wick_label){.key = "thread", .text = interner_text(names, row->thread)};
+    if (row->tags != 0) {
+        const struct interned set = naming->collector->tag_sets.entries.items[row->tags - 1];
         for (size_t i = 0; i < set.size / sizeof(struct tag); i++)
             n_labels += label_of(naming, (const struct tag *)set.bytes + i, &labels[n_labels]);
     }
+    n_labels += label_table_get(&table->labels, row->own, labels + n_labels);
     wick_profile_add_sample(
         naming->profile,
         &(struct wick_sample){stack, depth, row->values, SAMPLE_VALUES, labels, n_labels});
@@ -261,6 +263,7 @@ bool naming_add_samples(struct collector *collector, const struct kind *kind,
             add_row(&naming, table, row);
         switch_binary(&naming, NULL);
         add_overflow(table, profile);
+        caveats_add_overflowed_labels(&table->labels, profile);
     }
     free(spots);
     free(naming.locations);

@@ -23,17 +23,24 @@ static uint32_t child_of(struct stack_table *table, uint32_t parent, struct fram
 static int64_t *row_values(struct stack_table *table, uint32_t leaf,
                            const struct sample_labels *labels)
 {
-    const uint64_t hash = hash_pair(leaf, hash_bytes(labels, sizeof *labels));
+    const struct stack_row wanted = {.leaf = leaf,
+                                     .process = labels->process,
+                                     .thread = labels->thread,
+                                     .pid = labels->pid,
+                                     .tags = labels->tags,
+                                     .own = label_table_add(&table->labels, labels->own)};
+    const size_t key_size = offsetof(struct stack_row, values);
+    const uint64_t hash = hash_bytes(&wanted, key_size);
     struct hash_search search = hash_index_search(&table->row_index, hash);
     for (uint32_t at; hash_index_next(&table->row_index, &search, &at);) {
         struct stack_row *const row = &table->rows.items[at];
-        if (row->leaf == leaf && memcmp(&row->labels, labels, sizeof *labels) == 0)
+        if (memcmp(row, &wanted, key_size) == 0)
             return row->values;
     }
     if (table->rows.count == STACK_TABLE_MAX_ROWS || !vec_reserve(&table->rows, 1) ||
         !hash_index_add(&table->row_index, hash, (uint32_t)table->rows.count))
         return NULL;
-    table->rows.items[table->rows.count] = (struct stack_row){.leaf = leaf, .labels = *labels};
+    table->rows.items[table->rows.count] = wanted;
     return table->rows.items[table->rows.count++].values;
 }
 
@@ -58,5 +65,6 @@ void stack_table_free(struct stack_table *table)
     hash_index_free(&table->node_index);
     vec_free(&table->rows);
     hash_index_free(&table->row_index);
+    label_table_free(&table->labels);
     *table = (struct stack_table){0};
 }

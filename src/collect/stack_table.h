@@ -5,6 +5,7 @@
 
 #include "base/hash_index.h"
 #include "base/vec.h"
+#include "collect/label_table.h"
 
 enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
 
@@ -24,8 +25,8 @@ struct sample_labels {
     uint32_t process;
     uint32_t thread;
     int32_t pid;
-    uint32_t tags; /* From `collector_tags`, or 0. */
-    uint32_t own;  /* The program's, from `labels_number`. */
+    uint32_t tags;               /* From `collector_tags`, or 0. */
+    const struct label_set *own; /* The program's, or NULL. A table keeps a copy. */
 };
 
 struct sample {
@@ -44,7 +45,10 @@ struct stack_node {
 
 struct stack_row {
     uint32_t leaf;
-    struct sample_labels labels;
+    uint32_t process, thread;
+    int32_t pid;
+    uint32_t tags;
+    uint32_t own; /* In the table's `labels`. */
     int64_t values[SAMPLE_VALUES];
 };
 
@@ -54,6 +58,7 @@ struct stack_table {
     struct hash_index node_index;
     VEC(struct stack_row) rows;
     struct hash_index row_index;
+    struct label_table labels;
     int64_t overflow[SAMPLE_VALUES]; /* Of samples that found the table full. */
 };
 

@@ -13,23 +13,23 @@ struct tag wall_text_tag(struct collector *collector, const char *key, const cha
                         .text = collector_name(collector, text, strlen(text))};
 }
 
-static struct sample sample_at(const struct wall_account *account, const struct frame *frames,
-                               size_t n_frames)
+static struct sample sample_or_stand_in(const struct wall_account *account,
+                                        const struct wall_stack *stack, const char *name,
+                                        struct frame *stand_in)
 {
     const struct process *process = account->process;
-    return (struct sample){
-        .frames = frames,
-        .n_frames = n_frames,
-        .labels = {.process = process->name, .thread = account->thread_name, .pid = process->pid}};
-}
-
-static struct sample sample_or_stand_in(const struct wall_account *account, const frame_vec *stack,
-                                        const char *name, struct frame *stand_in)
-{
-    if (stack->count > 0)
-        return sample_at(account, stack->items, stack->count);
-    *stand_in = wall_named_frame(account->process->collector, name);
-    return sample_at(account, stand_in, 1);
+    struct sample sample = {.frames = stack->frames.items,
+                            .n_frames = stack->frames.count,
+                            .labels = {.process = process->name,
+                                       .thread = account->thread_name,
+                                       .pid = process->pid,
+                                       .own = stack->labels}};
+    if (sample.n_frames == 0) {
+        *stand_in = wall_named_frame(process->collector, name);
+        sample.frames = stand_in;
+        sample.n_frames = 1;
+    }
+    return sample;
 }
 
 struct sample wall_running_sample(const struct wall_account *account, struct frame *stand_in)
@@ -79,7 +79,7 @@ void wall_pay_samples(struct wall_account *account)
     vec_for_each (sample, &account->samples)
         left_ns += sample->ns;
     vec_for_each (sample, &account->samples) {
-        vec_free(&account->running_stack);
+        wall_stack_free(&account->running_stack);
         account->running_stack = sample->stack;
         pay_busy(account, (double)sample->ns / (double)left_ns);
         left_ns -= sample->ns;
@@ -102,11 +102,18 @@ void wall_pay_all(struct wall_account *account)
     wall_pay_sleep(account, account->asleep_ns);
 }
 
+void wall_stack_free(struct wall_stack *stack)
+{
+    vec_free(&stack->frames);
+    free(stack->labels);
+    stack->labels = NULL;
+}
+
 void wall_account_free(struct wall_account *account)
 {
     vec_for_each (sample, &account->samples)
-        vec_free(&sample->stack);
+        wall_stack_free(&sample->stack);
     vec_free(&account->samples);
-    vec_free(&account->running_stack);
-    vec_free(&account->sleeping_stack);
+    wall_stack_free(&account->running_stack);
+    wall_stack_free(&account->sleeping_stack);
 }

@@ -10,11 +10,17 @@
 
 typedef VEC(struct frame) frame_vec;
 
+/* A stack, and the labels that the thread had there. It owns both. */
+struct wall_stack {
+    frame_vec frames;
+    struct label_set *labels; /* Or NULL. */
+};
+
 struct wall_cpu_sample {
     pid_t inner_tid;
     uint32_t thread_name;
     int64_t ns;
-    frame_vec stack;
+    struct wall_stack stack;
 };
 
 struct wall_account {
@@ -24,8 +30,8 @@ struct wall_account {
     int64_t paid_ns;
 
     VEC(struct wall_cpu_sample) samples; /* Not yet paid to. */
-    frame_vec running_stack;             /* The last that was paid to. */
-    frame_vec sleeping_stack;            /* The last seen. */
+    struct wall_stack running_stack;     /* The last that was paid to. */
+    struct wall_stack sleeping_stack;    /* The last seen. */
     const char *sleeping_state;
     const char *sleeping_call; /* Or NULL. */
 };
@@ -39,6 +45,7 @@ void wall_pay_sleep(struct wall_account *account, int64_t ns);
 /* Pays everything, under a frame that says so where there is no stack. */
 void wall_pay_all(struct wall_account *account);
 
+void wall_stack_free(struct wall_stack *stack);
 void wall_account_free(struct wall_account *account);
 
 /* Both give a sample with its stack and names, and no values or tags. */

@@ -29,10 +29,14 @@ static struct wall_process *wall_of(struct process *process)
 void wall_add_cpu_sample(struct process *process, pid_t inner_tid, const struct sample *sample)
 {
     struct wall_process *const wall = wall_of(process);
-    struct wall_cpu_sample kept = {inner_tid, sample->labels.thread, sample->values[1], {0}};
+    struct wall_cpu_sample kept = {
+        .inner_tid = inner_tid, .thread_name = sample->labels.thread, .ns = sample->values[1]};
     if (wall && kept.ns > 0 && wall->samples.count < MAX_WAITING_SAMPLES &&
-        vec_reserve(&wall->samples, 1) && vec_append(&kept.stack, sample->frames, sample->n_frames))
+        vec_reserve(&wall->samples, 1) &&
+        vec_append(&kept.stack.frames, sample->frames, sample->n_frames)) {
+        kept.stack.labels = label_set_copy(sample->labels.own);
         wall->samples.items[wall->samples.count++] = kept;
+    }
 }
 
 static int compare_tids(const void *left, const void *right)
@@ -265,7 +269,7 @@ void wall_forget(struct process *process)
     vec_for_each (thread, &wall->threads)
         wall_thread_free(*thread);
     vec_for_each (sample, &wall->samples)
-        vec_free(&sample->stack);
+        wall_stack_free(&sample->stack);
     vec_free(&wall->threads);
     vec_free(&wall->samples);
     if (wall->remote)

@@ -1,7 +1,9 @@
 #include "collect/wall_thread.h"
 
 #include "base/clock.h"
+#include "collect/labels.h"
 #include "collect/procfs.h"
+#include "collect/remote_labels.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -105,7 +107,7 @@ void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *
     if (!thread->was_seen)
         thread->account.thread_name = sample->thread_name;
     if (!vec_push(&thread->account.samples, *sample))
-        vec_free(&sample->stack);
+        wall_stack_free(&sample->stack);
 }
 
 static const char *sleeping_state(char letter)
@@ -117,10 +119,15 @@ static const char *sleeping_state(char letter)
 
 /* `sleeper` is NULL where the kernel denies access. */
 static void keep_sleeping_stack(struct wall_account *account, char state,
-                                const struct remote_sleeper *sleeper)
+                                const struct remote_sleeper *sleeper,
+                                const struct label_text *labels)
 {
     struct process *const process = account->process;
-    frame_vec *const stack = &account->sleeping_stack;
+    frame_vec *const stack = &account->sleeping_stack.frames;
+    free(account->sleeping_stack.labels);
+    account->sleeping_stack.labels =
+        sleeper ? label_set_copy(labels_check(process->collector, labels->bytes, labels->size))
+                : NULL;
     account->sleeping_state = sleeping_state(state);
     account->sleeping_call = sleeper ? remote_call_name(sleeper->call.number) : NULL;
     stack->count = 0;
@@ -164,9 +171,26 @@ static void book(struct wall_thread *thread, const struct remote_schedule *sched
     thread->booked_ns = thread->checked_ns = thread->changed_ns = now;
 }
 
-/* Fills `status` always, and `sleeper` for REMOTE_OK. */
-static enum remote_result observe(const struct wall_thread *thread, struct remote_process *remote,
-                                  struct status *status, struct remote_sleeper *sleeper)
+/* Returns false if the thread has run since its stack was read, and may have changed them. */
+static bool read_labels(struct wall_thread *thread, const struct remote_sleeper *sleeper,
+                        struct label_text *labels)
+{
+    struct process *const process = thread->account.process;
+    const uint64_t offset = process->arena->labels_offset;
+    labels->size = 0;
+    if (offset == 0)
+        return true;
+    const bool is_read = remote_labels_read(thread->tid, offset, &thread->pointer, labels);
+    if (read_schedule(thread).n_runs != sleeper->schedule.n_runs)
+        return false;
+    process->collector->unread_labels += !is_read;
+    return true;
+}
+
+/* Fills `status` always, and `sleeper` and `labels` for REMOTE_OK. */
+static enum remote_result observe(struct wall_thread *thread, struct remote_process *remote,
+                                  struct status *status, struct remote_sleeper *sleeper,
+                                  struct label_text *labels)
 {
     enum remote_result result = REMOTE_RUNNING;
     for (int i = 0; i < TRIES_FOR_A_STACK && result == REMOTE_RUNNING; i++) {
@@ -175,6 +199,8 @@ static enum remote_result observe(const struct wall_thread *thread, struct remot
         if (status->state == 'R')
             break;
         result = remote_read_sleeper(remote, thread->tid, sleeper);
+        if (result == REMOTE_OK && !read_labels(thread, sleeper, labels))
+            result = REMOTE_RUNNING;
     }
     /* A thread that began to exit meanwhile is denied too. */
     return result == REMOTE_DENIED && !wall_thread_is_alive(thread) ? REMOTE_GONE : result;
@@ -193,8 +219,9 @@ bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
     }
 
     struct status status;
+    struct label_text labels;
     errno = 0;
-    const enum remote_result result = observe(thread, remote, &status, &sleeper);
+    const enum remote_result result = observe(thread, remote, &status, &sleeper, &labels);
     if (result == REMOTE_GONE) /* If it is the agent that ran short, a later look books the time. */
         return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
     if (result == REMOTE_DENIED)
@@ -213,7 +240,7 @@ bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
                        is_asleep ? (certain_ns + account->asleep_ns) / 2 : account->asleep_ns);
     account->thread_name = status.name;
     if (is_asleep) {
-        keep_sleeping_stack(account, status.state, result == REMOTE_OK ? &sleeper : NULL);
+        keep_sleeping_stack(account, status.state, result == REMOTE_OK ? &sleeper : NULL, &labels);
         wall_pay_sleep(account, account->asleep_ns);
     }
     wall_pay_samples(account);

@@ -9,7 +9,8 @@
 struct wall_thread {
     pid_t tid;
     pid_t inner_tid;
-    int schedstat; /* Kept open, or -1. */
+    int schedstat;    /* Kept open, or -1. */
+    uint64_t pointer; /* For `remote_labels_read`. */
     bool is_listed;
     bool was_seen;
     bool is_asleep;

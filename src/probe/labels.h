@@ -23,7 +23,8 @@ site_id labels_site(void);
 /* In the creator, for a thread about to be made. */
 void labels_inherit(struct thread *thread);
 
-/* In the thread itself; or the second in its creator, if it could not be made. */
+/* In the thread itself; or the second in its creator, if it could not be made. A set that a thread
+ * has begun with is freed by a destructor of its own, as in any other thread. */
 void labels_begin_thread(struct thread *thread);
 void labels_end_thread(struct thread *thread);
 

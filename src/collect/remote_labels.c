@@ -1,0 +1,82 @@
+#include "collect/remote_labels.h"
+
+#include "arena/layout.h"
+#include "collect/procfs.h"
+#include "collect/remote_process.h"
+
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { DESCRIPTOR_ALIGNMENT = 64, SEARCHED_BYTES = 1024 };
+
+/* The start of the first mapping that begins at the start of an arena's file, or 0. */
+static uint64_t find_arena(FILE *maps)
+{
+    char *line = NULL;
+    size_t room = 0;
+    uint64_t start = 0;
+    while (start == 0 && getline(&line, &room, maps) > 0)
+        if (strstr(line, " rw-s 00000000 ") && strstr(line, " /memfd:wick (deleted)\n"))
+            start = strtoull(line, NULL, 16);
+    free(line);
+    return start;
+}
+
+uint64_t remote_labels_offset(pid_t pid)
+{
+    const int fd = procfs_open(pid, "maps");
+    if (fd < 0)
+        return 0;
+    FILE *const maps = fdopen(fd, "r");
+    if (!maps) {
+        close(fd);
+        return 0;
+    }
+    const uint64_t arena = find_arena(maps);
+    fclose(maps);
+    uint64_t offset;
+    return arena != 0 && remote_read_memory(pid, arena + offsetof(struct arena, labels_offset),
+                                            &offset, sizeof offset)
+               ? offset
+               : 0;
+}
+
+/* /proc does not show a thread pointer, but the kernel tells where the list of robust mutexes is.
+ * glibc has that in the thread's descriptor, which begins with its own address. 0 if not found. */
+static uint64_t find_thread_pointer(pid_t tid)
+{
+    uint64_t list = 0;
+    size_t list_size;
+    if (syscall(SYS_get_robust_list, tid, &list, &list_size) != 0 || list < SEARCHED_BYTES)
+        return 0;
+    const uint64_t end = list & -(uint64_t)DESCRIPTOR_ALIGNMENT;
+    for (uint64_t at = end, word; end - at < SEARCHED_BYTES; at -= DESCRIPTOR_ALIGNMENT)
+        if (remote_read_memory(tid, at, &word, sizeof word) && word == at)
+            return at;
+    return 0;
+}
+
+bool remote_labels_read(pid_t tid, uint64_t offset, uint64_t *pointer, struct label_text *labels)
+{
+    uint64_t address;
+    labels->size = 0;
+    if (*pointer == 0)
+        *pointer = find_thread_pointer(tid);
+    if (*pointer == 0 || !remote_read_memory(tid, *pointer + offset, &address, sizeof address))
+        return false;
+    if (address == 0)
+        return true;
+
+    /* The read is cut short where a small set ends its mapping. */
+    struct wick_labels head;
+    const struct iovec local[] = {{&head, sizeof head}, {labels->bytes, LABELS_MAX_BYTES}};
+    const struct iovec remote = {(void *)address, sizeof head + LABELS_MAX_BYTES};
+    const ssize_t size = process_vm_readv(tid, local, 2, &remote, 1, 0);
+    if (size < (ssize_t)sizeof head || head.size > (size_t)size - sizeof head ||
+        head.identity != labels_hash(labels->bytes, head.size))
+        return false;
+    labels->size = head.size;
+    return true;
+}
