@@ -9,6 +9,7 @@
 #include <wick/labels.h>
 
 #include <errno.h>
+#include <pthread.h>
 
 PROBE_LOCAL struct wick_labels *current_labels;
 
