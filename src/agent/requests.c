@@ -1,5 +1,6 @@
 #include "agent/requests.h"
 
+#include "agent/request_captures.h"
 #include "arena/message_parcel.h"
 #include "arena/request.h"
 #include "base/error.h"
@@ -99,6 +100,12 @@ static const struct handler {
 } handlers[] = {
     [REQUEST_STOP] = {serve_stop, OUTLASTS_WAIT},
     [REQUEST_SPAN_PROFILE] = {serve_span_profile, NEEDS_CLIENT},
+    [REQUEST_CAPTURE_OPEN] = {request_captures_open, NEEDS_CLIENT},
+    [REQUEST_CAPTURE_PAUSE] = {request_captures_pause, NEEDS_CLIENT},
+    [REQUEST_CAPTURE_RESUME] = {request_captures_resume, NEEDS_CLIENT},
+    [REQUEST_CAPTURE_RESET] = {request_captures_reset, NEEDS_CLIENT},
+    [REQUEST_CAPTURE_TAKE] = {request_captures_take, NEEDS_CLIENT},
+    [REQUEST_CAPTURE_CLOSE] = {request_captures_close, NEEDS_CLIENT | OUTLASTS_WAIT},
 };
 
 static bool has_hung_up(int connection)

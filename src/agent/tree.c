@@ -1,7 +1,7 @@
 #include "agent/tree.h"
 
 #include "agent/death.h"
-#include "agent/requests.h"
+#include "agent/request_captures.h"
 #include "agent/stragglers.h"
 
 #include <errno.h>
@@ -26,6 +26,7 @@ struct member {
 
 static void detach_member(struct member *member, enum process_end end)
 {
+    request_captures_close_all(&member->client);
     if (member->client.process)
         collector_detach(member->tree->collector, member->client.process, end);
     member->client.process = NULL;

@@ -8,6 +8,7 @@
 /* An attached process, and what it holds in the agent until it ends, stops or calls exec. */
 struct client {
     struct process *process;
+    struct client_capture *captures; /* For request_captures.c. */
 };
 
 struct members {

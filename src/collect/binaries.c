@@ -232,4 +232,5 @@ void binaries_free(struct binaries *binaries)
     }
     vec_free(&binaries->all);
     hash_index_free(&binaries->by_identity);
+    name_cache_free(&binaries->names);
 }

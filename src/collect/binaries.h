@@ -6,6 +6,7 @@
 #include "base/hash_index.h"
 #include "base/vec.h"
 #include "collect/binary_file.h"
+#include "collect/name_cache.h"
 
 struct binary {
     uint32_t number; /* Its place in `struct binaries`. */
@@ -29,6 +30,7 @@ struct binaries {
     struct hash_index by_identity;
     size_t n_open;
     off_t copied_bytes;
+    struct name_cache names; /* For naming.c. */
 };
 
 /* Returns the binary for a process's module, with one more user; NULL if memory ran out or there

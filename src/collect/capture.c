@@ -12,11 +12,13 @@ struct capture {
     const struct kind *kind;
     pid_t pid;
     bool paused;
+    bool is_prepared; /* Its window has just been brought up to date, for a take. */
     struct stack_table table;
     int64_t resident_bytes;  /* Of the processes whose state is in the table. */
     int64_t window_start_ns; /* Unix time. */
     int64_t counted_ns;      /* The window's length up to `counted_until_ns`, less pauses. */
     int64_t counted_until_ns;
+    int64_t caught_up_ns; /* The same moment in Unix time. */
 };
 
 static bool covers(const struct capture *capture, pid_t pid)
@@ -51,7 +53,7 @@ static void add_snapshot(struct capture *capture, struct process *process)
 {
     if (!(capture->kind->traits & KIND_SNAPSHOT) || !covers(capture, process->pid))
         return;
-    capture->kind->read_state(process, (struct sample_sink){add_to_table, &capture->table});
+    kind_read_state(capture->kind, process, (struct sample_sink){add_to_table, &capture->table});
     capture->resident_bytes += process->resident_bytes;
 }
 
@@ -65,16 +67,67 @@ void captures_add_last_state(struct process *process, enum process_end end)
             add_snapshot(*capture, process);
 }
 
+static void read_news(const struct capture *capture)
+{
+    vec_for_each (process, &capture->collector->processes)
+        if (covers(capture, (*process)->pid))
+            add_news(capture->kind, *process);
+}
+
+struct instant {
+    int64_t monotonic_ns, unix_ns;
+};
+
+static struct instant instant_now(void)
+{
+    return (struct instant){clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_REALTIME)};
+}
+
+static void count_until(struct capture *capture, struct instant now)
+{
+    if (!capture->paused)
+        capture->counted_ns += now.monotonic_ns - capture->counted_until_ns;
+    capture->counted_until_ns = now.monotonic_ns;
+    capture->caught_up_ns = now.unix_ns;
+}
+
 /* Brings the window up to this moment. */
 static void catch_up(struct capture *capture)
 {
-    collector_drain(capture->collector);
     vec_for_each (process, &capture->collector->processes)
-        add_news(capture->kind, *process);
-    const int64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (!capture->paused)
-        capture->counted_ns += now - capture->counted_until_ns;
-    capture->counted_until_ns = now;
+        if (covers(capture, (*process)->pid))
+            process_drain(*process);
+    read_news(capture);
+    count_until(capture, instant_now());
+    capture->is_prepared = false;
+}
+
+void captures_prepare_takes(struct capture *const *captures, size_t count)
+{
+    bool has_drained = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!captures[i])
+            continue;
+        if (!has_drained)
+            collector_drain(captures[i]->collector);
+        has_drained = true;
+        read_news(captures[i]);
+    }
+    const struct instant now = instant_now();
+    for (size_t i = 0; i < count; i++) {
+        if (captures[i]) {
+            count_until(captures[i], now);
+            captures[i]->is_prepared = true;
+        }
+    }
+}
+
+static void start_window(struct capture *capture)
+{
+    stack_table_free(&capture->table);
+    capture->resident_bytes = 0;
+    capture->window_start_ns = capture->caught_up_ns;
+    capture->counted_ns = 0;
 }
 
 struct capture *capture_open(struct collector *collector, const struct kind *kind, pid_t pid)
@@ -86,7 +139,7 @@ struct capture *capture_open(struct collector *collector, const struct kind *kin
     }
     *capture = (struct capture){.collector = collector, .kind = kind, .pid = pid, .paused = true};
     capture_resume(capture);
-    capture->window_start_ns = clock_ns(CLOCK_REALTIME);
+    start_window(capture);
     return capture;
 }
 
@@ -112,6 +165,12 @@ void capture_resume(struct capture *capture)
     capture->paused = false;
 }
 
+void capture_reset(struct capture *capture)
+{
+    catch_up(capture);
+    start_window(capture);
+}
+
 /* Tables hold two values for every kind. */
 static bool drop_unused_value(const struct kind *kind, struct wick_profile *profile)
 {
@@ -120,23 +179,22 @@ static bool drop_unused_value(const struct kind *kind, struct wick_profile *prof
                WICK_OK;
 }
 
-struct wick_profile *capture_take(struct capture *capture)
+struct wick_profile *capture_begin_take(struct capture *capture)
 {
     const struct kind *kind = capture->kind;
     struct collector *const collector = capture->collector;
     struct wick_profile *const profile = wick_profile_new();
 
-    catch_up(capture);
+    if (!capture->is_prepared)
+        catch_up(capture);
+    capture->is_prepared = false;
     vec_for_each (process, &collector->processes)
         add_snapshot(capture, *process);
-    const int64_t now_ns = clock_ns(CLOCK_REALTIME);
     const bool is_snapshot = kind->traits & KIND_SNAPSHOT;
     wick_profile_set_number(profile, WICK_PROFILE_TIME_NS,
-                            is_snapshot ? now_ns : capture->window_start_ns);
+                            is_snapshot ? capture->caught_up_ns : capture->window_start_ns);
     wick_profile_set_number(profile, WICK_PROFILE_DURATION_NS,
                             is_snapshot ? 0 : capture->counted_ns);
-    capture->window_start_ns = now_ns;
-    capture->counted_ns = 0;
 
     for (size_t i = 0; i < SAMPLE_VALUES; i++)
         wick_profile_add_sample_type(profile, kind->sample_types[i].type ?: "unused",
@@ -146,17 +204,28 @@ struct wick_profile *capture_take(struct capture *capture)
     wick_profile_set_number(profile, WICK_PROFILE_PERIOD, kind->period(&collector->settings));
     if (kind->traits & KIND_EXPLAINS_PROCESSES)
         caveats_add_processes(collector, capture->pid, capture->resident_bytes, profile);
-    capture->resident_bytes = 0;
     caveats_add_all(collector, kind, profile);
-    if (kind->explain)
-        kind->explain(collector, profile);
+    kind_explain(kind, collector, profile);
     const bool named = naming_add_samples(collector, kind, &capture->table, profile) &&
                        drop_unused_value(kind, profile);
-    stack_table_free(&capture->table);
     if (named)
         return profile;
     wick_profile_free(profile);
     return NULL;
+}
+
+void capture_end_take(struct capture *capture, bool has_arrived)
+{
+    /* A snapshot that stayed would be counted twice. */
+    if (has_arrived || (capture->kind->traits & KIND_SNAPSHOT))
+        start_window(capture);
+}
+
+struct wick_profile *capture_take(struct capture *capture)
+{
+    struct wick_profile *const profile = capture_begin_take(capture);
+    capture_end_take(capture, true);
+    return profile;
 }
 
 void captures_add(struct collector *collector, const struct kind *kind, const struct sample *sample)

@@ -15,9 +15,21 @@ void capture_close(struct capture *capture);
 void capture_pause(struct capture *capture);
 void capture_resume(struct capture *capture);
 
+/* Forgets the window so far. */
+void capture_reset(struct capture *capture);
+
 /* Ends the window and starts the next with no gap. The profile is the caller's, and reports a lack
  * of memory when it is validated or written. Call `naming_release` after a round of takes. */
 struct wick_profile *capture_take(struct capture *capture);
+
+/* A take in two steps, with nothing read in between. If the profile did not arrive, the window goes
+ * on, and the next take covers it. */
+struct wick_profile *capture_begin_take(struct capture *capture);
+void capture_end_take(struct capture *capture, bool has_arrived);
+
+/* Reads the arenas once for several captures, which must be taken next, and gives their windows the
+ * same end. NULL entries are skipped. */
+void captures_prepare_takes(struct capture *const *captures, size_t count);
 
 /* For the kinds: gives a sample to each capture that wants it. */
 void captures_add(struct collector *collector, const struct kind *kind,

@@ -197,8 +197,10 @@ int request_ask(enum request_type type, const void *payload, size_t size, struct
 
 void wick_bytes_free(struct wick_bytes *bytes)
 {
-    if (bytes && probe.confined)
+    if (__builtin_expect(!bytes || !bytes->data, true))
+        return;
+    if (probe.confined)
         *bytes = (struct wick_bytes){0};
-    else if (bytes)
+    else
         parcel_free(bytes);
 }

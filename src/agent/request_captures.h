@@ -1,0 +1,17 @@
+/* request_captures.h: the captures that programs open (wick/capture.h). */
+#ifndef WICK_AGENT_REQUEST_CAPTURES_H
+#define WICK_AGENT_REQUEST_CAPTURES_H
+
+#include "agent/requests.h"
+
+/* The handlers of the REQUEST_CAPTURE_ types. Each needs the request's client. */
+int request_captures_open(struct request *request, struct wick_error *err);
+int request_captures_pause(struct request *request, struct wick_error *err);
+int request_captures_resume(struct request *request, struct wick_error *err);
+int request_captures_reset(struct request *request, struct wick_error *err);
+int request_captures_take(struct request *request, struct wick_error *err);
+int request_captures_close(struct request *request, struct wick_error *err);
+
+void request_captures_close_all(struct client *client);
+
+#endif

@@ -1,0 +1,166 @@
+/* capture.c: the calls of wick/capture.h. The captures themselves are in the agent.
+ *
+ * A handle is its id, and points to nothing: the probe's generation, then a serial number, then a
+ * slot. So one that is stale or closed can always be told, and none needs the host's malloc. */
+#include "probe/failure.h"
+#include "probe/probe.h"
+#include "probe/request.h"
+
+_Static_assert((int)WICK_CAPTURE_MAX_OPEN == REQUEST_MAX_CAPTURES, "each capture has a slot");
+
+/* The id in each slot. A slot is free unless that is of this generation. */
+static _Atomic uint64_t open_ids[REQUEST_MAX_CAPTURES];
+static _Atomic uint32_t n_opened;
+
+static bool is_of_this_generation(uint64_t id)
+{
+    return id >> 32 == probe.generation;
+}
+
+static _Atomic uint64_t *slot_of(uint64_t id)
+{
+    return &open_ids[id % REQUEST_MAX_CAPTURES];
+}
+
+/* Returns 0 if every slot is taken. */
+static uint64_t claim_id(void)
+{
+    const uint32_t serial = n_opened++ * REQUEST_MAX_CAPTURES;
+    for (uint32_t slot = 0; slot < REQUEST_MAX_CAPTURES; slot++) {
+        const uint64_t id = (uint64_t)probe.generation << 32 | serial | slot;
+        uint64_t seen = open_ids[slot];
+        if (!is_of_this_generation(seen) &&
+            atomic_compare_exchange_strong(&open_ids[slot], &seen, id))
+            return id;
+    }
+    return 0;
+}
+
+static void release_id(uint64_t id)
+{
+    atomic_compare_exchange_strong(slot_of(id), &id, 0);
+}
+
+static int read_options(const struct wick_capture_options *options, uint64_t *flags,
+                        struct wick_error *err)
+{
+    enum { MAX_OPTIONS_BYTES = 4096 };
+    if (!options)
+        return WICK_OK;
+    if (options->size < sizeof options->size || options->size > MAX_OPTIONS_BYTES)
+        return probe_fail(err, WICK_ERR_ARGUMENT,
+                          "set `size` in the options to sizeof(struct wick_capture_options)");
+    for (size_t i = sizeof *options; i < options->size; i++)
+        if (((const char *)options)[i] != 0)
+            return probe_fail(err, WICK_ERR_ARGUMENT,
+                              "the options set a field that this libwick.so does not know");
+    if (options->size >= offsetof(struct wick_capture_options, flags) + sizeof options->flags)
+        *flags = options->flags;
+    return WICK_OK;
+}
+
+__attribute__((noinline)) static int open_capture(const char *kind,
+                                                  const struct wick_capture_options *options,
+                                                  struct wick_capture **capture,
+                                                  struct wick_error *err)
+{
+    struct request_capture asked = {0};
+    if (!kind || !capture)
+        return probe_fail(err, WICK_ERR_ARGUMENT,
+                          "a capture needs a kind and a place for its handle");
+    const size_t length = strnlen(kind, sizeof asked.kind);
+    if (length == sizeof asked.kind)
+        return probe_fail(err, WICK_ERR_NOT_FOUND, "no kind of profile has so long a name");
+    memcpy(asked.kind, kind, length);
+    int status = read_options(options, &asked.flags, err);
+    if (status != WICK_OK)
+        return status;
+    asked.id = claim_id();
+    if (asked.id == 0)
+        return probe_fail(err, WICK_ERR_LIMIT,
+                          "this process has 64 captures open: close one first");
+
+    status = request_ask(REQUEST_CAPTURE_OPEN, &asked, sizeof asked, NULL, err);
+    if (status == WICK_OK)
+        *capture = (struct wick_capture *)asked.id;
+    else
+        release_id(asked.id);
+    return status;
+}
+
+__attribute__((noinline)) static int ask(const struct wick_capture *capture, struct wick_error *err,
+                                         enum request_type type, struct wick_bytes *answer)
+{
+    const struct request_capture asked = {.id = (uint64_t)capture};
+    if (type == REQUEST_CAPTURE_TAKE && (!capture || !answer))
+        return probe_fail(err, WICK_ERR_ARGUMENT,
+                          "a take needs a capture and a place for its bytes");
+    if (!capture)
+        return WICK_OK;
+    if (!is_of_this_generation(asked.id))
+        return probe_fail(err, WICK_ERR_ARGUMENT,
+                          "the capture is from before a fork or a restart: open a new one");
+    if (*slot_of(asked.id) != asked.id)
+        return probe_fail(err, WICK_ERR_ARGUMENT, "the capture has been closed");
+    return request_ask(type, &asked, sizeof asked, answer, err);
+}
+
+/* A confined probe goes on to `request_ask`, which says why it has stopped. */
+static inline bool is_off(void)
+{
+    return __builtin_expect(!probe.arena, true);
+}
+
+/* Out of line, so that a call with profiling off needs no stack frame. */
+__attribute__((noinline)) static int explain_off(struct wick_error *err)
+{
+    return probe_fail_not_running(err);
+}
+
+static inline int fail_off(struct wick_error *err)
+{
+    return __builtin_expect(!err, true) ? WICK_ERR_NOT_RUNNING : explain_off(err);
+}
+
+int wick_capture_open(const char *kind, const struct wick_capture_options *options,
+                      struct wick_capture **capture, struct wick_error *err)
+{
+    if (capture)
+        *capture = NULL;
+    return is_off() ? fail_off(err) : open_capture(kind, options, capture, err);
+}
+
+int wick_capture_pause(struct wick_capture *capture, struct wick_error *err)
+{
+    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_PAUSE, NULL);
+}
+
+int wick_capture_resume(struct wick_capture *capture, struct wick_error *err)
+{
+    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_RESUME, NULL);
+}
+
+int wick_capture_reset(struct wick_capture *capture, struct wick_error *err)
+{
+    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_RESET, NULL);
+}
+
+int wick_capture_take(struct wick_capture *capture, struct wick_bytes *pprof,
+                      struct wick_error *err)
+{
+    if (pprof)
+        *pprof = (struct wick_bytes){0};
+    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_TAKE, pprof);
+}
+
+__attribute__((noinline)) static void close_capture(struct wick_capture *capture)
+{
+    ask(capture, NULL, REQUEST_CAPTURE_CLOSE, NULL);
+    release_id((uint64_t)capture);
+}
+
+void wick_capture_close(struct wick_capture *capture)
+{
+    if (!is_off() && capture)
+        close_capture(capture);
+}
