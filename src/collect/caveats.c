@@ -1,5 +1,6 @@
 #include "collect/caveats.h"
 
+#include "arena/custom.h"
 #include "base/units.h"
 #include "collect/label_table.h"
 
@@ -57,6 +58,10 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
                              "wick_start earlier, or use `wick run`. Processes",
 };
 
+#define KEPT_IN_SITES                                                                  \
+    (RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS | RECORDS_SPANS | \
+     RECORDS_CUSTOM)
+
 /* The kinds that a counter bears on, as RECORDS_ values. 0 is all. */
 static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_LOST_CPU_PERIODS] = RECORDS_CPU,
@@ -66,13 +71,12 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_OWN_ALLOCATOR] = RECORDS_HEAP,
     [COUNTER_UNBLAMED_WAITS] = RECORDS_HOLDS,
     [COUNTER_SANITIZED] = RECORDS_HEAP,
-    [COUNTER_NO_LEDGER] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
-    [COUNTER_SHORTENED_SITES] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
+    [COUNTER_NO_LEDGER] = KEPT_IN_SITES,
+    [COUNTER_SHORTENED_SITES] = KEPT_IN_SITES,
     [COUNTER_THINNED_BLOCKS] = RECORDS_HEAP,
     [COUNTER_UNTRACKED_MEMORY] = RECORDS_HEAP | RECORDS_MAPPINGS,
     [COUNTER_UNHOOKED] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
-    [COUNTER_OVERFLOWED_LABELS] =
-        RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS | RECORDS_SPANS,
+    [COUNTER_OVERFLOWED_LABELS] = KEPT_IN_SITES,
     [COUNTER_STARTED_LATE] = RECORDS_HEAP | RECORDS_MAPPINGS,
 };
 

@@ -22,9 +22,9 @@ static _Atomic bool is_in_use;
 
 static void announce(void)
 {
-    if (is_in_use && probe_is_active() && probe.arena->labels_offset == 0)
-        probe.arena->labels_offset =
-            (uintptr_t)&current_labels - (uintptr_t)__builtin_thread_pointer();
+    struct arena *const arena = probe.arena;
+    if (is_in_use && arena && arena->labels_offset == 0)
+        arena->labels_offset = (uintptr_t)&current_labels - (uintptr_t)__builtin_thread_pointer();
 }
 
 static inline struct wick_labels *exchange(struct wick_labels *set)

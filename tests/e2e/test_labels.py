@@ -84,8 +84,7 @@ def test_every_kind_splits_by_label(program, tmp_path):
     assert {row["name"]: row["flat"] for row in rows} == blocks
     rows = top("--kind", "heap", "--label", "route=/a", tmp_path)["rows"]
     assert (rows[0]["name"], rows[0]["flat"]) == ("hold", pytest.approx(BLOCK, rel=0.001))
-    assert "/b" in run("go", "tool", "pprof", "-tags", only_profile(tmp_path).path,
-                       ).stdout
+    assert "/b" in run("go", "tool", "pprof", "-tags", only_profile(tmp_path).path).stdout
 
 
 def test_strings_are_handled_as_the_header_says(program, tmp_path):
@@ -132,6 +131,12 @@ def test_a_label_for_each_request(program, tmp_path):
     cpu = only_profile(tmp_path)
     assert max(int(value, 16) for value in by("trace_id", cpu, "cpu", "burn")) > 1500
     assert not [comment for comment in cpu.comments if "label" in comment]
+
+
+def test_too_many_combinations_keep_their_total(program, tmp_path):
+    play(program, tmp_path, "combinations", "allocs")
+    allocs = only_profile(tmp_path, "allocs")
+    assert by("wick.labels", allocs, "alloc_objects", "hold") == {None: 4096, "[overflow]": 904}
 
 
 def test_sleeping_threads_show_their_labels(program, tmp_path):

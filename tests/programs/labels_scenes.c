@@ -229,6 +229,19 @@ static void requests(void)
     }
 }
 
+static void combinations(void)
+{
+    for (int i = 0; i < 5000; i++) {
+        char number[16];
+        snprintf(number, sizeof number, "%d", i / 100);
+        wick_label_set("row", number);
+        snprintf(number, sizeof number, "%d", i % 100);
+        wick_label_set("column", number);
+        hold(1);
+        free(sink);
+    }
+}
+
 KEPT static void *park(void *role)
 {
     wick_label_set("role", role);
@@ -262,9 +275,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"split", split},          {"strings", strings},   {"owners", owners},
-                  {"changes", changes},      {"requests", requests}, {"parked", parked},
-                  {"unprofiled", unprofiled}};
+    } scenes[] = {{"split", split},     {"strings", strings},      {"owners", owners},
+                  {"changes", changes}, {"requests", requests},    {"combinations", combinations},
+                  {"parked", parked},   {"unprofiled", unprofiled}};
     sem_init(&ready, 0, 0);
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
