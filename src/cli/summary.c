@@ -112,11 +112,13 @@ static bool print_contention(const struct top *mutex)
     return true;
 }
 
-/* A line for the spans, and for each of the first few custom profiles that hold something. */
-static void print_own_kinds(const struct results *results)
+/* A line for the spans, and for each of the first few custom profiles that hold something. Returns
+ * the first kind that got one, or NULL. */
+static const struct kind *print_own_kinds(const struct results *results)
 {
     const struct top *spans = top_of(results, &kind_spans);
-    if (spans->total > 0 && spans->rows.count > 0)
+    const struct kind *first = spans->total > 0 && spans->rows.count > 0 ? &kind_spans : NULL;
+    if (first)
         cli_note(
             "spans took %s, %s of it in %.80s itself", units_format(spans->total, spans->unit).text,
             units_percent(spans->rows.items[0].flat, spans->total).text, spans->rows.items[0].name);
@@ -128,8 +130,10 @@ static void print_own_kinds(const struct results *results)
         cli_note("%s: %s held at the end, %s of it by %.80s", results->kinds[i]->name,
                  units_format(top->total, top->unit).text,
                  units_percent(top->rows.items[0].flat, top->total).text, top->rows.items[0].name);
+        first = first ?: results->kinds[i];
         n_described++;
     }
+    return first;
 }
 
 /* Each once, though several profiles have it. */
@@ -223,11 +227,11 @@ static void print_results(const struct summary *summary, const struct supervisor
     print_cpu(summary, supervisor, top_of(results, &kind_cpu));
     const struct kind *notable = print_memory(supervisor, results);
     const bool was_contended = print_contention(top_of(results, &kind_mutex));
-    print_own_kinds(results);
+    const struct kind *own = print_own_kinds(results);
     print_comments(results, notable == &kind_heap);
     if (was_contended && notable != &kind_heap)
         notable = &kind_mutex;
-    print_files(summary, results, notable);
+    print_files(summary, results, notable ?: own);
     for (size_t i = 0; i < MAX_FILES; i++)
         top_free(&results->tops[i]);
 }
