@@ -131,7 +131,12 @@ void recording_write(struct recording *recording, const struct recording_window 
 {
     bool has_told = false;
     custom_discover(recording->collector);
-    for (size_t i = 0; i < recording->recorded.count; i++)
+    struct capture *captures[MAX_KINDS + MAX_CUSTOM_KINDS];
+    const size_t count = recording->recorded.count;
+    for (size_t i = 0; i < count; i++)
+        captures[i] = recording->recorded.items[i].capture;
+    captures_prepare_takes(captures, count);
+    for (size_t i = 0; i < count; i++)
         has_told |= write_kind(recording, window, recording->recorded.items[i]);
     if (!has_told)
         window->tell(window->context, true, 0, "");

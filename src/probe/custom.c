@@ -219,7 +219,7 @@ static bool is_chosen(const struct wick_custom *custom, uint64_t amount)
     return (uint64_t)((unsigned __int128)random * custom->note.interval >> 64) < amount;
 }
 
-static bool is_declared(const struct wick_custom *custom)
+static bool has_book(const struct wick_custom *custom)
 {
     return atomic_load_explicit(&state.generation, memory_order_relaxed) == probe.generation &&
            __atomic_load_n(&state.books[custom->number].notes[CUSTOM_DECLARED], __ATOMIC_RELAXED);
@@ -237,7 +237,7 @@ __attribute__((noinline)) static void add(const struct wick_custom *custom, uint
     if (amount >> CUSTOM_AMOUNT_BITS != 0) {
         change.type = ADD_BAD_AMOUNT;
     } else if (is_sampled(custom) && !is_chosen(custom, amount)) {
-        if (!may_hold(custom, key) && is_declared(custom))
+        if (!may_hold(custom, key) && has_book(custom))
             return;
         change.type = ADD_UNSAMPLED;
     }

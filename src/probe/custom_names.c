@@ -1,5 +1,7 @@
 #include "probe/custom_names.h"
 
+#include "probe/custom.h"
+
 #include <stdatomic.h>
 #include <string.h>
 
@@ -87,4 +89,16 @@ struct wick_custom *custom_names_get(const char *name, const struct wick_custom_
             return found;
     }
     return refuse(&wanted.note, CUSTOM_TOO_MANY);
+}
+
+bool custom_is_declared(const char *name)
+{
+    char word[CUSTOM_NAME_BYTES] = "";
+    if (!name || !custom_is_word(name))
+        return false;
+    copy_word(word, name);
+    for (size_t i = 0; i < CUSTOM_MAX_PROFILES && profiles[i]; i++)
+        if (memcmp(profiles[i]->note.name, word, sizeof word) == 0)
+            return true;
+    return false;
 }

@@ -170,6 +170,7 @@ static void captured(void)
     struct wick_bytes pprof;
     require(wick_capture_open("../up", NULL, &capture, NULL) != WICK_OK);
     require(wick_capture_open("custom", NULL, &capture, NULL) != WICK_OK);
+    require(wick_custom_get("pool", OPTIONS(.unit = "bytes")) != NULL);
     require(wick_capture_open("pool", NULL, &capture, NULL) == WICK_OK);
     exact();
     require(wick_capture_take(capture, &pprof, NULL) == WICK_OK);
