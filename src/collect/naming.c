@@ -105,14 +105,45 @@ static struct symbolizer *switch_binary(struct naming *naming, struct binary *bi
     return binary->symbolizer;
 }
 
+/* Opens the binary only for an address that no recent profile had. Names from an image of memory
+ * are not kept: the file may yet turn up, and each profile needs the caveat. */
+static size_t look_up(struct naming *naming, struct binary *binary, uint64_t address,
+                      const struct symbol_frame **frames)
+{
+    struct name_cache *const cache = &naming->collector->binaries.names;
+    const struct name_key key = {address, binary->number, false};
+    size_t count = name_cache_find(cache, key, frames);
+    if (count > 0 || !switch_binary(naming, binary))
+        return count;
+    count = symbolizer_lookup(binary->symbolizer, address, frames);
+    if (count > 0 && !binary->from_memory)
+        name_cache_add(cache, key, *frames, count);
+    return count;
+}
+
+/* The same for a variable. NULL if it has no name. */
+static const char *look_up_variable(struct naming *naming, struct binary *binary, uint64_t address)
+{
+    struct name_cache *const cache = &naming->collector->binaries.names;
+    const struct name_key key = {address, binary->number, true};
+    const struct symbol_frame *known;
+    if (name_cache_find(cache, key, &known) > 0)
+        return *known->name ? known->name : NULL;
+    if (!switch_binary(naming, binary))
+        return NULL;
+    const char *name = symbolizer_variable(binary->symbolizer, address);
+    if (!binary->from_memory)
+        name_cache_add(cache, key, &(struct symbol_frame){name ?: "", "", "", 0, 0}, 1);
+    return name;
+}
+
 static wick_id locate_in_binary(struct naming *naming, struct binary *binary, uint64_t address)
 {
     struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH];
     const struct symbol_frame *frames;
     char fallback[NAME_MAX + 32];
 
-    switch_binary(naming, binary);
-    size_t count = binary->symbolizer ? symbolizer_lookup(binary->symbolizer, address, &frames) : 0;
+    size_t count = look_up(naming, binary, address, &frames);
     const struct symbol_frame nameless = {fallback, fallback, "", 0, 0};
     if (count == 0) {
         snprintf(fallback, sizeof fallback, "%s+0x%" PRIx64, basename(binary->path), address);
@@ -189,8 +220,7 @@ static bool label_of(struct naming *naming, const struct tag *tag, struct wick_l
         label->number = tag->number;
     } else {
         struct binary *const binary = collector->binaries.all.items[tag->binary - 1];
-        struct symbolizer *const symbolizer = switch_binary(naming, binary);
-        label->text = symbolizer ? symbolizer_variable(symbolizer, (uint64_t)tag->number) : NULL;
+        label->text = look_up_variable(naming, binary, (uint64_t)tag->number);
         return label->text != NULL;
     }
     return true;
@@ -249,6 +279,7 @@ bool naming_add_samples(struct collector *collector, const struct kind *kind,
                             .locations = calloc(count + 1, sizeof(wick_id))};
     const bool has_memory = spots && naming.locations;
 
+    name_cache_trim(&collector->binaries.names);
     if (has_memory) {
         for (uint32_t i = 0; i < count; i++)
             spots[i] =
