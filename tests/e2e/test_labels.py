@@ -71,9 +71,7 @@ def test_every_kind_splits_by_label(program, tmp_path):
     assert routes("heap", "inuse_space", "hold") == blocks
     assert routes("peak", "inuse_space", "hold") == blocks
     assert routes("allocs", "alloc_space", "hold") == blocks
-    mapped = only_profile(tmp_path, "mapped")
-    assert {sample.labels["route"]: max(sample.values.values()) for sample in mapped.samples
-            if sample.names[0] == "serve"} == {"/a": 1 << 20, "/b": 3 << 20}
+    assert routes("mapped", "inuse_space", "map") == {"/a": 1 << 20, "/b": 3 << 20}
     waits = pytest.approx(printed["waited"], abs=100 * MS)
     assert routes("block", "delay", "wait_for_lock") == waits
     assert routes("mutex", "delay", "serve") == waits
@@ -134,9 +132,9 @@ def test_a_label_for_each_request(program, tmp_path):
 
 
 def test_too_many_combinations_keep_their_total(program, tmp_path):
-    play(program, tmp_path, "combinations", "allocs")
-    allocs = only_profile(tmp_path, "allocs")
-    assert by("wick.labels", allocs, "alloc_objects", "hold") == {None: 4096, "[overflow]": 904}
+    play(program, tmp_path, "combinations", "mapped")
+    assert by("wick.labels", only_profile(tmp_path, "mapped"), "inuse_space", "map") == {
+        None: 4096 * 4096, "[overflow]": 904 * 4096}
 
 
 def test_sleeping_threads_show_their_labels(program, tmp_path):

@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noinline, used))
 
 enum { MS = 1000000, MIB = 1 << 20 };
 
@@ -39,6 +39,11 @@ KEPT static void hold(size_t mib)
 {
     sink = malloc(mib * 16 * MIB);
     assert(sink);
+}
+
+KEPT static void map(size_t size)
+{
+    sink = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 KEPT static int64_t nap(int ms)
@@ -76,8 +81,7 @@ KEPT static void serve(char *route, int share)
     wick_label_set("route", route);
     burn((int64_t)share * 100 * MS);
     hold((size_t)share);
-    sink =
-        mmap(NULL, (size_t)share * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    map((size_t)share * MIB);
     pthread_mutex_lock(&lock);
     const pthread_t waiter = start(wait_for_lock, route);
     sem_wait(&ready);
@@ -237,8 +241,7 @@ static void combinations(void)
         wick_label_set("row", number);
         snprintf(number, sizeof number, "%d", i % 100);
         wick_label_set("column", number);
-        hold(1);
-        free(sink);
+        map(4096);
     }
 }
 
