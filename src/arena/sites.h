@@ -30,7 +30,7 @@ enum site_kind {
     SITE_WAIT_JOIN,
     SITE_WAIT_SEMAPHORE,
     SITE_WAIT_FUTEX,
-    SITE_SPAN,
+    SITE_SPAN, /* Its frames are a `struct span_key` (spans.h). */
     SITE_CUSTOM,
     SITE_TEXT, /* Its frames are bytes, padded with NULs, which other sites refer to. */
     SITE_KINDS

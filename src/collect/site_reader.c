@@ -35,6 +35,15 @@ static bool advance(struct site_cursor *cursor)
     return true;
 }
 
+void sites_visit(const struct process *process, enum site_kind kind, site_visitor *visit,
+                 void *context)
+{
+    struct site_cursor cursor = start(process);
+    for (size_t index = 0; advance(&cursor); index++)
+        if (cursor.site->kind == kind)
+            visit(context, cursor.site, cursor.n_frames, index);
+}
+
 size_t sites_text(const struct process *process, uint32_t offset, char text[LABELS_MAX_BYTES])
 {
     struct site_cursor cursor = start(process);

@@ -15,6 +15,11 @@ typedef void site_measure(struct process *process, const struct site *site, size
 void sites_read(struct process *process, enum site_kind first, enum site_kind last,
                 site_measure *measure, struct sample_sink sink);
 
+/* For a kind whose sites hold something else than a stack. `n_frames` has been checked. */
+typedef void site_visitor(void *context, const struct site *site, size_t n_frames, size_t index);
+void sites_visit(const struct process *process, enum site_kind kind, site_visitor *visit,
+                 void *context);
+
 /* Copies the bytes of the text site at `offset`, and returns how many; 0 if there is none. */
 size_t sites_text(const struct process *process, uint32_t offset, char text[LABELS_MAX_BYTES]);
 

@@ -26,13 +26,18 @@ static inline uint64_t frame_of(const struct unwind_module *module, uint64_t add
     return module ? unwind_frame(module->id, address - module->bias) : unwind_frame(0, address);
 }
 
+static struct unwind_recent *recent_rules(const struct unwind_space *space)
+{
+    const uint64_t thread = space->direct_end * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+    return &space->cache->recent[thread % UNWIND_RECENT_PAGES];
+}
+
 /* Asks at once for the memory that the walk would miss line by line. Returns the thread's recent
  * rules. */
 static struct unwind_recent *prefetch(const struct unwind_space *space,
                                       const struct unwind_registers *registers)
 {
-    const uint64_t thread = space->direct_end * UINT64_C(0x9e3779b97f4a7c15) >> 48;
-    struct unwind_recent *const recent = &space->cache->recent[thread % UNWIND_RECENT_PAGES];
+    struct unwind_recent *const recent = recent_rules(space);
     const uint64_t sp = registers->values[UNWIND_SP];
 
     for (size_t at = 0; at < sizeof *recent; at += CACHE_LINE_BYTES)
@@ -224,4 +229,31 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
     if (trace.n_frames != trace.distrusted_depth || step == STEP_ROOT)
         end = end_of(&walk, step);
     return (struct unwind_result){trace.n_frames, end};
+}
+
+size_t unwind_stack_cached(const struct unwind_space *space,
+                           const struct unwind_registers *registers, uint64_t *frames,
+                           size_t max_frames)
+{
+    struct trace trace = {.frames = frames, .recent = recent_rules(space), .max_frames = max_frames};
+    struct walk walk; /* Not cleared: `run_cached` needs no more. */
+
+    walk.space = space;
+    walk.module = NULL;
+    walk.guessed = false;
+    walk.interrupted = true;
+    walk.registers.pc = registers->pc;
+    walk.registers.values[UNWIND_SP] = registers->values[UNWIND_SP];
+    walk.registers.values[UNWIND_FP] = registers->values[UNWIND_FP];
+    walk.registers.known = registers->known;
+    run_cached(&walk, &trace);
+    if (trace.n_frames == 0 || trace.n_frames == max_frames)
+        return 0;
+
+    const struct unwind_module *module = walk_module(&walk, walk_address(&walk));
+    const uint64_t key = rule_key(module, walk.registers.pc, walk.interrupted);
+    if (key == 0 || rule_kind(rule_cache_get(space->cache, key)) != RULE_ROOT)
+        return 0;
+    frames[trace.n_frames] = frame_of(module, walk_address(&walk));
+    return trace.n_frames + 1;
 }

@@ -97,4 +97,10 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
                                   const struct unwind_registers *registers, uint64_t *frames,
                                   size_t max_frames);
 
+/* The same frames, if cached rules and direct loads lead all the way to the root. Returns how many,
+ * or else 0. It never calls `read`, and uses little stack. */
+size_t unwind_stack_cached(const struct unwind_space *space,
+                           const struct unwind_registers *registers, uint64_t *frames,
+                           size_t max_frames);
+
 #endif
