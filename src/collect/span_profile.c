@@ -31,11 +31,10 @@ struct wick_profile *span_profile_read(struct process *process, const void *payl
     struct span_window window;
     struct span_row row;
     if (size < sizeof window || (size - sizeof window) % sizeof row != 0) {
-        wick_fail(err, WICK_ERR_FORMAT, "a span profile cannot have %zu bytes", size);
+        error_set(err, WICK_ERR_FORMAT, "a span profile cannot have %zu bytes", size);
         return NULL;
     }
     memcpy(&window, payload, sizeof window);
-    process_read_ring(process); /* For the modules that its frames are in. */
 
     struct stack_table table = {0};
     for (size_t at = sizeof window; at < size; at += sizeof row) {
@@ -53,6 +52,6 @@ struct wick_profile *span_profile_read(struct process *process, const void *payl
     if (named)
         return profile;
     wick_profile_free(profile);
-    wick_fail(err, WICK_ERR_MEMORY, "out of memory for a span profile");
+    error_set(err, WICK_ERR_MEMORY, "out of memory for a span profile");
     return NULL;
 }

@@ -1,9 +1,50 @@
 #include "probe/span_stack.h"
 
+#include "probe/modules.h"
 #include "probe/stack.h"
 
 /* Telling the agent of a new module takes a few KiB. With less left, the probe's stack is used. */
 enum { SPARE_STACK_BYTES = 8 * 1024 };
+
+/* The rules of call sites alone, which the scattered addresses of samples cannot evict. */
+static _Alignas(SITES_PAGE_BYTES) struct unwind_cache cache;
+
+static const struct unwind_module *find_module(void *search, uint64_t pc, bool guessed)
+{
+    return modules_find(search, pc, guessed);
+}
+
+static bool read_nothing(void *context, uint64_t address, void *out, size_t size)
+{
+    (void)context, (void)address, (void)out, (void)size;
+    return false;
+}
+
+/* Walks the thread's own stack by cached rules, or else fills the cache. Returns how many frames,
+ * or 0 if a full walk is needed. */
+static size_t walk_directly(const struct unwind_registers *registers, uint64_t *frames,
+                            bool fills_cache)
+{
+    const struct thread *const thread = current_thread;
+    const uint64_t sp = registers->values[UNWIND_SP];
+    if (!thread || sp < thread->stack_start + SPARE_STACK_BYTES || sp >= thread->stack_end)
+        return 0;
+    struct module_search search;
+    modules_begin_search(&search);
+    const struct unwind_space space = {.find_module = find_module,
+                                       .read = read_nothing,
+                                       .context = &search,
+                                       .direct_start = sp,
+                                       .direct_end = thread->stack_end,
+                                       .cache = &cache};
+    size_t count = 0;
+    if (fills_cache)
+        unwind_stack(&space, registers, frames, ARENA_MAX_FRAMES);
+    else
+        count = unwind_stack_cached(&space, registers, frames, ARENA_MAX_FRAMES);
+    modules_end_search(&search);
+    return count;
+}
 
 struct full_walk {
     const struct unwind_registers *registers;
@@ -14,6 +55,7 @@ struct full_walk {
 static void walk_fully(const struct ledger_visit *visit, void *argument)
 {
     struct full_walk *const walk = argument;
+    walk_directly(walk->registers, walk->frames, true);
     walk->result = stack_capture(visit->thread, walk->registers, walk->frames);
 }
 
@@ -26,11 +68,8 @@ struct span_frames span_stack_walk(const struct span_caller *caller, size_t skip
     registers.values[UNWIND_FP] = caller->fp;
     registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP;
 
-    struct full_walk walk = {.registers = &registers};
-    walk.frames = frames;
-    const struct thread *const thread = current_thread;
-    if (thread && caller->sp >= thread->stack_start + SPARE_STACK_BYTES)
-        walk.result.n_frames = stack_capture_cached(thread, &registers, frames);
+    struct full_walk walk = {&registers, frames,
+                             {.n_frames = walk_directly(&registers, frames, false)}};
     if (walk.result.n_frames == 0)
         ledger_enter(walk_fully, &walk);
 
