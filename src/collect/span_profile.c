@@ -40,7 +40,8 @@ struct wick_profile *span_profile_read(struct process *process, const void *payl
     for (size_t at = sizeof window; at < size; at += sizeof row) {
         memcpy(&row, (const char *)payload + at, sizeof row);
         if (row.count < MAX_VALUE && row.self_ns < MAX_VALUE)
-            span_stack_add_sample(process, &(struct span_key){.path = row.path, .labels = row.labels},
+            span_stack_add_sample(process,
+                                  &(struct span_key){.path = row.path, .labels = row.labels},
                                   (int64_t[]){(int64_t)row.count, (int64_t)row.self_ns},
                                   (struct sample_sink){add_to_table, &table});
     }

@@ -71,14 +71,15 @@ void span_index_release(struct span_index *index)
 static bool has_room(const struct span_index *index, struct span_index_key key)
 {
     static const size_t limits[] = {
-        [SPAN_LABELS] = MIB,
-        [SPAN_STACK] = 6 * MIB,
-        [SPAN_TEXT] = 7 * MIB,
-        [SPAN_PATH] = 7 * MIB,
-        [SPAN_TOTAL] = ROOM_BYTES,
+        [SPAN_LABELS] = MIB,   [SPAN_STACK] = 6 * MIB, [SPAN_TEXT] = 7 * MIB,
+        [SPAN_PATH] = 7 * MIB, [SPAN_TOTAL] = 7 * MIB,
     };
-    const bool is_labelled = key.item == SPAN_TOTAL && (uint32_t)key.first != 0;
-    return index->used_bytes < (is_labelled ? 4 * MIB : limits[key.item]);
+    size_t limit = limits[key.item];
+    if (key.item == SPAN_TOTAL && (uint32_t)key.first != 0) /* With labels. */
+        limit = 4 * MIB;
+    else if (key.item == SPAN_TOTAL && key.second == 0) /* Without even a thread's name. */
+        limit = ROOM_BYTES;
+    return index->used_bytes < limit;
 }
 
 /* From the root, since each piece names the next. */

@@ -68,8 +68,8 @@ struct span_frames span_stack_walk(const struct span_caller *caller, size_t skip
     registers.values[UNWIND_FP] = caller->fp;
     registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP;
 
-    struct full_walk walk = {&registers, frames,
-                             {.n_frames = walk_directly(&registers, frames, false)}};
+    struct full_walk walk = {
+        &registers, frames, {.n_frames = walk_directly(&registers, frames, false)}};
     if (walk.result.n_frames == 0)
         ledger_enter(walk_fully, &walk);
 

@@ -10,9 +10,9 @@ struct span_caller {
 };
 
 /* For the API's functions themselves. It makes them keep a frame pointer. */
-#define SPAN_CALLER()                                                                              \
-    ((struct span_caller){(uintptr_t)__builtin_return_address(0),                                  \
-                          (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uint64_t),            \
+#define SPAN_CALLER()                                                                   \
+    ((struct span_caller){(uintptr_t)__builtin_return_address(0),                       \
+                          (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uint64_t), \
                           *(const uint64_t *)__builtin_frame_address(0)})
 
 /* Walks into room for ARENA_MAX_FRAMES, and drops `skipped` frames but never the last. It makes no

@@ -214,9 +214,10 @@ static inline struct wick_span_options read_options(const struct wick_span_optio
     return options;
 }
 
-__attribute__((noinline)) static struct wick_span
-begin(const char *name, const struct wick_span_options *given, uint64_t return_address, uint64_t sp,
-      uint64_t fp)
+__attribute__((noinline)) static struct wick_span begin(const char *name,
+                                                        const struct wick_span_options *given,
+                                                        uint64_t return_address, uint64_t sp,
+                                                        uint64_t fp)
 {
     const struct wick_span_options options = read_options(given);
     struct span_thread *thread = current_span_thread;

@@ -235,7 +235,8 @@ size_t unwind_stack_cached(const struct unwind_space *space,
                            const struct unwind_registers *registers, uint64_t *frames,
                            size_t max_frames)
 {
-    struct trace trace = {.frames = frames, .recent = recent_rules(space), .max_frames = max_frames};
+    struct trace trace = {
+        .frames = frames, .recent = recent_rules(space), .max_frames = max_frames};
     struct walk walk; /* Not cleared: `run_cached` needs no more. */
 
     walk.space = space;
