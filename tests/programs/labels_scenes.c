@@ -215,7 +215,8 @@ static void changes(void)
             threads[i] = start(churn, &rounds);
         for (size_t i = 0; i < 4; i++)
             pthread_join(threads[i], NULL);
-        before = round == 1 || before == 0 ? resident_kib() : before;
+        if (round == 0)
+            before = resident_kib();
     }
     printf("grown kib %ld\n", resident_kib() - before);
 }
