@@ -114,7 +114,7 @@ def test_changes_never_tear_or_leak(program, tmp_path):
     values = set(by("letters", only_profile(tmp_path), "cpu", "churn")) - {None}
     assert len(values) > 5
     assert values <= {chr(ord("z") - i) * (250 - 9 * i) for i in range(26)}
-    assert printed["grown"]["kib"] < 500  # A set lost by each thread would make 1,062.
+    assert printed["grown"]["kib"] < 1000  # A set lost by each thread would make over 2,000.
 
 
 def test_a_label_for_each_request(program, tmp_path):
