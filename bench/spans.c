@@ -31,6 +31,18 @@ static void make_spans(const struct wick_span_options *options)
         wick_span_end(wick_span_begin_with("parse_request", options));
 }
 
+static void make_requests(const struct wick_span_options *options)
+{
+    static unsigned serial;
+    for (int i = 0; i < TURNS; i++) {
+        char id[16];
+        snprintf(id, sizeof id, "%x", serial++);
+        wick_label_set("request", id);
+        wick_span_end(wick_span_begin_with("parse_request", options));
+    }
+    wick_label_set("request", NULL);
+}
+
 static void make_profiles(const struct wick_span_options *options)
 {
     (void)options;
@@ -40,8 +52,9 @@ static void make_profiles(const struct wick_span_options *options)
 
 typedef void work(const struct wick_span_options *options);
 
-__attribute__((noipa)) static void descend(int depth, work *timed,
-                                           const struct wick_span_options *options)
+/* NOLINTNEXTLINE(misc-no-recursion) */
+__attribute__((noinline)) static void descend(int depth, work *timed,
+                                              const struct wick_span_options *options)
 {
     if (depth > 1)
         descend(depth - 1, timed, options);
@@ -50,7 +63,8 @@ __attribute__((noipa)) static void descend(int depth, work *timed,
     __asm__ volatile(""); /* No tail call. */
 }
 
-__attribute__((noipa)) static double best_ns(work *timed, const struct wick_span_options *options)
+__attribute__((noinline)) static double best_ns(work *timed,
+                                                const struct wick_span_options *options)
 {
     double best = 1e18;
     for (int round = 0; round < ROUNDS; round++) {
@@ -74,6 +88,8 @@ int main(void)
     printf("nested_names %.2f ns\n", best_ns(make_spans, &names));
     printf("nested_stack %.2f ns\n", best_ns(make_spans, NULL));
     wick_span_end(outer);
+
+    printf("new_label %.2f ns\n", best_ns(make_requests, &names));
 
     names.profile = wick_span_profile_new();
     printf("separate_names %.2f ns\n", best_ns(make_spans, &names));

@@ -20,5 +20,6 @@ def measure(bench: Bench) -> list[Figure]:
         *(Figure(f"spans: clocks, {title}", scaled(times[name], per_clock), [Target(limit)])
           for name, (title, limit) in TITLES_AND_LIMITS.items()),
         Figure("spans: ns for one clock_gettime", times["clock"]),
+        Figure("spans: ns with a new label value", times["new_label"]),
         Figure("spans: ns to make and free a profile", times["profile"]),
     ]

@@ -139,7 +139,7 @@ void sites_read(struct process *process, enum site_kind first, enum site_kind la
         sample.labels.tags = tags_of(process, kind, cursor.site->lock);
         char text[LABELS_MAX_BYTES];
         sample.labels.own =
-            labels_number(process->collector, text, sites_text(process, cursor.site->labels, text));
+            labels_check(process->collector, text, sites_text(process, cursor.site->labels, text));
         frames[0] = (struct frame){SOURCE_NAME, NAME_LOST};
         if (cursor.n_frames > 0)
             sample.n_frames =

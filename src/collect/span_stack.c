@@ -118,7 +118,7 @@ void span_stack_add_sample(struct process *process, const struct span_key *key,
         .labels = {.process = process->name,
                    .thread = read_name(process, key->thread_name),
                    .pid = process->pid,
-                   .own = labels_number(process->collector, labels, labels_size)},
+                   .own = labels_check(process->collector, labels, labels_size)},
         .values = {values[0], values[1]},
     };
     sink.add(sink.context, &sample);

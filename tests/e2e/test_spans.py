@@ -95,6 +95,12 @@ def test_spans_carry_labels_and_the_threads_name(play):
     assert counts == {("/a", "spans_scenes"): 20, ("/b", "spans_scenes"): 10, (None, "renamed"): 1}
 
 
+def test_a_label_per_request_leaves_the_other_labels_exact(play):
+    profile, _ = play("requests")
+    assert totals(profile, key=lambda s: s.labels["route"]) == {"/a": 20_000, "/b": 10_000}
+    assert len(profile.samples) < 1000 and not faults(profile)
+
+
 def test_ten_million_spans_of_eight_threads_merge_exactly_in_flat_memory(play):
     profile, resident = play("many")
     assert [(leaf(s), s.values["count"]) for s in sorted(profile.samples, key=leaf)] == [

@@ -12,7 +12,8 @@
 #include <unistd.h>
 #include <wick/wick.h>
 
-#define FRAME __attribute__((noipa)) static
+/* Weak, so that the compiler neither clones nor merges it. */
+#define FRAME __attribute__((noinline, weak))
 #define NO_TAIL_CALL() __asm__ volatile("")
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "%s\n", #condition), exit(1)))
 
@@ -114,6 +115,7 @@ FRAME struct wick_span wrapper(const char *name, uint32_t skipped)
     return wick_span_begin_with(name, &options);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 FRAME void descend(int depth, const char *name)
 {
     if (depth > 0)
@@ -169,6 +171,7 @@ FRAME void shapes(void)
     callee.uc_link = &caller;
     makecontext(&callee, coroutine, 0);
     swapcontext(&caller, &callee);
+    CHECK(memcmp(stack, (char[512]){0}, 512) == 0);
 }
 
 static void names(void)
@@ -180,7 +183,7 @@ static void names(void)
         briefly(name);
     }
     for (size_t i = 0; i < 400; i++)
-        strcpy(name + 2 * i, "é");
+        memcpy(name + 2 * i, "é", sizeof "é");
     briefly(name);
     briefly(NULL);
     briefly("");
@@ -198,6 +201,17 @@ static void labels(void)
     wick_labels_clear();
     pthread_setname_np(pthread_self(), "renamed");
     briefly("routed");
+}
+
+static void requests(void)
+{
+    for (int i = 0; i < 30000; i++) {
+        char id[40];
+        snprintf(id, sizeof id, "%032x", i + 1);
+        wick_label_set("route", i % 3 ? "/a" : "/b");
+        wick_label_set("trace_id", id);
+        briefly("routed");
+    }
 }
 
 static void *make_many(void *pairs)
@@ -287,6 +301,7 @@ static void overhead(void)
     printf("whole %ld\n", now_ns() - start);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 FRAME void overhead_at(int depth)
 {
     if (depth > 0)
@@ -386,7 +401,8 @@ int main(int argc, char **argv)
     } scenes[] = {{"nest", nest},         {"shapes", shapes}, {"names", names},
                   {"labels", labels},     {"many", many},     {"flood", flood},
                   {"misuse", misuse},     {"forked", forked}, {"overhead", deep_overhead},
-                  {"separate", separate}, {"killed", killed}, {"off", off}};
+                  {"separate", separate}, {"killed", killed}, {"off", off},
+                  {"requests", requests}};
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();
