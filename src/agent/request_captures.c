@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "collect/capture.h"
-#include "collect/naming.h"
+#include "collect/custom.h"
+#include "collect/symbol_tables.h"
 
 #include <stdio.h>
 
@@ -28,6 +29,8 @@ static int fail_unknown_kind(const char *name, struct wick_error *err)
     struct suggestion suggestion = {.typed = name};
     char known[256] = "";
     for (size_t i = 0, used = 0; kinds[i]; i++) {
+        if (kinds[i] == &kind_custom)
+            continue;
         suggestion_consider(&suggestion, kinds[i]->name);
         used += (size_t)snprintf(known + used, sizeof known - used, "%s, ", kinds[i]->name);
     }
@@ -35,22 +38,27 @@ static int fail_unknown_kind(const char *name, struct wick_error *err)
         return wick_fail(err, WICK_ERR_NOT_FOUND, "'%s' is no kind of profile; did you mean '%s'?",
                          name, suggestion.best);
     return wick_fail(err, WICK_ERR_NOT_FOUND,
-                     "'%s' is no kind of profile; use one of %sor create a custom profile first",
+                     "'%s' is no kind of profile; use one of %sor a name given to wick_custom_get",
                      name, known);
 }
 
-static int find_kind(struct collector *collector, const char *name, const struct kind **kind,
-                     struct wick_error *err)
+static int find_kind(const struct collector *collector, const struct request_capture *asked,
+                     const struct kind **kind, struct wick_error *err)
 {
-    const int place = kind_find(name, strlen(name));
-    if (place < 0)
+    const char *name = asked->kind;
+    *kind =
+        asked->is_custom || kind_find(name, strlen(name)) >= 0 ? custom_lookup_kind(name) : NULL;
+    if (!*kind && asked->is_custom)
+        return wick_fail(err, WICK_ERR_LIMIT,
+                         "there is no room for '%s': a run may have %d custom profiles", name,
+                         MAX_CUSTOM_KINDS);
+    if (!*kind)
         return fail_unknown_kind(name, err);
-    *kind = kinds[place];
     if ((*kind)->records & ~collector->settings.records)
         return wick_fail(err, WICK_ERR_ARGUMENT,
-                         "'%s' is not being recorded: add it to `wick run --profiles`, or to "
+                         "'%s' is not being recorded: add '%s' to `wick run --profiles`, or to "
                          "`profiles` in the options of wick_start",
-                         name);
+                         name, (*kind)->traits & KIND_CUSTOM ? kind_custom.name : name);
     return WICK_OK;
 }
 
@@ -67,7 +75,7 @@ int request_captures_open(struct request *request, struct wick_error *err)
     struct client *const client = request->client;
     const struct request_capture *asked = read_payload(request, err);
     const struct kind *kind = NULL;
-    if (!asked || find_kind(collector, asked->kind, &kind, err) != WICK_OK)
+    if (!asked || find_kind(collector, asked, &kind, err) != WICK_OK)
         return err->code;
     if (asked->flags & ~(uint64_t)WICK_CAPTURE_WHOLE_TREE)
         return wick_fail(err, WICK_ERR_ARGUMENT, "the options of the capture have an unknown flag");
@@ -129,7 +137,7 @@ int request_captures_take(struct request *request, struct wick_error *err)
     const int status = requests_answer_profile(request, profile, err);
     capture_end_take(slot->capture, status == WICK_OK);
     wick_profile_free(profile);
-    naming_release(request->tree->collector);
+    symbol_tables_rest(request->tree->collector);
     return status;
 }
 

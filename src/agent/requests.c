@@ -4,8 +4,8 @@
 #include "arena/message_parcel.h"
 #include "arena/request.h"
 #include "base/error.h"
-#include "collect/naming.h"
 #include "collect/span_profile.h"
+#include "collect/symbol_tables.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -83,7 +83,7 @@ static int serve_span_profile(struct request *request, struct wick_error *err)
     process_drain(process); /* Its modules' records may still be in the ring. */
     struct wick_profile *const profile =
         span_profile_read(process, request->payload.data, request->payload.size, err);
-    naming_release(request->tree->collector);
+    symbol_tables_rest(request->tree->collector);
     const int status = profile ? requests_answer_profile(request, profile, err) : err->code;
     wick_profile_free(profile);
     return status;

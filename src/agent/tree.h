@@ -41,7 +41,7 @@ struct client *tree_find_client(const struct tree *tree, pid_t pid);
 /* Detaches a process as if it had exited. */
 void tree_stop_member(struct tree *tree, pid_t pid);
 
-/* Notices the exits of processes that have no pidfd. */
+/* Notices the exits of processes that have no pidfd, and frees what requests have left open. */
 void tree_poll(struct tree *tree);
 
 /* Whether no process is left. Before saying so, it looks for any that have yet to say hello. */

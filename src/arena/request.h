@@ -29,7 +29,8 @@ struct request_capture {
     /* Chosen by the probe. Its remainder by REQUEST_MAX_CAPTURES is a slot, and opening a capture
      * closes any other in that slot, so one whose close was lost does not stay for ever. */
     uint64_t id;
-    uint64_t flags;                /* To open: WICK_CAPTURE_ values. */
+    uint64_t flags;     /* To open: WICK_CAPTURE_ values. */
+    uint64_t is_custom; /* To open: the process has declared a custom profile of this name. */
     char kind[REQUEST_KIND_BYTES]; /* To open. */
 };
 

@@ -40,6 +40,8 @@ static struct hash_search search_identity(const struct binaries *binaries,
 
 static void set_file(struct binaries *binaries, struct binary *binary, int fd)
 {
+    symbolizer_close(binary->symbolizer); /* It reads the old descriptor. */
+    binary->symbolizer = NULL;
     if (binary->fd >= 0) {
         close(binary->fd);
         binaries->n_open--;

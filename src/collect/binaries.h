@@ -20,8 +20,9 @@ struct binary {
     bool is_executable;
     bool is_probe;
     bool sampled;
-    struct symbolizer *symbolizer; /* For naming.c. */
-    size_t users;                  /* Live processes. */
+    struct symbolizer *symbolizer;               /* For naming.c. */
+    int64_t keep_until_ns, keep_if_opened_by_ns; /* For symbol_tables.c. */
+    size_t users;                                /* Live processes. */
 };
 
 /* A zeroed one is empty. */

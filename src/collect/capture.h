@@ -19,7 +19,7 @@ void capture_resume(struct capture *capture);
 void capture_reset(struct capture *capture);
 
 /* Ends the window and starts the next with no gap. The profile is the caller's, and reports a lack
- * of memory when it is validated or written. Call `naming_release` after a round of takes. */
+ * of memory when it is validated or written. Call `symbol_tables_rest` after a round of takes. */
 struct wick_profile *capture_take(struct capture *capture);
 
 /* A take in two steps, with nothing read in between. If the profile did not arrive, the window goes

@@ -2,6 +2,7 @@
  *
  * A handle is its id, and points to nothing: the probe's generation, then a serial number, then a
  * slot. So one that is stale or closed can always be told, and none needs the host's malloc. */
+#include "probe/custom.h"
 #include "probe/failure.h"
 #include "probe/probe.h"
 #include "probe/request.h"
@@ -72,6 +73,7 @@ __attribute__((noinline)) static int open_capture(const char *kind,
     if (length == sizeof asked.kind)
         return probe_fail(err, WICK_ERR_NOT_FOUND, "no kind of profile has so long a name");
     memcpy(asked.kind, kind, length);
+    asked.is_custom = custom_is_declared(asked.kind);
     int status = read_options(options, &asked.flags, err);
     if (status != WICK_OK)
         return status;

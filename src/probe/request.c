@@ -93,6 +93,13 @@ static int send_request(const struct exchange *exchange, enum request_type type,
     return result;
 }
 
+/* The kernel drops an answer's descriptor if the process has no room for it, and by then the agent
+ * has let go of the profile. So one is held from before the request until the reply is there. */
+static int reserve_descriptor(const struct exchange *exchange)
+{
+    return open_into(&exchange->fds->spare, parcel_create);
+}
+
 static int wait_for_reply(const struct exchange *exchange)
 {
     long ready = -EINTR;
@@ -116,6 +123,7 @@ static int read_reply(const struct exchange *exchange, struct request_reply *rep
 {
     struct request_fds *const fds = exchange->fds;
     int parcel = -1;
+    request_fds_close(&fds->spare);
     const uint64_t mask = request_fds_begin_change();
     const long size =
         message_read(fds->socket, &(struct iovec){reply, sizeof *reply}, 1, &parcel, 1);
@@ -126,7 +134,6 @@ static int read_reply(const struct exchange *exchange, struct request_reply *rep
         return size < 0 ? (int)size : -ECONNRESET;
     if (!answer || reply->outcome.code != WICK_OK)
         return 0;
-    /* The kernel drops a descriptor for which the process has no room. */
     return parcel < 0 ? -EMFILE : parcel_read(parcel, answer);
 }
 
@@ -157,7 +164,7 @@ static int explain(int result, struct wick_error *err)
     case -ENFILE:
     case -ETOOMANYREFS:
         return probe_fail(err, WICK_ERR_SYSTEM,
-                          "asking the agent needs two free descriptors: raise `ulimit -n`");
+                          "asking the agent needs up to three free descriptors: raise `ulimit -n`");
     case -ENOMEM:
     case -ENOBUFS:
         return probe_fail(err, WICK_ERR_MEMORY, "out of memory");
@@ -181,7 +188,7 @@ int request_ask(enum request_type type, const void *payload, size_t size, struct
         .deadline_ns = now_ns() + (int64_t)(answer ? ANSWER_SECONDS : REPLY_SECONDS) * NS_PER_S};
     struct request_reply reply = {0};
     const int result = connect_to_agent(&exchange)
-                           ?: send_request(&exchange, type, payload, size)
+                           ?: (answer ? reserve_descriptor(&exchange) : 0) ?: send_request(&exchange, type, payload, size)
                            ?: wait_for_reply(&exchange)
                            ?: read_reply(&exchange, &reply, answer);
     if (exchange.fds)

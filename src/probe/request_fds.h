@@ -11,6 +11,7 @@ enum { REQUEST_MAX_AT_ONCE = 512 };
 struct request_fds {
     _Atomic int socket;
     _Atomic int parcel;
+    _Atomic int spare;
 };
 
 /* Returns NULL while REQUEST_MAX_AT_ONCE are in use. */
@@ -24,7 +25,7 @@ void request_fds_release(struct request_fds *fds);
 uint64_t request_fds_begin_change(void);
 void request_fds_end_change(uint64_t mask);
 
-/* Closes one of the two, if it is open. */
+/* Closes one of them, if it is open. */
 void request_fds_close(_Atomic int *fd);
 
 /* Sleeps for a moment, between looks at something that another thread or process will change. */

@@ -80,6 +80,27 @@ static void captures_are_independent_views(void **state)
     collector_free(collector);
 }
 
+static void prepared_takes_share_their_end_and_lose_nothing(void **state)
+{
+    (void)state;
+    struct collector *collector = collector_new(&settings, false);
+    const struct fake fake = attach(collector, getpid(), F_SEAL_SHRINK);
+    struct capture *captures[] = {capture_open(collector, &kind_cpu, getpid()), NULL,
+                                  capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE)};
+    sample(&fake, 1);
+    captures_prepare_takes(captures, ARRAY_COUNT(captures));
+    assert_int_equal(take_periods(captures[0]), 1);
+    sample(&fake, 2);
+    assert_int_equal(take_periods(captures[2]), 1);
+    assert_int_equal(take_periods(captures[2]), 2);
+    assert_int_equal(take_periods(captures[0]), 2);
+
+    capture_close(captures[0]);
+    capture_close(captures[2]);
+    collector_detach(collector, fake.process, PROCESS_EXITED);
+    collector_free(collector);
+}
+
 static void an_arena_that_could_shrink_is_refused(void **state)
 {
     (void)state;
@@ -116,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(captures_are_independent_views),
+        cmocka_unit_test(prepared_takes_share_their_end_and_lose_nothing),
         cmocka_unit_test(an_arena_that_could_shrink_is_refused),
         cmocka_unit_test(random_records_give_a_valid_profile),
     };
