@@ -107,16 +107,15 @@ __attribute__((noinline)) static int ask(const struct wick_capture *capture, str
     return request_ask(type, &asked, sizeof asked, answer, err);
 }
 
-/* A confined probe goes on to `request_ask`, which says why it has stopped. */
 static inline bool is_off(void)
 {
-    return __builtin_expect(!probe.arena, true);
+    return __builtin_expect(!probe_is_active(), true);
 }
 
 /* Out of line, so that a call with profiling off needs no stack frame. */
 __attribute__((noinline)) static int explain_off(struct wick_error *err)
 {
-    return probe_fail_not_running(err);
+    return probe.confined ? probe_fail_confined(err) : probe_fail_not_running(err);
 }
 
 static inline int fail_off(struct wick_error *err)

@@ -34,4 +34,10 @@ static inline int probe_fail_not_running(struct wick_error *err)
     return probe_fail(err, WICK_ERR_NOT_RUNNING, "no profiling runs: call wick_start first");
 }
 
+static inline int probe_fail_confined(struct wick_error *err)
+{
+    return probe_fail(err, WICK_ERR_NOT_RUNNING,
+                      "profiling has stopped: a seccomp filter forbids wick's system calls");
+}
+
 #endif

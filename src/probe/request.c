@@ -141,8 +141,7 @@ static int explain(int result, struct wick_error *err)
 {
     switch (result) {
     case CONFINED:
-        return probe_fail(err, WICK_ERR_NOT_RUNNING,
-                          "profiling has stopped: a seccomp filter forbids wick's system calls");
+        return probe_fail_confined(err);
     case IMPOSTOR:
         return probe_fail(err, WICK_ERR_NOT_RUNNING,
                           "the agent's socket is held by another program or user, so nothing was "

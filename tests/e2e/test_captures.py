@@ -6,8 +6,8 @@ import pytest
 from pprof import Message, Profile, go_pprof_top, only_profile
 from support import BUILD, ROOT, run, wick
 
-LINK = (f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-fno-ipa-icf",
-        "-fno-optimize-sibling-calls", "-lwick", "-lwick-profile", "-Wl,--no-as-needed", "-lgcc_s")
+LINK = (f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-O0",
+        "-lwick", "-lwick-profile", "-Wl,--no-as-needed", "-lgcc_s")
 ALLOCATORS = ("before", "first", "paused", "second", "forgotten", "in_child")
 FAULTS = "captures_faults.c"
 
@@ -77,6 +77,11 @@ def test_every_kind_can_be_taken_while_the_caller_waits(play, taken):
     assert taken("heap").cumulative("inuse_objects", "first") == 2
     assert taken("peak").cumulative("inuse_objects", "first") >= 3
     assert allocations(taken("allocs")) == {"first": 1}
+
+
+def test_a_custom_profile_is_a_kind(play, taken):
+    play("custom", None)
+    assert taken("pool").cumulative("inuse_amount", "custom") == 42
 
 
 def test_a_program_reads_its_own_heap(play):

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
+#include <wick/custom.h>
 #include <wick/profile.h>
 
 enum { BLOCK_BYTES = 1000, MS = 1000000 };
@@ -139,6 +140,14 @@ KEPT static void every_kind(void)
     }
 }
 
+KEPT static void custom(void)
+{
+    struct wick_custom *const pool = wick_custom_get("pool", NULL);
+    struct wick_capture *const capture = open_kind("pool");
+    wick_custom_add(pool, 1, 42);
+    save(capture, "pool");
+}
+
 static bool print_triple(const struct wick_stack *stack, void *context)
 {
     (void)context;
@@ -180,8 +189,12 @@ KEPT static void read_self(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        {"controls", controls},     {"windows", windows},     {"tree", tree},
-        {"every_kind", every_kind}, {"read_self", read_self}, {0}};
+    static const struct scenario scenarios[] = {{"controls", controls},
+                                                {"windows", windows},
+                                                {"tree", tree},
+                                                {"every_kind", every_kind},
+                                                {"read_self", read_self},
+                                                {"custom", custom},
+                                                {0}};
     return play(scenarios, argc, argv);
 }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <wick/capture.h>
 
-#define KEPT __attribute__((noinline, noclone))
+#define KEPT __attribute__((noinline))
 
 static __thread struct wick_error err;
 
