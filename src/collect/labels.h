@@ -8,6 +8,5 @@
  * `struct sample_labels`. The bytes are not trusted, but must be the agent's own copy. The result
  * lasts until the next call, and is NULL for the empty set. */
 const struct label_set *labels_check(struct collector *collector, const void *text, size_t size);
-#define labels_number labels_check
 
 #endif
