@@ -1,18 +1,19 @@
 #include "agent/agent.h"
 
 #include "agent/detach.h"
+#include "agent/recording.h"
+#include "agent/requests.h"
 #include "agent/tree.h"
 #include "base/clock.h"
-#include "collect/capture.h"
-#include "collect/caveats.h"
-#include "collect/naming.h"
 
 #include <errno.h>
-#include <math.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MIN_DRAIN_INTERVAL_NS (2 * NS_PER_MS)
@@ -30,11 +31,12 @@ struct agent {
     struct loop loop;
     struct collector *collector;
     struct tree tree;
-    struct capture *captures[MAX_KINDS];
-    VEC(struct capture *) last_heaps; /* Of killed processes, waiting to be written. */
-    int64_t last_heaps_due_ns;
+    struct recording recording;
     struct watch link;
     struct watch signals;
+    struct watch starter_exit; /* A pidfd, where a probe started the agent and one could be had. */
+    int stop_connection;       /* On which the starter waits for the profiles, or -1. */
+    struct wick_error failure; /* The first in writing them. */
 
     bool command_ended;
     size_t n_outliving; /* Processes still running when the agent had to finish. */
@@ -78,29 +80,43 @@ static void read_signal(void *context)
             clock_ns(CLOCK_MONOTONIC) + (agent->command_ended ? LINGER_NS : SHUTDOWN_NS);
 }
 
-static void capture_last_heap(pid_t pid, void *context)
+static void note_death(pid_t pid, void *context)
 {
     struct agent *const agent = context;
-    if (!agent->captures[kind_find(kind_heap.name, strlen(kind_heap.name))] ||
-        !vec_reserve(&agent->last_heaps, 1))
-        return;
-    struct capture *const capture = capture_open(agent->collector, &kind_heap, pid);
-    if (capture)
-        agent->last_heaps.items[agent->last_heaps.count++] = capture;
-    agent->last_heaps_due_ns = clock_ns(CLOCK_MONOTONIC) + LINGER_NS;
+    recording_note_death(pid, &agent->recording);
 }
 
-/* For a tree that has gone on. The run's last profile holds these too, and tells of any failure. */
-static void write_last_heaps(struct agent *agent)
+static void note_starter_exit(void *context)
 {
-    vec_for_each (capture, &agent->last_heaps) {
-        struct wick_profile *const profile = capture_take(*capture);
-        directory_write(agent->directory, kind_heap.name, profile, NULL, NULL);
-        wick_profile_free(profile);
-        capture_close(*capture);
+    struct agent *const agent = context;
+    agent->command_ended = true;
+    loop_remove(&agent->loop, &agent->starter_exit);
+}
+
+/* What another process has recorded is written with the rest of the tree. */
+static void note_stop(pid_t pid, int connection, void *context)
+{
+    struct agent *const agent = context;
+    if ((uint64_t)pid != agent->plan->settings.starter_pid || agent->stop_connection >= 0) {
+        requests_answer(connection, NULL);
+        return;
     }
-    agent->last_heaps.count = 0;
-    naming_release(agent->collector);
+    agent->stop_connection = connection;
+    note_starter_exit(agent);
+}
+
+static void watch_starter(struct agent *agent, pid_t pid)
+{
+    loop_remove(&agent->loop, &agent->link);
+    agent->starter_exit.fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    loop_add(&agent->loop, &agent->starter_exit);
+}
+
+static void poll_starter(struct agent *agent)
+{
+    const pid_t pid = (pid_t)agent->plan->settings.starter_pid;
+    if (pid != 0 && !agent->command_ended && agent->starter_exit.fd < 0)
+        agent->command_ended = kill(pid, 0) != 0 && errno == ESRCH;
 }
 
 /* Looks more often while some ring fills quickly. */
@@ -108,6 +124,7 @@ static void drain(struct agent *agent, int64_t now)
 {
     const double fullest = collector_drain(agent->collector);
     tree_poll(&agent->tree);
+    poll_starter(agent);
     int64_t interval = agent->drain_interval_ns;
     if (fullest > 0.25)
         interval /= 4;
@@ -121,9 +138,33 @@ static void drain(struct agent *agent, int64_t now)
     agent->next_drain_ns = now + interval;
 }
 
+static void report_file(void *context, bool was_written, int place, const char *text)
+{
+    struct agent *const agent = context;
+    if (!was_written && agent->failure.code == WICK_OK)
+        error_set(&agent->failure, WICK_ERR_SYSTEM, "%s", text);
+    report(agent, was_written ? AGENT_WROTE : AGENT_FAILED, place, text);
+}
+
+static void write_profiles(struct agent *agent)
+{
+    report(agent, AGENT_WRITING, 0, "");
+    recording_write(&agent->recording,
+                    &(struct recording_window){.kernel_cpu_ns = agent->request.kernel_cpu_ns,
+                                               .n_outliving = agent->n_outliving,
+                                               .tell = report_file,
+                                               .context = agent});
+    if (agent->stop_connection >= 0)
+        requests_answer(agent->stop_connection,
+                        agent->failure.code == WICK_OK ? NULL : &agent->failure);
+    agent->stop_connection = -1;
+}
+
 static void watch_tree(struct agent *agent)
 {
     while (!agent->command_ended || !tree_has_ended(&agent->tree)) {
+        if (agent->stop_connection >= 0) /* The starter's children go on. */
+            write_profiles(agent);
         const int64_t next_look_ns = agent->collector->wall.next_look_ns;
         loop_wait(&agent->loop,
                   next_look_ns < agent->next_drain_ns ? next_look_ns : agent->next_drain_ns);
@@ -134,8 +175,7 @@ static void watch_tree(struct agent *agent)
             drain(agent, now);
         if (looks)
             wall_sampler_look(agent->collector);
-        if (agent->last_heaps.count > 0 && now >= agent->last_heaps_due_ns)
-            write_last_heaps(agent);
+        recording_poll(&agent->recording, now);
         if (now >= agent->finish_by_ns)
             return;
         if (now >= agent->answer_by_ns && agent->tree.members.count > 0) {
@@ -143,45 +183,6 @@ static void watch_tree(struct agent *agent)
             loop_remove(&agent->loop, &agent->link);
             agent->answer_by_ns = NEVER;
         }
-    }
-}
-
-/* Says so if the samples fall short of the kernel's count by more than chance explains. */
-static void compare_with_kernel(const struct agent *agent, struct wick_profile *profile)
-{
-    const double kernel = (double)agent->request.kernel_cpu_ns;
-    const double sampled = (double)agent->collector->sampled_cpu_ns;
-    const double deviation = sqrt(kernel * (double)agent->plan->settings.cpu_period_ns);
-    if (kernel - sampled > 0.05 * kernel && kernel - sampled > 4 * deviation)
-        caveat_add(profile,
-                   "The kernel counted %.2fs of CPU and this profile holds %.2fs. The rest went to "
-                   "starting and ending processes, or to ones that wick cannot follow (see Limits "
-                   "in its manual).",
-                   kernel / 1e9, sampled / 1e9);
-}
-
-static void write_profiles(const struct agent *agent)
-{
-    report(agent, AGENT_WRITING, 0, "");
-    for (int i = 0; kinds[i]; i++) {
-        if (!agent->captures[i])
-            continue;
-        struct wick_profile *const profile = capture_take(agent->captures[i]);
-        if (agent->n_outliving > 0)
-            caveat_add(profile, "Profiling was ended while processes were still running: %zu.",
-                       agent->n_outliving);
-        if (kinds[i] == &kind_cpu) {
-            if (agent->plan->rate_caveat[0])
-                wick_profile_add_comment(profile, agent->plan->rate_caveat);
-            compare_with_kernel(agent, profile);
-        }
-        struct wick_error err;
-        char path[PATH_MAX];
-        if (directory_write(agent->directory, kinds[i]->name, profile, path, &err) == WICK_OK)
-            report(agent, AGENT_WROTE, i, path);
-        else
-            report(agent, AGENT_FAILED, i, err.message);
-        wick_profile_free(profile);
     }
 }
 
@@ -203,16 +204,11 @@ static bool set_up(struct agent *agent, int listener)
         !loop_add(&agent->loop, &agent->link) ||
         !tree_open(&agent->tree, &agent->loop, agent->collector, listener))
         return false;
-    agent->tree.on_death = capture_last_heap;
+    agent->tree.on_death = note_death;
+    agent->tree.on_stop = note_stop;
     agent->tree.context = agent;
-    for (size_t i = 0; kinds[i]; i++) {
-        if (!agent->plan->kinds[i])
-            continue;
-        agent->captures[i] = capture_open(agent->collector, kinds[i], CAPTURE_WHOLE_TREE);
-        if (!agent->captures[i])
-            return false;
-    }
-    return true;
+    flock(openat(agent->directory->fd, ".", O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
+    return recording_open(&agent->recording, agent->plan, agent->directory, agent->collector);
 }
 
 static _Noreturn void run(struct plan *plan, const struct directory *directory, int listener,
@@ -226,12 +222,16 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
     agent = (struct agent){.plan = plan,
                            .directory = directory,
                            .link = {link, read_request, &agent},
+                           .starter_exit = {-1, note_starter_exit, &agent},
+                           .stop_connection = -1,
                            .answer_by_ns = NEVER,
                            .finish_by_ns = NEVER,
                            .drain_interval_ns = MIN_DRAIN_INTERVAL_NS};
     if (!set_up(&agent, listener))
         _exit(EXIT_FAILURE);
     report(&agent, AGENT_STARTED, getpid(), "");
+    if (plan->settings.starter_pid != 0)
+        watch_starter(&agent, (pid_t)plan->settings.starter_pid);
 
     watch_tree(&agent);
     agent.n_outliving = agent.tree.members.count;

@@ -1,7 +1,11 @@
 /* agent.h: the process that collects a tree's samples and writes its profiles.
  *
  * It has a session of its own and is nobody's child, so signals for the command's process group
- * miss it, and it can outlast whoever started it. It ends when the tree does, or on SIGTERM. */
+ * miss it, and it can outlast whoever started it. It ends when the tree does, or on SIGTERM.
+ * Until then it holds a shared flock on its directory, by which scripts can wait for it.
+ *
+ * Where a probe asked for it (`starter_pid` in the settings), that process is the command. Its link
+ * ends after AGENT_STARTED, and its REQUEST_STOP has the profiles written. */
 #ifndef WICK_AGENT_AGENT_H
 #define WICK_AGENT_AGENT_H
 

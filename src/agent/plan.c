@@ -84,7 +84,7 @@ int plan_settle(struct plan *plan, struct wick_error *err)
         if (plan->kinds[i])
             settings->records |= kinds[i]->records;
     settle_rate(plan);
-    if (settings->records & (RECORDS_WAITS | RECORDS_HOLDS))
+    if (settings->records & (RECORDS_WAITS | RECORDS_HOLDS | RECORDS_SPANS))
         settings->cycle_scale = cycles_measure_scale();
 
     const uint64_t words_per_second = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) * SAMPLE_WORDS *

@@ -31,15 +31,37 @@ static bool is_in_exec(pid_t pid)
            procfs_status_number(pid, "VmSize") >= 0;
 }
 
-static bool carries(pid_t pid, const char *settings, char *environment)
+/* A forked child has its parent's arena until it has said hello. */
+static bool maps_arena(pid_t pid, const struct settings *settings)
+{
+    char path[32];
+    char name[SETTINGS_ARENA_NAME_BYTES];
+    snprintf(path, sizeof path, "/proc/%d/maps", pid);
+    settings_name_arena(settings, name);
+    FILE *const maps = fopen(path, "re");
+    if (!maps)
+        return false;
+    char line[256];
+    bool found = false;
+    while (!found && fgets(line, sizeof line, maps))
+        found = strstr(line, name);
+    fclose(maps);
+    return found;
+}
+
+static bool belongs(pid_t pid, const struct settings *settings, const char *text, char *environment)
 {
     if (pid == getpid() || (kill(pid, 0) != 0 && errno == ESRCH))
         return false;
+    if (procfs_status_number(pid, "Tgid") != pid || (uint64_t)pid == settings->starter_pid)
+        return false;
+    /* Where a probe started the agent, /proc does not show the settings in its forks. */
+    if (settings->starter_pid != 0 && maps_arena(pid, settings))
+        return true;
     for (int i = 0; i < EXEC_WAITS && is_in_exec(pid); i++)
         usleep(1000);
     const ssize_t size = procfs_read(pid, "environ", environment, ENVIRONMENT_BYTES);
-    return size > 0 && memmem(environment, (size_t)size, settings, strlen(settings)) &&
-           procfs_status_number(pid, "Tgid") == pid;
+    return size > 0 && memmem(environment, (size_t)size, text, strlen(text));
 }
 
 void stragglers_find(const struct settings *settings, void (*found)(pid_t pid, void *context),
@@ -56,7 +78,7 @@ void stragglers_find(const struct settings *settings, void (*found)(pid_t pid, v
     /* One may fork again and exit while we look. */
     for (int round = 0; environment && round < MAX_ROUNDS && next <= newest; round++) {
         for (; next <= newest; next++)
-            if (carries(next, text, environment))
+            if (belongs(next, settings, text, environment))
                 found(next, context);
         newest = newest_pid();
     }

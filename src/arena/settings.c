@@ -40,3 +40,11 @@ bool settings_parse(const char *text, struct settings *settings)
            settings->ring_words > RING_MAX_PAYLOAD_WORDS &&
            (settings->ring_words & (settings->ring_words - 1)) == 0;
 }
+
+void settings_name_arena(const struct settings *settings, char name[SETTINGS_ARENA_NAME_BYTES])
+{
+    char *at = mempcpy(name, "wick-", strlen("wick-"));
+    for (uint64_t id = settings->socket_id; at < name + SETTINGS_ARENA_NAME_BYTES - 1; id /= 16)
+        *at++ = "0123456789abcdef"[id % 16];
+    *at = '\0';
+}

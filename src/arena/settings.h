@@ -33,6 +33,7 @@ struct settings {
     uint64_t block_threshold_ns; /* Every wait this long is recorded. */
     uint64_t wall_period_ns;
     uint64_t cycle_scale; /* Nanoseconds in 2^32 of the processor's cycles; 0 to use the clock. */
+    uint64_t starter_pid; /* The process whose probe started the agent; 0 under `wick run`. */
 };
 
 enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };
@@ -40,5 +41,10 @@ enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };
 /* Both are async-signal-safe. Parsing fails for text that another version wrote. */
 void settings_format(const struct settings *settings, char text[SETTINGS_TEXT_BYTES]);
 bool settings_parse(const char *text, struct settings *settings);
+
+enum { SETTINGS_ARENA_NAME_BYTES = sizeof "wick-0123456789abcdef" };
+
+/* The name of the tree's arenas, by which /proc shows that a process belongs to it. */
+void settings_name_arena(const struct settings *settings, char name[SETTINGS_ARENA_NAME_BYTES]);
 
 #endif

@@ -6,10 +6,16 @@
 #include <errno.h>
 
 static const struct command *const commands[] = {
-    &command_run,     &command_top,       &command_tree,    &command_peek,
-    &command_list,    &command_usage,     &command_info,    &command_merge,
-    &command_convert, &command_symbolize, &command_threads, NULL,
+    &command_run,     &command_top,   &command_tree,  &command_peek,    &command_list,
+    &command_usage,   &command_info,  &command_merge, &command_convert, &command_symbolize,
+    &command_threads, &command_agent, NULL,
 };
+
+/* Exported, so that a preloaded libwick.so knows not to start an agent for wick itself. */
+__attribute__((visibility("default"))) void wick_command_marker(void);
+void wick_command_marker(void)
+{
+}
 
 static bool is_either(const char *word, const char *a, const char *b)
 {

@@ -28,7 +28,7 @@ _Alignas(SITES_PAGE_BYTES) _Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64]
 static struct {
     _Alignas(SITES_PAGE_BYTES) _Atomic uint32_t version; /* Odd while a chain changes. */
     _Atomic uint32_t *_Atomic chains; /* Blocks with the same filter bit are in the same chain. */
-    uint32_t n_chains;
+    _Atomic uint32_t n_chains;        /* Only grows, and after `chains`. */
     uint32_t capacity, n_made, n_live, first_free;
     uint64_t threshold; /* In bytes. */
     struct {
@@ -52,7 +52,8 @@ static uint32_t bit_of(uintptr_t address)
 
 static _Atomic uint32_t *chain_of(uintptr_t address)
 {
-    return &table.chains[(uint64_t)(bit_of(address) * 0x9e3779b1U) * table.n_chains >> 32];
+    const uint64_t at = (uint64_t)(bit_of(address) * 0x9e3779b1U) * table.n_chains >> 32;
+    return &table.chains[at];
 }
 
 bool blocks_may_hold(uintptr_t address)
@@ -114,7 +115,7 @@ struct block blocks_remove(uintptr_t address)
         table.threshold = 0;
     set_filter_bit(bit_of(address), shares_bit);
     ledger_add_live(entry->site, amount_negated(entry->amount));
-    return (struct block){address, entry->site, entry->amount};
+    return (struct block){address, entry->site, probe.generation, entry->amount};
 }
 
 /* Returns false if the amount is to be dropped, and otherwise scales it up to make up for that. */
@@ -159,10 +160,32 @@ static bool open_table(void)
     const bool detailed = probe.settings.heap_interval < DETAILED_HEAP_INTERVAL;
     ledger_wipe_on_fork(&table, sizeof table);
     ledger_wipe_on_fork(block_filter, sizeof block_filter);
+    const uint32_t n_chains = detailed ? BLOCK_FILTER_BITS / 2 : USUAL_CAPACITY / 2;
+    if (n_chains > table.n_chains) {
+        _Atomic uint32_t *const chains = ledger_map(n_chains * sizeof *chains);
+        if (!chains)
+            return false;
+        table.chains = chains;
+        table.n_chains = n_chains;
+    }
     table.capacity = detailed ? DETAILED_CAPACITY : USUAL_CAPACITY;
-    table.n_chains = detailed ? BLOCK_FILTER_BITS / 2 : USUAL_CAPACITY / 2;
-    table.chains = ledger_map(table.n_chains * sizeof *table.chains);
-    return table.chains != NULL;
+    return true;
+}
+
+void blocks_clear(void)
+{
+    if (table.capacity == 0)
+        return;
+    table.version++;
+    ledger_zero((void *)block_filter, sizeof block_filter);
+    ledger_zero((void *)table.chains, table.n_chains * sizeof *table.chains);
+    for (uint32_t i = 0; i * CHUNK_ENTRIES < table.n_made; i++)
+        ledger_zero(table.chunks[i], CHUNK_ENTRIES * sizeof(struct entry));
+    for (size_t i = 0; i < RECENT_SAMPLES; i++)
+        set_recent(i, 0, 0);
+    table.capacity = table.n_made = table.n_live = table.first_free = 0;
+    table.threshold = 0;
+    table.version++;
 }
 
 /* Returns 0 if the table is full. */
@@ -184,11 +207,11 @@ static uint32_t take_entry(void)
 void blocks_add(struct block block, bool from_storm, uint64_t *random)
 {
     blocks_remove(block.address); /* In case it was freed behind our back. */
-    if (table.n_live == table.capacity && table.chains)
+    if (table.n_live == table.capacity && table.capacity > 0)
         thin(random);
     if (!survives(&block.amount, random))
         return;
-    const uint32_t number = table.chains || open_table() ? take_entry() : 0;
+    const uint32_t number = table.capacity > 0 || open_table() ? take_entry() : 0;
     if (number == 0) {
         probe_count(COUNTER_UNTRACKED_MEMORY, 1);
         return;

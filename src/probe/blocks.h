@@ -13,6 +13,7 @@ enum { BLOCK_FILTER_BITS = 1 << 21, BLOCK_GRAIN_SHIFT = 4 };
 struct block {
     uintptr_t address; /* 0 for none. */
     site_id site;
+    uint32_t generation; /* The probe's, in which `site` has its meaning. Set on removal. */
     struct amount amount;
 };
 
@@ -36,5 +37,8 @@ bool blocks_may_hold(uintptr_t address);
 /* These need the ledger's lock, and keep its live totals in step. */
 void blocks_add(struct block block, bool from_storm, uint64_t *random);
 struct block blocks_remove(uintptr_t address);
+
+/* For `ledger_close`. */
+void blocks_clear(void);
 
 #endif

@@ -7,6 +7,7 @@
 #include "probe/stack.h"
 #include "probe/threads.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -23,8 +24,8 @@ enum {
     PERF_PAGE_BYTES = 4096,
 };
 
-/* Its address marks our timers' signals. */
-static char cookie;
+/* Their addresses mark our timers' signals. */
+static char cookie, summons_cookie;
 
 static int64_t read_clock(int clock)
 {
@@ -73,22 +74,76 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
         probe_count(COUNTER_TICK_ONLY_THREADS, 1);
 }
 
+/* Returns the timer, or -1. */
+static int make_timer(pid_t tid, int signal_number, void *mark)
+{
+    enum { PER_THREAD_EXACT = 6 }; /* With the thread's id, how the kernel numbers its clock. */
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = signal_number,
+                             .sigev_value.sival_ptr = mark};
+    event._sigev_un._tid = tid;
+    int timer = -1;
+    const int clock = (int)(~(unsigned)tid << 3 | PER_THREAD_EXACT);
+    const long result = raw_syscall(SYS_timer_create, clock, &event, &timer);
+    if (result != 0 && (result != -EINVAL || mark == &cookie)) /* Else the thread has ended. */
+        probe_count(COUNTER_UNSAMPLED_THREADS, 1);
+    return result == 0 ? timer : -1;
+}
+
+static void delete_timer(_Atomic int *slot)
+{
+    const int timer = atomic_exchange(slot, -1);
+    if (timer >= 0)
+        raw_syscall(SYS_timer_delete, timer);
+}
+
+int cpu_make_summons(pid_t tid, int signal_number)
+{
+    return make_timer(tid, signal_number, &summons_cookie);
+}
+
+void cpu_send_summons(int timer)
+{
+    raw_syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
+}
+
+bool cpu_is_summons(const siginfo_t *info)
+{
+    return info->si_code == SI_TIMER && info->si_value.sival_ptr == &summons_cookie;
+}
+
+/* A thread that ends or changes its signal meanwhile either deletes the timer or is seen to have.
+ */
+void cpu_summon(struct thread *thread)
+{
+    const pid_t tid = thread->tid;
+    const int signal_number = thread->signals.number;
+    if (!(probe.settings.records & RECORDS_CPU) || thread->cpu.timer >= 0)
+        return;
+    const int timer = cpu_make_summons(tid, signal_number);
+    delete_timer(&thread->cpu.summons);
+    thread->cpu.summons = timer;
+    if (!thread->is_live || thread->tid != tid || thread->signals.number != signal_number ||
+        thread->signals.parked)
+        delete_timer(&thread->cpu.summons);
+    else if (timer >= 0)
+        cpu_send_summons(timer);
+}
+
 void cpu_start(struct thread *thread, enum cpu_caller caller)
 {
     struct cpu_clock *const clock = &thread->cpu;
     if (!probe_is_active() || !(probe.settings.records & RECORDS_CPU) || clock->timer >= 0)
         return;
 
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = thread->signals.number,
-                             .sigev_value.sival_ptr = &cookie};
-    event._sigev_un._tid = thread->tid;
-    int timer = -1;
-    if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
-        probe_count(COUNTER_UNSAMPLED_THREADS, 1);
+    delete_timer(&clock->summons);
+    const int timer = make_timer(thread->tid, thread->signals.number, &cookie);
+    if (timer < 0)
+        return;
+    if (!atomic_compare_exchange_strong(&clock->timer, &(int){-1}, timer)) {
+        raw_syscall(SYS_timer_delete, timer); /* A summons came first. */
         return;
     }
-    clock->timer = timer;
     clock->started_ns = clock->covered_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     clock->random ^= probe.settings.socket_id + ((uint64_t)thread->tid << 32);
     if (is_faster_than_tick())
@@ -101,13 +156,14 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
     const uint64_t first = 1 + random_next(&clock->random) % period / tick * tick;
     const struct itimerspec schedule = {to_timespec(period), to_timespec(first)};
     raw_syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
+    if (!probe_is_active() && !probe.confined) /* Stopped meanwhile. */
+        cpu_stop(clock);
 }
 
 void cpu_stop(struct cpu_clock *clock)
 {
-    const int timer = atomic_exchange(&clock->timer, -1);
-    if (timer >= 0)
-        raw_syscall(SYS_timer_delete, timer);
+    delete_timer(&clock->timer);
+    delete_timer(&clock->summons);
     void *const page = atomic_exchange(&clock->perf_page, NULL);
     if (page)
         raw_syscall(SYS_munmap, page, PERF_PAGE_BYTES);
@@ -115,7 +171,7 @@ void cpu_stop(struct cpu_clock *clock)
 
 void cpu_forget(struct cpu_clock *clock)
 {
-    clock->timer = -1;
+    clock->timer = clock->summons = -1;
     clock->perf_fd = -1;
     clock->perf_page = NULL;
 }
@@ -123,7 +179,7 @@ void cpu_forget(struct cpu_clock *clock)
 bool cpu_owns_signal(const siginfo_t *info)
 {
     if (info->si_code == SI_TIMER)
-        return info->si_value.sival_ptr == &cookie;
+        return info->si_value.sival_ptr == &cookie || cpu_is_summons(info);
     const struct thread *thread = current_thread;
     return thread && info->si_signo == thread->signals.number && info->si_code == POLL_IN &&
            info->si_fd == thread->cpu.perf_fd;

@@ -17,7 +17,8 @@
 struct thread;
 
 struct cpu_clock {
-    _Atomic int timer; /* The kernel's id, or -1. */
+    _Atomic int timer;   /* The kernel's id, or -1. */
+    _Atomic int summons; /* Likewise. */
 
     int64_t started_ns; /* On the thread's exact clock. */
     int64_t covered_ns; /* The reading of the thread's exact clock that samples account for. */
@@ -40,6 +41,15 @@ void cpu_start(struct thread *thread, enum cpu_caller caller);
 /* As the calling thread ends: reports time that samples have missed (overdue.h). `body` is the
  * thread's function, or NULL. */
 void cpu_settle(struct thread *thread, const void *body);
+
+/* Only a thread itself can start its sampling. A summons is a timer that signals it once, as soon
+ * as it uses the CPU, so that its handler can. The first returns the timer, or -1. */
+int cpu_make_summons(pid_t tid, int signal_number);
+void cpu_send_summons(int timer);
+bool cpu_is_summons(const siginfo_t *info);
+
+/* Summons another thread that the probe follows. */
+void cpu_summon(struct thread *thread);
 
 /* May be called from any thread. */
 void cpu_stop(struct cpu_clock *clock);

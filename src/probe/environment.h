@@ -10,8 +10,28 @@
 #include "arena/executable.h"
 #include "arena/settings.h"
 
+enum environment_wish {
+    ENVIRONMENT_SILENT,   /* The library is merely linked. */
+    ENVIRONMENT_START,    /* It is preloaded, and no agent watches. */
+    ENVIRONMENT_JOIN,     /* An agent does. */
+    ENVIRONMENT_KEEP_OUT, /* WICK_AGENT is empty, or another version's. */
+};
+
 /* Reads the settings from a new program's environment, and removes what was appended to it. */
-bool environment_take_settings(char **environment, struct settings *settings);
+enum environment_wish environment_take_settings(char **environment, struct settings *settings);
+
+/* Once a new agent has started: the settings in this environment are no longer to be passed on. */
+void environment_supersede(char *const *environment);
+
+/* From the constructor: has WICK_AGENT set before `main`, as under `wick run`, so that children
+ * start no agents of their own, however they are made. For NULL it is set to be empty. */
+void environment_publish_before_main(const struct settings *settings);
+bool environment_was_published(void);
+
+/* Whether this "NAME=value" would bring the probe or its settings into a program. */
+bool environment_carries_probe(const char *variable);
+
+size_t environment_count(char *const *environment);
 
 /* The value of a variable, or NULL. Of several, the last. */
 const char *environment_value(char *const *environment, const char *name);

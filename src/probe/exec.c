@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 
 /* A longer name found along PATH is not inspected. Small, because callers' stacks may be. */
 enum { MAX_FOUND_PATH = 512 };
@@ -49,13 +50,15 @@ __attribute__((noinline)) static enum executable_kind inspect(const struct launc
 
 static int start(const struct launch *launch, char *const *environment)
 {
-    if (!probe.in_tree || !launch->path)
+    if (!launch->path)
         return launch->call(environment, launch);
 
-    const enum executable_kind kind = inspect(launch);
+    const bool follows = probe.in_tree;
+    const enum executable_kind kind = follows ? inspect(launch) : EXECUTABLE_MISSING;
     uint64_t mask;
     const bool revealed = signal_mask_reveal(&mask);
-    const int result = environment_pass(environment, kind, launch->call, launch);
+    const int result = follows ? environment_pass(environment, kind, launch->call, launch)
+                               : launch->call(environment, launch);
     if (revealed)
         signal_mask_conceal(mask);
     return result;
@@ -185,3 +188,53 @@ LIST_HOOK(execle, LIST_ENDS_WITH_ENVIRONMENT)
 SPAWN_HOOK(posix_spawn, false)
 SPAWN_HOOK(posix_spawnp, true)
 // NOLINTEND(readability-non-const-parameter)
+
+/* system and popen pass on `environ` without coming through a hook. Where that lacks the probe, it
+ * is replaced for the length of the call, but only while no other thread could notice. */
+
+struct shell_call {
+    const char *command;
+    const char *mode; /* NULL for system. */
+    FILE **stream;
+};
+
+static int call_shell(char *const *environment, const void *context)
+{
+    const struct shell_call *call = context;
+    char **const own = environ;
+    int status = 0;
+    environ = (char **)environment;
+    if (call->mode)
+        *call->stream = REAL(popen)(call->command, call->mode);
+    else
+        status = REAL(system)(call->command);
+    environ = own;
+    return status;
+}
+
+static bool may_replace_environment(void)
+{
+    return probe.in_tree && probe.settings.starter_pid != 0 && !probe.confined &&
+           __libc_single_threaded;
+}
+
+static int start_shell(const struct shell_call *call)
+{
+    const struct launch shell = {.directory = AT_FDCWD, .path = "/bin/sh"};
+    return environment_pass(environ, inspect(&shell), call_shell, call);
+}
+
+HOOK int system(const char *command)
+{
+    return may_replace_environment() ? start_shell(&(struct shell_call){.command = command})
+                                     : REAL(system)(command);
+}
+
+HOOK FILE *popen(const char *command, const char *mode)
+{
+    FILE *stream = NULL;
+    if (!may_replace_environment() || !mode)
+        return REAL(popen)(command, mode);
+    start_shell(&(struct shell_call){command, mode, &stream});
+    return stream;
+}

@@ -16,7 +16,9 @@ static bool handle(void *current, void *info, void *interrupted)
         return signal_mask_hold_back(thread, info, context);
     if (context->uc_mcontext.gregs[REG_RAX] == -EINTR)
         thread->signals.sampled_at_eintr = true;
-    if (probe_is_active())
+    if (cpu_is_summons(info))
+        cpu_start(thread, CPU_FROM_HANDLER);
+    else if (probe_is_active())
         cpu_take_sample(thread, info, context);
     signal_mask_review_in_handler(thread, context);
     return true;
@@ -26,6 +28,8 @@ static bool handle(void *current, void *info, void *interrupted)
  * stack of our own. */
 void handler_entry(int signal_number, siginfo_t *info, void *context)
 {
+    if (!current_thread && cpu_is_summons(info) && probe_is_active())
+        threads_adopt_in_handler(signal_number);
     struct thread *const thread = current_thread;
     const bool handled =
         thread ? call_on_stack(thread, info, context, handle, thread_work_stack_top(thread))

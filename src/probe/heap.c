@@ -13,6 +13,8 @@ enum {
     /* The processor's counter stands in for the clock, whose function a host may have replaced with
      * one that allocates. This makes it about a second. */
     CYCLES_PER_SECOND_SHIFT = 31,
+    /* While no heap is recorded, a thread looks again after this much, in case it has begun. */
+    IDLE_BYTES = 4096,
 };
 
 PROBE_LOCAL uint64_t heap_bytes_to_sample;
@@ -43,7 +45,8 @@ uint32_t heap_choose(size_t size, const void *caller)
 {
     const uint64_t interval = probe.settings.heap_interval;
     if (!probe.records_heap || !probe_is_active()) {
-        heap_bytes_to_sample = UINT64_MAX;
+        heap_bytes_to_sample = IDLE_BYTES;
+        random_state = 0;
         return 0;
     }
     if (random_state == 0) {
@@ -120,8 +123,10 @@ struct block heap_forget(const void *address)
 static void restore(const struct ledger_visit *visit, void *argument)
 {
     (void)visit;
+    const struct block *block = argument;
     if (ledger_lock()) {
-        blocks_add(*(const struct block *)argument, false, &random_state);
+        if (block->generation == probe.generation)
+            blocks_add(*block, false, &random_state);
         ledger_unlock();
     }
 }

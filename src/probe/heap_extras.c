@@ -64,6 +64,7 @@ static const struct rebinding extras[] = {ALLOCATING(ROW) FREEING(ROW) RESIZING(
                                           ROW(reallocarray)};
 
 static struct dl_find_object allocator;
+static bool is_bound;
 
 bool heap_extras_is_allocator(const void *code)
 {
@@ -80,28 +81,42 @@ static bool executable_has_allocator(void)
     return false;
 }
 
+/* It judges each allocation by its caller, which for a sampled one would be us. */
+static bool is_sanitizer(const struct link_map *library)
+{
+    return rebind_function(library, "__sanitizer_print_stack_trace");
+}
+
+static bool is_libc(const struct link_map *library)
+{
+    return rebind_function(library, "gnu_get_libc_version");
+}
+
+void heap_extras_bind(bool is_wanted)
+{
+    struct dl_find_object found;
+    is_bound = is_wanted && !rebind_function(_r_debug.r_map, "malloc") &&
+               _dl_find_object((void *)REAL(malloc), &found) == 0 &&
+               !is_sanitizer(found.dlfo_link_map) &&
+               rebind(found.dlfo_link_map, extras,
+                      sizeof extras / sizeof *extras - is_libc(found.dlfo_link_map));
+}
+
 void heap_extras_start(void)
 {
     struct dl_find_object found;
-    const bool is_overridden = rebind_function(_r_debug.r_map, "malloc");
-    if (!(probe.settings.records & (RECORDS_HEAP | RECORDS_MAPPINGS)) ||
+    probe.records_heap = false;
+    if (!probe.is_in_front || !(probe.settings.records & (RECORDS_HEAP | RECORDS_MAPPINGS)) ||
         _dl_find_object((void *)REAL(malloc), &found) != 0)
         return;
-    if (is_overridden || executable_has_allocator())
-        probe_count(COUNTER_OWN_ALLOCATOR, 1);
-
-    const bool is_libc = rebind_function(found.dlfo_link_map, "gnu_get_libc_version");
-    if (!is_libc)
+    if (!is_libc(found.dlfo_link_map))
         allocator = found;
-    if (!(probe.settings.records & RECORDS_HEAP))
-        return;
-    /* It judges each allocation by its caller, which for a sampled one would be us. */
-    if (rebind_function(found.dlfo_link_map, "__sanitizer_print_stack_trace")) {
+    if ((probe.settings.records & RECORDS_HEAP) && is_sanitizer(found.dlfo_link_map))
         probe_count(COUNTER_SANITIZED, 1);
-        return;
-    }
-    probe.records_heap = true;
-    if (!is_overridden &&
-        !rebind(found.dlfo_link_map, extras, sizeof extras / sizeof *extras - is_libc))
+    else
+        probe.records_heap = probe.settings.records & RECORDS_HEAP;
+
+    if (rebind_function(_r_debug.r_map, "malloc") || executable_has_allocator() ||
+        (probe.records_heap && !is_bound && !is_libc(found.dlfo_link_map)))
         probe_count(COUNTER_OWN_ALLOCATOR, 1);
 }

@@ -9,7 +9,10 @@
 
 #include <stdbool.h>
 
-/* Call from the constructor. Turns heap sampling on, or counts why it will be incomplete. */
+/* Call from the constructor. If no heap is to be recorded, the allocator is left alone. */
+void heap_extras_bind(bool is_wanted);
+
+/* Call as recording begins. Turns heap sampling on, or counts why it will be incomplete. */
 void heap_extras_start(void);
 
 /* Whether the code belongs to the allocator's library, if that is not libc. */

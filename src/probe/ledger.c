@@ -147,7 +147,7 @@ static bool open_store(void)
     return true;
 }
 
-bool ledger_lock(void)
+static bool take_lock(void)
 {
     if (!ledger.store) {
         /* A child that ran no fork handlers has its parent's arena, and must leave it alone. */
@@ -169,10 +169,46 @@ bool ledger_lock(void)
             raw_syscall(SYS_futex, &ledger.lock, FUTEX_WAIT_PRIVATE, LOCKED_WITH_WAITERS, NULL);
         break;
     }
-    if (!ledger.has_failed && (ledger.store || open_store()))
+    return true;
+}
+
+bool ledger_lock(void)
+{
+    if (!take_lock())
+        return false;
+    if (probe_is_active() && !ledger.has_failed && (ledger.store || open_store()))
         return true;
     ledger_unlock();
     return false;
+}
+
+void ledger_close(void (*empty_tables)(void))
+{
+    const uint64_t mask = signal_block_all();
+    if (take_lock()) {
+        empty_tables();
+        if (ledger.store)
+            raw_syscall(SYS_munmap, ledger.store, ledger.mapped_bytes ?: FIRST_STORE_BYTES);
+        if (ledger.index)
+            raw_syscall(SYS_munmap, ledger.index,
+                        (ledger.n_slots ?: FIRST_INDEX_SLOTS) * sizeof *ledger.index);
+        ledger.store = NULL;
+        ledger.index = NULL;
+        ledger.mapped_bytes = ledger.n_slots = ledger.n_sites = 0;
+        ledger.live_bytes = ledger.peak_bytes = 0;
+        ledger.has_failed = false;
+        ledger_unlock();
+    }
+    signal_set_mask(mask);
+}
+
+void ledger_zero(void *start, size_t size)
+{
+    if (raw_syscall(SYS_madvise, start, size, MADV_DONTNEED) == 0)
+        return;
+    /* The host has locked its memory. Whole words, for the sake of readers. */
+    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+        ((volatile uint64_t *)start)[i] = 0;
 }
 
 void ledger_unlock(void)

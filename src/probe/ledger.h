@@ -4,7 +4,9 @@
  * from the caller, and no handler, longjmp or cancellation can find the lock held. It never calls
  * the allocator, and leaves errno and the floating-point flags alone.
  *
- * A forked child starts with empty tables: what it inherits stays its parent's. */
+ * A forked child starts with empty tables: what it inherits stays its parent's. So does each new
+ * recording. A site's id kept from an earlier visit holds only if `probe.generation`, read under
+ * the lock, is still the same. */
 #ifndef WICK_PROBE_LEDGER_H
 #define WICK_PROBE_LEDGER_H
 
@@ -31,6 +33,13 @@ bool ledger_enter(ledger_work *work, void *argument);
 
 /* Marks page-aligned static memory to be zero in the child of any fork, even a raw one. */
 bool ledger_wipe_on_fork(void *start, size_t size);
+
+/* Once the probe is no longer active: waits for work under way, and forgets everything.
+ * `empty_tables` is called under the lock. */
+void ledger_close(void (*empty_tables)(void));
+
+/* Zeroes whole private pages and gives their memory back, but leaves them mapped. */
+void ledger_zero(void *start, size_t size);
 
 /* The rest is for `work`. */
 

@@ -22,6 +22,7 @@ enum change_kind {
 struct change {
     enum change_kind kind;
     struct region region;
+    uint32_t generation; /* The probe's, in which the region's site has its meaning. */
 };
 
 static void change_protection(struct region range, bool opens)
@@ -57,6 +58,10 @@ static void apply(const struct ledger_visit *visit, void *argument)
     change->region = (struct region){0};
     if (!ledger_lock())
         return;
+    if (change->generation != probe.generation) {
+        ledger_unlock();
+        return;
+    }
     if (described)
         range.site = ledger_site(described);
 
@@ -72,15 +77,21 @@ static void apply(const struct ledger_visit *visit, void *argument)
 }
 
 /* Ignores a range that the kernel is bound to refuse. */
-static struct region note(enum change_kind kind, const void *address, size_t size, site_id site)
+static struct region note_in(uint32_t generation, enum change_kind kind, const void *address,
+                             size_t size, site_id site)
 {
     const uintptr_t start = (uintptr_t)address;
     const uintptr_t end = start + ((size + PAGE_BYTES - 1) & ~(size_t)(PAGE_BYTES - 1));
-    struct change change = {kind, {start, end, site}};
+    struct change change = {kind, {start, end, site}, generation};
     if (start % PAGE_BYTES != 0 || end <= start || end >> UNWIND_ADDRESS_BITS ||
         !ledger_enter(apply, &change))
         return (struct region){0};
     return change.region;
+}
+
+static void note(enum change_kind kind, const void *address, size_t size, site_id site)
+{
+    note_in(probe.generation, kind, address, size, site);
 }
 
 static bool is_followed(const void *caller)
@@ -125,12 +136,14 @@ HOOK void *mremap(void *old_start, size_t old_size, size_t size, int flags, ...)
     void *const wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
     va_end(rest);
 
-    const struct region old =
-        regions_exist() ? note(CHANGE_REMOVE, old_start, old_size, 0) : (struct region){0};
+    const uint32_t generation = probe.generation;
+    const struct region old = regions_exist()
+                                  ? note_in(generation, CHANGE_REMOVE, old_start, old_size, 0)
+                                  : (struct region){0};
     void *const start = REAL(mremap)(old_start, old_size, size, flags, wanted);
     if (old.end != 0 && (start == MAP_FAILED || (flags & MREMAP_DONTUNMAP)))
-        note(CHANGE_PUT, old_start, old_size, old.site);
+        note_in(generation, CHANGE_PUT, old_start, old_size, old.site);
     if (start != MAP_FAILED && (old.end != 0 || ((flags & MREMAP_FIXED) && regions_exist())))
-        note(old.end != 0 ? CHANGE_PUT : CHANGE_REMOVE, start, size, old.site);
+        note_in(generation, old.end != 0 ? CHANGE_PUT : CHANGE_REMOVE, start, size, old.site);
     return start;
 }

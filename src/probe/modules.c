@@ -29,7 +29,7 @@ static _Atomic bool any_awaits_handover;
 static struct loaded permanent[MAX_PERMANENT]; /* Sorted by address. */
 static size_t n_permanent;
 static char executable_path[ARENA_PATH_BYTES];
-static const char *probe_path = "";
+static char probe_path[ARENA_PATH_BYTES];
 
 /* A module with a frame on the stack stays loaded, but a guessed address can point into one that
  * another thread is unloading. Each side raises its count and then looks at the other's. */
@@ -112,9 +112,10 @@ __attribute__((noinline)) static bool publish(const struct loaded *loaded)
     const size_t size = sizeof *record + write_path(record->path, loaded->path);
     memset(bytes + size, 0, 8);
 
+    const uint32_t generation = probe.generation;
     if (!probe_record(RECORD_MODULE, record, size))
         return false;
-    known[loaded->module.id].published_in = probe.generation;
+    known[loaded->module.id].published_in = generation;
     return true;
 }
 
@@ -123,16 +124,19 @@ static bool is_published(const struct loaded *loaded)
     return known[loaded->module.id].published_in == probe.generation;
 }
 
-static int add_permanent(struct dl_phdr_info *object, size_t size, void *unused)
+static int add_permanent(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
-    (void)unused;
+    bool *const may_be_opened = context;
     struct loaded loaded;
     if (n_permanent == MAX_PERMANENT || !describe(&loaded, object))
         return 1;
-    publish(&loaded);
     if ((uintptr_t)&probe >= loaded.module.start && (uintptr_t)&probe < loaded.module.end)
-        probe_path = loaded.path;
+        write_path(probe_path, loaded.path);
+    else if (*may_be_opened)
+        return 0;
+    /* What dlopen has added comes after the loader's own entry. */
+    *may_be_opened |= !probe.is_in_front && object->dlpi_addr == _r_debug.r_ldbase;
 
     size_t at = n_permanent++;
     for (; at > 0 && permanent[at - 1].module.start > loaded.module.start; at--)
@@ -145,7 +149,14 @@ void modules_start(void)
 {
     raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable_path,
                 sizeof executable_path - 1);
-    rebind_visit_objects(add_permanent, NULL);
+    bool may_be_opened = false;
+    rebind_visit_objects(add_permanent, &may_be_opened);
+}
+
+void modules_publish(void)
+{
+    for (size_t i = 0; i < n_permanent; i++)
+        publish(&permanent[i]);
 }
 
 void modules_after_fork(void)

@@ -10,9 +10,12 @@
 /* Takes stock of the objects that the program started with, which are never unloaded. */
 void modules_start(void);
 
+/* Describes those to a new arena. */
+void modules_publish(void);
+
 void modules_after_fork(void);
 
-/* The path that the loader has for libwick.so. */
+/* The path that the loader has for libwick.so, made absolute. */
 const char *modules_probe_path(void);
 
 /* The look-ups of one stack walk. All three functions are async-signal-safe. */

@@ -17,13 +17,23 @@
 #define PROBE_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 struct probe {
-    struct arena *arena; /* NULL if this process has not reached the agent. */
+    _Atomic bool is_active;
+    /* NULL until this process has reached an agent. After a stop it leads to memory that nobody
+     * reads, since other threads may still be writing. */
+    struct arena *arena;
+    /* The arena's address plus the logarithm of its ring's words, which must be read as one. */
+    _Atomic uintptr_t sized_arena;
     struct settings settings;
-    bool in_tree; /* The settings are valid, so the programs that we start are followed. */
+    bool in_tree;     /* The settings are valid, so the programs that we start are followed. */
+    bool is_in_front; /* Of libc (loading.h). */
+    /* Threads and signals are kept ready for sampling. That stays so from a linked program's start,
+     * or else from the first recording; until one begins, no timer is armed. */
+    bool is_following;
+    bool may_not_spawn; /* A seccomp filter tolerates recording, but not starting it. */
     bool records_heap;
     bool has_sites; /* The arena's file has room for them. */
     pid_t pid;
-    uint32_t generation; /* Counts the arenas of this process and its ancestors by fork. */
+    _Atomic uint32_t generation; /* Counts the arenas of this process and its ancestors by fork. */
     /* A seccomp filter may kill for any system call of ours, so none is made any more. */
     _Atomic bool confined;
 };
@@ -34,7 +44,7 @@ extern struct probe probe;
 
 static inline bool probe_is_active(void)
 {
-    return probe.arena && !probe.confined;
+    return probe.is_active;
 }
 
 /* False in the child of vfork, which shares our memory, or of a raw clone. */
@@ -52,10 +62,27 @@ static inline void probe_count(enum arena_counter counter, uint64_t amount)
 /* Appends a record, rounded up to whole words. Returns false if the ring is full. */
 static inline bool probe_record(enum record_type type, const void *payload, size_t size)
 {
-    return ring_push(&probe.arena->ring, probe.settings.ring_words, type, payload, (size + 7) / 8);
+    const uintptr_t sized = probe.sized_arena;
+    struct arena *const arena = (struct arena *)(sized - sized % 64);
+    return ring_push(&arena->ring, (size_t)1 << sized % 64, type, payload, (size + 7) / 8);
 }
 
 /* Starts afresh in a new process with one thread and a copy of its parent's memory. */
 void probe_after_fork(void);
+
+/* The rest is for control.c, under its lock, and is not async-signal-safe. */
+
+/* Starts following threads, unless the constructor has. Returns false if it cannot. */
+bool probe_follow_late(void);
+
+/* Joins a tree. Call it only while the probe is not active. */
+void probe_take_settings(const struct settings *settings);
+
+/* Hands the agent a new arena and starts recording. Returns false if that cannot be done. */
+bool probe_begin(void);
+
+/* Stops recording. Once the agent has read the arena, the second gives its memory back. */
+void probe_end(void);
+void probe_release_arena(void);
 
 #endif

@@ -1,5 +1,7 @@
 #include "probe/real.h"
 
+#include "probe/loading.h"
+
 static void *first_malloc(size_t size)
 {
     real_resolve();
@@ -38,9 +40,26 @@ static void *newest(const char *name, const void *oldest)
 }
 
 #define RESOLVE(name, ...) real_functions.name = dlsym(RTLD_NEXT, #name);
+#define RESOLVE_IN_LIBC(name, ...) real_functions.name = loading_libc_function(#name);
+
+/* Only once, since libc's symbols are then rebound to the hooks (loading.h). */
+static void resolve_behind_libc(void)
+{
+    if (real_functions.cond_wait)
+        return;
+    REAL_FUNCTIONS(RESOLVE_IN_LIBC, RESOLVE_IN_LIBC)
+    real_functions.first_cond_timedwait = real_functions.cond_timedwait =
+        loading_libc_function("pthread_cond_timedwait");
+    real_functions.first_cond_wait = real_functions.cond_wait =
+        loading_libc_function("pthread_cond_wait");
+}
 
 void real_resolve(void)
 {
+    if (!loading_is_in_front()) {
+        resolve_behind_libc();
+        return;
+    }
     REAL_FUNCTIONS(RESOLVE, RESOLVE)
     real_functions.first_cond_wait = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.2.5");
     real_functions.first_cond_timedwait =

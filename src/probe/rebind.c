@@ -30,14 +30,17 @@ static void *dynamic_table(const Elf64_Dyn *entries, uintptr_t bias, int64_t tag
     return (void *)(address != 0 && address < bias ? address + bias : address);
 }
 
-static Elf64_Sym *find_definition(const struct link_map *object, const char *name)
+/* Finds the default version of a function; or, given a `value`, any version that has it. */
+static Elf64_Sym *find_version(const struct link_map *object, const char *name, uint64_t value)
 {
+    enum { OLD_VERSION = 0x8000 };
     const uint32_t *header =
         object ? dynamic_table(object->l_ld, object->l_addr, DT_GNU_HASH) : NULL;
     if (!header || header[0] == 0)
         return NULL;
     Elf64_Sym *const symbols = dynamic_table(object->l_ld, object->l_addr, DT_SYMTAB);
     const char *names = dynamic_table(object->l_ld, object->l_addr, DT_STRTAB);
+    const uint16_t *versions = dynamic_table(object->l_ld, object->l_addr, DT_VERSYM);
     const uint32_t *buckets = header + 4 + 2 * (size_t)header[2];
     const uint32_t *hashes = buckets + header[0] - header[1];
 
@@ -47,9 +50,15 @@ static Elf64_Sym *find_definition(const struct link_map *object, const char *nam
     for (uint32_t i = buckets[hash % header[0]]; i != 0; i = hashes[i] & 1 ? 0 : i + 1)
         if ((hashes[i] | 1) == (hash | 1) && symbols[i].st_shndx != SHN_UNDEF &&
             ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
+            (value ? symbols[i].st_value == value : !versions || !(versions[i] & OLD_VERSION)) &&
             memcmp(names + symbols[i].st_name, name, strlen(name) + 1) == 0)
             return &symbols[i];
     return NULL;
+}
+
+static Elf64_Sym *find_definition(const struct link_map *object, const char *name)
+{
+    return find_version(object, name, 0);
 }
 
 void *rebind_function(const struct link_map *object, const char *name)
@@ -96,7 +105,7 @@ static void write_word(struct job *job, const struct dl_phdr_info *object, uint6
         return;
     if (protection & PROT_WRITE) {
         *word = value;
-    } else if (raw_syscall(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) == 0) {
+    } else if (raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection | PROT_WRITE) == 0) {
         *word = value;
         raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection);
     } else {
@@ -109,7 +118,7 @@ static void rebind_reference(struct job *job, const struct dl_phdr_info *object,
 {
     for (size_t i = 0; i < job->count; i++) {
         const struct rebinding *rebinding = &job->rebindings[i];
-        if (*slot == (uintptr_t)*rebinding->real &&
+        if (*rebinding->real && *slot == (uintptr_t)*rebinding->real &&
             memcmp(name, rebinding->name, strlen(rebinding->name) + 1) == 0)
             write_word(job, object, slot, (uintptr_t)rebinding->hook);
     }
@@ -167,10 +176,12 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
                      dynamic_value(entries, DT_RELACOUNT));
     visit_references(job, object, entries, DT_JMPREL, DT_PLTRELSZ, 0);
     for (size_t i = 0; entries == job->library->l_ld && i < job->count; i++) {
-        Elf64_Sym *const symbol = find_definition(job->library, job->rebindings[i].name);
-        if (symbol)
+        const struct rebinding *rebinding = &job->rebindings[i];
+        const uint64_t value = (uintptr_t)*rebinding->real - object->dlpi_addr;
+        for (Elf64_Sym *symbol; *rebinding->real && !job->has_failed &&
+                                (symbol = find_version(job->library, rebinding->name, value));)
             write_word(job, object, &symbol->st_value,
-                       (uintptr_t)job->rebindings[i].hook - object->dlpi_addr);
+                       (uintptr_t)rebinding->hook - object->dlpi_addr);
     }
     return 0;
 }

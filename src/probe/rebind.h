@@ -1,5 +1,5 @@
 /* rebind.h: stands hooks in front of one library's functions, without exporting them.
- * For the constructor only: it writes to the loader's tables, so there must be one thread. */
+ * For the constructor only: it writes to the loader's tables, so no other thread may be loading. */
 #ifndef WICK_PROBE_REBIND_H
 #define WICK_PROBE_REBIND_H
 

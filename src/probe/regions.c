@@ -127,3 +127,8 @@ struct region regions_first(uintptr_t start, uintptr_t end)
     return (struct region){found->start > start ? found->start : start,
                            found->end < end ? found->end : end, found->site};
 }
+
+void regions_clear(void)
+{
+    regions.count = regions.n_reserved = 0;
+}

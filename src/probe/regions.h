@@ -28,4 +28,7 @@ void regions_remove(uintptr_t start, uintptr_t end);
 /* The first part of a region that lies within the range. Its `end` is 0 if there is none. */
 struct region regions_first(uintptr_t start, uintptr_t end);
 
+/* For `ledger_close`. */
+void regions_clear(void);
+
 #endif

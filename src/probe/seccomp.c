@@ -53,6 +53,13 @@ static const uint16_t probe_calls[] = {
     SYS_timer_settime,
 };
 
+/* And those that only starting an agent needs: the probe's, and the first of the agent's. */
+static const uint16_t spawn_calls[] = {
+    SYS_accept4,     SYS_getdents64, SYS_read,   SYS_bind,  SYS_clone,
+    SYS_close_range, SYS_dup3,       SYS_execve, SYS_exit,  SYS_kill,
+    SYS_listen,      SYS_pipe2,      SYS_poll,   SYS_wait4, SYS_writev,
+};
+
 static bool is_harmless(uint32_t verdict, uint32_t call)
 {
     const uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
@@ -112,11 +119,17 @@ static bool tolerates_probe(const struct sock_fprog *program)
 /* `program` is NULL for the strict mode. */
 __attribute__((noinline)) static void before_filter(const struct sock_fprog *program)
 {
-    if (!probe.in_tree || probe.confined || (program && tolerates_probe(program)))
+    if (probe.confined)
         return;
-    const bool has_timers = probe_owns_process();
+    if (program && tolerates_probe(program)) {
+        for (size_t i = 0; i < sizeof spawn_calls / sizeof *spawn_calls; i++)
+            probe.may_not_spawn |= !tolerates(program, spawn_calls[i]);
+        return;
+    }
+    const bool has_timers = probe_is_active() && probe_owns_process();
     probe_count(COUNTER_SECCOMP_STOPS, 1);
     probe.confined = true;
+    probe.is_active = false;
     if (has_timers)
         threads_stop_all();
 }

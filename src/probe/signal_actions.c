@@ -82,6 +82,16 @@ bool signal_claim(int signal_number)
     return true;
 }
 
+bool signal_claim_first(void)
+{
+    struct sigaction action;
+    if (__sigaction(SIGNAL_PRIMARY, NULL, &action) == 0 && action_has_handler(&action)) {
+        host_handler_notice(SIGNAL_PRIMARY, &action);
+        contested = true;
+    }
+    return signal_claim(contested ? SIGNAL_SPARE : SIGNAL_PRIMARY);
+}
+
 static void hand_back_primary_if_unused(void)
 {
     if (contested && threads_on_primary == 0 && atomic_exchange(&primary.claimed, false))
@@ -182,7 +192,7 @@ HOOK int sigaction(int signal_number, const struct sigaction *action, struct sig
         host_handler_notice(signal_number, action);
     if (is_claimed(signal_number))
         return set_claimed_action(signal_number, action, old);
-    if (!probe.in_tree)
+    if (!probe.is_following)
         return REAL(sigaction)(signal_number, action, old);
     return host_handler_set(signal_number, action, old);
 }

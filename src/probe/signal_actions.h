@@ -28,6 +28,9 @@ static inline uint64_t *signal_bits(const sigset_t *set)
 /* Installs the probe's handler, unless it is installed already. */
 bool signal_claim(int signal_number);
 
+/* The same for the primary signal; or for the spare, if the host handles the primary already. */
+bool signal_claim_first(void);
+
 void signal_contest_primary(void);
 bool signal_primary_is_contested(void);
 

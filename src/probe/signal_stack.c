@@ -11,8 +11,10 @@ static const stack_t no_stack = {.ss_flags = SS_DISABLE};
 void signal_stack_install(struct thread *thread)
 {
     const stack_t ours = {.ss_sp = thread_signal_stack(thread), .ss_size = SIGNAL_STACK_BYTES};
-    raw_syscall(SYS_sigaltstack, &ours, NULL);
-    thread->host_stack = no_stack;
+    /* A thread that was followed late may have set one. */
+    if (raw_syscall(SYS_sigaltstack, &ours, &thread->host_stack) != 0 ||
+        thread->host_stack.ss_sp == ours.ss_sp)
+        thread->host_stack = no_stack;
 }
 
 bool signal_stack_remove(struct thread *thread)

@@ -2,6 +2,7 @@
 
 #include "probe/labels.h"
 #include "probe/real.h"
+#include "probe/signal_actions.h"
 #include "probe/signal_stack.h"
 #include "probe/waits.h"
 
@@ -18,6 +19,8 @@ enum {
     PAGE_BYTES = 4096,
     /* The kernel keeps other mappings further than this from the main stack, limit or not. */
     MAX_KNOWN_MAIN_STACK = 64 * 1024 * 1024,
+    KEYS_WITHOUT_ALLOCATION =
+        32, /* glibc keeps the values of the first keys in the thread itself. */
 };
 
 extern void *__libc_stack_end;
@@ -26,6 +29,7 @@ PROBE_LOCAL struct thread *current_thread;
 
 static pthread_key_t exit_key;
 static bool following;
+static PROBE_LOCAL bool has_ended; /* A late summons must not bring the thread back. */
 
 static struct thread *_Atomic all_made;
 
@@ -100,9 +104,12 @@ static void end_thread(void *value)
     if (waits_are_deferred)
         waits_flush(NULL);
     cpu_settle(thread, (const void *)thread->body.posix);
+    has_ended = true;
+    thread->is_live = false;
     cpu_stop(&thread->cpu);
     current_thread = NULL;
     atomic_signal_fence(memory_order_seq_cst);
+    cpu_stop(&thread->cpu); /* In case a summons came in between. */
     labels_end_thread(thread);
     signal_mask_end_thread(thread);
     if (signal_stack_remove(thread))
@@ -116,11 +123,14 @@ static void begin_thread(struct thread *thread)
     thread->tid = (pid_t)raw_syscall(SYS_gettid);
     thread->destructor_rounds = 0;
     thread->name.uses_left = 0;
-    /* The key is among a process's first, so this allocates nothing. */
     pthread_setspecific(exit_key, thread);
     signal_stack_install(thread);
     current_thread = thread;
+    const uint32_t generation = probe_is_active() ? probe.generation : 0;
     signal_mask_begin_thread(thread);
+    thread->is_live = true;
+    if (generation != probe.generation) /* Recording may have begun, and passed this thread over. */
+        cpu_start(thread, CPU_FROM_HOOK);
 }
 
 /* Bounds a new thread's stack. glibc puts the thread's descriptor within the top two pages. */
@@ -151,11 +161,11 @@ static int run_c11_thread(void *value)
 /* Returns the state for a thread about to be made, or NULL if it is to run unobserved. */
 static struct thread *prepare(const pthread_attr_t *attributes, void *argument)
 {
-    if (!following || !probe_is_active())
+    if (!following || probe.confined)
         return NULL;
     if (!probe_owns_process()) /* The child of a raw clone, which ran no fork handlers. */
         probe_after_fork();
-    struct thread *const thread = probe.arena ? acquire() : NULL;
+    struct thread *const thread = acquire();
     if (!thread)
         return NULL;
 
@@ -204,12 +214,16 @@ HOOK int thrd_create(thrd_t *handle, thrd_start_t body, void *argument)
     return result;
 }
 
-void threads_start(void)
+/* Only the main thread's stack is known. Another's is read through the kernel. */
+static struct thread *acquire_for_caller(void)
 {
-    following = pthread_key_create(&exit_key, end_thread) == 0;
-    struct thread *const thread = following ? acquire() : NULL;
+    struct thread *const thread = following && !has_ended ? threads_borrow() : NULL;
     if (!thread)
-        return;
+        return NULL;
+    thread->body.posix = NULL;
+    signal_mask_inherit(thread, NULL);
+    if (thread->tid != probe.pid)
+        return thread;
 
     struct rlimit limit = {0};
     raw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
@@ -217,8 +231,55 @@ void threads_start(void)
     thread->stack_start =
         thread->stack_end -
         (limit.rlim_cur < MAX_KNOWN_MAIN_STACK ? limit.rlim_cur : MAX_KNOWN_MAIN_STACK);
-    signal_mask_inherit(thread, NULL);
-    begin_thread(thread);
+    return thread;
+}
+
+void threads_adopt_caller(void)
+{
+    struct thread *const thread = acquire_for_caller();
+    if (thread)
+        begin_thread(thread);
+}
+
+/* The return from a handler restores the signal stack, so the thread goes without ours. */
+void threads_adopt_in_handler(int signal_number)
+{
+    struct thread *const thread = acquire_for_caller();
+    if (!thread)
+        return;
+    if (signal_number != SIGNAL_PRIMARY || !signal_join_primary()) {
+        signal_claim(SIGNAL_SPARE);
+        thread->signals.number = SIGNAL_SPARE;
+    }
+    thread->host_stack = (stack_t){.ss_flags = SS_DISABLE};
+    thread->destructor_rounds = 0;
+    if (exit_key < KEYS_WITHOUT_ALLOCATION)
+        pthread_setspecific(exit_key, thread);
+    current_thread = thread;
+    thread->is_live = true;
+}
+
+void threads_start(void)
+{
+    following = pthread_key_create(&exit_key, end_thread) == 0;
+    threads_adopt_caller();
+}
+
+bool threads_follows(pid_t tid)
+{
+    for (const struct thread *thread = all_made; thread; thread = thread->next_made)
+        if (thread->is_live && thread->tid == tid)
+            return true;
+    return false;
+}
+
+void threads_sample_all(void)
+{
+    for (struct thread *thread = all_made; thread; thread = thread->next_made)
+        if (thread != current_thread && thread->is_live)
+            cpu_summon(thread);
+    if (current_thread && !current_thread->signals.parked)
+        cpu_start(current_thread, CPU_FROM_HOOK);
 }
 
 void threads_after_fork(void)
@@ -229,6 +290,7 @@ void threads_after_fork(void)
         cpu_forget(&thread->cpu);
         for (size_t i = 0; thread->has_deferred && i < DEFERRED_WAITS; i++)
             thread->deferred[i].is_set = false;
+        thread->is_live = thread == current_thread;
         if (thread != current_thread)
             release(thread);
     }

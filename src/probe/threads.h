@@ -44,6 +44,7 @@ struct deferred_wait {
  * few pages that samples touch become resident. Mappings are reused and never unmapped. */
 struct thread {
     pid_t tid;
+    _Atomic bool is_live; /* It belongs to a running thread, whose signal is open. */
     struct thread_signals signals;
     struct cpu_clock cpu;
     struct thread_name name;
@@ -82,8 +83,17 @@ static inline void *thread_signal_stack(struct thread *thread)
     return (char *)thread - WORK_STACK_BYTES - SIGNAL_STACK_BYTES;
 }
 
-/* Follows the main thread, and from now on every new one. */
+/* Follows the calling thread, and from now on every new one. */
 void threads_start(void);
+
+/* Both follow a calling thread that was not so far. The second is async-signal-safe. */
+void threads_adopt_caller(void);
+void threads_adopt_in_handler(int signal_number);
+
+bool threads_follows(pid_t tid);
+
+/* As recording begins: has every followed thread start its sampling. */
+void threads_sample_all(void);
 
 void threads_after_fork(void);
 

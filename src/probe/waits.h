@@ -11,7 +11,7 @@
 /* Whether `waits_flush` has anything to do. */
 extern __attribute__((visibility("hidden"))) PROBE_LOCAL bool waits_are_deferred;
 
-/* Call from the constructor. */
+/* Call as recording begins. */
 void waits_start(void);
 void waits_after_fork(void);
 

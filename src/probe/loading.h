@@ -1,0 +1,26 @@
+/* loading.h: where the loader has put libwick.so, and what follows from it.
+ *
+ * Preloaded, or linked by the executable, it stands in front of libc and every hook is called.
+ * Opened by dlopen or needed only by another library, it lies behind libc and none is. Then the
+ * hooks for threads, signals and exec are bound in by hand (rebind.h). Those for memory and locks
+ * are not: a block or a lock would be seen at one end of its life only. */
+#ifndef WICK_PROBE_LOADING_H
+#define WICK_PROBE_LOADING_H
+
+#include <stdbool.h>
+
+bool loading_is_in_front(void);
+
+/* Whether another copy of the library was loaded earlier. */
+bool loading_is_duplicate(void);
+
+/* Whether the executable is the wick command. */
+bool loading_is_into_wick(void);
+
+/* libc's own definition of a function, whatever stands in front of it; or NULL. */
+void *loading_libc_function(const char *name);
+
+/* For the constructor, behind libc. */
+void loading_bind_hooks(void);
+
+#endif
