@@ -94,7 +94,7 @@ def test_calls_with_no_profiling(build, tmp_path):
     run(build(FAULTS, *LINK), "off", tmp_path)
 
 
-@pytest.mark.parametrize("scenario", ["misuse", "storm", "confined"])
+@pytest.mark.parametrize("scenario", ["misuse", "storm", "restart", "confined"])
 def test_hard_conditions(play, scenario):
     play(scenario, "cpu", FAULTS)
 

@@ -15,6 +15,7 @@
 #include <sys/time.h>
 #include <sys/un.h>
 #include <sys/wait.h>
+#include <wick/control.h>
 
 static struct wick_bytes bytes;
 
@@ -90,6 +91,18 @@ static void misuse(void)
     FAILS(wick_capture_reset(closed, &err), WICK_ERR_ARGUMENT, "closed");
     OK(wick_capture_reset(capture, &err));
     CHECK(errno == EDOM);
+}
+
+static void restart(void)
+{
+    struct wick_capture *old = NULL;
+    for (int i = 0; i < WICK_CAPTURE_MAX_OPEN; i++)
+        old = open_kind("cpu");
+    OK(wick_stop(&err));
+    FAILS(wick_capture_take(old, &bytes, &err), WICK_ERR_NOT_RUNNING, "wick_start");
+    OK(wick_start(NULL, &err));
+    FAILS(wick_capture_take(old, &bytes, &err), WICK_ERR_ARGUMENT, "restart");
+    save(open_kind("cpu"), "new");
 }
 
 static void on_alarm(int number)
@@ -223,6 +236,7 @@ int main(int argc, char **argv)
                                                 {"tight_limits", tight_limits},
                                                 {"dead_agent", dead_agent},
                                                 {"confined", confined},
+                                                {"restart", restart},
                                                 {0}};
     return play(scenarios, argc, argv);
 }
