@@ -114,8 +114,12 @@ struct span_thread *span_thread_prepare(void)
     pthread_setspecific(exit_key, thread);
     forget_arena(thread);
     thread->first_serial = thread->last_serial + 1;
-    thread->index = span_index_hold();
-    thread->generation = thread->index ? thread->index->generation : probe.generation;
+    /* A failure holds for this arena, unless it was only not yet recording. */
+    const uint32_t generation = probe.generation;
+    if (probe_is_active()) {
+        thread->index = span_index_hold();
+        thread->generation = thread->index ? thread->index->generation : generation;
+    }
     thread->is_busy = false;
     errno = saved_errno;
     return thread;

@@ -164,6 +164,16 @@ def test_a_span_open_across_a_fork_ends_in_the_parent_only(play):
     assert not faults(profile)
 
 
+def test_each_start_has_only_its_own_spans(program, tmp_path):
+    run(program, "restarted", cwd=tmp_path)
+    for number in range(3):
+        profile = only_profile(tmp_path / str(number), "spans")
+        own = {path: count for path, count in totals(profile).items()
+               if not path.endswith(("outer", "inner"))}
+        assert own == {"restarted;once;within": number + 1}
+        assert not faults(profile)
+
+
 def test_totals_survive_a_kill(play):
     assert totals(play("killed", status=None)[0], key=leaf) == {"doomed": 1234}
 

@@ -377,6 +377,37 @@ static void forked(void)
     wick_span_profile_free(profile);
 }
 
+static void *make_until(void *is_over)
+{
+    while (!*(_Atomic int *)is_over)
+        make_many(&(long){10});
+    return NULL;
+}
+
+/* Another thread, older than the profiling, makes spans throughout. */
+static void restarted(void)
+{
+    _Atomic int is_over = 0;
+    pthread_t thread;
+    struct wick_span open = {{0}};
+    CHECK(pthread_create(&thread, NULL, make_until, &is_over) == 0);
+    for (int i = 0; i < 3; i++) {
+        const struct wick_options options = {
+            .size = sizeof options, .output = (char[]){(char)('0' + i), '\0'}, .profiles = "spans"};
+        struct wick_error err;
+        if (wick_start(&options, &err) != WICK_OK)
+            fprintf(stderr, "%s\n", err.message);
+        for (int n = 0; n <= i; n++)
+            once("within");
+        wick_span_end(open);
+        open = wick_span_begin("across");
+        CHECK(wick_stop(NULL) == WICK_OK);
+        once("between");
+    }
+    is_over = 1;
+    pthread_join(thread, NULL);
+}
+
 static void killed(void)
 {
     for (int i = 0; i < 1234; i++)
@@ -398,11 +429,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"nest", nest},         {"shapes", shapes}, {"names", names},
-                  {"labels", labels},     {"many", many},     {"flood", flood},
-                  {"misuse", misuse},     {"forked", forked}, {"overhead", deep_overhead},
-                  {"separate", separate}, {"killed", killed}, {"off", off},
-                  {"requests", requests}};
+    } scenes[] = {{"nest", nest},           {"shapes", shapes},    {"names", names},
+                  {"labels", labels},       {"many", many},        {"flood", flood},
+                  {"misuse", misuse},       {"forked", forked},    {"overhead", deep_overhead},
+                  {"separate", separate},   {"killed", killed},    {"off", off},
+                  {"restarted", restarted}, {"requests", requests}};
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();
