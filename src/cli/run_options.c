@@ -15,8 +15,8 @@ const struct command_option run_option_output = {
 static const struct command_option option_profiles = {
     .name = "profiles",
     .value = "KIND,...",
-    .help = "record only some of cpu, heap, allocs, peak, mapped, block, mutex, wall and threads "
-            "(default: all)",
+    .help = "record only some of cpu, heap, allocs, peak, mapped, block, mutex, wall, threads, "
+            "spans and custom (default: all)",
     .variable = "WICK_PROFILES",
 };
 
