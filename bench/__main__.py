@@ -4,7 +4,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, dump, heap, locks, memory, process, profiles, sample, thread, wall
+from . import agent, dump, heap, idle, labels, locks, memory, process, profiles, sample, spans
+from . import thread, wall
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -15,6 +16,9 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "memory": memory.measure,
     "heap": heap.measure,
     "locks": locks.measure,
+    "labels": labels.measure,
+    "spans": spans.measure,
+    "idle": idle.measure,
     "agent": agent.measure,
     "wall": wall.measure,
     "dump": dump.measure,

@@ -106,13 +106,14 @@ def test_program_overwritten_after_it_ran(steps, library, home):
 def test_generated_code(steps, tmp_path, stale):
     with Running(tmp_path, steps, "pids", "jit") as running:
         path = Path(f"/tmp/perf-{running.command.pid}.map")
-        path.write_text(f"{running.line()} LazyCompile:*fib app.js:3\n")
+        path.write_text(f"{running.line()} LazyCompile:*fib app.js:3\nbad line\n")
         running.callback(path.unlink)
         if stale:
             os.utime(path, (0, path.stat().st_mtime - 3600))
         running.proceed()
         profile = running.profile()
     assert_burned(profile, "[generated code]" if stale else "LazyCompile:*fib app.js:3", "main")
+    assert stale != any("perf-PID.map were malformed" in comment for comment in profile.comments)
 
 
 def test_inlined_frames(steps, tmp_path):
