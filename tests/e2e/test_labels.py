@@ -16,13 +16,13 @@ from support import BUILD, ROOT, WICK, run, top, wick
 
 BLOCK = 16 << 20
 OWN_KEYS = {"pid", "process", "thread"}
+LINK = (f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lwick")
 KINDS = "cpu,heap,allocs,peak,mapped,block,mutex,wall,threads"
 
 
 @pytest.fixture(scope="module")
 def program(build):
-    return build("labels_scenes.c", f"-I{ROOT}/include", f"-L{BUILD}/lib",
-                 f"-Wl,-rpath,{BUILD}/lib", "-lwick")
+    return build("labels_scenes.c", *LINK)
 
 
 def play(program, folder, scene, kinds=KINDS):
@@ -48,7 +48,7 @@ def cases(folder):
     found = {}
     for sample in only_profile(folder, "heap").samples:
         if "hold" in sample.names:
-            assert sample.labels["thread"] == "labels_scenes"
+            assert sample.labels["thread"].startswith("labels_")
             labels = {key: sample.labels[key] for key in sample.labels.keys() - OWN_KEYS}
             found[labels.pop("case")] = labels
     return found
@@ -153,3 +153,9 @@ def test_sleeping_threads_show_their_labels(program, tmp_path):
 
 def test_nothing_is_kept_without_profiling(program):
     run(program, "unprofiled")
+
+
+def test_sets_outlast_a_restart(build, tmp_path):
+    run(build("labels_restart.c", *LINK), tmp_path / "first", tmp_path / "second")
+    assert cases(tmp_path / "first") == {"saved": {"job": "saved"}}
+    assert cases(tmp_path / "second") == {"fresh": {}, "saved": {"job": "saved"}}
