@@ -226,8 +226,6 @@ void dump_free(struct dump *dump)
     vec_free(&dump->groups);
     vec_free(&dump->deadlocks);
     remote_close(dump->remote);
-    vec_for_each (binary, &dump->binaries.all)
-        symbolizer_close((*binary)->symbolizer);
     binaries_free(&dump->binaries);
     interner_free(&dump->texts);
 }
