@@ -18,7 +18,7 @@ static uint64_t find_arena(FILE *maps)
     size_t room = 0;
     uint64_t start = 0;
     while (start == 0 && getline(&line, &room, maps) > 0)
-        if (strstr(line, " rw-s 00000000 ") && strstr(line, " /memfd:wick (deleted)\n"))
+        if (strstr(line, " rw-s 00000000 ") && strstr(line, " /memfd:wick-"))
             start = strtoull(line, NULL, 16);
     free(line);
     return start;
