@@ -9,7 +9,8 @@ from support import BUILD, PROGRAMS, ROOT, WICK, needs_root, run, top, wick
 
 LIB = BUILD / "lib"
 LIBRARY = LIB / "libwick.so"
-LINKED = (f"-I{ROOT / 'include'}", f"-L{LIB}", f"-Wl,-rpath,{LIB}", "-lwick")
+LINKED = ("-fno-ipa-icf", f"-I{ROOT / 'include'}",
+          f"-L{LIB}", f"-Wl,-rpath,{LIB}", "-lwick")
 BURN_NS = 200e6
 LEAK_BYTES = 64 << 20
 

@@ -16,7 +16,7 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : fail(#condition, __LINE__))
 #define BURNER(name)                                              \
-    __attribute__((noipa)) static void name(void)                 \
+    __attribute__((noinline)) static void name(void)              \
     {                                                             \
         for (const double end = cpu_s() + BURN_S; cpu_s() < end;) \
             for (volatile int i = 0; i < 10000; i++)              \
@@ -51,12 +51,12 @@ BURNER(burn_again)
 BURNER(burn_in_thread)
 BURNER(burn_in_child)
 
-__attribute__((noipa)) static void leak_first(void)
+__attribute__((noinline)) static void leak_first(void)
 {
     kept = malloc(LEAK_BYTES);
 }
 
-__attribute__((noipa)) static void leak_again(void)
+__attribute__((noinline)) static void leak_again(void)
 {
     kept = malloc(LEAK_BYTES);
 }
