@@ -15,6 +15,7 @@ enum wick_status {
     WICK_ERR_ARGUMENT = 5,    /* The caller asked for something that makes no sense. */
     WICK_ERR_NOT_FOUND = 6,   /* No such sample type, function or file. */
     WICK_ERR_NOT_RUNNING = 7, /* No profiling runs. */
+    WICK_ERR_BUSY = 8,        /* What was asked for is under way already. */
 };
 
 /* The size of this struct never changes. */

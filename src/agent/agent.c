@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/control.h"
 #include "agent/detach.h"
 #include "agent/recording.h"
 #include "agent/requests.h"
@@ -32,6 +33,7 @@ struct agent {
     struct collector *collector;
     struct tree tree;
     struct recording recording;
+    struct parts parts;
     struct watch link;
     struct watch signals;
     struct watch starter_exit; /* A pidfd, where a probe started the agent and one could be had. */
@@ -150,7 +152,8 @@ static void write_profiles(struct agent *agent)
 {
     report(agent, AGENT_WRITING, 0, "");
     recording_write(&agent->recording,
-                    &(struct recording_window){.kernel_cpu_ns = agent->request.kernel_cpu_ns,
+                    &(struct recording_window){.delivery = agent->parts.delivery,
+                                               .kernel_cpu_ns = agent->request.kernel_cpu_ns,
                                                .n_outliving = agent->n_outliving,
                                                .tell = report_file,
                                                .context = agent});
@@ -211,6 +214,17 @@ static bool set_up(struct agent *agent, int listener)
     return recording_open(&agent->recording, agent->plan, agent->directory, agent->collector);
 }
 
+static int start_services(struct agent *agent, struct wick_error *err)
+{
+    struct parts *const parts = &agent->parts;
+    *parts = (struct parts){agent->plan,  agent->directory,  &agent->loop, agent->collector,
+                            &agent->tree, &agent->recording, NULL,         NULL};
+    parts->schedule = schedule_start(parts);
+    if (!parts->schedule)
+        return wick_fail_errno(err, "cannot start the schedule");
+    return endpoint_start(parts, err) ?: control_start(parts, err) ?: delivery_open(&agent->plan->delivery, agent->directory, &parts->delivery, err);
+}
+
 static _Noreturn void run(struct plan *plan, const struct directory *directory, int listener,
                           int link)
 {
@@ -229,6 +243,11 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
                            .drain_interval_ns = MIN_DRAIN_INTERVAL_NS};
     if (!set_up(&agent, listener))
         _exit(EXIT_FAILURE);
+    struct wick_error err;
+    if (start_services(&agent, &err) != WICK_OK) {
+        report(&agent, AGENT_FAILED, 0, err.message);
+        _exit(EXIT_FAILURE);
+    }
     report(&agent, AGENT_STARTED, getpid(), "");
     if (plan->settings.starter_pid != 0)
         watch_starter(&agent, (pid_t)plan->settings.starter_pid);
@@ -236,7 +255,10 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
     watch_tree(&agent);
     agent.n_outliving = agent.tree.members.count;
     tree_close(&agent.tree);
+    control_finish();
+    endpoint_finish();
     write_profiles(&agent);
+    delivery_finish(agent.parts.delivery);
     _exit(EXIT_SUCCESS);
 }
 
@@ -259,6 +281,10 @@ int agent_start(struct plan *plan, const struct directory *directory, int *link,
         close(*link);
         return wick_fail(err, WICK_ERR_SYSTEM,
                          "the agent could not start; raise `ulimit -n` and `ulimit -u`");
+    }
+    if (started.news == AGENT_FAILED) {
+        close(*link);
+        return wick_fail(err, WICK_ERR_SYSTEM, "%s", started.text);
     }
     plan->settings.agent_pid = (uint64_t)started.number;
     return WICK_OK;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 bool loop_open(struct loop *loop)
@@ -27,6 +28,32 @@ void loop_remove(const struct loop *loop, struct watch *watch)
     epoll_ctl(loop->epoll, EPOLL_CTL_DEL, watch->fd, NULL);
     close(watch->fd);
     watch->fd = -1;
+}
+
+static void read_alarm(void *context)
+{
+    const struct alarm *alarm = context;
+    uint64_t expiries;
+    if (read(alarm->watch.fd, &expiries, sizeof expiries) > 0)
+        alarm->ring(alarm->context);
+}
+
+bool loop_add_alarm(const struct loop *loop, struct alarm *alarm, void (*ring)(void *context),
+                    void *context)
+{
+    const int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    *alarm = (struct alarm){{fd, read_alarm, alarm}, ring, context};
+    return loop_add(loop, &alarm->watch);
+}
+
+void alarm_set(const struct alarm *alarm, int64_t deadline_ns)
+{
+    struct itimerspec time = {0};
+    if (deadline_ns <= 0)
+        time.it_value.tv_nsec = 1;
+    else if (deadline_ns != INT64_MAX)
+        time.it_value = (struct timespec){deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
+    timerfd_settime(alarm->watch.fd, TFD_TIMER_ABSTIME, &time, NULL);
 }
 
 void loop_wait(const struct loop *loop, int64_t deadline_ns)

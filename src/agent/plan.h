@@ -2,9 +2,13 @@
 #ifndef WICK_AGENT_PLAN_H
 #define WICK_AGENT_PLAN_H
 
+#include "agent/endpoint.h"
+#include "agent/schedule.h"
 #include "arena/settings.h"
 #include "base/error.h"
 #include "collect/kind.h"
+#include "export/delivery.h"
+#include "export/retention.h"
 
 enum {
     DEFAULT_HZ = 100,
@@ -24,6 +28,11 @@ struct plan {
     int64_t wall_hz;
     bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
     bool keeps_own_frames;
+    struct schedule_plan schedule;
+    struct retention_plan retention;
+    struct endpoint_plan endpoint;
+    struct delivery_plan delivery;
+    const char *program; /* The command's name. */
 
     /* Filled in by `plan_settle`. */
     struct settings settings;

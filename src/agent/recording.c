@@ -118,6 +118,7 @@ static bool write_kind(const struct recording *recording, const struct recording
         struct wick_error err;
         char path[PATH_MAX];
         add_caveats(recording, window, kind, profile);
+        delivery_add(window->delivery, kind->name, profile);
         const bool was_written =
             directory_write(recording->directory, kind->name, profile, path, &err) == WICK_OK;
         window->tell(window->context, was_written, place_of(kind),

@@ -22,6 +22,7 @@ struct recording {
 
 /* What the agent knows of a window that ends, and who is told of each file. */
 struct recording_window {
+    struct delivery *delivery;
     int64_t kernel_cpu_ns; /* The kernel's count for the run, to compare with; or 0. */
     size_t n_outliving;    /* Processes still running when the agent had to finish. */
 

@@ -1,8 +1,9 @@
-wick_module(cli SOURCES arguments.c gate.c help.c input_options.c inputs.c message.c output.c
-            progress.c USES collect input report export)
+# An archive, so that a unit test takes only the part that it calls.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+wick_module(cli SOURCES ${sources} USES agent collect input report export)
 
-add_executable(wick main.c agent.c convert.c info.c run.c run_options.c summary.c top.c tree.c
-                    function_command.c list.c peek.c symbolize.c threads.c threads_print.c)
-target_link_libraries(wick PRIVATE wick_cli wick_agent)
+add_executable(wick main.c)
+target_link_libraries(wick PRIVATE wick_cli)
 target_link_options(wick PRIVATE LINKER:--export-dynamic-symbol=wick_command_marker)
 add_dependencies(wick wick_probe)

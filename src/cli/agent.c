@@ -16,7 +16,7 @@ static int run(const struct arguments *arguments)
     if (starter <= 0 || starter > INT_MAX)
         return cli_usage_error(&command_agent, "'%s' is no pid", arguments->operands[0]);
     struct plan plan;
-    const int usage = run_options_read(arguments, &plan);
+    const int usage = run_options_read(arguments, arguments->operands[1], &plan);
     if (usage != 0)
         return usage;
 

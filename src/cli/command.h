@@ -61,6 +61,10 @@ extern const struct command command_list;
 extern const struct command command_peek;
 extern const struct command command_symbolize;
 extern const struct command command_threads;
+extern const struct command command_push;
+extern const struct command command_capture;
+extern const struct command command_ctl;
+extern const struct command command_ps;
 
 /* The last value given, on the command line or else in the variable; NULL if there is none. */
 const char *arguments_text(const struct arguments *arguments, const struct command_option *option);

@@ -13,7 +13,7 @@ static int run(const struct arguments *arguments)
 
     if (arguments->n_operands == 0)
         return cli_usage_error(&command_run, "name the command to run: wick run -- ./server");
-    const int usage = run_options_read(arguments, &plan);
+    const int usage = run_options_read(arguments, command[0], &plan);
     if (usage != 0)
         return usage;
 

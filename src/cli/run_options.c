@@ -3,6 +3,10 @@
 #include "base/clock.h"
 #include "base/moment.h"
 #include "base/units.h"
+#include "cli/delivery_options.h"
+#include "cli/endpoint_options.h"
+#include "cli/retention_options.h"
+#include "cli/schedule_options.h"
 
 const struct command_option run_option_output = {
     .name = "output",
@@ -61,15 +65,25 @@ const struct command_option run_option_quiet = {
     .variable = "WICK_QUIET",
 };
 
-const struct command_option *const run_options[] = {
-    &run_option_output,    &option_profiles,        &option_hz,
-    &option_heap_interval, &option_block_threshold, &option_wall_hz,
-    &option_own_frames,    &run_option_quiet,       NULL};
+const struct command_option *const run_options[] = {&run_option_output,
+                                                    &option_profiles,
+                                                    &option_hz,
+                                                    &option_heap_interval,
+                                                    &option_block_threshold,
+                                                    &option_wall_hz,
+                                                    &option_own_frames,
+                                                    &run_option_quiet,
+                                                    SCHEDULE_OPTIONS,
+                                                    RETENTION_OPTIONS,
+                                                    ENDPOINT_OPTIONS,
+                                                    DELIVERY_OPTIONS,
+                                                    NULL};
 
-int run_options_read(const struct arguments *arguments, struct plan *plan)
+int run_options_read(const struct arguments *arguments, const char *program, struct plan *plan)
 {
     struct wick_error err;
-    *plan = (struct plan){.hz = DEFAULT_HZ,
+    *plan = (struct plan){.program = program,
+                          .hz = DEFAULT_HZ,
                           .heap_interval = DEFAULT_HEAP_INTERVAL,
                           .block_threshold_ns = DEFAULT_BLOCK_THRESHOLD_NS,
                           .wall_hz = DEFAULT_WALL_HZ,
@@ -95,7 +109,7 @@ int run_options_read(const struct arguments *arguments, struct plan *plan)
                                threshold);
     if (plan_choose_kinds(plan, arguments_text(arguments, &option_profiles), &err) != WICK_OK)
         return cli_usage_error(arguments->command, "%s", err.message);
-    return 0;
+    return schedule_options_read(arguments, plan) ?: retention_options_read(arguments, plan) ?: endpoint_options_read(arguments, plan) ?: delivery_options_read(arguments, plan);
 }
 
 int run_options_open_output(const struct arguments *arguments, struct directory *directory,

@@ -13,7 +13,7 @@ extern const struct command_option run_option_quiet;
 
 /* Fills in the user's part of the plan. Returns 0, or prints a usage error and returns its status.
  */
-int run_options_read(const struct arguments *arguments, struct plan *plan);
+int run_options_read(const struct arguments *arguments, const char *program, struct plan *plan);
 
 /* Opens the folder that was named, or else a new one that is named for the program. */
 int run_options_open_output(const struct arguments *arguments, struct directory *directory,

@@ -1,1 +1,1 @@
-wick_module(export USES profile)
+wick_module(export USES profile formats)

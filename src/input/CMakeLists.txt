@@ -2,5 +2,4 @@
 pkg_check_modules(CURL REQUIRED libcurl)
 include_directories(SYSTEM ${CURL_INCLUDE_DIRS})
 
-wick_module(input SOURCES add_up.c builds.c read.c sources.c url.c
-            USES formats LIBRARIES ${CMAKE_DL_LIBS})
+wick_module(input USES formats arena)

@@ -1,0 +1,14 @@
+/* control.h: lets the agent's owner, and root, steer it and take profiles from outside. */
+#ifndef WICK_AGENT_CONTROL_H
+#define WICK_AGENT_CONTROL_H
+
+#include "agent/parts.h"
+
+#include <wick/error.h>
+
+int control_start(const struct parts *parts, struct wick_error *err);
+
+/* Answers the requests that are waiting, with what there is, as the agent ends. */
+void control_finish(void);
+
+#endif

@@ -1,0 +1,40 @@
+/* schedule.h: decides when the recording runs, and when its windows end. */
+#ifndef WICK_AGENT_SCHEDULE_H
+#define WICK_AGENT_SCHEDULE_H
+
+#include "agent/parts.h"
+
+#include <wick/error.h>
+
+/* What the user asked for. */
+struct schedule_plan {
+    int64_t every_ns; /* 0 for one window over the whole run. */
+    int64_t for_ns;   /* 0 for all of each interval. */
+    bool has_jitter;
+    bool starts_disabled;
+};
+
+/* Returns NULL if it ran out of memory or descriptors. */
+struct schedule *schedule_start(const struct parts *parts);
+
+void schedule_enable(struct schedule *schedule);
+
+/* Writes the window so far. */
+void schedule_disable(struct schedule *schedule);
+
+/* Records every kind once, from now, even while disabled. A `duration_ns` of 0 is the default.
+ * `reason` goes into the profiles' comments. Fails with WICK_ERR_BUSY if a trigger is running. */
+int schedule_trigger(struct schedule *schedule, int64_t duration_ns, const char *reason,
+                     struct wick_error *err);
+
+struct schedule_status {
+    bool is_enabled, is_sampling, is_triggered;
+    uint64_t n_windows, n_triggers;
+    uint64_t n_files, n_failed_files;
+    int64_t next_window_ns;  /* When the next one ends, in Unix time; or 0. */
+    int64_t trigger_ends_ns; /* The same for the running trigger. */
+};
+
+struct schedule_status schedule_get_status(const struct schedule *schedule);
+
+#endif

@@ -1,0 +1,15 @@
+/* schedule_options.h: the options that say when the recording runs. */
+#ifndef WICK_CLI_SCHEDULE_OPTIONS_H
+#define WICK_CLI_SCHEDULE_OPTIONS_H
+
+#include "agent/plan.h"
+#include "cli/command.h"
+
+extern const struct command_option option_every;
+
+#define SCHEDULE_OPTIONS &option_every
+
+/* Returns 0, or prints why not and returns the exit status. */
+int schedule_options_read(const struct arguments *arguments, struct plan *plan);
+
+#endif

@@ -1,0 +1,2 @@
+#include "export/exporter.h"
+const struct exporter exporter_pyroscope = {.name = "pyroscope"};

@@ -1,0 +1,15 @@
+/* log.h: where a process that runs unattended tells of trouble. Any thread may write. */
+#ifndef WICK_EXPORT_LOG_H
+#define WICK_EXPORT_LOG_H
+
+#include "export/directory.h"
+
+/* From now on lines go to the directory's wick.log, and to `relay` unless that is NULL. Before,
+ * they go to stderr. */
+void log_open(const struct directory *directory, void (*relay)(const char *line, void *context),
+              void *context);
+
+/* Control characters are escaped. Never pass a secret. */
+void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif
