@@ -7,11 +7,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_COMMAND_IN_NAME = 40, PRIVATE_DIRECTORY = 0700, PRIVATE_FILE = 0600 };
+
+enum { BLOCK_BYTES = 4096 };
+
+static _Atomic int64_t bytes_written;
 
 struct name {
     char text[NAME_MAX + 1];
@@ -89,10 +94,12 @@ static bool write_file(const struct directory *directory, const char *kind, int6
     if (!write_draft(directory, bytes, size, &draft))
         return false;
     do {
-        snprintf(name->text, sizeof name->text, "%.64s-%s.pb.gz", kind,
+        snprintf(name->text, sizeof name->text, "%.*s-%s.pb.gz", DIRECTORY_MAX_KIND, kind,
                  stamp_format(time_ms++).text);
-        if (publish(directory, &draft, name))
+        if (publish(directory, &draft, name)) {
+            bytes_written += directory_room_for((int64_t)size);
             return true;
+        }
     } while (errno == EEXIST);
     remove_keeping_errno(directory, &draft);
     return false;
@@ -180,6 +187,16 @@ int directory_write(const struct directory *directory, const char *kind,
         stpcpy(stpcpy(stpcpy(path, directory->path), "/"), name.text);
     free(bytes);
     return status;
+}
+
+int64_t directory_room_for(int64_t size)
+{
+    return size > 0 ? ((size - 1) / BLOCK_BYTES + 1) * BLOCK_BYTES : BLOCK_BYTES;
+}
+
+int64_t directory_bytes_written(void)
+{
+    return bytes_written;
 }
 
 void directory_remove_if_empty(const struct directory *directory)

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <wick/profile.h>
 
+enum { DIRECTORY_MAX_KIND = 64 }; /* Bytes of a kind in a file's name. */
+
 /* Holds a descriptor, so it outlasts a change of working directory and a rename. */
 struct directory {
     int fd;              /* Close-on-exec. */
@@ -29,6 +31,12 @@ int directory_open_run(struct directory *directory, const char *command, int64_t
  * bytes and gets the directory's path and the file's name. */
 int directory_write(const struct directory *directory, const char *kind,
                     const struct wick_profile *profile, char *path, struct wick_error *err);
+
+/* The room that a file of this size takes on a disk, in whole blocks. */
+int64_t directory_room_for(int64_t size);
+
+/* The room of all that this process has written with `directory_write`. Any thread may ask. */
+int64_t directory_bytes_written(void);
 
 /* Removes the directory if it is new and empty, as after a command that could not start. */
 void directory_remove_if_empty(const struct directory *directory);

@@ -1,4 +1,7 @@
-/* log.h: where a process that runs unattended tells of trouble. Any thread may write. */
+/* log.h: where a process that runs unattended tells of trouble. Any thread may write.
+ *
+ * wick.log is private, and appears with its first line. At 1 MiB it becomes wick.log.1. A line that
+ * recurs is written once in ten minutes, with how often it was left out. */
 #ifndef WICK_EXPORT_LOG_H
 #define WICK_EXPORT_LOG_H
 
@@ -11,5 +14,8 @@ void log_open(const struct directory *directory, void (*relay)(const char *line,
 
 /* Control characters are escaped. Never pass a secret. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Writes the counts of repeats that are still owed. Call it before exiting. */
+void log_flush(void);
 
 #endif
