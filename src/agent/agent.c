@@ -6,6 +6,7 @@
 #include "agent/requests.h"
 #include "agent/tree.h"
 #include "base/clock.h"
+#include "export/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -151,12 +152,13 @@ static void report_file(void *context, bool was_written, int place, const char *
 static void write_profiles(struct agent *agent)
 {
     report(agent, AGENT_WRITING, 0, "");
-    recording_write(&agent->recording,
-                    &(struct recording_window){.delivery = agent->parts.delivery,
-                                               .kernel_cpu_ns = agent->request.kernel_cpu_ns,
-                                               .n_outliving = agent->n_outliving,
-                                               .tell = report_file,
-                                               .context = agent});
+    recording_write(&agent->recording, &(struct recording_window){
+                                           .reason = schedule_trigger_reason(agent->parts.schedule),
+                                           .is_last = true,
+                                           .kernel_cpu_ns = agent->request.kernel_cpu_ns,
+                                           .n_outliving = agent->n_outliving,
+                                           .tell = report_file,
+                                           .context = agent});
     if (agent->stop_connection >= 0)
         requests_answer(agent->stop_connection,
                         agent->failure.code == WICK_OK ? NULL : &agent->failure);
@@ -211,14 +213,18 @@ static bool set_up(struct agent *agent, int listener)
     agent->tree.on_stop = note_stop;
     agent->tree.context = agent;
     flock(openat(agent->directory->fd, ".", O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
-    return recording_open(&agent->recording, agent->plan, agent->directory, agent->collector);
+    agent->parts = (struct parts){.plan = agent->plan,
+                                  .directory = agent->directory,
+                                  .loop = &agent->loop,
+                                  .collector = agent->collector,
+                                  .tree = &agent->tree,
+                                  .recording = &agent->recording};
+    return recording_open(&agent->recording, &agent->parts);
 }
 
 static int start_services(struct agent *agent, struct wick_error *err)
 {
     struct parts *const parts = &agent->parts;
-    *parts = (struct parts){agent->plan,  agent->directory,  &agent->loop, agent->collector,
-                            &agent->tree, &agent->recording, NULL,         NULL};
     parts->schedule = schedule_start(parts);
     if (!parts->schedule)
         return wick_fail_errno(err, "cannot start the schedule");
@@ -241,6 +247,7 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
                            .answer_by_ns = NEVER,
                            .finish_by_ns = NEVER,
                            .drain_interval_ns = MIN_DRAIN_INTERVAL_NS};
+    log_open(directory, NULL, NULL);
     if (!set_up(&agent, listener))
         _exit(EXIT_FAILURE);
     struct wick_error err;

@@ -5,9 +5,11 @@
 #include "agent/plan.h"
 #include "cli/command.h"
 
-extern const struct command_option option_every;
+extern const struct command_option option_every, option_for, option_jitter, option_disabled,
+    option_trigger_for;
 
-#define SCHEDULE_OPTIONS &option_every
+#define SCHEDULE_OPTIONS \
+    &option_every, &option_for, &option_jitter, &option_disabled, &option_trigger_for
 
 /* Returns 0, or prints why not and returns the exit status. */
 int schedule_options_read(const struct arguments *arguments, struct plan *plan);

@@ -12,6 +12,7 @@ struct capture {
     const struct kind *kind;
     pid_t pid;
     bool paused;
+    bool outlasts_pauses;
     bool is_prepared; /* Its window has just been brought up to date, for a take. */
     struct stack_table table;
     int64_t resident_bytes;  /* Of the processes whose state is in the table. */
@@ -62,7 +63,7 @@ void captures_add_last_state(struct process *process, enum process_end end)
     for (const struct kind *const *kind = kinds; *kind; kind++)
         add_news(*kind, process);
     vec_for_each (capture, &process->collector->captures)
-        if (!(*capture)->paused &&
+        if ((!(*capture)->paused || (*capture)->outlasts_pauses) &&
             (end == PROCESS_EXITED || !((*capture)->kind->traits & KIND_ENDS_AT_EXEC)))
             add_snapshot(*capture, process);
 }
@@ -163,6 +164,35 @@ void capture_resume(struct capture *capture)
 {
     catch_up(capture);
     capture->paused = false;
+}
+
+void captures_pause(struct capture *const *captures, size_t count)
+{
+    captures_prepare_takes(captures, count);
+    for (size_t i = 0; i < count; i++) {
+        captures[i]->paused = true;
+        captures[i]->is_prepared = false;
+    }
+}
+
+void captures_restart(struct capture *const *captures, size_t count)
+{
+    captures_prepare_takes(captures, count);
+    for (size_t i = 0; i < count; i++) {
+        start_window(captures[i]);
+        captures[i]->paused = captures[i]->is_prepared = false;
+    }
+}
+
+void capture_outlast_pauses(struct capture *capture)
+{
+    capture->outlasts_pauses = true;
+}
+
+void capture_forget_ended(struct capture *capture)
+{
+    if (capture->kind->traits & KIND_SNAPSHOT)
+        start_window(capture);
 }
 
 void capture_reset(struct capture *capture)

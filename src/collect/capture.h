@@ -15,6 +15,17 @@ void capture_close(struct capture *capture);
 void capture_pause(struct capture *capture);
 void capture_resume(struct capture *capture);
 
+/* Pauses several at the same moment. The second resumes them, with new windows that start together.
+ */
+void captures_pause(struct capture *const *captures, size_t count);
+void captures_restart(struct capture *const *captures, size_t count);
+
+/* From now on, a snapshot gets the last state of a process that ends during a pause too. */
+void capture_outlast_pauses(struct capture *capture);
+
+/* Has a snapshot leave out the processes that have ended so far. */
+void capture_forget_ended(struct capture *capture);
+
 /* Forgets the window so far. */
 void capture_reset(struct capture *capture);
 
