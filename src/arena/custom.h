@@ -9,8 +9,6 @@
 
 #include <stddef.h>
 
-enum { RECORDS_CUSTOM = 128 };
-
 enum {
     CUSTOM_NAME_BYTES = 48, /* With the NUL, and for units too. */
     CUSTOM_MAX_PROFILES = 64,

@@ -1,5 +1,6 @@
 #include "arena/message.h"
 
+#include "arena/message_peer.h"
 #include "arena/raw_syscall.h"
 
 #include <stddef.h>
@@ -69,6 +70,7 @@ bool message_send(const struct settings *settings, enum message_type type, uint3
     if (fd < 0)
         return false;
     const bool sent = raw_syscall(SYS_connect, fd, &address, length) == 0 &&
+                      message_leads_to_agent(fd, settings) &&
                       message_write(fd, parts, 2, first_fd, second_fd) == 0;
     raw_syscall(SYS_close, fd);
     return sent;

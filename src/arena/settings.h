@@ -18,10 +18,11 @@ enum {
     RECORDS_HOLDS = 16,
     RECORDS_THREADS = 32, /* The agent reads threads from outside, which the process must allow. */
     RECORDS_SPANS = 64,
+    RECORDS_CUSTOM = 128,
 };
 
 struct settings {
-    uint64_t agent_pid;
+    uint64_t agent_pid; /* 0 until it is known. */
     uint64_t version;   /* ARENA_VERSION. It and the next two keep their place in every version. */
     uint64_t socket_id; /* Names the agent's socket, which any local user can see. */
     uint64_t token;     /* Shows that a message comes from the tree. */
@@ -34,6 +35,7 @@ struct settings {
     uint64_t wall_period_ns;
     uint64_t cycle_scale; /* Nanoseconds in 2^32 of the processor's cycles; 0 to use the clock. */
     uint64_t starter_pid; /* The process whose probe started the agent; 0 under `wick run`. */
+    uint64_t agent_user;  /* Its effective uid. */
 };
 
 enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };

@@ -2,6 +2,7 @@
 
 #include "arena/message.h"
 #include "arena/message_parcel.h"
+#include "arena/message_peer.h"
 #include "probe/failure.h"
 #include "probe/probe.h"
 #include "probe/request_fds.h"
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 
 enum { REPLY_SECONDS = 10, ANSWER_SECONDS = 30, NS_PER_S = 1000000000 };
 
@@ -47,18 +47,6 @@ static int open_into(_Atomic int *slot, int (*create)(void))
     return fd < 0 ? fd : 0;
 }
 
-/* Anyone may take the socket's name once the agent has gone, and in time its pid too. An agent
- * outside our pid namespace shows as 0. Ours was started by root or by a user that we have been. */
-static bool leads_to_agent(int fd)
-{
-    struct ucred peer = {.pid = -1};
-    socklen_t length = sizeof peer;
-    return raw_syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
-           (peer.pid == 0 || (uint64_t)peer.pid == probe.settings.agent_pid) &&
-           (peer.uid == 0 || peer.uid == getauxval(AT_EUID) ||
-            peer.uid == raw_syscall(SYS_getuid) || peer.uid == raw_syscall(SYS_geteuid));
-}
-
 static int connect_to_agent(struct exchange *exchange)
 {
     int result = 0;
@@ -73,7 +61,7 @@ static int connect_to_agent(struct exchange *exchange)
            -EAGAIN)
         if ((result = nap_unless_late(exchange)) != 0)
             return result;
-    return result ?: leads_to_agent(exchange->fds->socket) ? 0 : IMPOSTOR;
+    return result ?: message_leads_to_agent(exchange->fds->socket, &probe.settings) ? 0 : IMPOSTOR;
 }
 
 static int send_request(const struct exchange *exchange, enum request_type type,
