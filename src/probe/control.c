@@ -34,6 +34,18 @@ static bool has_own_agent(void)
     return probe.settings.starter_pid == (uint64_t)probe.pid;
 }
 
+/* With the present settings, if there are no new ones. Forks wait meanwhile, so that no child gets
+ * a half-begun recording or its descriptors. */
+static bool begin(const struct settings *settings)
+{
+    const uint64_t mask = request_fds_begin_change();
+    if (settings)
+        probe_take_settings(settings);
+    const bool has_begun = probe.in_tree && probe_begin();
+    request_fds_end_change(mask);
+    return has_begun;
+}
+
 static int start_own_agent(const struct wick_options *options, char *const *environment,
                            const char *program, struct wick_error *err)
 {
@@ -42,8 +54,7 @@ static int start_own_agent(const struct wick_options *options, char *const *envi
     if (status != WICK_OK)
         return status;
     environment_supersede(environment);
-    probe_take_settings(&settings);
-    if (probe_begin())
+    if (begin(&settings))
         return WICK_OK;
     probe.in_tree = false;
     raw_syscall(SYS_kill, settings.agent_pid, SIGKILL); /* It has nothing to write. */
@@ -57,9 +68,9 @@ static bool join_agent(void)
     struct settings settings;
     const char *text = getauxval(AT_SECURE) ? NULL : environment_value(environ, SETTINGS_VARIABLE);
     /* Behind libc, the constructor has left the environment alone. */
-    if (!probe.is_in_front && probe.generation == 0 && text && settings_parse(text, &settings))
-        probe_take_settings(&settings);
-    return probe.in_tree && probe_begin();
+    const bool is_invited =
+        !probe.is_in_front && probe.generation == 0 && text && settings_parse(text, &settings);
+    return begin(is_invited ? &settings : NULL);
 }
 
 static int read_options(const struct wick_options *given, struct wick_options *options,
@@ -84,7 +95,7 @@ static int start(const struct wick_options *given, struct wick_error *err)
     int status = read_options(given, &options, err);
     if (status != WICK_OK || probe_is_active())
         return status;
-    if (loading_is_duplicate())
+    if (probe.is_duplicate)
         return probe_fail(err, WICK_ERR_ARGUMENT,
                           "another copy of libwick.so is loaded already; open this one by the name "
                           "libwick.so.0, and not by its path");

@@ -198,17 +198,28 @@ struct shell_call {
     FILE **stream;
 };
 
+/* glibc runs these on cancellation and, unlike pthread_cleanup_push's, on a longjmp past them. */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
+                           void *argument);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int executes);
+
+static void restore_environment(void *own)
+{
+    environ = own;
+}
+
 static int call_shell(char *const *environment, const void *context)
 {
     const struct shell_call *call = context;
-    char **const own = environ;
+    struct _pthread_cleanup_buffer cleanup;
     int status = 0;
+    _pthread_cleanup_push(&cleanup, restore_environment, environ);
     environ = (char **)environment;
     if (call->mode)
         *call->stream = REAL(popen)(call->command, call->mode);
     else
         status = REAL(system)(call->command);
-    environ = own;
+    _pthread_cleanup_pop(&cleanup, true);
     return status;
 }
 

@@ -11,7 +11,8 @@
 
 bool loading_is_in_front(void);
 
-/* Whether another copy of the library was loaded earlier. */
+/* Whether another copy of the library was loaded earlier. Only for the constructor: later,
+ * another thread may be unloading the objects that it looks at. */
 bool loading_is_duplicate(void);
 
 /* Whether the executable is the wick command. */

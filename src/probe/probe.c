@@ -14,6 +14,7 @@
 #include "probe/modules.h"
 #include "probe/real.h"
 #include "probe/regions.h"
+#include "probe/request_fds.h"
 #include "probe/signal_actions.h"
 #include "probe/strangers.h"
 #include "probe/threads.h"
@@ -107,6 +108,8 @@ static bool connect_arena(bool new_program)
     get_process_name(name);
     const bool sent =
         message_send(&probe.settings, MESSAGE_HELLO, (uint32_t)probe.pid, name, fd, executable);
+    if (!sent && (probe.settings.records & RECORDS_THREADS)) /* The pid may be another's by now. */
+        raw_syscall(SYS_prctl, PR_SET_PTRACER, 0);
     if (!sent)
         probe_release_arena();
     raw_syscall(SYS_close, fd);
@@ -263,7 +266,8 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     probe.pid = (pid_t)raw_syscall(SYS_getpid);
     real_resolve();
     modules_start();
-    if (loading_is_duplicate()) {
+    probe.is_duplicate = loading_is_duplicate();
+    if (probe.is_duplicate) {
         /* The first copy does the work. */
     } else if (probe.is_in_front) {
         start_in_front(argc > 0 ? argv[0] : "", environment);
@@ -281,7 +285,12 @@ __attribute__((destructor)) static void settle(void)
 /* fork without its handlers. */
 HOOK pid_t _Fork(void)
 {
+    request_fds_before_fork();
     const pid_t child = REAL(_Fork)();
+    if (child == 0)
+        request_fds_in_child();
+    else
+        request_fds_in_parent();
     if (child == 0 && probe.is_following)
         after_fork();
     return child;

@@ -24,8 +24,9 @@ struct probe {
     /* The arena's address plus the logarithm of its ring's words, which must be read as one. */
     _Atomic uintptr_t sized_arena;
     struct settings settings;
-    bool in_tree;     /* The settings are valid, so the programs that we start are followed. */
-    bool is_in_front; /* Of libc (loading.h). */
+    bool in_tree;      /* The settings are valid, so the programs that we start are followed. */
+    bool is_in_front;  /* Of libc (loading.h). */
+    bool is_duplicate; /* Another copy of the library was loaded earlier. */
     /* Threads and signals are kept ready for sampling. That stays so from a linked program's start,
      * or else from the first recording; until one begins, no timer is armed. */
     bool is_following;

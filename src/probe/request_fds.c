@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-enum { NAP_NS = 200 * 1000 };
+enum { NAP_NS = 200 * 1000, NAPS_FOR_A_FORK = 4000 };
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_READY };
 
 static struct request_fds slots[REQUEST_MAX_AT_ONCE];
@@ -14,6 +14,13 @@ static _Atomic uint8_t states[REQUEST_MAX_AT_ONCE];
 /* The kernel copies descriptors and memory at different moments, so no change may overlap a fork:
  * the child could close a descriptor of the host's. Each side announces itself, then looks. */
 static _Atomic unsigned n_changing, n_forking;
+static PROBE_LOCAL unsigned n_own_forks;
+
+/* But a fork may itself be waiting for the changing thread: for its lock, in a handler of the
+ * host's that is older than ours. So when no fork has ended for about a second, changes go ahead,
+ * and the children of the forks then under way close nothing. Each fork that ends starts an era. */
+static _Atomic uint64_t era = 1, stuck_era;
+static PROBE_LOCAL uint64_t era_of_own_fork;
 
 void request_nap(void)
 {
@@ -25,9 +32,19 @@ uint64_t request_fds_begin_change(void)
 {
     uint64_t mask = 0;
     raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &mask, sizeof mask);
-    for (n_changing++; n_forking > 0; n_changing++) {
+    uint64_t watched = era;
+    unsigned naps = 0;
+    for (n_changing++; n_forking > n_own_forks && stuck_era != era; n_changing++) {
         n_changing--;
         request_nap();
+        if (watched != era) {
+            watched = era;
+            naps = 0;
+        } else if (++naps >= NAPS_FOR_A_FORK) {
+            uint64_t before = stuck_era;
+            if (before < watched)
+                atomic_compare_exchange_strong(&stuck_era, &before, watched);
+        }
     }
     return mask;
 }
@@ -75,35 +92,43 @@ void request_fds_release(struct request_fds *fds)
     states[fds - slots] = SLOT_FREE;
 }
 
-static void before_fork(void)
+void request_fds_before_fork(void)
 {
+    era_of_own_fork = era;
     n_forking++;
+    n_own_forks++;
     while (n_changing > 0)
         request_nap();
 }
 
-static void in_parent(void)
+void request_fds_in_parent(void)
 {
+    era++;
+    n_own_forks--;
     n_forking--;
 }
 
-static void in_child(void)
+void request_fds_in_child(void)
 {
-    n_forking = n_changing = 0;
+    const bool knows_descriptors = stuck_era < era_of_own_fork;
+    era++;
+    n_forking = --n_own_forks;
+    n_changing = 0;
     for (size_t i = 0; i < REQUEST_MAX_AT_ONCE; i++) {
-        if (states[i] == SLOT_READY) {
+        if (states[i] == SLOT_READY && knows_descriptors) {
             close_now(&slots[i].socket);
             close_now(&slots[i].parcel);
             close_now(&slots[i].spare);
+        } else if (states[i] == SLOT_READY) {
+            slots[i].socket = slots[i].parcel = slots[i].spare = -1;
         }
         if (states[i] != SLOT_FREE)
             states[i] = SLOT_FREE;
     }
 }
 
-/* Registered before the host's handlers, `before_fork` runs after them. So a thread that asks while
- * it holds one of the host's locks never waits for a fork that waits for that lock. */
+/* Unless the library is opened late, this prepares after the host's handlers have their locks. */
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(before_fork, in_parent, in_child);
+    pthread_atfork(request_fds_before_fork, request_fds_in_parent, request_fds_in_child);
 }

@@ -28,6 +28,11 @@ void request_fds_end_change(uint64_t mask);
 /* Closes one of them, if it is open. */
 void request_fds_close(_Atomic int *fd);
 
+/* The fork handlers, for a fork that runs none. Async-signal-safe. */
+void request_fds_before_fork(void);
+void request_fds_in_parent(void);
+void request_fds_in_child(void);
+
 /* Sleeps for a moment, between looks at something that another thread or process will change. */
 void request_nap(void);
 

@@ -36,13 +36,21 @@ static uint64_t blocked_signals(long tasks, const char *tid)
     return line ? parse_number(line + strlen(field), 16) : 0;
 }
 
+/* libc lets no program block the signal that it uses for setuid. So a mask that has it is libc's or
+ * ours, and lasts a moment. */
+static bool keeps_blocked(uint64_t mask, int signal_number)
+{
+    enum { LIBC_SETXID_SIGNAL = 33 };
+    return (mask & signal_bit(signal_number)) && !(mask & signal_bit(LIBC_SETXID_SIGNAL));
+}
+
 static void summon(long tasks, const char *name, int signal_number)
 {
     const pid_t tid = (pid_t)parse_number(name, 10);
     if (tid == 0 || threads_follows(tid))
         return;
     /* Only the thread itself could open the signal, and a pending one might reach a signalfd. */
-    if (blocked_signals(tasks, name) & signal_bit(signal_number)) {
+    if (keeps_blocked(blocked_signals(tasks, name), signal_number)) {
         probe_count(COUNTER_SIGNAL_CONFLICTS, 1);
         return;
     }
