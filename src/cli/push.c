@@ -1,3 +1,204 @@
-#include "cli/command.h"
-const struct command command_push = {.name = "push",
-                                     .options = (const struct command_option *const[]){NULL}};
+/* push.c: `wick push`. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/delivery_options.h"
+#include "cli/inputs.h"
+#include "cli/push_files.h"
+#include "collect/symbolize.h"
+#include "export/sender.h"
+#include "input/input.h"
+
+#include <sys/param.h>
+
+/* A destination is left alone once this many profiles in a row have used up their attempts. */
+enum { MAX_ATTEMPTS = 4, MAX_GIVEN_UP = 2 };
+#define MAX_PATIENCE_NS (30 * NS_PER_SECOND)
+
+static const struct command_option option_push_kind = {
+    .name = "kind",
+    .value = "KIND",
+    .help = "the kind of each file, such as cpu or mutex; from a directory, send only that kind "
+            "(default: what its name or sample types tell)",
+};
+
+struct target {
+    struct sender sender;
+    size_t n_arrived, n_failed, n_untried;
+    unsigned n_given_up;
+};
+
+struct push {
+    const struct arguments *arguments;
+    struct plan plan;
+    struct target targets[N_EXPORTERS];
+    size_t n_targets;
+    size_t n_unreadable;
+};
+
+static struct verdict send_patiently(struct sender *sender, const struct upload *upload)
+{
+    const int64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
+    struct upload_progress progress = {0};
+    for (unsigned n_failures = 0;;) {
+        const uint32_t n_before = progress.n_arrived;
+        const struct verdict verdict = sender_send(sender, upload, &progress);
+        n_failures = progress.n_arrived > n_before ? 1 : n_failures + 1;
+        const int64_t backoff_ns = upload_backoff_ns(n_failures);
+        const int64_t wait_ns = MAX(verdict.retry_after_ns, backoff_ns);
+        if (verdict.kind != VERDICT_RETRY || n_failures == MAX_ATTEMPTS ||
+            clock_ns(CLOCK_MONOTONIC) + wait_ns > give_up_ns)
+            return verdict;
+        nanosleep(&(struct timespec){wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND}, NULL);
+    }
+}
+
+static void send_to(struct target *target, const char *title, const struct upload *upload)
+{
+    const struct exporter *const exporter = target->sender.destination->exporter;
+    if (!exporter->takes(upload->kind)) {
+        cli_note("%s: skipped, since %s has no place for %s profiles", title, exporter->name,
+                 upload->kind);
+        return;
+    }
+    if (target->n_given_up >= MAX_GIVEN_UP) {
+        target->n_untried++;
+        return;
+    }
+    const struct verdict verdict = send_patiently(&target->sender, upload);
+    const bool asks_for_long = verdict.retry_after_ns > MAX_PATIENCE_NS;
+    target->n_given_up = verdict.kind != VERDICT_RETRY ? 0
+                         : asks_for_long               ? MAX_GIVEN_UP
+                                                       : target->n_given_up + 1;
+    if (verdict.kind == VERDICT_DELIVERED) {
+        target->n_arrived++;
+        text_print(stdout, title);
+        printf(": sent to %s\n", exporter->name);
+        fflush(stdout);
+        if (*verdict.reason)
+            cli_note("%s: %s says: %s", title, exporter->name, verdict.reason);
+        return;
+    }
+    target->n_failed++;
+    cli_note("%s: %s %s: %s", title, verdict.kind == VERDICT_REFUSED ? "refused by" : "not sent to",
+             exporter->name, verdict.reason);
+}
+
+/* The base name of the profile's main executable. */
+static const char *program_of(const struct wick_profile *profile)
+{
+    struct wick_mapping mapping;
+    if (!wick_profile_get_mapping(profile, 1, &mapping))
+        return NULL;
+    const char *const slash = strrchr(mapping.filename, '/');
+    const char *const name = slash ? slash + 1 : mapping.filename;
+    return *name && *name != '[' ? name : NULL;
+}
+
+static int send_file(struct push *push, struct push_file *file, struct wick_error *err)
+{
+    if (file->failure) {
+        *err = *file->failure;
+        return err->code;
+    }
+    int status = file->profile ? WICK_OK : source_read(file->name, &file->profile, err);
+    if (status == WICK_OK && !arguments_flag(push->arguments, &option_no_symbols))
+        status = symbolize_profile(&file->profile, NULL, err);
+    if (status != WICK_OK)
+        return status;
+    const struct source_title title = source_title(file->name);
+    if (upload_is_empty(file->profile)) {
+        cli_note("%s: skipped, since it is empty", title.text);
+        return WICK_OK;
+    }
+    const struct push_kind told = push_file_kind(title.text, file->profile);
+    const struct delivery_plan *const plan = &push->plan.delivery;
+    const char *const service = arguments_text(push->arguments, &upload_options[UPLOAD_SERVICE]);
+    struct upload upload = {
+        .kind = arguments_text(push->arguments, &option_push_kind) ?: told.text,
+        .profile = file->profile,
+        .service = service ? plan->service : program_of(file->profile) ?: plan->service,
+        .labels = plan->labels.items,
+        .n_labels = plan->labels.count};
+    if (!*upload.kind)
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "%s: neither its name nor its sample types tell its kind; use --kind",
+                         title.text);
+    upload_draw_id(&upload);
+    for (size_t i = 0; i < push->n_targets; i++)
+        send_to(&push->targets[i], title.text, &upload);
+    return WICK_OK;
+}
+
+static int sum_up(const struct push *push)
+{
+    bool is_whole = push->n_unreadable == 0;
+    for (const struct target *target = push->targets; target < push->targets + push->n_targets;
+         target++) {
+        const size_t total = target->n_arrived + target->n_failed + target->n_untried;
+        printf("%s: %zu of %zu profile%s arrived", target->sender.destination->exporter->name,
+               target->n_arrived, total, total == 1 ? "" : "s");
+        if (target->n_untried > 0)
+            printf("; %zu not tried", target->n_untried);
+        putchar('\n');
+        is_whole &= target->n_arrived == total;
+    }
+    return is_whole ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int send_files(struct push *push)
+{
+    struct wick_error err;
+    push_file_vec files = {0};
+    int status = WICK_OK;
+    vec_for_each (destination, &push->plan.delivery.destinations)
+        status = status ?: sender_open(&push->targets[push->n_targets++].sender, destination, &err);
+    status = status ?: push_files_find(&files, push->arguments->operands,
+                                       arguments_text(push->arguments, &option_push_kind), &err);
+    for (size_t i = 0; status == WICK_OK && i < files.count; i++) {
+        if (send_file(push, &files.items[i], &err) != WICK_OK) {
+            cli_fail(&err);
+            push->n_unreadable++;
+        }
+        wick_profile_free(files.items[i].profile);
+        files.items[i].profile = NULL;
+    }
+    const int exit_status = status == WICK_OK ? sum_up(push) : cli_fail(&err);
+    push_files_free(&files);
+    for (size_t i = 0; i < push->n_targets; i++)
+        sender_close(&push->targets[i].sender);
+    return exit_status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    static struct push push;
+    push.arguments = arguments;
+    const int usage = delivery_options_read(arguments, &push.plan);
+    if (usage != 0)
+        return usage;
+    if (push.plan.delivery.destinations.count == 0)
+        return cli_usage_error(&command_push, "say where to, with --pyroscope, --otlp, "
+                                              "--cloud-profiler or --instana");
+    if (arguments->n_operands == 0)
+        return cli_usage_error(&command_push, "name the profiles to send, or their directory");
+    return send_files(&push);
+}
+
+const struct command command_push = {
+    .name = "push",
+    .summary = "upload profiles to Pyroscope, OTLP, Cloud Profiler or Instana",
+    .operands = "INPUT...",
+    .description = "Sends each profile on its own, oldest first, and fails if any did not arrive. "
+                   "An INPUT is a profile in any format that wick reads, a directory of them, a "
+                   "URL, or - for standard input.",
+    .options = (const struct command_option *const[]){&option_push_kind, &option_no_symbols,
+                                                      DESTINATION_OPTIONS, NULL},
+    .examples =
+        (const struct command_example[]){
+            {"wick push --pyroscope http://localhost:4040 wick-profiles", "the newest run"},
+            {"wick push --otlp http://localhost:4318 --service shop cpu.pb.gz", "one file"},
+            {0},
+        },
+    .run = run,
+};

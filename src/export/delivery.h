@@ -11,6 +11,9 @@ struct delivery_plan {
     const char *service;
     VEC(struct upload_label) labels;
     VEC(struct destination) destinations;
+    const char *spool;      /* NULL for the user's own. */
+    int64_t spool_bytes;    /* For each destination. */
+    int64_t flush_limit_ns; /* Of `delivery_finish`. */
 };
 
 struct delivery;

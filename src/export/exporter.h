@@ -32,6 +32,7 @@ struct destination {
     const char *key_file; /* Cloud Profiler's. May be NULL. */
     const char *endpoint; /* In place of Cloud Profiler's own. May be NULL. */
     long pid;             /* Instana's: the process to announce. */
+    struct http_settings http;
 };
 
 /* The bodies of the requests that an upload takes. */

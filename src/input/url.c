@@ -1,11 +1,10 @@
 #include "input/url.h"
 
+#include "base/curl.h"
 #include "base/error.h"
 #include "base/units.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
-#include <dlfcn.h>
 #include <strings.h>
 #include <sys/param.h>
 
@@ -16,16 +15,6 @@ enum {
     MAX_REDIRECTS = 5,
     MAX_QUOTED_BYTES = 200,
     HTTP_OK = 200,
-};
-
-/* The calls of libcurl that are used. */
-struct curl {
-    __typeof__(&curl_easy_init) init;
-    __typeof__(&curl_easy_setopt) set;
-    __typeof__(&curl_easy_perform) perform;
-    __typeof__(&curl_easy_getinfo) get;
-    __typeof__(&curl_easy_strerror) describe;
-    __typeof__(&curl_easy_cleanup) cleanup;
 };
 
 struct download {
@@ -79,22 +68,6 @@ char *url_redact(const char *url)
     return safe;
 }
 
-static int load_curl(struct curl *curl, struct wick_error *err)
-{
-    void *library = dlopen("libcurl.so.4", RTLD_NOW);
-    if (!library)
-        library = dlopen("libcurl-gnutls.so.4", RTLD_NOW);
-    if (library && (curl->init = dlsym(library, "curl_easy_init")) &&
-        (curl->set = dlsym(library, "curl_easy_setopt")) &&
-        (curl->perform = dlsym(library, "curl_easy_perform")) &&
-        (curl->get = dlsym(library, "curl_easy_getinfo")) &&
-        (curl->describe = dlsym(library, "curl_easy_strerror")) &&
-        (curl->cleanup = dlsym(library, "curl_easy_cleanup")))
-        return WICK_OK;
-    return wick_fail(err, WICK_ERR_SYSTEM,
-                     "reading a URL needs libcurl.so.4; install it, or pipe the profile in");
-}
-
 static size_t receive(const char *piece, size_t item_size, size_t n_items, void *context)
 {
     struct download *const download = context;
@@ -105,15 +78,7 @@ static size_t receive(const char *piece, size_t item_size, size_t n_items, void 
 
 static CURLcode perform(const struct curl *curl, CURL *handle, struct download *download)
 {
-#if LIBCURL_VERSION_NUM >= 0x075500
-    const CURLcode code = curl->set(handle, CURLOPT_PROTOCOLS_STR, "http,https");
-#else
-    const CURLcode code = curl->set(handle, CURLOPT_PROTOCOLS, CURLPROTO_HTTP | CURLPROTO_HTTPS);
-#endif
-    if (code != CURLE_OK)
-        return code;
     curl->set(handle, CURLOPT_URL, download->url);
-    curl->set(handle, CURLOPT_USERAGENT, "wick/" WICK_VERSION);
     curl->set(handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl->set(handle, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
     curl->set(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_LIMIT_S);
@@ -178,12 +143,10 @@ int url_fetch(const char *url, size_t max_size, byte_vec *bytes, struct wick_err
     if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0)
         return wick_fail(err, WICK_ERR_ARGUMENT, "only http and https URLs can be read");
     struct curl curl;
-    int status = load_curl(&curl, err);
+    CURL *handle;
+    int status = libcurl_open(&curl, &handle, err);
     if (status != WICK_OK)
         return status;
-    CURL *const handle = curl.init();
-    if (!handle)
-        return wick_fail_memory(err);
 
     struct download download = {.url = url, .bytes = bytes, .max_size = max_size};
     const CURLcode code = perform(&curl, handle, &download);
