@@ -36,7 +36,7 @@ void sender_close(struct sender *sender)
 static struct verdict send_parts(struct sender *sender, const upload_parts *parts,
                                  struct upload_progress *progress)
 {
-    struct verdict verdict = {VERDICT_DELIVERED};
+    struct verdict verdict = {.kind = VERDICT_DELIVERED};
     while (progress->n_arrived < parts->count) {
         verdict = sender->destination->exporter->send(sender->state, sender->client,
                                                       &parts->items[progress->n_arrived]);
@@ -57,7 +57,7 @@ struct verdict sender_send(struct sender *sender, const struct upload *upload,
 {
     upload_parts parts = {0};
     struct wick_error err;
-    struct verdict verdict = {VERDICT_REFUSED};
+    struct verdict verdict = {.kind = VERDICT_REFUSED};
     if (sender->destination->exporter->encode(sender->state, upload, &parts, &err) == WICK_OK)
         verdict = send_parts(sender, &parts, progress);
     else
