@@ -39,6 +39,7 @@ int main(void)
     struct wick_custom *const custom = wick_custom_get("things", NULL);
     struct wick_capture *capture = NULL;
     struct wick_bytes bytes = {0};
+    struct wick_agent_status status = {.size = sizeof status};
 
     TIME(empty_call, "key", "value");
     TIME(wick_is_running);
@@ -63,6 +64,10 @@ int main(void)
     TIME(wick_capture_take, capture, &bytes, NULL);
     TIME(wick_capture_close, capture);
     TIME(wick_bytes_free, &bytes);
+    TIME(wick_enable, NULL);
+    TIME(wick_disable, NULL);
+    TIME(wick_trigger, NULL, NULL);
+    TIME(wick_get_status, &status, NULL);
     return 0;
 }
 #endif

@@ -22,5 +22,6 @@
 #include <wick/custom.h>
 #include <wick/labels.h>
 #include <wick/spans.h>
+#include <wick/steer.h>
 
 #endif

@@ -8,6 +8,9 @@
 
 int control_start(const struct parts *parts, struct wick_error *err);
 
+/* What `control_start` was given, for the same requests from the library. */
+const struct parts *control_parts(void);
+
 /* Answers the requests that are waiting, with what there is, as the agent ends. */
 void control_finish(void);
 

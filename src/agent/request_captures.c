@@ -42,13 +42,11 @@ static int fail_unknown_kind(const char *name, struct wick_error *err)
                      name, known);
 }
 
-static int find_kind(const struct collector *collector, const struct request_capture *asked,
-                     const struct kind **kind, struct wick_error *err)
+int request_captures_find_kind(const struct collector *collector, const char *name, bool is_custom,
+                               const struct kind **kind, struct wick_error *err)
 {
-    const char *name = asked->kind;
-    *kind =
-        asked->is_custom || kind_find(name, strlen(name)) >= 0 ? custom_lookup_kind(name) : NULL;
-    if (!*kind && asked->is_custom)
+    *kind = is_custom || kind_find(name, strlen(name)) >= 0 ? custom_lookup_kind(name) : NULL;
+    if (!*kind && is_custom)
         return wick_fail(err, WICK_ERR_LIMIT,
                          "there is no room for '%s': a run may have %d custom profiles", name,
                          MAX_CUSTOM_KINDS);
@@ -75,7 +73,8 @@ int request_captures_open(struct request *request, struct wick_error *err)
     struct client *const client = request->client;
     const struct request_capture *asked = read_payload(request, err);
     const struct kind *kind = NULL;
-    if (!asked || find_kind(collector, asked, &kind, err) != WICK_OK)
+    if (!asked ||
+        request_captures_find_kind(collector, asked->kind, asked->is_custom, &kind, err) != WICK_OK)
         return err->code;
     if (asked->flags & ~(uint64_t)WICK_CAPTURE_WHOLE_TREE)
         return wick_fail(err, WICK_ERR_ARGUMENT, "the options of the capture have an unknown flag");

@@ -1,6 +1,7 @@
 #include "agent/requests.h"
 
 #include "agent/request_captures.h"
+#include "agent/request_steer.h"
 #include "arena/message_parcel.h"
 #include "arena/request.h"
 #include "base/error.h"
@@ -38,7 +39,34 @@ static int fail_to_pack(int result, struct wick_error *err)
         return wick_fail(err, WICK_ERR_LIMIT,
                          "the profile is larger than a file may be: raise `ulimit -f`");
     errno = -result;
-    return wick_fail_errno(err, "the agent cannot hand over the profile");
+    return wick_fail_errno(err, "the agent cannot hand over its answer");
+}
+
+int requests_pack(const void *bytes, size_t size, struct wick_error *err)
+{
+    const int parcel = parcel_create();
+    const int result = parcel < 0 ? parcel : parcel_fill(parcel, bytes, size);
+    if (result == 0)
+        return parcel;
+    if (parcel >= 0)
+        close(parcel);
+    fail_to_pack(result, err);
+    return -1;
+}
+
+int requests_answer_bytes(struct request *request, const void *bytes, size_t size,
+                          struct wick_error *err)
+{
+    const int parcel = requests_pack(bytes, size, err);
+    if (parcel < 0)
+        return err->code;
+    const bool was_sent = reply(request->connection, NULL, parcel);
+    close(parcel);
+    if (!was_sent)
+        return wick_fail(err, WICK_ERR_SYSTEM, "the agent cannot hand over its answer");
+    close(request->connection);
+    request->connection = -1;
+    return WICK_OK;
 }
 
 int requests_answer_profile(struct request *request, const struct wick_profile *profile,
@@ -49,19 +77,8 @@ int requests_answer_profile(struct request *request, const struct wick_profile *
     int status = wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, err);
     if (status != WICK_OK)
         return status;
-    const int parcel = parcel_create();
-    const int result = parcel < 0 ? parcel : parcel_fill(parcel, bytes, size);
+    status = requests_answer_bytes(request, bytes, size, err);
     free(bytes);
-    if (result != 0) {
-        status = fail_to_pack(result, err);
-    } else if (!reply(request->connection, NULL, parcel)) {
-        status = wick_fail(err, WICK_ERR_SYSTEM, "the agent cannot hand over the profile");
-    } else {
-        close(request->connection);
-        request->connection = -1;
-    }
-    if (parcel >= 0)
-        close(parcel);
     return status;
 }
 
@@ -106,9 +123,13 @@ static const struct handler {
     [REQUEST_CAPTURE_RESET] = {request_captures_reset, NEEDS_CLIENT},
     [REQUEST_CAPTURE_TAKE] = {request_captures_take, NEEDS_CLIENT},
     [REQUEST_CAPTURE_CLOSE] = {request_captures_close, NEEDS_CLIENT | OUTLASTS_WAIT},
+    [REQUEST_ENABLE] = {request_steer_enable, NEEDS_CLIENT},
+    [REQUEST_DISABLE] = {request_steer_disable, NEEDS_CLIENT},
+    [REQUEST_TRIGGER] = {request_steer_trigger, NEEDS_CLIENT},
+    [REQUEST_STATUS] = {request_steer_status, NEEDS_CLIENT},
 };
 
-static bool has_hung_up(int connection)
+bool requests_has_hung_up(int connection)
 {
     struct pollfd state = {.fd = connection};
     return poll(&state, 1, 0) == 1 && (state.revents & POLLHUP);
@@ -123,7 +144,7 @@ static int dispatch(struct request *request, const struct message *message, stru
     const struct handler *handler = &handlers[type];
     if ((handler->traits & NEEDS_CLIENT) && !request->client)
         return wick_fail(err, WICK_ERR_NOT_RUNNING, "the agent does not profile this process");
-    if (!(handler->traits & OUTLASTS_WAIT) && has_hung_up(request->connection))
+    if (!(handler->traits & OUTLASTS_WAIT) && requests_has_hung_up(request->connection))
         return wick_fail(err, WICK_ERR_SYSTEM, "the caller has gone");
     if (message->fds[0] < 0)
         return handler->serve(request, err);

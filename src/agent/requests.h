@@ -26,4 +26,13 @@ void requests_answer(int connection, const struct wick_error *failure);
 int requests_answer_profile(struct request *request, const struct wick_profile *profile,
                             struct wick_error *err);
 
+int requests_answer_bytes(struct request *request, const void *bytes, size_t size,
+                          struct wick_error *err);
+
+/* Returns the descriptor of a parcel that holds the bytes, or -1. */
+int requests_pack(const void *bytes, size_t size, struct wick_error *err);
+
+/* Whether the client has closed its end. */
+bool requests_has_hung_up(int connection);
+
 #endif

@@ -21,6 +21,10 @@ enum request_type {
     REQUEST_CAPTURE_RESET = 6,
     REQUEST_CAPTURE_TAKE = 7,
     REQUEST_CAPTURE_CLOSE = 8,
+    REQUEST_ENABLE = 9,
+    REQUEST_DISABLE = 10,
+    REQUEST_TRIGGER = 11, /* Payload: a `struct request_trigger`. */
+    REQUEST_STATUS = 12,  /* The answer is a `struct wick_agent_status`. */
 };
 
 enum { REQUEST_MAX_CAPTURES = 64, REQUEST_KIND_BYTES = 256 };
@@ -32,6 +36,11 @@ struct request_capture {
     uint64_t flags;     /* To open: WICK_CAPTURE_ values. */
     uint64_t is_custom; /* To open: the process has declared a custom profile of this name. */
     char kind[REQUEST_KIND_BYTES]; /* To open. */
+};
+
+struct request_trigger {
+    int64_t duration_ns;
+    char reason[256];
 };
 
 struct request_reply {

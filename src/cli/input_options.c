@@ -5,7 +5,8 @@
 const struct command_option option_kind = {
     .name = "kind",
     .value = "KIND",
-    .help = "which of a directory's profiles to read, such as heap, spans or a custom profile's "
+    .help = "which of a directory's or a process's profiles to read,"
+            " such as heap, spans or a custom profile's "
             "name (default: " INPUT_DEFAULT_KIND "; for usage, heap)",
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/moment.h"
+#include "cli/live_wait.h"
 #include "cli/progress.h"
 #include "collect/symbolize.h"
 #include "input/builds.h"
@@ -111,7 +112,8 @@ static int take_request(struct request *request, const struct arguments *argumen
                                             .until_ns = INT64_MAX,
                                             .warn = warn,
                                             .progress = show_progress,
-                                            .context = &request->progress}};
+                                            .context = &request->progress,
+                                            .live_wait = &live_wait_for_user}};
     if (!gather_values(arguments, &option_base, &request->bases) ||
         !gather_values(arguments, &option_label_filter, &request->labels) ||
         !gather_pattern(arguments, &option_focus, &request->focus) ||
@@ -143,6 +145,7 @@ static int read_named(struct request *request, const char *const *names, size_t 
                       struct input_sum *sum, struct wick_error *err)
 {
     const int status = input_add_up(names, count, &request->options, sum, err);
+    live_wait_end();
     progress_clear(&request->progress);
     if (status != WICK_OK || arguments_flag(request->arguments, &option_no_symbols))
         return status;

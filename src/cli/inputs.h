@@ -26,9 +26,10 @@ extern const struct command_option option_skip_allocators;
         &option_normalize, &option_no_symbols, &option_json
 
 /* For the end of a command's description. */
-#define INPUT_DESCRIPTION                                                                    \
-    "An INPUT is a profile in any format that wick reads, a directory of them, a URL, or - " \
-    "for standard input. Several add up. With none, it reads the newest run under "          \
+#define INPUT_DESCRIPTION                                                                         \
+    "An INPUT is a profile in any format that wick reads, a directory of them, a URL, - for "     \
+    "standard input, or pid:1234 for the next 5 seconds of a profiled process "                   \
+    "(pid:1234?seconds=30 for longer). Several add up. With none, it reads the newest run under " \
     "./wick-profiles."
 
 struct inputs {

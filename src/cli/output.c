@@ -4,7 +4,9 @@
 #include "base/replace.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +40,24 @@ int output_check(const char *path, bool is_binary, struct wick_error *err)
                          "a binary profile would garble the terminal; name a file with -o, or pipe "
                          "it on");
     return WICK_OK;
+}
+
+int output_check_place(const char *path, struct wick_error *err)
+{
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (output_is_standard(path) || (exists && !S_ISDIR(status.st_mode)))
+        return WICK_OK;
+    if (exists)
+        errno = EISDIR;
+    if (errno != ENOENT)
+        return wick_fail_errno(err, "%s: cannot write it", path);
+    char *const copy = strdup(path);
+    const int result = !copy || access(dirname(copy), W_OK | X_OK) == 0
+                           ? WICK_OK
+                           : wick_fail_errno(err, "%s: cannot write it", path);
+    free(copy);
+    return result;
 }
 
 static bool put_escaped(FILE *out, const char *text, size_t size)

@@ -6,7 +6,8 @@
 
 #define INPUT_DEFAULT_KIND "cpu"
 
-/* A source holds one profile: it is a file, a URL, or "-" for standard input. */
+/* A source holds one profile: it is a file, a URL, "-" for standard input, or a live process
+ * such as "pid:1234" (live.h). */
 
 struct source_title {
     char text[512];
@@ -27,7 +28,7 @@ static inline int source_read(const char *name, struct wick_profile **profile,
 
 /* Zero means the default. */
 struct input_options {
-    const char *kind;           /* Of the files to take from a directory. */
+    const char *kind;           /* Of the files to take from a directory, or of a capture. */
     const char *type;           /* The sample type that is wanted, which may tell the kind. */
     const char *preferred_kind; /* Taken where a directory has it, if neither of those is given. */
     /* Only profiles that start from `since_ns` on, and before `until_ns`. */
@@ -37,7 +38,13 @@ struct input_options {
     void (*warn)(void *context, const char *message);
     void (*progress)(void *context, size_t n_done, size_t n_sources); /* Before each source. */
     void *context;
+    const struct live_wait *live_wait; /* For captures from a live process. */
 };
+
+/* As `source_read_with`. A live process is asked for the kind that `input` implies. */
+int source_read_for(const char *name, const struct input_options *input,
+                    const struct wick_read_options *options, struct wick_profile **profile,
+                    const char **format, struct wick_error *err);
 
 struct input_sum {
     struct wick_profile *profile; /* The caller's to free. NULL after a failure. */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "input/input.h"
+#include "input/live.h"
 #include "input/url.h"
 
 #include <errno.h>
@@ -39,8 +40,27 @@ static int read_descriptor(int fd, byte_vec *bytes, struct wick_error *err)
     return wick_fail_errno(err, "cannot read it");
 }
 
-static int read_bytes(const char *name, byte_vec *bytes, struct wick_error *err)
+static const char *choose_live_kind(const struct input_options *input)
 {
+    static const struct {
+        const char *type_prefix, *kind;
+    } hints[] = {{"inuse_", "heap"},     {"alloc_", "allocs"}, {"wall", "wall"},
+                 {"threads", "threads"}, {"delay", "block"},   {"contentions", "block"}};
+    if (input->kind || !input->type)
+        return input->kind ?: input->preferred_kind ?: INPUT_DEFAULT_KIND;
+    for (size_t i = 0; i < ARRAY_COUNT(hints); i++)
+        if (strncmp(input->type, hints[i].type_prefix, strlen(hints[i].type_prefix)) == 0)
+            return hints[i].kind;
+    return INPUT_DEFAULT_KIND;
+}
+
+static int read_bytes(const char *name, const struct input_options *input, byte_vec *bytes,
+                      struct wick_error *err)
+{
+    struct live_request request;
+    if (live_is_source(name))
+        return live_parse_source(name, choose_live_kind(input), &request, err)
+                   ?: live_ask(&request, input->live_wait, bytes, err);
     if (is_standard_input(name))
         return read_descriptor(STDIN_FILENO, bytes, err);
     if (url_is(name))
@@ -56,9 +76,16 @@ static int read_bytes(const char *name, byte_vec *bytes, struct wick_error *err)
 int source_read_with(const char *name, const struct wick_read_options *options,
                      struct wick_profile **profile, const char **format, struct wick_error *err)
 {
+    return source_read_for(name, &(struct input_options){0}, options, profile, format, err);
+}
+
+int source_read_for(const char *name, const struct input_options *input,
+                    const struct wick_read_options *options, struct wick_profile **profile,
+                    const char **format, struct wick_error *err)
+{
     *profile = NULL;
     byte_vec bytes = {0};
-    int status = read_bytes(name, &bytes, err);
+    int status = read_bytes(name, input, &bytes, err);
     if (status == WICK_OK)
         status = wick_profile_read(bytes.items, bytes.count, options, profile, format, err);
     vec_free(&bytes);

@@ -1,0 +1,233 @@
+#include "input/live.h"
+
+#include "arena/message.h"
+#include "arena/message_parcel.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "input/live_find.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { POLL_MS = 50, CONNECT_US = 10000 };
+
+/* How long an agent may take, beyond the duration asked for. */
+#define PATIENCE_NS (30 * NS_PER_SECOND)
+#define LIST_PATIENCE_NS (2 * NS_PER_SECOND)
+
+struct exchange {
+    const struct live_wait *wait;
+    int64_t deadline_ns;
+    int fd;
+    struct ucred agent;
+    bool may_end_early;
+};
+
+enum reach { REACHED, REACH_FULL, REACH_NO_AGENT, REACH_FAILED };
+
+/* Waits for a moment in the kernel's queue, which is fair where retrying would not be. Unless it
+ * has failed, the caller closes the descriptor. */
+static enum reach reach(struct exchange *exchange, const struct control_name *name)
+{
+    struct sockaddr_un address;
+    const socklen_t length = control_address(name, &address);
+    const struct timeval moment = {.tv_usec = CONNECT_US};
+    const int fd = exchange->fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return REACH_FAILED;
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &moment, sizeof moment);
+    if (connect(fd, (struct sockaddr *)&address, length) != 0)
+        return errno == EAGAIN || errno == EINTR ? REACH_FULL : REACH_NO_AGENT;
+    socklen_t size = sizeof exchange->agent;
+    const bool is_known = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &exchange->agent, &size) == 0;
+    return is_known && exchange->agent.pid == name->agent ? REACHED : REACH_NO_AGENT;
+}
+
+static int keep_waiting(struct exchange *exchange, struct wick_error *err)
+{
+    const struct live_wait *wait = exchange->wait;
+    const enum live_wish wish = wait && wait->poll ? wait->poll(wait->context) : LIVE_GO_ON;
+    if (wish == LIVE_CANCEL)
+        return wick_fail(err, WICK_ERR_SYSTEM, "interrupted");
+    if (wish == LIVE_END_NOW && exchange->may_end_early) {
+        exchange->may_end_early = false;
+        exchange->deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+        shutdown(exchange->fd, SHUT_WR);
+    }
+    if (clock_ns(CLOCK_MONOTONIC) > exchange->deadline_ns)
+        return wick_fail(err, WICK_ERR_SYSTEM,
+                         "the agent did not answer in time: it is stopped or overloaded");
+    return WICK_OK;
+}
+
+static int await_packet(struct exchange *exchange, struct wick_error *err)
+{
+    int status = WICK_OK;
+    while (status == WICK_OK && poll(&(struct pollfd){exchange->fd, POLLIN, 0}, 1, POLL_MS) != 1)
+        status = keep_waiting(exchange, err);
+    return status;
+}
+
+static int take_parcel(int parcel, byte_vec *answer, struct wick_error *err)
+{
+    struct wick_bytes bytes;
+    errno = parcel < 0 ? EMFILE : -parcel_read(parcel, &bytes);
+    if (errno != 0)
+        return wick_fail_errno(err, "cannot read the agent's answer");
+    const bool has_room = vec_append(answer, (const uint8_t *)bytes.data, bytes.size);
+    parcel_free(&bytes);
+    return has_room ? WICK_OK : wick_fail_memory(err);
+}
+
+static int read_reply(struct exchange *exchange, struct control_reply *reply, byte_vec *answer,
+                      struct wick_error *err)
+{
+    int status = await_packet(exchange, err);
+    if (status != WICK_OK)
+        return status;
+    char bytes[sizeof *reply];
+    struct iovec part = {bytes, sizeof bytes};
+    int parcel;
+    long size = message_read(exchange->fd, &part, 1, &parcel, 1);
+    if (size == -ECONNRESET) /* It turned us away unread, and has left its reason. */
+        size = message_read(exchange->fd, &part, 1, &parcel, 1);
+    if (size <= 0)
+        status = wick_fail(err, WICK_ERR_SYSTEM, "the agent ended before it answered");
+    else if (!control_decode_reply(bytes, (size_t)size, reply))
+        status = wick_fail(err, WICK_ERR_FORMAT, "the agent's reply is malformed");
+    else if (reply->outcome.code != WICK_OK)
+        status = wick_fail(err, reply->outcome.code, "%s", reply->outcome.message);
+    else if (reply->stage == CONTROL_DONE)
+        status = take_parcel(parcel, answer, err);
+    if (parcel >= 0)
+        close(parcel);
+    return status;
+}
+
+static int converse(struct exchange *exchange, struct control_request *request, byte_vec *answer,
+                    struct wick_error *err)
+{
+    request->magic = CONTROL_MAGIC;
+    request->version = CONTROL_VERSION;
+    /* If this fails, the reply or its absence says why. */
+    message_write(exchange->fd, &(struct iovec){request, sizeof *request}, 1, -1, -1);
+    struct control_reply reply = {0};
+    int status = read_reply(exchange, &reply, answer, err);
+    if (status != WICK_OK || reply.stage == CONTROL_DONE)
+        return status;
+
+    exchange->deadline_ns = clock_ns(CLOCK_MONOTONIC) + reply.duration_ns + PATIENCE_NS;
+    exchange->may_end_early = request->command == CONTROL_CAPTURE;
+    if (exchange->wait && exchange->wait->started)
+        exchange->wait->started(exchange->wait->context, reply.duration_ns);
+    status = read_reply(exchange, &reply, answer, err);
+    if (status == WICK_OK && reply.stage != CONTROL_DONE)
+        return wick_fail(err, WICK_ERR_FORMAT, "the agent's reply is malformed");
+    return status == WICK_OK && (request->flags & CONTROL_WAIT) ? await_packet(exchange, err)
+                                                                : status;
+}
+
+static bool may_control(const struct ucred *agent)
+{
+    return geteuid() == 0 || agent->uid == geteuid();
+}
+
+/* Gives WICK_ERR_NOT_RUNNING if this is not the process's agent. */
+static int ask_candidate(struct exchange *exchange, const struct live_request *asked,
+                         const struct live_target *target, byte_vec *answer, struct wick_error *err)
+{
+    const struct ucred *agent = &exchange->agent;
+    /* Any user's program can claim to be a process's agent. */
+    if (agent->uid != 0 && agent->uid != geteuid() && agent->uid != target->user)
+        return WICK_ERR_NOT_RUNNING;
+    if (!may_control(agent) && !target->has_arena)
+        return WICK_ERR_NOT_RUNNING;
+    struct control_request request = {.command = asked->command,
+                                      .flags =
+                                          asked->flags | (target->is_tree ? CONTROL_WHOLE_TREE : 0),
+                                      .pid = agent->pid == asked->pid ? 0 : target->member,
+                                      .duration_ns = asked->duration_ns};
+    memcpy(request.kind, asked->kind, sizeof request.kind);
+    return converse(exchange, &request, answer, err);
+}
+
+/* Those whose queue is full are tried again, after the others. */
+static int ask_candidates(struct exchange *exchange, const struct live_request *request,
+                          struct live_target *target, byte_vec *answer, struct wick_error *err)
+{
+    control_name_vec *const names = &target->candidates;
+    while (names->count > 0) {
+        size_t n_full = 0;
+        vec_for_each (name, names) {
+            int status = keep_waiting(exchange, err);
+            if (status != WICK_OK)
+                return status;
+            const enum reach reached = reach(exchange, name);
+            if (reached == REACH_FAILED)
+                return wick_fail_errno(err, "cannot make a socket");
+            status = reached == REACHED ? ask_candidate(exchange, request, target, answer, err)
+                                        : WICK_ERR_NOT_RUNNING;
+            close(exchange->fd);
+            if (status != WICK_ERR_NOT_RUNNING)
+                return status;
+            if (reached == REACH_FULL)
+                names->items[n_full++] = *name;
+        }
+        names->count = n_full;
+    }
+    return live_fail_no_agent(request->pid, target, err);
+}
+
+int live_ask(const struct live_request *request, const struct live_wait *wait, byte_vec *answer,
+             struct wick_error *err)
+{
+    struct exchange exchange = {wait, .deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS};
+    int status = WICK_ERR_NOT_RUNNING;
+    /* A list in /proc can skip an entry while it changes. */
+    for (int tries = 0; tries < 2 && status == WICK_ERR_NOT_RUNNING; tries++) {
+        struct live_target target;
+        status = live_find(request->pid, &target, err)
+                     ?: ask_candidates(&exchange, request, &target, answer, err);
+        vec_free(&target.candidates);
+    }
+    return status;
+}
+
+static void list_agent(struct exchange *exchange, live_visitor *visit, void *context)
+{
+    struct control_request request = {.command = CONTROL_STATUS};
+    byte_vec answer = {0};
+    struct wick_error failure;
+    const bool has_answer = converse(exchange, &request, &answer, &failure) == WICK_OK;
+    visit(context, exchange->agent.pid, has_answer ? &answer : NULL, has_answer ? NULL : &failure);
+    vec_free(&answer);
+}
+
+int live_list(live_visitor *visit, void *context, size_t *n_foreign, struct wick_error *err)
+{
+    control_name_vec names = {0};
+    int status = live_find_all(&names, err);
+    *n_foreign = 0;
+    for (size_t i = 0; status == WICK_OK && i < names.count; i++) {
+        struct exchange exchange = {.deadline_ns = clock_ns(CLOCK_MONOTONIC) + LIST_PATIENCE_NS};
+        struct wick_error failure;
+        enum reach reached;
+        while ((reached = reach(&exchange, &names.items[i])) == REACH_FULL &&
+               keep_waiting(&exchange, &failure) == WICK_OK)
+            close(exchange.fd);
+        if (reached == REACH_FAILED) {
+            status = wick_fail_errno(err, "cannot make a socket");
+            break;
+        }
+        if (reached == REACH_FULL)
+            visit(context, names.items[i].agent, NULL, &failure);
+        else if (reached == REACHED && may_control(&exchange.agent))
+            list_agent(&exchange, visit, context);
+        else if (reached == REACHED)
+            ++*n_foreign;
+        close(exchange.fd);
+    }
+    vec_free(&names);
+    return status;
+}
