@@ -74,15 +74,27 @@ static int add_profile(struct adder *adder, struct wick_profile *profile, const 
     return status;
 }
 
+/* A snapshot holds until the next, since an unchanged one is not stored again. */
+static bool was_current(struct adder *adder, const struct source *source)
+{
+    const struct input_options *const options = adder->options;
+    if (!options->has_period || !source->is_snapshot || source->time_ns >= options->since_ns ||
+        options->since_ns >= options->until_ns)
+        return false;
+    warn_of_source(adder, "stored before that period, and still the latest in it");
+    return true;
+}
+
 static int add_source(struct adder *adder, const struct source *source, struct wick_error *err)
 {
     adder->name = source->name;
-    if (source->is_stamped && !is_in_period(adder, source->time_ns))
+    if (source->is_stamped && !was_current(adder, source) && !is_in_period(adder, source->time_ns))
         return WICK_OK;
     const struct wick_read_options options = {sizeof options, warn_of_source, adder};
     struct wick_profile *profile;
     const char *format;
-    const int status = source_read_with(source->name, &options, &profile, &format, err);
+    const int status =
+        source_read_for(source->name, adder->options, &options, &profile, &format, err);
     if (status != WICK_OK)
         return status;
     if (source->is_stamped ||

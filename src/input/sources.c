@@ -179,8 +179,10 @@ static int newest_first(const void *left, const void *right)
 static void order_snapshots(struct source *snapshots, size_t count)
 {
     qsort(snapshots, count, sizeof *snapshots, newest_first);
-    for (size_t i = 1; i < count; i++)
-        snapshots[i].is_fallback = true;
+    for (size_t i = 0; i < count; i++) {
+        snapshots[i].is_snapshot = true;
+        snapshots[i].is_fallback = i > 0;
+    }
 }
 
 static int fail_no_kind(const char *path, const struct listing *files, const char *kind,

@@ -9,6 +9,7 @@ struct source {
     char *name;
     bool is_stamped;  /* Its name tells its time, so it need not be read to know that. */
     int64_t time_ns;  /* In a directory: the stamp's, or else when the file last changed. */
+    bool is_snapshot; /* Found in a directory, and of a kind that holds a state. */
     bool is_fallback; /* An older snapshot: wanted only if none since the newest was. */
 };
 
