@@ -55,18 +55,22 @@ def test_unloaded_library(steps, library, tmp_path, build_id):
 @pytest.mark.parametrize("how", ["rename", "cp"])
 def test_other_library_at_the_same_address_and_path(steps, library, home, how, build_id):
     folder, options = home
-    path = shutil.copy(library("alpha", build_id), folder / "plugin.so")
     other = library("omega_the_last", build_id)
     steps = shutil.copy(steps, folder)
-    with Running(folder / "out", steps, "pids", "name=before", f"load={path}", "call=300", "unload",
-                 "clock", "read", "name=after", f"load={path}", "call", "unload",
-                 **options) as running:
-        address = running.line()
-        running.line()
-        replace(path, other, how)
-        running.proceed()
-        assert running.line() == address
-        profile = running.profile()
+    for attempt in range(5):  # Another mapping may take part of the gap that the first one leaves.
+        path = shutil.copy(library("alpha", build_id), folder / f"plugin{attempt}.so")
+        with Running(folder / f"out{attempt}", steps, "pids", "name=before", f"load={path}",
+                     "call=300", "unload", "clock", "read", "name=after", f"load={path}", "call",
+                     "unload", **options) as running:
+            address = running.line()
+            running.line()
+            replace(path, shutil.copy(other, folder / "other.so"), how)
+            running.proceed()
+            is_same_address = running.line() == address
+            profile = running.profile()
+        if is_same_address:
+            break
+    assert is_same_address
     assert_burned(profile, "alpha", "omega_the_last")
     assert {(sample.labels["thread"], name) for sample in profile.samples for name in sample.names
             if name in ("alpha", "omega_the_last")} == {
