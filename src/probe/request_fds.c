@@ -14,7 +14,7 @@ static _Atomic uint8_t states[REQUEST_MAX_AT_ONCE];
 /* The kernel copies descriptors and memory at different moments, so no change may overlap a fork:
  * the child could close a descriptor of the host's. Each side announces itself, then looks. */
 static _Atomic unsigned n_changing, n_forking;
-static PROBE_LOCAL unsigned n_own_forks;
+static PROBE_LOCAL unsigned n_own_forks, n_own_changes;
 
 /* But a fork may itself be waiting for the changing thread: for its lock, in a handler of the
  * host's that is older than ours. So when no fork has ended for about a second, changes go ahead,
@@ -32,6 +32,8 @@ uint64_t request_fds_begin_change(void)
 {
     uint64_t mask = 0;
     raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &mask, sizeof mask);
+    if (n_own_changes++ > 0)
+        return mask;
     uint64_t watched = era;
     unsigned naps = 0;
     for (n_changing++; n_forking > n_own_forks && stuck_era != era; n_changing++) {
@@ -51,7 +53,8 @@ uint64_t request_fds_begin_change(void)
 
 void request_fds_end_change(uint64_t mask)
 {
-    n_changing--;
+    if (--n_own_changes == 0)
+        n_changing--;
     raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
@@ -127,8 +130,9 @@ void request_fds_in_child(void)
     }
 }
 
-/* Unless the library is opened late, this prepares after the host's handlers have their locks. */
-__attribute__((constructor)) static void watch_forks(void)
+/* Unless the library is opened late, this prepares after the host's handlers have their locks.
+ * It is registered first, so that the probe's other handlers may make changes in the child. */
+__attribute__((constructor(101))) static void watch_forks(void)
 {
     pthread_atfork(request_fds_before_fork, request_fds_in_parent, request_fds_in_child);
 }

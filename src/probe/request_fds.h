@@ -21,7 +21,7 @@ struct request_fds *request_fds_claim(void);
 void request_fds_release(struct request_fds *fds);
 
 /* Bracket a call that gives a descriptor and does not block, and the storing of it. Forks and
- * signals wait meanwhile. The first returns the signal mask, for the second. */
+ * signals wait meanwhile. The first returns the signal mask, for the second. They nest. */
 uint64_t request_fds_begin_change(void);
 void request_fds_end_change(uint64_t mask);
 
