@@ -1,5 +1,7 @@
 /* ctl.c: `wick ctl`. */
+#include "base/clock.h"
 #include "base/moment.h"
+#include "base/stamp.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/ctl_status.h"
@@ -29,14 +31,20 @@ static const char *const actions[] = {[CONTROL_STATUS] = "status",
                                       [CONTROL_DISABLE] = "disable",
                                       [CONTROL_TRIGGER] = "trigger"};
 
+/* Unix times between which a trigger's window began. */
+struct beginning {
+    int64_t after_ns, before_ns;
+};
+
 static void announce(void *context, int64_t duration_ns)
 {
-    (void)context;
+    struct beginning *const beginning = context;
+    beginning->before_ns = clock_ns(CLOCK_REALTIME) + NS_PER_MS;
     if (isatty(STDERR_FILENO))
         cli_note("recording for %s", units_format(duration_ns, "nanoseconds").text);
 }
 
-static void print_outcome(const struct live_request *request, const json_t *status)
+static void print_outcome(const struct live_request *request, const json_t *status, struct beginning beginning)
 {
     if (request->command == CONTROL_ENABLE)
         fputs("enabled; profiles go to ", stdout);
@@ -49,13 +57,18 @@ static void print_outcome(const struct live_request *request, const json_t *stat
                moment_format(ctl_status_number(status, "trigger_ends_ns")).text);
     text_print(stdout, ctl_status_text(status, "directory"));
     putchar('\n');
+    if (beginning.before_ns)
+        printf("select its window with: --since %s --until %s\n", stamp_format(beginning.after_ns).text,
+               stamp_format(beginning.before_ns).text);
 }
 
 static int ask(const struct live_request *request, bool wants_json)
 {
     byte_vec answer = {0};
     struct wick_error err;
-    const int asked = live_ask(request, &(struct live_wait){.started = announce}, &answer, &err);
+    struct beginning beginning = {.after_ns = clock_ns(CLOCK_REALTIME)};
+    const struct live_wait wait = {.started = announce, .context = &beginning};
+    const int asked = live_ask(request, &wait, &answer, &err);
     json_t *const status = asked == WICK_OK ? ctl_status_parse(&answer, &err) : NULL;
     vec_free(&answer);
     if (!status)
@@ -65,7 +78,7 @@ static int ask(const struct live_request *request, bool wants_json)
     if (request->command == CONTROL_STATUS)
         ctl_status_print(status, stdout);
     else
-        print_outcome(request, status);
+        print_outcome(request, status, beginning);
     json_decref(status);
     return EXIT_SUCCESS;
 }

@@ -77,13 +77,14 @@ static void add_trees(pid_t pid, struct trees *trees)
         trees->is_hidden |= errno != ENOENT;
         return;
     }
-    bool is_empty = true; /* As it is once the main thread has exited. */
+    bool is_empty = true;
     for (char line[512]; fgets(line, sizeof line, file); is_empty = false) {
         const char *const name = strstr(line, arena);
         if (name && !vec_push(&trees->ids, strtoull(name + strlen(arena), NULL, 16)))
             trees->is_hidden = true;
     }
-    trees->is_hidden |= is_empty;
+    /* The main thread has exited, and the others go on. */
+    trees->is_hidden |= is_empty && status_number(pid, "Threads:") > 1;
     fclose(file);
 }
 
@@ -143,6 +144,7 @@ int live_find(pid_t pid, struct live_target *target, struct wick_error *err)
         target->member = find_command(pid, &trees);
     else
         add_trees(pid, &trees);
+    trees.is_hidden &= geteuid() == 0 || geteuid() == target->user;
     control_name_vec *const names = &target->candidates;
     const int status = live_find_all(names, err);
     size_t kept = 0;
