@@ -123,7 +123,10 @@ static void accept_clients(void *context)
 
 int control_start(const struct parts *parts, struct wick_error *err)
 {
-    struct control_name name = {.agent = getpid(), .tree = parts->plan->settings.socket_id};
+    char arena[SETTINGS_ARENA_NAME_BYTES];
+    settings_name_arena(&parts->plan->settings, arena);
+    struct control_name name = {.agent = getpid(),
+                                .tree = strtoull(strchr(arena, '-') + 1, NULL, 16)};
     if (getrandom(&name.nonce, sizeof name.nonce, GRND_NONBLOCK) != sizeof name.nonce)
         name.nonce = (uint64_t)clock_ns(CLOCK_MONOTONIC);
     struct sockaddr_un address;

@@ -25,7 +25,7 @@ enum { CONTROL_MAGIC = 0x6b636977, CONTROL_VERSION = 1, CONTROL_MAX_REQUEST_BYTE
 
 struct control_name {
     pid_t agent;
-    uint64_t tree;  /* The `socket_id` of its settings, which its arenas are named for. */
+    uint64_t tree;  /* The number in the name of its arenas (`settings_name_arena`). */
     uint64_t nonce; /* So that nobody can take the name first. */
 };
 

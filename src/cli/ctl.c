@@ -33,18 +33,19 @@ static const char *const actions[] = {[CONTROL_STATUS] = "status",
 
 /* Unix times between which a trigger's window began. */
 struct beginning {
-    int64_t after_ns, before_ns;
+    int64_t after_ms, before_ms;
 };
 
 static void announce(void *context, int64_t duration_ns)
 {
     struct beginning *const beginning = context;
-    beginning->before_ns = clock_ns(CLOCK_REALTIME) + NS_PER_MS;
+    beginning->before_ms = clock_ns(CLOCK_REALTIME) / NS_PER_MS + 1;
     if (isatty(STDERR_FILENO))
         cli_note("recording for %s", units_format(duration_ns, "nanoseconds").text);
 }
 
-static void print_outcome(const struct live_request *request, const json_t *status, struct beginning beginning)
+static void print_outcome(const struct live_request *request, const json_t *status,
+                          struct beginning beginning)
 {
     if (request->command == CONTROL_ENABLE)
         fputs("enabled; profiles go to ", stdout);
@@ -57,16 +58,16 @@ static void print_outcome(const struct live_request *request, const json_t *stat
                moment_format(ctl_status_number(status, "trigger_ends_ns")).text);
     text_print(stdout, ctl_status_text(status, "directory"));
     putchar('\n');
-    if (beginning.before_ns)
-        printf("select its window with: --since %s --until %s\n", stamp_format(beginning.after_ns).text,
-               stamp_format(beginning.before_ns).text);
+    if (beginning.before_ms)
+        printf("select its window with: --since %s --until %s\n",
+               stamp_format(beginning.after_ms).text, stamp_format(beginning.before_ms).text);
 }
 
 static int ask(const struct live_request *request, bool wants_json)
 {
     byte_vec answer = {0};
     struct wick_error err;
-    struct beginning beginning = {.after_ns = clock_ns(CLOCK_REALTIME)};
+    struct beginning beginning = {.after_ms = clock_ns(CLOCK_REALTIME) / NS_PER_MS};
     const struct live_wait wait = {.started = announce, .context = &beginning};
     const int asked = live_ask(request, &wait, &answer, &err);
     json_t *const status = asked == WICK_OK ? ctl_status_parse(&answer, &err) : NULL;

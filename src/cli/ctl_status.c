@@ -124,7 +124,8 @@ static void print_schedule(const json_t *status, FILE *out)
               next_ns ? "; the next window ends at " : "",
               next_ns ? moment_format(next_ns).text : "");
     if (is_set(status, "triggered"))
-        print_row(out, "trigger", "running until %s (%s)", moment_format(ends_ns).text, ctl_status_text(status, "trigger_reason"));
+        print_row(out, "trigger", "running until %s (%s)", moment_format(ends_ns).text,
+                  ctl_status_text(status, "trigger_reason"));
     fprintf(out, "%-11s", "kinds");
     const json_t *kinds = json_object_get(status, "kinds");
     for (size_t i = 0; i < json_array_size(kinds); i++) {
