@@ -120,6 +120,29 @@ void wire_write_bytes(struct wire_writer *writer, unsigned number, const void *b
         writer->out_of_memory = true;
 }
 
+void wire_write_text(struct wire_writer *writer, unsigned number, const char *text)
+{
+    wire_write_bytes(writer, number, text, strlen(text));
+}
+
+void wire_write_fixed64(struct wire_writer *writer, unsigned number, uint64_t value)
+{
+    const uint64_t bytes = htole64(value);
+    wire_write_varint(writer, number << 3 | WIRE_FIXED64);
+    if (!vec_append(&writer->bytes, (const uint8_t *)&bytes, sizeof bytes))
+        writer->out_of_memory = true;
+}
+
+void wire_write_packed(struct wire_writer *writer, unsigned number, const uint32_t *values,
+                       size_t count)
+{
+    if (count == 0)
+        return;
+    const size_t start = wire_begin(writer, number);
+    wire_write_varints(writer, values, count);
+    wire_end(writer, start);
+}
+
 void wire_write_integers(struct wire_writer *writer, unsigned number, const uint64_t *values,
                          size_t count)
 {

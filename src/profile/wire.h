@@ -147,6 +147,12 @@ void wire_write_varints(struct wire_writer *writer, const uint32_t *values, size
 void wire_write_integer(struct wire_writer *writer, unsigned number, uint64_t value);
 
 void wire_write_bytes(struct wire_writer *writer, unsigned number, const void *bytes, size_t size);
+void wire_write_text(struct wire_writer *writer, unsigned number, const char *text);
+void wire_write_fixed64(struct wire_writer *writer, unsigned number, uint64_t value);
+
+/* Leaves out an empty list. */
+void wire_write_packed(struct wire_writer *writer, unsigned number, const uint32_t *values,
+                       size_t count);
 
 /* The counterpart of `wire_read_integers`. */
 void wire_write_integers(struct wire_writer *writer, unsigned number, const uint64_t *values,
