@@ -1,5 +1,7 @@
 #include "collect/binaries.h"
 
+#include "symbols/access.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,6 +13,7 @@ enum {
     /* Beyond this many, a file with neither users nor samples is closed. Not sooner, since a forked
      * child names its modules only as it is sampled, perhaps after its parent has gone. */
     MAX_IDLE_FILES = 512,
+    MAX_IDLE_SWEEPS = 3, /* For the same reason, and for programs that run again and again. */
     MAX_COPY_BYTES = 32 * 1024 * 1024,
     MAX_COPIED_BYTES = 256 * 1024 * 1024,
 };
@@ -46,6 +49,8 @@ static void set_file(struct binaries *binaries, struct binary *binary, int fd)
         close(binary->fd);
         binaries->n_open--;
     }
+    binaries->copied_bytes -= binary->copied_bytes;
+    binary->copied_bytes = 0;
     binary->fd = fd;
     binaries->n_open += fd >= 0;
 }
@@ -69,7 +74,7 @@ static void learn_real_path(struct binary *binary)
 }
 
 /* Takes over `fd`, a file with the binary's identity. Returns false if there is none. */
-static bool adopt(struct binaries *binaries, struct binary *binary, int fd)
+static bool adopt_copy(struct binaries *binaries, struct binary *binary, int fd)
 {
     struct binary_headers headers;
     if (fd < 0)
@@ -85,6 +90,19 @@ static bool adopt(struct binaries *binaries, struct binary *binary, int fd)
     return false;
 }
 
+/* The same for an original. */
+static bool adopt(struct binaries *binaries, struct binary *binary, int fd)
+{
+    struct stat status = {0};
+    if (!adopt_copy(binaries, binary, fd))
+        return false;
+    fstat(fd, &status);
+    binary->device = status.st_dev;
+    binary->inode = status.st_ino;
+    binary->proven_reader = 0;
+    return true;
+}
+
 static int duplicate(int fd)
 {
     return fd >= 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
@@ -97,15 +115,20 @@ static void find_file(struct binaries *binaries, struct binary *binary, pid_t pi
         adopt(binaries, binary, binary_file_vdso(module));
         return;
     }
+    const bool may_look = binary->audience == BINARY_SHARED;
     if (adopt(binaries, binary, duplicate(offered)) ||
-        adopt(binaries, binary, binary_file_find(pid, module))) {
+        (may_look && adopt(binaries, binary, binary_file_find(pid, module)))) {
         learn_real_path(binary);
         return;
     }
     struct hash_search search = search_identity(binaries, &module->identity);
     for (const struct binary *twin; (twin = next_twin(binaries, &search, &module->identity));)
-        if (!twin->from_memory && adopt(binaries, binary, duplicate(twin->fd)))
+        if (!twin->from_memory && twin->audience == binary->audience &&
+            adopt(binaries, binary, duplicate(twin->fd))) {
+            binary->device = twin->device;
+            binary->inode = twin->inode;
             return;
+        }
 
     /* Not through `adopt`: an image's changed header may change its fingerprint. */
     struct binary_headers headers;
@@ -117,46 +140,98 @@ static void find_file(struct binaries *binaries, struct binary *binary, pid_t pi
     }
 }
 
-static void free_binary(struct binary *binary)
+static void vacate(struct binaries *binaries, struct binary *binary)
 {
+    set_file(binaries, binary, -1);
     free(binary->loader_path);
     free(binary->path);
-    free(binary);
+    *binary = (struct binary){.number = binary->number, .fd = -1};
+}
+
+/* Returns NULL if there is no room. */
+static struct binary *find_free_place(struct binaries *binaries)
+{
+    for (; binaries->first_free < binaries->all.count; binaries->first_free++)
+        if (!binaries->all.items[binaries->first_free]->loader_path)
+            return binaries->all.items[binaries->first_free];
+    struct binary *const binary =
+        binaries->all.count < MAX_BINARIES ? malloc(sizeof *binary) : NULL;
+    if (!binary || !vec_push(&binaries->all, binary)) {
+        free(binary);
+        return NULL;
+    }
+    *binary = (struct binary){.number = (uint32_t)binaries->first_free, .fd = -1};
+    return binary;
 }
 
 static struct binary *find_or_add(struct binaries *binaries, const struct image_identity *identity,
-                                  const char *path)
+                                  const char *path, uid_t audience)
 {
     struct hash_search search = search_identity(binaries, identity);
     for (struct binary *twin; (twin = next_twin(binaries, &search, identity));)
-        if (strcmp(twin->loader_path, path) == 0)
+        if (twin->audience == audience && strcmp(twin->loader_path, path) == 0)
             return twin;
 
-    struct binary *const binary =
-        binaries->all.count < MAX_BINARIES ? malloc(sizeof *binary) : NULL;
+    struct binary *const binary = find_free_place(binaries);
     if (!binary)
         return NULL;
     *binary = (struct binary){
-        .number = (uint32_t)binaries->all.count,
+        .number = binary->number,
+        .serial = binaries->next_serial++,
+        .audience = audience,
         .loader_path = strdup(path),
         .path = strdup(starts_with(path, "linux-vdso.so") ? vdso_name : path),
         .headers.identity = *identity,
         .fd = -1,
         .is_probe = starts_with(basename(path), "libwick.so"),
     };
-    if (!binary->loader_path || !binary->path || !vec_reserve(&binaries->all, 1) ||
+    if (!binary->loader_path || !binary->path ||
         !hash_index_add(&binaries->by_identity, search.hash, binary->number)) {
-        free_binary(binary);
+        vacate(binaries, binary);
         return NULL;
     }
-    binaries->all.items[binaries->all.count++] = binary;
     return binary;
 }
 
-struct binary *binaries_acquire(struct binaries *binaries, pid_t pid,
+static bool is_file_of(const struct binary *binary, int fd)
+{
+    struct stat status;
+    return binary_file_matches(fd, &binary->headers.identity) && fstat(fd, &status) == 0 &&
+           status.st_dev == binary->device && status.st_ino == binary->inode;
+}
+
+static bool may_share(struct binary *binary, pid_t pid, uid_t user, int offered)
+{
+    if (access_is_peer(user) || strcmp(binary->path, vdso_name) == 0)
+        return true;
+    if (binary->fd < 0 || binary->from_memory)
+        return false;
+    if (binary->proven_reader != user && !is_file_of(binary, offered) &&
+        !access_allows(user, binary->path, binary->device, binary->inode) &&
+        !binary_file_is_mapped(pid, binary->path, binary->device, binary->inode))
+        return false;
+    binary->proven_reader = user;
+    return true;
+}
+
+static struct binary *find_with_file(struct binaries *binaries, pid_t pid, uid_t audience,
+                                     const struct module_record *module, int offered)
+{
+    struct binary *const binary = find_or_add(binaries, &module->identity, module->path, audience);
+    if (binary && binary->fd < 0)
+        find_file(binaries, binary, pid, module, offered);
+    return binary;
+}
+
+struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user,
                                 const struct module_record *module, int offered)
 {
-    struct binary *const binary = find_or_add(binaries, &module->identity, module->path);
+    struct binary *binary = find_with_file(binaries, pid, BINARY_SHARED, module, offered);
+    if (binary && !may_share(binary, pid, user, offered)) {
+        if (binary->users == 0 && !binary->sampled)
+            set_file(binaries, binary, -1);
+        binary = find_with_file(binaries, pid, user, module, offered);
+    }
     if (!binary)
         return NULL;
     if (binary->end == 0) {
@@ -164,8 +239,6 @@ struct binary *binaries_acquire(struct binaries *binaries, pid_t pid,
         binary->start = module->start;
         binary->end = module->end;
     }
-    if (binary->fd < 0)
-        find_file(binaries, binary, pid, module, offered);
     binary->is_executable |= module->id == MODULE_ID_EXECUTABLE;
     binary->users++;
     return binary;
@@ -178,7 +251,9 @@ struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, const
     if (fd < 0)
         return NULL;
     struct binary *const binary =
-        binary_file_inspect(fd, &headers) ? find_or_add(binaries, &headers.identity, path) : NULL;
+        binary_file_inspect(fd, &headers)
+            ? find_or_add(binaries, &headers.identity, path, BINARY_SHARED)
+            : NULL;
     if (binary && binary->fd < 0)
         adopt(binaries, binary, fd);
     else
@@ -190,6 +265,7 @@ struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, const
 
 void binaries_release(struct binaries *binaries, struct binary *binary)
 {
+    binary->idle_sweeps = 0;
     if (--binary->users == 0 && !binary->sampled && binaries->n_open > MAX_IDLE_FILES)
         set_file(binaries, binary, -1);
 }
@@ -205,18 +281,22 @@ static void protect_from_overwriting(struct binaries *binaries, struct binary *b
         fstat(binary->fd, &status) != 0 || status.st_size > MAX_COPY_BYTES ||
         binaries->copied_bytes + status.st_size > MAX_COPIED_BYTES)
         return;
-    if (adopt(binaries, binary, binary_file_copy(binary->fd, status.st_size)))
+    if (adopt_copy(binaries, binary, binary_file_copy(binary->fd, status.st_size))) {
+        binary->copied_bytes = status.st_size;
         binaries->copied_bytes += status.st_size;
+    }
 }
 
-void binaries_offer(struct binaries *binaries, int fd)
+void binaries_offer(struct binaries *binaries, int fd, uid_t user)
 {
     struct binary_headers headers;
     if (!binary_file_inspect(fd, &headers))
         return;
     struct hash_search search = search_identity(binaries, &headers.identity);
     for (struct binary *twin; (twin = next_twin(binaries, &search, &headers.identity));)
-        if ((twin->fd < 0 || twin->from_memory) && adopt(binaries, twin, duplicate(fd)))
+        if ((twin->fd < 0 || twin->from_memory) &&
+            (twin->audience == BINARY_SHARED || twin->audience == user) &&
+            adopt(binaries, twin, duplicate(fd)))
             protect_from_overwriting(binaries, twin);
 }
 
@@ -226,11 +306,27 @@ void binaries_keep(struct binaries *binaries, struct binary *binary)
     protect_from_overwriting(binaries, binary);
 }
 
+void binaries_sweep(struct binaries *binaries)
+{
+    hash_index_free(&binaries->by_identity);
+    binaries->by_identity = (struct hash_index){0};
+    binaries->first_free = 0;
+    vec_for_each (slot, &binaries->all) {
+        struct binary *const binary = *slot;
+        const struct image_identity *const identity = &binary->headers.identity;
+        if (binary->users == 0 && ++binary->idle_sweeps > MAX_IDLE_SWEEPS)
+            vacate(binaries, binary);
+        if (binary->loader_path) /* Should this fail, the file is merely opened twice. */
+            (void)hash_index_add(&binaries->by_identity, hash_bytes(identity, sizeof *identity),
+                                 binary->number);
+    }
+}
+
 void binaries_free(struct binaries *binaries)
 {
     vec_for_each (binary, &binaries->all) {
-        set_file(binaries, *binary, -1);
-        free_binary(*binary);
+        vacate(binaries, *binary);
+        free(*binary);
     }
     vec_free(&binaries->all);
     hash_index_free(&binaries->by_identity);

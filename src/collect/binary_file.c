@@ -131,6 +131,28 @@ int binary_file_find(pid_t pid, const struct module_record *module)
     return search.fd;
 }
 
+struct inode_search {
+    struct procfs_mapping wanted;
+    bool is_found;
+};
+
+/* On btrfs and overlayfs, the list of mappings gives another device than stat does. */
+static bool compare_inode(const struct procfs_mapping *mapping, void *context)
+{
+    struct inode_search *const search = context;
+    search->is_found =
+        mapping->inode == search->wanted.inode && (mapping->device == search->wanted.device ||
+                                                   strcmp(mapping->path, search->wanted.path) == 0);
+    return !search->is_found;
+}
+
+bool binary_file_is_mapped(pid_t pid, const char *path, dev_t device, ino_t inode)
+{
+    struct inode_search search = {{.device = device, .inode = inode, .path = path}, false};
+    procfs_visit_code(pid, compare_inode, &search);
+    return search.is_found;
+}
+
 /* The loader adds its bias to some of the addresses in the dynamic section. */
 static void unrelocate(Elf64_Dyn *entries, size_t count, const struct module_record *module)
 {
@@ -201,5 +223,8 @@ int binary_file_copy(int fd, off_t size)
     off_t done = 0;
     while (copy >= 0 && done < size && sendfile(copy, fd, &done, (size_t)(size - done)) > 0)
         continue;
-    return keep_if(done == size, copy);
+    struct stat status;
+    return keep_if(done == size && fstat(fd, &status) == 0 &&
+                       (geteuid() != 0 || fchown(copy, status.st_uid, (gid_t)-1) == 0),
+                   copy);
 }

@@ -20,6 +20,9 @@ bool binary_file_inspect(int fd, struct binary_headers *headers);
 
 bool binary_file_matches(int fd, const struct image_identity *identity);
 
+/* Whether the process has code mapped from this inode, which was found at `path`. */
+bool binary_file_is_mapped(pid_t pid, const char *path, dev_t device, ino_t inode);
+
 /* Each of these returns a descriptor, or -1. */
 
 /* Refuses anything but a regular file, since merely opening a device can have an effect. */
@@ -38,7 +41,8 @@ int binary_file_from_memory(pid_t pid, const struct module_record *module);
 /* The agent's own vDSO, if it is the module. */
 int binary_file_vdso(const struct module_record *module);
 
-/* Copies a file to one with no name, out of reach of whoever overwrites the original. */
+/* Copies a file to one with no name, out of reach of whoever overwrites the original. It keeps
+ * its owner where it can, which limits the debug files that it may link to. */
 int binary_file_copy(int fd, off_t size);
 
 #endif

@@ -1,6 +1,7 @@
 #include "collect/caveats.h"
 
 #include "arena/custom.h"
+#include "arena/spans.h"
 #include "base/units.h"
 #include "collect/label_table.h"
 
@@ -15,12 +16,14 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
     [COUNTER_LOST_CPU_PERIODS] = "Some samples came faster than the agent could read them, and are "
                                  "under [lost]. A lower --hz helps. Samples",
     [COUNTER_UNSAMPLED_THREADS] = "Some threads got no timer or no signal stack, and are missing. "
-                                  "Raise `ulimit -i` or `ulimit -v`. Threads",
+                                  "Raise `ulimit -i` or `ulimit -v`. After dlopen, threads that "
+                                  "already ran also need /proc, and only 16,384 are found. Threads",
     [COUNTER_TICK_ONLY_THREADS] =
         "Some threads got no perf clock, and were sampled only on the kernel's tick; their totals "
         "are right. Raise `ulimit -l` and `ulimit -n`, or lower --hz. Threads",
-    [COUNTER_SIGNAL_CONFLICTS] = "The program waits for both SIGURG and SIGSTKFLT itself, so wick "
-                                 "stopped sampling the threads that block them. Threads",
+    [COUNTER_SIGNAL_CONFLICTS] =
+        "The program waits for both SIGURG and SIGSTKFLT itself, or blocked wick's signal before "
+        "it opened libwick.so, so the threads that block them are not sampled. Threads",
     [COUNTER_UNREACHED_CHILDREN] =
         "Some forked processes could not reach the agent, and are missing. They had a network "
         "namespace of their own, or tight limits on files or memory. Processes",
@@ -80,6 +83,17 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_STARTED_LATE] = RECORDS_HEAP | RECORDS_MAPPINGS,
 };
 
+/* These go on affecting a process's profiles. The rest count events. */
+static const bool lasts_with_process[ARENA_COUNTERS] = {
+    [COUNTER_UNSAMPLED_THREADS] = true, [COUNTER_TICK_ONLY_THREADS] = true,
+    [COUNTER_SIGNAL_CONFLICTS] = true,  [COUNTER_UNREACHED_CHILDREN] = true,
+    [COUNTER_SECCOMP_STOPS] = true,     [COUNTER_OWN_ALLOCATOR] = true,
+    [COUNTER_SANITIZED] = true,         [COUNTER_NO_LEDGER] = true,
+    [COUNTER_SHORTENED_SITES] = true,   [COUNTER_THINNED_BLOCKS] = true,
+    [COUNTER_UNTRACKED_MEMORY] = true,  [COUNTER_UNHOOKED] = true,
+    [COUNTER_STARTED_LATE] = true,
+};
+
 void caveat_add(struct wick_profile *profile, const char *format, ...)
 {
     char text[1024];
@@ -110,16 +124,18 @@ const char *caveat_for_executable(enum executable_kind kind)
     }
 }
 
-void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t resident_bytes,
-                           struct wick_profile *profile)
+/* A capture of one process may be opened for its death, just after it. */
+static void add_processes(const struct collector *collector, const struct caveat_baseline *baseline,
+                          pid_t pid, int64_t resident_bytes, struct wick_profile *profile)
 {
     if (resident_bytes > 0)
         caveat_add(profile, CAVEAT_RESIDENT " when last seen: %s (%" PRId64 " bytes).",
                    units_format(resident_bytes, "bytes").text, resident_bytes);
     vec_for_each (death, &collector->deaths)
-        if (pid == 0 || pid == death->pid)
+        if (pid == 0 ? death->serial > baseline->n_deaths
+                     : pid == death->pid && death->serial >= baseline->n_deaths)
             caveat_add(profile, CAVEAT_DEATH "%d (%s) was killed by SIG%s, holding %s of heap.",
-                       death->pid, interner_text(&collector->names, death->name),
+                       death->pid, pool_text(&collector->names, death->name),
                        sigabbrev_np(death->signal_number),
                        units_format(death->heap_bytes, "bytes").text);
 }
@@ -147,7 +163,7 @@ static void add_dropped_names(const struct collector *collector, struct wick_pro
 {
     uint64_t dropped = 0;
     vec_for_each (code, &collector->generated)
-        dropped += (*code)->current ? perf_map_dropped((*code)->current) : 0;
+        dropped += *code && (*code)->current ? perf_map_dropped((*code)->current) : 0;
     if (dropped > 0)
         caveat_add(profile,
                    "Some entries of a /tmp/perf-PID.map were malformed or past a limit, so their "
@@ -155,32 +171,105 @@ static void add_dropped_names(const struct collector *collector, struct wick_pro
                    dropped);
 }
 
-void caveats_add_all(const struct collector *collector, const struct kind *kind,
-                     struct wick_profile *profile)
+static void add_span_faults(const uint64_t counts[ARENA_COUNTERS], struct wick_profile *profile)
 {
-    const size_t n_unprobed = collector->unprobed.count;
-    for (size_t i = 0; i < n_unprobed && i < MAX_NAMED_PROGRAMS; i++) {
-        const struct unprobed *program = &collector->unprobed.items[i];
-        caveat_add(profile, "%s %s", interner_text(&collector->names, program->path),
-                   caveat_for_executable(program->kind) ?: "runs unprofiled.");
-    }
-    if (n_unprobed > MAX_NAMED_PROGRAMS)
-        caveat_add(profile, "Other programs that ran unprofiled: %zu%s.",
-                   n_unprobed - MAX_NAMED_PROGRAMS, n_unprobed == MAX_UNPROBED ? " or more" : "");
+    static const struct {
+        enum arena_counter counter;
+        const char *what, *outcome;
+    } faults[] = {
+        {COUNTER_SPANS_ENDED_TWICE, "ended twice", "The second end was ignored."},
+        {COUNTER_SPANS_OUT_OF_ORDER, "still open when an enclosing span ended",
+         "They ended with it. End the innermost span first."},
+        {COUNTER_SPANS_ON_OTHER_THREAD, "ended on another thread",
+         "They are left out. End a span on the thread that began it."},
+        {COUNTER_SPANS_NEVER_ENDED, "still open when their thread ended", "They are left out."},
+        {COUNTER_SPANS_TOO_DEEP, "begun with 256 already open",
+         "They are left out. Look for a span that is never ended."},
+        {COUNTER_SPANS_WITHOUT_ROOM, "that found no room",
+         "They keep their count and time, but lack labels or a stack, or are under [lost]. Use "
+         "fewer distinct names and label values."},
+    };
+    _Static_assert(SPAN_MAX_OPEN == 256, "as the text says");
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        if (counts[faults[i].counter] > 0)
+            caveat_add(profile, "Spans %s: %" PRIu64 ". %s", faults[i].what,
+                       counts[faults[i].counter], faults[i].outcome);
+}
 
-    for (size_t i = 0; i < ARENA_COUNTERS; i++)
-        if (collector->counters[i] > 0 && counter_texts[i] &&
+static void add_unprobed(const struct collector *collector, const struct caveat_baseline *baseline,
+                         struct wick_profile *profile)
+{
+    size_t count = 0;
+    vec_for_each (program, &collector->unprobed)
+        if (program->serial > baseline->n_unprobed_runs && count++ < MAX_NAMED_PROGRAMS)
+            caveat_add(profile, "%s %s", pool_text(&collector->names, program->path),
+                       caveat_for_executable(program->kind) ?: "runs unprofiled.");
+    if (count > MAX_NAMED_PROGRAMS)
+        caveat_add(profile, "Other programs that ran unprofiled: %zu%s.",
+                   count - MAX_NAMED_PROGRAMS, count == MAX_UNPROBED ? " or more" : "");
+}
+
+static void add_counters(const struct collector *collector, const struct kind *kind,
+                         const struct caveat_baseline *baseline, struct wick_profile *profile)
+{
+    uint64_t counts[ARENA_COUNTERS];
+    for (size_t i = 0; i < ARENA_COUNTERS; i++) {
+        counts[i] = collector->counters[i] - baseline->counters[i];
+        if (counts[i] > 0 && counter_texts[i] &&
             (counter_scopes[i] == 0 || (counter_scopes[i] & kind->records)))
-            caveat_add(profile, "%s: %" PRIu64 ".", counter_texts[i], collector->counters[i]);
+            caveat_add(profile, "%s: %" PRIu64 ".", counter_texts[i], counts[i]);
+    }
+    if (kind == &kind_spans)
+        add_span_faults(counts, profile);
+}
+
+struct caveat_baseline caveats_baseline(const struct collector *collector)
+{
+    struct caveat_baseline baseline = {.n_unprobed_runs = collector->n_unprobed_runs,
+                                       .n_deaths = collector->n_deaths,
+                                       .refused_arenas = collector->refused_arenas,
+                                       .unread_labels = collector->unread_labels};
+    for (size_t i = 0; i < ARENA_COUNTERS; i++)
+        baseline.counters[i] =
+            lasts_with_process[i] ? collector->ended_counters[i] : collector->counters[i];
+    return baseline;
+}
+
+static void add_since(const struct collector *collector, const struct kind *kind,
+                      const struct caveat_baseline *baseline, struct wick_profile *profile)
+{
+    add_unprobed(collector, baseline, profile);
+    add_counters(collector, kind, baseline, profile);
     add_dropped_names(collector, profile);
-    if (collector->unread_labels > 0 && (kind->records & RECORDS_THREADS))
+    if (collector->unread_labels > baseline->unread_labels && (kind->records & RECORDS_THREADS))
         caveat_add(profile,
                    "The labels of some sleeping threads could not be read, and are missing. The "
                    "agent needs the system call get_robust_list. Times: %" PRIu64 ".",
-                   collector->unread_labels);
-    if (collector->refused_arenas > 0)
+                   collector->unread_labels - baseline->unread_labels);
+    if (collector->refused_arenas > baseline->refused_arenas)
         caveat_add(profile,
                    "The agent ran out of descriptors or memory, so some processes are missing. "
                    "Raise `ulimit -Hn`. Processes: %" PRIu64 ".",
-                   collector->refused_arenas);
+                   collector->refused_arenas - baseline->refused_arenas);
+}
+
+void caveats_add_window(const struct collector *collector, const struct kind *kind,
+                        const struct caveat_baseline *baseline, pid_t pid, int64_t resident_bytes,
+                        struct wick_profile *profile)
+{
+    if (kind->traits & KIND_EXPLAINS_PROCESSES)
+        add_processes(collector, baseline, pid, resident_bytes, profile);
+    add_since(collector, kind, baseline, profile);
+}
+
+void caveats_add_all(const struct collector *collector, const struct kind *kind,
+                     struct wick_profile *profile)
+{
+    add_since(collector, kind, &(struct caveat_baseline){0}, profile);
+}
+
+void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t resident_bytes,
+                           struct wick_profile *profile)
+{
+    add_processes(collector, &(struct caveat_baseline){0}, pid, resident_bytes, profile);
 }

@@ -10,6 +10,21 @@
 void caveat_add(struct wick_profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* What had gone wrong before a window began, and is not that window's to tell. A zeroed one is the
+ * start of the run. Trouble that lasts as long as its process is told until that has ended. */
+struct caveat_baseline {
+    uint64_t counters[ARENA_COUNTERS];
+    uint64_t n_unprobed_runs, n_deaths, refused_arenas, unread_labels;
+};
+
+struct caveat_baseline caveats_baseline(const struct collector *collector);
+
+/* Adds what the probes and the collector have counted since the baseline that bears on the kind.
+ * `pid` is the one process that the profile covers, or 0. */
+void caveats_add_window(const struct collector *collector, const struct kind *kind,
+                        const struct caveat_baseline *baseline, pid_t pid, int64_t resident_bytes,
+                        struct wick_profile *profile);
+
 /* Adds whatever the probes and the collector have counted that bears on the kind. */
 void caveats_add_all(const struct collector *collector, const struct kind *kind,
                      struct wick_profile *profile);

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { MAX_NAMES = 1 << 20 };
+#define DEATHS_PERIOD_NS (60 * NS_PER_SECOND)
 
 struct collector *collector_new(const struct settings *settings, bool keeps_own_frames)
 {
@@ -26,7 +26,7 @@ struct collector *collector_new(const struct settings *settings, bool keeps_own_
     collector->checked_labels = malloc(sizeof(struct label_set) + LABELS_MAX_BYTES);
     for (size_t i = 0; i < ARRAY_COUNT(fixed_names); i++) {
         if (!collector->checked_labels ||
-            interner_add_text(&collector->names, fixed_names[i]) == INTERNER_NONE) {
+            pool_add(&collector->names, fixed_names[i], strlen(fixed_names[i])) == POOL_NONE) {
             collector_free(collector);
             return NULL;
         }
@@ -37,7 +37,8 @@ struct collector *collector_new(const struct settings *settings, bool keeps_own_
 void collector_free(struct collector *collector)
 {
     vec_for_each (code, &collector->generated)
-        generated_code_free(*code);
+        if (*code)
+            generated_code_free(*code);
     vec_free(&collector->generated);
     vec_free(&collector->processes);
     vec_free(&collector->captures);
@@ -45,8 +46,8 @@ void collector_free(struct collector *collector)
     vec_free(&collector->deaths);
     naming_release(collector);
     binaries_free(&collector->binaries);
-    interner_free(&collector->names);
-    interner_free(&collector->tag_sets);
+    pool_free(&collector->names);
+    pool_free(&collector->tag_sets);
     free(collector->checked_labels);
     free(collector);
 }
@@ -79,10 +80,22 @@ bool collector_has_memory_of(const struct process *process)
 bool collector_note_death(struct collector *collector, const struct process *process,
                           int signal_number)
 {
-    const struct death death = {process->pid, process->name, signal_number,
-                                sites_live_heap_bytes(process)};
-    return death.heap_bytes > 0 && collector->deaths.count < MAX_DEATHS &&
-           vec_push(&collector->deaths, death);
+    const struct death death = {process->pid,
+                                process->name,
+                                signal_number,
+                                sites_live_heap_bytes(process),
+                                clock_ns(CLOCK_MONOTONIC),
+                                collector->n_deaths + 1};
+    struct death *const deaths = collector->deaths.items;
+    if (death.heap_bytes <= 0)
+        return false;
+    if (collector->deaths.count == MAX_DEATHS) {
+        if (death.time_ns - deaths[0].time_ns < DEATHS_PERIOD_NS)
+            return false;
+        memmove(deaths, deaths + 1, --collector->deaths.count * sizeof *deaths);
+    }
+    collector->n_deaths++;
+    return vec_push(&collector->deaths, death);
 }
 
 double collector_drain(struct collector *collector)
@@ -101,35 +114,37 @@ void collector_take_file(struct collector *collector, struct process *process, i
 {
     if (process) /* The module's record may still be in the ring. */
         process_drain(process);
-    binaries_offer(&collector->binaries, fd);
+    binaries_offer(&collector->binaries, fd, process ? process->user : BINARY_SHARED);
 }
 
 void collector_note_unprobed(struct collector *collector, enum executable_kind kind,
                              const char *path)
 {
-    if (collector->unprobed.count == MAX_UNPROBED)
-        return;
-    const uint32_t name = collector_name(collector, path, ARENA_PATH_BYTES);
-    vec_for_each (program, &collector->unprobed)
-        if (program->path == name)
+    const struct unprobed latest = {kind, collector_name(collector, path, ARENA_PATH_BYTES),
+                                    ++collector->n_unprobed_runs};
+    struct unprobed *oldest = NULL;
+    vec_for_each (program, &collector->unprobed) {
+        if (program->path == latest.path) {
+            *program = latest;
             return;
-    (void)vec_push(&collector->unprobed, (struct unprobed){kind, name});
+        }
+        if (!oldest || program->serial < oldest->serial)
+            oldest = program;
+    }
+    if (oldest && collector->unprobed.count == MAX_UNPROBED)
+        *oldest = latest;
+    else
+        (void)vec_push(&collector->unprobed, latest);
 }
 
 uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count)
 {
-    struct interner *const sets = &collector->tag_sets;
-    const size_t size = count * sizeof *tags;
-    const uint32_t set = sets->entries.count < MAX_NAMES ? interner_add(sets, tags, size)
-                                                         : interner_find(sets, tags, size);
-    return set == INTERNER_NONE ? 0 : set + 1;
+    const uint32_t set = pool_add(&collector->tag_sets, tags, count * sizeof *tags);
+    return set == POOL_NONE ? 0 : set + 1;
 }
 
 uint32_t collector_name(struct collector *collector, const char *text, size_t max_length)
 {
-    const size_t length = strnlen(text, max_length);
-    const uint32_t name = collector->names.entries.count < MAX_NAMES
-                              ? interner_add(&collector->names, text, length)
-                              : interner_find(&collector->names, text, length);
-    return name == INTERNER_NONE ? NAME_UNKNOWN : name;
+    const uint32_t name = pool_add(&collector->names, text, strnlen(text, max_length));
+    return name == POOL_NONE ? NAME_UNKNOWN : name;
 }

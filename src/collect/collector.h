@@ -4,9 +4,9 @@
 
 #include "arena/executable.h"
 #include "arena/message.h"
-#include "base/interner.h"
 #include "collect/binaries.h"
 #include "collect/generated_code.h"
+#include "collect/pool.h"
 #include "collect/stack_table.h"
 #include "collect/wall_sampler.h"
 
@@ -36,33 +36,40 @@ struct death {
     uint32_t name;
     int signal_number;
     int64_t heap_bytes;
+    int64_t time_ns; /* Monotonic. */
+    uint64_t serial; /* From 1. */
 };
 
 struct unprobed {
     enum executable_kind kind;
-    uint32_t path; /* A name. */
+    uint32_t path;   /* A name. */
+    uint64_t serial; /* Of the last time that it ran, from 1. */
 };
 
 struct collector {
     struct settings settings;
     bool keeps_own_frames;
     int64_t started_ns;
+    int64_t reclaimed_at_age_ns;
     long n_cpus;
 
     VEC(struct process *) processes;
     VEC(struct capture *) captures;
     struct binaries binaries;
-    VEC(struct generated_code *) generated;
-    struct interner names; /* Of processes, threads and frames that have no binary. */
+    VEC(struct generated_code *) generated; /* With NULL in the gaps. */
+    size_t first_free_generated;            /* No lower one is. */
+    struct pool names; /* Of processes, threads and frames that have no binary. */
 
-    struct interner tag_sets; /* Arrays of `struct tag`. */
+    struct pool tag_sets; /* Arrays of `struct tag`. */
     struct wall_sampler wall;
     struct label_set *checked_labels; /* The last result of `labels_check`. */
 
     /* Since the start. */
     uint64_t counters[ARENA_COUNTERS];
-    VEC(struct unprobed) unprobed; /* The first MAX_UNPROBED distinct ones. */
-    VEC(struct death) deaths;      /* The first MAX_DEATHS. */
+    uint64_t ended_counters[ARENA_COUNTERS]; /* The part of processes that have ended. */
+    uint64_t n_unprobed_runs, n_deaths;
+    VEC(struct unprobed) unprobed; /* The last MAX_UNPROBED distinct ones. */
+    VEC(struct death) deaths;      /* The last MAX_DEATHS. */
     size_t n_open_symbolizers;
     int64_t sampled_cpu_ns;
     uint64_t refused_arenas;
@@ -85,7 +92,7 @@ void collector_detach(struct collector *collector, struct process *process, enum
 bool collector_has_memory_of(const struct process *process);
 
 /* Call before detaching a process that was killed or crashed. Returns whether it was noted: it held
- * some heap, and there was room. */
+ * some heap, and fewer than MAX_DEATHS were noted in the last minute. */
 bool collector_note_death(struct collector *collector, const struct process *process,
                           int signal_number);
 

@@ -18,6 +18,7 @@ struct generated_code {
     struct perf_map *current;
     struct perf_map *before_pass;
     bool in_pass;
+    bool is_marked; /* For reclaim.c. */
 };
 
 /* The name for a sample of the pass under way, or NULL. */

@@ -13,7 +13,7 @@ enum { NAME_CACHE_HALF_BYTES = 4 << 20 };
 
 struct name_key {
     uint64_t address;
-    uint32_t binary;      /* Its number. */
+    uint32_t binary;      /* Its serial. */
     uint32_t is_variable; /* Then the name is that of its one frame. */
 };
 

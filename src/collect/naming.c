@@ -111,7 +111,7 @@ static size_t look_up(struct naming *naming, struct binary *binary, uint64_t add
                       const struct symbol_frame **frames)
 {
     struct name_cache *const cache = &naming->collector->binaries.names;
-    const struct name_key key = {address, binary->number, false};
+    const struct name_key key = {address, binary->serial, false};
     size_t count = name_cache_find(cache, key, frames);
     if (count > 0 || !switch_binary(naming, binary))
         return count;
@@ -125,7 +125,7 @@ static size_t look_up(struct naming *naming, struct binary *binary, uint64_t add
 static const char *look_up_variable(struct naming *naming, struct binary *binary, uint64_t address)
 {
     struct name_cache *const cache = &naming->collector->binaries.names;
-    const struct name_key key = {address, binary->number, true};
+    const struct name_key key = {address, binary->serial, true};
     const struct symbol_frame *known;
     if (name_cache_find(cache, key, &known) > 0)
         return *known->name ? known->name : NULL;
@@ -163,7 +163,7 @@ static wick_id locate(struct naming *naming, const struct spot *spot)
     const struct collector *collector = naming->collector;
     if (spot->source == SOURCE_NAME)
         return wick_profile_add_frame(naming->profile,
-                                      interner_text(&collector->names, (uint32_t)spot->address));
+                                      pool_text(&collector->names, (uint32_t)spot->address));
     if (spot->source < SOURCE_GENERATED)
         return locate_in_binary(naming, collector->binaries.all.items[spot->source], spot->address);
 
@@ -213,9 +213,9 @@ static bool is_way_in(const struct wick_profile *profile, wick_id id)
 static bool label_of(struct naming *naming, const struct tag *tag, struct wick_label *label)
 {
     const struct collector *collector = naming->collector;
-    *label = (struct wick_label){.key = interner_text(&collector->names, tag->key)};
+    *label = (struct wick_label){.key = pool_text(&collector->names, tag->key)};
     if (tag->text != NAME_NONE) {
-        label->text = interner_text(&collector->names, tag->text);
+        label->text = pool_text(&collector->names, tag->text);
     } else if (tag->binary == 0) {
         label->number = tag->number;
     } else {
@@ -229,7 +229,7 @@ static bool label_of(struct naming *naming, const struct tag *tag, struct wick_l
 static void add_row(struct naming *naming, const struct stack_table *table,
                     const struct stack_row *row)
 {
-    const struct interner *names = &naming->collector->names;
+    const struct pool *names = &naming->collector->names;
     wick_id stack[1 + PROCESS_MAX_FRAMES];
     size_t depth = 0;
     for (uint32_t node = row->leaf; node != 0; node = table->nodes.items[node - 1].parent)
@@ -239,15 +239,15 @@ static void add_row(struct naming *naming, const struct stack_table *table,
 
     struct wick_label labels[3 + MAX_TAGS + LABELS_MAX_COUNT] = {
         {.key = "pid", .number = row->pid}};
-    size_t n_labels = 1;
+    size_t n_labels = row->pid != STACK_TABLE_MANY_PIDS;
     if (row->process != NAME_NONE)
         labels[n_labels++] =
-            (struct wick_label){.key = "process", .text = interner_text(names, row->process)};
+            (struct wick_label){.key = "process", .text = pool_text(names, row->process)};
     if (row->thread != NAME_NONE)
         labels[n_labels++] =
-            (struct wick_label){.key = "thread", .text = interner_text(names, row->thread)};
+            (struct wick_label){.key = "thread", .text = pool_text(names, row->thread)};
     if (row->tags != 0) {
-        const struct interned set = naming->collector->tag_sets.entries.items[row->tags - 1];
+        const struct pool_entry set = naming->collector->tag_sets.entries.items[row->tags - 1];
         for (size_t i = 0; i < set.size / sizeof(struct tag); i++)
             n_labels += label_of(naming, (const struct tag *)set.bytes + i, &labels[n_labels]);
     }
@@ -294,6 +294,9 @@ bool naming_add_samples(struct collector *collector, const struct kind *kind,
             add_row(&naming, table, row);
         switch_binary(&naming, NULL);
         add_overflow(table, profile);
+        if (table->has_folded_pids)
+            caveat_add(profile, "There were too many processes for one profile, so later ones have "
+                                "no label `pid`; the totals are right.");
         caveats_add_overflowed_labels(&table->labels, profile);
     }
     free(spots);

@@ -50,6 +50,7 @@ struct process *process_open(struct collector *collector, const struct message *
         .pid = hello->pid,
         .inner_pid = (pid_t)hello->header.detail,
         .user = hello->user,
+        .first_user = hello->user,
         .name = collector_name(collector, hello->text, ARENA_NAME_BYTES),
         .arena = arena,
         .reader = {.ring = &arena->ring, .capacity = settings->ring_words},
@@ -65,6 +66,17 @@ struct process *process_open(struct collector *collector, const struct message *
     return process;
 }
 
+/* It may have given up its privileges since its hello. */
+static void read_user(struct process *process)
+{
+    if (process->has_read_user || process->user != 0 || geteuid() != 0)
+        return;
+    const int64_t user = procfs_status_number(process->pid, "Uid");
+    if (user >= 0)
+        process->user = (uid_t)user;
+    process->has_read_user = true;
+}
+
 static void read_module(struct process *process, const struct ring_record *record)
 {
     const struct module_record *module = (const struct module_record *)record->words;
@@ -78,9 +90,10 @@ static void read_module(struct process *process, const struct ring_record *recor
         if (!vec_push(&process->modules, NULL))
             return;
     struct binary **const slot = &process->modules.items[module->id];
-    if (!*slot)
-        *slot =
-            binaries_acquire(&process->collector->binaries, process->pid, module,
+    if (*slot)
+        return;
+    read_user(process);
+    *slot = binaries_acquire(&process->collector->binaries, process->pid, process->user, module,
                              module->id == MODULE_ID_EXECUTABLE ? process->offered_executable : -1);
 }
 
@@ -117,6 +130,7 @@ static void read_counters(struct process *process)
 
     for (size_t i = 0; i < ARENA_COUNTERS; i++) {
         process->collector->counters[i] += growth[i];
+        process->believed_counters[i] += growth[i];
         grew |= growth[i] > 0;
     }
     for (const struct kind *const *kind = kinds; grew && *kind; kind++)
@@ -136,6 +150,7 @@ static size_t drain(struct process *process, bool ended)
     static struct ring_record record;
     const size_t words = ring_begin_pass(&process->reader, ended);
 
+    process->has_read_user = false;
     while (words > 0 && ring_next(&process->reader, &record)) {
         if (record.type == RECORD_MODULE)
             read_module(process, &record);
@@ -209,6 +224,7 @@ void process_watch_libraries(struct process *process)
         now + (wait_ns < MAX_LIBRARY_CHECK_NS ? wait_ns : MAX_LIBRARY_CHECK_NS);
 
     read_resident_size(process);
+    read_user(process);
     const int64_t library_kb = procfs_status_number(process->pid, "VmLib");
     if (library_kb != process->library_kb)
         procfs_visit_code(process->pid, hold_mapped_file, process);
@@ -223,6 +239,8 @@ void process_close(struct process *process, enum process_end end)
     drain(process, true);
     captures_add_last_state(process, end);
     wall_forget(process);
+    for (size_t i = 0; i < ARENA_COUNTERS; i++)
+        process->collector->ended_counters[i] += process->believed_counters[i];
     if (process->generated)
         generated_code_end_process(generated_code_of(process));
     vec_for_each (binary, &process->modules)
@@ -241,17 +259,22 @@ static bool start_generated_code(struct process *process)
 {
     struct collector *const collector = process->collector;
     const int64_t age_ns = clock_ns(CLOCK_MONOTONIC) - process->started_ns;
+    size_t number = collector->first_free_generated;
+    while (number < collector->generated.count && collector->generated.items[number])
+        number++;
+    collector->first_free_generated = number;
     struct generated_code *const code = malloc(sizeof *code);
-    if (!code || !vec_push(&collector->generated, code)) {
+    if (!code || (number == collector->generated.count && !vec_push(&collector->generated, NULL))) {
         free(code);
         return false;
     }
     *code = (struct generated_code){.pid = process->pid,
                                     .inner_pid = process->inner_pid,
-                                    .user = process->user,
+                                    .user = process->first_user,
                                     .started = (clock_ns(CLOCK_REALTIME) - age_ns) / NS_PER_SECOND,
                                     .fd = -1};
-    process->generated = SOURCE_GENERATED + (uint32_t)collector->generated.count - 1;
+    collector->generated.items[number] = code;
+    process->generated = SOURCE_GENERATED + (uint32_t)number;
     return true;
 }
 

@@ -12,17 +12,20 @@ struct process {
     struct collector *collector;
     pid_t pid;
     pid_t inner_pid; /* In its own namespace. */
-    uid_t user;
+    uid_t user;      /* When last seen. */
+    uid_t first_user;
+    bool has_read_user; /* In this pass. */
     uint32_t name;
 
     struct arena *arena;
     size_t arena_size;
     struct ring_reader reader;
-    const struct site_store *sites;    /* NULL if its arena has none. */
-    uint64_t site_changes;             /* As last read. */
-    VEC(int64_t) allocated;            /* Each site's running totals, as last read. */
-    int64_t resident_bytes;            /* When last seen. */
-    uint64_t counters[ARENA_COUNTERS]; /* As last read. */
+    const struct site_store *sites;             /* NULL if its arena has none. */
+    uint64_t site_changes;                      /* As last read. */
+    VEC(int64_t) allocated;                     /* Each site's running totals, as last read. */
+    int64_t resident_bytes;                     /* When last seen. */
+    uint64_t counters[ARENA_COUNTERS];          /* As last read. */
+    uint64_t believed_counters[ARENA_COUNTERS]; /* Its part of the collector's. */
 
     VEC(struct binary *) modules; /* By the probe's ids, with NULL in the gaps. */
     VEC(struct binary *) mapped;  /* Held in case a sample lands in them. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 enum { STATUS_BYTES = 4096 };
@@ -75,7 +76,15 @@ void procfs_visit_code(pid_t pid, bool (*visit)(const struct procfs_mapping *, v
         mapping.end = strtoull(rest + 1, &rest, 16);
         rest[strcspn(rest, "\n")] = '\0';
         mapping.path = strchr(rest, '/');
-        if (mapping.path && mapping.path - rest > 3 && rest[3] == 'x' && !visit(&mapping, context))
+        if (!mapping.path || mapping.path - rest < 6 || rest[3] != 'x')
+            continue;
+        const unsigned long major_number = strtoul(strchrnul(rest + 6, ' '), &rest, 16);
+        if (*rest != ':')
+            continue;
+        const unsigned long minor_number = strtoul(rest + 1, &rest, 16);
+        mapping.device = makedev((unsigned)major_number, (unsigned)minor_number);
+        mapping.inode = strtoull(rest, NULL, 10);
+        if (!visit(&mapping, context))
             break;
     }
     fclose(maps);

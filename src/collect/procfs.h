@@ -20,6 +20,8 @@ char procfs_state(pid_t pid);
 
 struct procfs_mapping {
     uint64_t start, end;
+    dev_t device;
+    ino_t inode;
     const char *path; /* Ends with " (deleted)" if that is so. */
 };
 

@@ -18,6 +18,7 @@ struct mapping {
 /* An ELF object's headers, as the process has them. */
 struct loaded_image {
     pid_t tid;
+    uid_t user;
     uint64_t bias, start, end;
     Elf64_Phdr segments[MAX_SEGMENTS];
     struct image image;
@@ -114,7 +115,7 @@ static void add_module(struct remote_modules *modules, struct binaries *binaries
         record->id = MODULE_ID_EXECUTABLE;
     const struct remote_module module = {
         .unwind = {.start = loaded->start, .end = loaded->end, .bias = loaded->bias},
-        .binary = binaries_acquire(binaries, loaded->tid, record, executable),
+        .binary = binaries_acquire(binaries, loaded->tid, loaded->user, record, executable),
         .tables = remote_tables_acquire(&loaded->image, &record->identity),
     };
     if (module.binary && module.tables && vec_push(&modules->loaded, module))
@@ -128,7 +129,7 @@ static void add_module(struct remote_modules *modules, struct binaries *binaries
 static void add_all(struct remote_modules *modules, struct binaries *binaries, pid_t tid,
                     char *maps)
 {
-    struct loaded_image loaded = {.tid = tid};
+    struct loaded_image loaded = {.tid = tid, .user = (uid_t)procfs_status_number(tid, "Uid")};
     /* The last two mappings of a file's start: a small file's code shares its header's page. */
     struct mapping newer = {0}, older = {0}, mapping;
     const int executable = procfs_open(tid, "exe");

@@ -19,6 +19,20 @@ static uint32_t child_of(struct stack_table *table, uint32_t parent, struct fram
     return (uint32_t)table->nodes.count;
 }
 
+static int32_t pid_for_row(struct stack_table *table, int32_t pid)
+{
+    const uint64_t hash = hash_pair((uint32_t)pid, 0);
+    struct hash_search search = hash_index_search(&table->pids, hash);
+    for (uint32_t known; hash_index_next(&table->pids, &search, &known);)
+        if (known == (uint32_t)pid)
+            return pid;
+    if (table->rows.count < STACK_TABLE_ROWS_BY_PID &&
+        hash_index_add(&table->pids, hash, (uint32_t)pid))
+        return pid;
+    table->has_folded_pids = true;
+    return STACK_TABLE_MANY_PIDS;
+}
+
 /* Returns NULL if there is no room. */
 static int64_t *row_values(struct stack_table *table, uint32_t leaf,
                            const struct sample_labels *labels)
@@ -26,7 +40,7 @@ static int64_t *row_values(struct stack_table *table, uint32_t leaf,
     const struct stack_row wanted = {.leaf = leaf,
                                      .process = labels->process,
                                      .thread = labels->thread,
-                                     .pid = labels->pid,
+                                     .pid = pid_for_row(table, labels->pid),
                                      .tags = labels->tags,
                                      .own = label_table_add(&table->labels, labels->own)};
     const size_t key_size = offsetof(struct stack_row, values);
@@ -65,6 +79,7 @@ void stack_table_free(struct stack_table *table)
     hash_index_free(&table->node_index);
     vec_free(&table->rows);
     hash_index_free(&table->row_index);
+    hash_index_free(&table->pids);
     label_table_free(&table->labels);
     *table = (struct stack_table){0};
 }

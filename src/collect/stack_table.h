@@ -9,6 +9,9 @@
 
 enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
 
+/* Past so many rows, processes that are new to a table share rows, under this pid. */
+enum { STACK_TABLE_ROWS_BY_PID = 1 << 17, STACK_TABLE_MANY_PIDS = -1 };
+
 /* Sources below SOURCE_GENERATED are the numbers of binaries. */
 enum frame_source {
     SOURCE_GENERATED = 1 << 29, /* Plus the number of a process's generated code. */
@@ -58,6 +61,8 @@ struct stack_table {
     struct hash_index node_index;
     VEC(struct stack_row) rows;
     struct hash_index row_index;
+    struct hash_index pids; /* Those in the rows, as its positions. */
+    bool has_folded_pids;
     struct label_table labels;
     int64_t overflow[SAMPLE_VALUES]; /* Of samples that found the table full. */
 };

@@ -1,5 +1,6 @@
 #include "symbols/debug_file.h"
 
+#include "symbols/access.h"
 #include "symbols/debuginfod.h"
 
 #include <libdeflate.h>
@@ -68,6 +69,20 @@ __attribute__((format(printf, 2, 3))) static bool try_path(const struct search *
     return false;
 }
 
+/* Whoever owns a file chooses where its link leads. Closes what was found, if it is not for them.
+ */
+static bool may_follow_link(const struct search *search)
+{
+    const uid_t owner = search->file->status.st_uid;
+    const struct stat *const found = &search->found->status;
+    char path[PATH_MAX];
+    if (access_is_peer(owner) || (realpath(search->found->path, path) &&
+                                  access_allows(owner, path, found->st_dev, found->st_ino)))
+        return true;
+    elf_file_close(search->found);
+    return false;
+}
+
 static bool try_debug_folder(const struct search *search, const char *root, int length)
 {
     char hex[BUILD_ID_HEX_BYTES];
@@ -77,7 +92,9 @@ static bool try_debug_folder(const struct search *search, const char *root, int 
         try_path(search, "%.*s/.build-id/%.2s/%s.debug", length, root, hex, hex + 2))
         return true;
     return search->link &&
-           (try_path(search, "%.*s/%s/%s", length, root, search->folder, search->link) ||
+           ((try_path(search, "%.*s/%s/%s", length, root, search->folder, search->link) &&
+             ((!strstr(search->folder, "..") && !strstr(search->link, "..")) ||
+              may_follow_link(search))) ||
             try_path(search, "%.*s/%s", length, root, basename(search->link)));
 }
 
@@ -121,7 +138,8 @@ static bool run_search(struct search *search)
         *slash = '\0';
     else
         memcpy(search->folder, ".", sizeof ".");
-    return try_debug_folders(search) || try_link(search) || try_debuginfod(search);
+    return try_debug_folders(search) || (try_link(search) && may_follow_link(search)) ||
+           try_debuginfod(search);
 }
 
 bool debug_file_find(const struct elf_file *file, struct elf_file *found)
