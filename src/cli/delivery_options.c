@@ -72,10 +72,13 @@ static int check_url(struct reading *reading, enum upload_option option)
         url[host] == '[' ? url + host + strcspn(url + host, "]/") : url + host;
     const char *const port = host_end + strcspn(host_end, ":/");
     char *end = NULL;
-    const long number = *port == ':' && isdigit((unsigned char)port[1]) ? strtol(port + 1, &end, 10) : 0;
-    const bool has_bad_port = *port == ':' && (number < 1 || number > 65535 || (*end && *end != '/'));
+    const long number =
+        *port == ':' && isdigit((unsigned char)port[1]) ? strtol(port + 1, &end, 10) : 0;
+    const bool has_bad_port =
+        *port == ':' && (number < 1 || number > 65535 || (*end && *end != '/'));
     if (host == 0 || port == url + host || has_bad_port || strchr(url, ' ') || !is_plain(url))
-        return refuse(reading, "--%s takes a URL such as http://HOST:PORT or https://HOST/PATH", name);
+        return refuse(reading, "--%s takes a URL such as http://HOST:PORT or https://HOST/PATH",
+                      name);
     return WICK_OK;
 }
 
@@ -84,7 +87,8 @@ static int add_label(struct reading *reading, char *text)
 {
     char *const equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1] || !is_plain(text))
-        return refuse(reading, "--label takes KEY=VALUE, in at most %d bytes of UTF-8, not '%.100s'",
+        return refuse(reading,
+                      "--label takes KEY=VALUE, in at most %d bytes of UTF-8, not '%.100s'",
                       MAX_TEXT_BYTES, text);
     *equals = '\0';
     vec_for_each (label, &reading->plan->labels) {
@@ -120,7 +124,8 @@ static int copy_texts(struct reading *reading)
 }
 
 /* Gives text to free. */
-static int read_text(struct reading *reading, enum upload_option option, size_t max_size, char **text)
+static int read_text(struct reading *reading, enum upload_option option, size_t max_size,
+                     char **text)
 {
     const int fd = open(reading->texts[option], O_RDONLY | O_CLOEXEC | O_NOCTTY);
     byte_vec bytes = {0};
@@ -170,7 +175,8 @@ static int add_destination(struct reading *reading, size_t index)
     const char *const *const texts = reading->texts;
     for (enum upload_option i = own + 1; !texts[own] && i < first_options[index + 1]; i++)
         if (texts[i] && reading->is_typed[i] && !reading->is_typed[own])
-            return refuse(reading, "--%s needs --%s", upload_options[i].name, upload_options[own].name);
+            return refuse(reading, "--%s needs --%s", upload_options[i].name,
+                          upload_options[own].name);
     if (!texts[own])
         return WICK_OK;
 
@@ -213,7 +219,8 @@ static int check_route(struct reading *reading)
     char *pem;
     int status = read_text(reading, UPLOAD_CA_FILE, MAX_CA_BYTES, &pem);
     if (status == WICK_OK && !strstr(pem, "CERTIFICATE-----"))
-        status = refuse(reading, "--ca-file: %s holds no certificate in PEM", reading->texts[UPLOAD_CA_FILE]);
+        status = refuse(reading, "--ca-file: %s holds no certificate in PEM",
+                        reading->texts[UPLOAD_CA_FILE]);
     free(pem);
     return status ?: check_plain(reading, UPLOAD_PROXY);
 }
@@ -226,12 +233,15 @@ static int read_limits(struct reading *reading)
     plan->spool = reading->texts[UPLOAD_SPOOL];
     plan->spool_bytes = DEFAULT_SPOOL_BYTES;
     plan->flush_limit_ns = time ? 0 : DEFAULT_FLUSH_LIMIT_NS;
-    if (size && (!units_parse_size(size, &plan->spool_bytes) || plan->spool_bytes < MIN_SPOOL_BYTES))
-        return refuse(reading, "--spool-size takes a size of 64KiB or more, such as 1GiB, not '%s'", size);
+    if (size &&
+        (!units_parse_size(size, &plan->spool_bytes) || plan->spool_bytes < MIN_SPOOL_BYTES))
+        return refuse(reading, "--spool-size takes a size of 64KiB or more, such as 1GiB, not '%s'",
+                      size);
     if (time && strcmp(time, "0") != 0 &&
         (!duration_parse(time, &plan->flush_limit_ns) || plan->flush_limit_ns < 0 ||
          plan->flush_limit_ns > MAX_FLUSH_LIMIT_NS))
-        return refuse(reading, "--flush-limit takes a time from 0 to 1h, such as 30s, not '%s'", time);
+        return refuse(reading, "--flush-limit takes a time from 0 to 1h, such as 30s, not '%s'",
+                      time);
     return WICK_OK;
 }
 

@@ -32,16 +32,16 @@ enum upload_option {
 extern const struct command_option upload_options[N_UPLOAD_OPTIONS];
 
 /* For `wick push`. */
-#define DESTINATION_OPTIONS                                                                 \
-    &upload_options[UPLOAD_SERVICE], &upload_options[UPLOAD_LABEL],                         \
-        &upload_options[UPLOAD_PYROSCOPE], &upload_options[UPLOAD_PYROSCOPE_TENANT],        \
-        &upload_options[UPLOAD_PYROSCOPE_BASIC], &upload_options[UPLOAD_PYROSCOPE_TOKEN],   \
-        &upload_options[UPLOAD_PYROSCOPE_HEADERS], &upload_options[UPLOAD_OTLP],            \
-        &upload_options[UPLOAD_OTLP_BASIC], &upload_options[UPLOAD_OTLP_TOKEN],             \
-        &upload_options[UPLOAD_OTLP_HEADERS], &upload_options[UPLOAD_CLOUD_PROFILER],       \
-        &upload_options[UPLOAD_CLOUD_PROFILER_KEY],                                         \
-        &upload_options[UPLOAD_CLOUD_PROFILER_ENDPOINT], &upload_options[UPLOAD_INSTANA],   \
-        &upload_options[UPLOAD_CA_FILE], &upload_options[UPLOAD_PROXY],                     \
+#define DESTINATION_OPTIONS                                                               \
+    &upload_options[UPLOAD_SERVICE], &upload_options[UPLOAD_LABEL],                       \
+        &upload_options[UPLOAD_PYROSCOPE], &upload_options[UPLOAD_PYROSCOPE_TENANT],      \
+        &upload_options[UPLOAD_PYROSCOPE_BASIC], &upload_options[UPLOAD_PYROSCOPE_TOKEN], \
+        &upload_options[UPLOAD_PYROSCOPE_HEADERS], &upload_options[UPLOAD_OTLP],          \
+        &upload_options[UPLOAD_OTLP_BASIC], &upload_options[UPLOAD_OTLP_TOKEN],           \
+        &upload_options[UPLOAD_OTLP_HEADERS], &upload_options[UPLOAD_CLOUD_PROFILER],     \
+        &upload_options[UPLOAD_CLOUD_PROFILER_KEY],                                       \
+        &upload_options[UPLOAD_CLOUD_PROFILER_ENDPOINT], &upload_options[UPLOAD_INSTANA], \
+        &upload_options[UPLOAD_CA_FILE], &upload_options[UPLOAD_PROXY],                   \
         &upload_options[UPLOAD_SPOOL]
 
 #define DELIVERY_OPTIONS \

@@ -1,15 +1,13 @@
 /* push.c: `wick push`. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/delivery_options.h"
 #include "cli/inputs.h"
+#include "cli/push_drain.h"
 #include "cli/push_files.h"
 #include "collect/symbolize.h"
 #include "export/sender.h"
 #include "input/input.h"
-
-#include <sys/param.h>
 
 /* A destination is left alone once this many profiles in a row have used up their attempts. */
 enum { MAX_ATTEMPTS = 4, MAX_GIVEN_UP = 2 };
@@ -20,6 +18,12 @@ static const struct command_option option_push_kind = {
     .value = "KIND",
     .help = "the kind of each file, such as cpu or mutex; from a directory, send only that kind "
             "(default: what its name or sample types tell)",
+};
+
+static const struct command_option option_drain = {
+    .name = "drain",
+    .help =
+        "send what earlier runs left in the spool for these destinations, in place of any INPUT",
 };
 
 struct target {
@@ -36,20 +40,27 @@ struct push {
     size_t n_unreadable;
 };
 
-static struct verdict send_patiently(struct sender *sender, const struct upload *upload)
+static struct verdict send_patiently(struct target *target, const struct upload *upload)
 {
-    const int64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
     struct upload_progress progress = {0};
-    for (unsigned n_failures = 0;;) {
+    int64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
+    for (unsigned n_failures = 1;; n_failures++) {
         const uint32_t n_before = progress.n_arrived;
-        const struct verdict verdict = sender_send(sender, upload, &progress);
-        n_failures = progress.n_arrived > n_before ? 1 : n_failures + 1;
-        const int64_t backoff_ns = upload_backoff_ns(n_failures);
-        const int64_t wait_ns = MAX(verdict.retry_after_ns, backoff_ns);
-        if (verdict.kind != VERDICT_RETRY || n_failures == MAX_ATTEMPTS ||
-            clock_ns(CLOCK_MONOTONIC) + wait_ns > give_up_ns)
+        const struct verdict verdict = sender_send(&target->sender, upload, &progress);
+        if (progress.n_arrived > n_before) {
+            n_failures = 1;
+            give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
+        }
+        if (verdict.kind != VERDICT_RETRY) {
+            target->n_given_up = 0;
             return verdict;
-        nanosleep(&(struct timespec){wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND}, NULL);
+        }
+        if (n_failures == MAX_ATTEMPTS || clock_ns(CLOCK_MONOTONIC) >= give_up_ns ||
+            !upload_pause(n_failures, verdict.retry_after_ns)) {
+            /* The next profile would come sooner than the server asked. */
+            target->n_given_up += verdict.retry_after_ns > 0 ? MAX_GIVEN_UP : 1;
+            return verdict;
+        }
     }
 }
 
@@ -65,11 +76,7 @@ static void send_to(struct target *target, const char *title, const struct uploa
         target->n_untried++;
         return;
     }
-    const struct verdict verdict = send_patiently(&target->sender, upload);
-    const bool asks_for_long = verdict.retry_after_ns > MAX_PATIENCE_NS;
-    target->n_given_up = verdict.kind != VERDICT_RETRY ? 0
-                         : asks_for_long               ? MAX_GIVEN_UP
-                                                       : target->n_given_up + 1;
+    const struct verdict verdict = send_patiently(target, upload);
     if (verdict.kind == VERDICT_DELIVERED) {
         target->n_arrived++;
         text_print(stdout, title);
@@ -153,8 +160,9 @@ static int send_files(struct push *push)
     int status = WICK_OK;
     vec_for_each (destination, &push->plan.delivery.destinations)
         status = status ?: sender_open(&push->targets[push->n_targets++].sender, destination, &err);
-    status = status ?: push_files_find(&files, push->arguments->operands,
-                                       arguments_text(push->arguments, &option_push_kind), &err);
+    status = status
+                 ?: push_files_find(&files, push->arguments->operands,
+                                    arguments_text(push->arguments, &option_push_kind), &err);
     for (size_t i = 0; status == WICK_OK && i < files.count; i++) {
         if (send_file(push, &files.items[i], &err) != WICK_OK) {
             cli_fail(&err);
@@ -180,6 +188,12 @@ static int run(const struct arguments *arguments)
     if (push.plan.delivery.destinations.count == 0)
         return cli_usage_error(&command_push, "say where to, with --pyroscope, --otlp, "
                                               "--cloud-profiler or --instana");
+    if (arguments_flag(arguments, &option_drain))
+        return arguments->n_operands > 0
+                   ? cli_usage_error(&command_push,
+                                     "--drain takes no INPUT; name a spool with --spool DIR")
+                   : push_drain(&push.plan.delivery,
+                                arguments_text(arguments, &upload_options[UPLOAD_SERVICE]));
     if (arguments->n_operands == 0)
         return cli_usage_error(&command_push, "name the profiles to send, or their directory");
     return send_files(&push);
@@ -192,12 +206,14 @@ const struct command command_push = {
     .description = "Sends each profile on its own, oldest first, and fails if any did not arrive. "
                    "An INPUT is a profile in any format that wick reads, a directory of them, a "
                    "URL, or - for standard input.",
-    .options = (const struct command_option *const[]){&option_push_kind, &option_no_symbols,
-                                                      DESTINATION_OPTIONS, NULL},
+    .options =
+        (const struct command_option *const[]){&option_push_kind, &option_drain, &option_no_symbols,
+                                               DESTINATION_OPTIONS, NULL},
     .examples =
         (const struct command_example[]){
             {"wick push --pyroscope http://localhost:4040 wick-profiles", "the newest run"},
             {"wick push --otlp http://localhost:4318 --service shop cpu.pb.gz", "one file"},
+            {"wick push --drain --pyroscope http://localhost:4040", "what an outage left behind"},
             {0},
         },
     .run = run,

@@ -1,13 +1,13 @@
 /* upload_options.c: the options of delivery_options.h, as help shows them. */
 #include "cli/delivery_options.h"
 
-#define CREDENTIALS(AT, name, VARIABLE)                                                          \
-    [AT##_BASIC] = {name "-basic-file", 0, "FILE", "holds USER:PASSWORD; or set " VARIABLE "_BASIC", \
-                    VARIABLE "_BASIC_FILE"},                                                     \
-    [AT##_TOKEN] = {name "-token-file", 0, "FILE", "holds a Bearer token; or set " VARIABLE "_TOKEN", \
-                    VARIABLE "_TOKEN_FILE"},                                                     \
-    [AT##_HEADERS] = {name "-headers-file", 0, "FILE",                                           \
-                      "holds lines of 'Name: value'; or set " VARIABLE "_HEADERS",               \
+#define CREDENTIALS(AT, name, VARIABLE)                                                         \
+    [AT##_BASIC] = {name "-basic-file", 0, "FILE",                                              \
+                    "holds USER:PASSWORD; or set " VARIABLE "_BASIC", VARIABLE "_BASIC_FILE"},  \
+    [AT##_TOKEN] = {name "-token-file", 0, "FILE",                                              \
+                    "holds a Bearer token; or set " VARIABLE "_TOKEN", VARIABLE "_TOKEN_FILE"}, \
+    [AT##_HEADERS] = {name "-headers-file", 0, "FILE",                                          \
+                      "holds lines of 'Name: value'; or set " VARIABLE "_HEADERS",              \
                       VARIABLE "_HEADERS_FILE"}
 
 const struct command_option upload_options[N_UPLOAD_OPTIONS] = {

@@ -26,7 +26,8 @@ int delivery_open(const struct delivery_plan *plan, const struct directory *dire
 /* Spools the profile for each destination that takes its kind, unless it is empty. */
 void delivery_add(struct delivery *delivery, const char *kind, const struct wick_profile *profile);
 
-/* Sends what it can within its time limit. The rest stays in the spool. */
+/* Sends what it can within its time limit. The rest stays in the spool. A request may still be
+ * under way, so the caller must then end with `_exit`. */
 void delivery_finish(struct delivery *delivery);
 
 struct delivery_status {

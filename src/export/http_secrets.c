@@ -44,7 +44,8 @@ static char *to_base64(const char *text)
         for (size_t j = i; j < i + 3; j++)
             group = group << 8 | (j < size ? (uint8_t)text[j] : 0);
         for (size_t j = 0; j < 4; j++)
-            encoded[i / 3 * 4 + j] = (char)(i + j <= size ? digits[group >> (18 - 6 * j) & 63] : '=');
+            encoded[i / 3 * 4 + j] =
+                (char)(i + j <= size ? digits[group >> (18 - 6 * j) & 63] : '=');
     }
     return encoded;
 }
@@ -54,7 +55,8 @@ static bool hide_password(struct http_secrets *secrets, const char *pair)
 {
     const char *const colon = strchr(pair, ':');
     char *const encoded = to_base64(pair);
-    const bool added = encoded && add(&secrets->values, "%s", colon && colon[1] ? colon + 1 : pair) &&
+    const bool added = encoded &&
+                       add(&secrets->values, "%s", colon && colon[1] ? colon + 1 : pair) &&
                        add(&secrets->values, "%s", encoded);
     free(encoded);
     return added;
@@ -95,8 +97,8 @@ static int add_authorization(struct http_secrets *secrets, const struct http_set
 /* Whether the header would change how the request is framed, or clash with another. */
 static bool is_taken(const char *line, const struct http_settings *settings)
 {
-    static const char *const names[] = {"Content-Length:", "Content-Type:", "Content-Encoding:",
-                                        "Transfer-Encoding:"};
+    static const char *const names[] = {
+        "Content-Length:", "Content-Type:", "Content-Encoding:", "Transfer-Encoding:"};
     for (size_t i = 0; i < ARRAY_COUNT(names); i++)
         if (strncasecmp(line, names[i], strlen(names[i])) == 0)
             return true;
@@ -110,7 +112,8 @@ static int add_line(struct http_secrets *secrets, const struct http_settings *se
     while (name_size < size &&
            (isalnum((unsigned char)line[name_size]) || strchr("-_.", line[name_size])))
         name_size++;
-    const size_t value_at = name_size < size ? name_size + 1 + strspn(line + name_size + 1, " \t") : size;
+    const size_t value_at =
+        name_size < size ? name_size + 1 + strspn(line + name_size + 1, " \t") : size;
     if (name_size == 0 || line[name_size] != ':' || value_at >= size || has_control(line, size))
         return wick_fail(err, WICK_ERR_ARGUMENT, "it is not 'Name: value'");
     if (is_taken(line, settings))

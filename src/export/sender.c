@@ -97,3 +97,13 @@ int64_t upload_backoff_ns(unsigned n_failures)
     const int64_t longest = MIN(FIRST_BACKOFF_NS / 2 << MIN(n_failures, 16), MAX_BACKOFF_NS);
     return longest / 2 + (int64_t)(draw() % (uint64_t)(longest / 2));
 }
+
+bool upload_pause(unsigned n_failures, int64_t retry_after_ns)
+{
+    const int64_t backoff_ns = upload_backoff_ns(n_failures);
+    const int64_t wait_ns = MAX(retry_after_ns, backoff_ns);
+    if (wait_ns > MAX_BACKOFF_NS)
+        return false;
+    nanosleep(&(struct timespec){wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND}, NULL);
+    return true;
+}

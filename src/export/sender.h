@@ -35,4 +35,8 @@ void upload_draw_id(struct upload *upload);
 /* A random wait that doubles with each failure in a row, up to 30 s. */
 int64_t upload_backoff_ns(unsigned n_failures);
 
+/* Where a user waits: sleeps that long, or as long as the server asked if that is more. Returns
+ * false at once if it asked for more than 30 s. */
+bool upload_pause(unsigned n_failures, int64_t retry_after_ns);
+
 #endif
