@@ -9,8 +9,12 @@
 #include "export/sender.h"
 #include "input/input.h"
 
+#include <sys/param.h>
+
 /* A destination is left alone once this many profiles in a row have used up their attempts. */
 enum { MAX_ATTEMPTS = 4, MAX_GIVEN_UP = 2 };
+/* Has an exporter go by the sample types, if it can. */
+#define UNKNOWN_KIND "profile"
 #define MAX_PATIENCE_NS (30 * NS_PER_SECOND)
 
 static const struct command_option option_push_kind = {
@@ -18,6 +22,11 @@ static const struct command_option option_push_kind = {
     .value = "KIND",
     .help = "the kind of each file, such as cpu or mutex; from a directory, send only that kind "
             "(default: what its name or sample types tell)",
+};
+
+static const struct command_option option_now = {
+    .name = "now",
+    .help = "date each profile so that it ends now, for a server that refuses old ones",
 };
 
 static const struct command_option option_drain = {
@@ -67,6 +76,13 @@ static struct verdict send_patiently(struct target *target, const struct upload 
 static void send_to(struct target *target, const char *title, const struct upload *upload)
 {
     const struct exporter *const exporter = target->sender.destination->exporter;
+    if (!exporter->takes(upload->kind) && strcmp(upload->kind, UNKNOWN_KIND) == 0) {
+        cli_note(
+            "%s: not sent to %s: neither its name nor its sample types tell its kind; use --kind",
+            title, exporter->name);
+        target->n_failed++;
+        return;
+    }
     if (!exporter->takes(upload->kind)) {
         cli_note("%s: skipped, since %s has no place for %s profiles", title, exporter->name,
                  upload->kind);
@@ -82,8 +98,6 @@ static void send_to(struct target *target, const char *title, const struct uploa
         text_print(stdout, title);
         printf(": sent to %s\n", exporter->name);
         fflush(stdout);
-        if (*verdict.reason)
-            cli_note("%s: %s says: %s", title, exporter->name, verdict.reason);
         return;
     }
     target->n_failed++;
@@ -122,15 +136,16 @@ static int send_file(struct push *push, struct push_file *file, struct wick_erro
     const struct delivery_plan *const plan = &push->plan.delivery;
     const char *const service = arguments_text(push->arguments, &upload_options[UPLOAD_SERVICE]);
     struct upload upload = {
-        .kind = arguments_text(push->arguments, &option_push_kind) ?: told.text,
+        .kind = arguments_text(push->arguments, &option_push_kind) ?: *told.text ? told.text : UNKNOWN_KIND,
         .profile = file->profile,
         .service = service ? plan->service : program_of(file->profile) ?: plan->service,
         .labels = plan->labels.items,
         .n_labels = plan->labels.count};
-    if (!*upload.kind)
-        return wick_fail(err, WICK_ERR_ARGUMENT,
-                         "%s: neither its name nor its sample types tell its kind; use --kind",
-                         title.text);
+    if (arguments_flag(push->arguments, &option_now))
+        wick_profile_set_number(
+            file->profile, WICK_PROFILE_TIME_NS,
+            clock_ns(CLOCK_REALTIME) -
+                MAX(0, wick_profile_get_number(file->profile, WICK_PROFILE_DURATION_NS)));
     upload_draw_id(&upload);
     for (size_t i = 0; i < push->n_targets; i++)
         send_to(&push->targets[i], title.text, &upload);
@@ -207,8 +222,8 @@ const struct command command_push = {
                    "An INPUT is a profile in any format that wick reads, a directory of them, a "
                    "URL, or - for standard input.",
     .options =
-        (const struct command_option *const[]){&option_push_kind, &option_drain, &option_no_symbols,
-                                               DESTINATION_OPTIONS, NULL},
+        (const struct command_option *const[]){&option_push_kind, &option_now, &option_drain,
+                                               &option_no_symbols, DESTINATION_OPTIONS, NULL},
     .examples =
         (const struct command_example[]){
             {"wick push --pyroscope http://localhost:4040 wick-profiles", "the newest run"},

@@ -85,7 +85,8 @@ static void count(struct courier *courier, uint64_t *counter, const char *reason
     pthread_mutex_lock(&courier->lock);
     ++*counter;
     if (reason)
-        snprintf(courier->status.last_failure, sizeof courier->status.last_failure, "%s", reason);
+        snprintf(courier->status.last_failure, sizeof courier->status.last_failure, "%.511s",
+                 reason);
     pthread_mutex_unlock(&courier->lock);
 }
 
@@ -238,9 +239,6 @@ static struct attempt send_claimed(struct courier *courier, struct claim *claim,
         return (struct attempt){.outcome = ATTEMPT_REFUSED};
     }
     count(courier, &courier->status.n_delivered, NULL);
-    if (*verdict.reason)
-        log_line("%s: took a %s profile, but says: %s", courier->name, claim->entry.upload.kind,
-                 verdict.reason);
     return (struct attempt){.outcome = ATTEMPT_ARRIVED};
 }
 
