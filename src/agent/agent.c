@@ -5,11 +5,14 @@
 #include "agent/recording.h"
 #include "agent/requests.h"
 #include "agent/tree.h"
+#include "agent/watchdog.h"
 #include "base/clock.h"
+#include "collect/demand.h"
 #include "export/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -20,6 +23,8 @@
 
 #define MIN_DRAIN_INTERVAL_NS (2 * NS_PER_MS)
 #define MAX_DRAIN_INTERVAL_NS (100 * NS_PER_MS)
+/* While nothing is sampled, the rings get only the names of libraries. */
+#define IDLE_DRAIN_INTERVAL_NS NS_PER_SECOND
 /* How long others may outlive the command before they count as daemons. */
 #define LINGER_NS (300 * NS_PER_MS)
 /* A service manager sends SIGTERM to the agent and the command alike. The command's shutdown is
@@ -36,6 +41,7 @@ struct agent {
     struct recording recording;
     struct parts parts;
     struct watch link;
+    pthread_mutex_t link_lock; /* The log reports from any thread. */
     struct watch signals;
     struct watch starter_exit; /* A pidfd, where a probe started the agent and one could be had. */
     int stop_connection;       /* On which the starter waits for the profiles, or -1. */
@@ -50,13 +56,26 @@ struct agent {
     int64_t next_drain_ns;
 };
 
-static void report(const struct agent *agent, enum agent_news news, int64_t number,
-                   const char *text)
+static void report(struct agent *agent, enum agent_news news, int64_t number, const char *text)
 {
     struct agent_report message = {.news = news, .number = number};
     snprintf(message.text, sizeof message.text, "%s", text);
+    pthread_mutex_lock(&agent->link_lock);
     if (agent->link.fd >= 0)
         send(agent->link.fd, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    pthread_mutex_unlock(&agent->link_lock);
+}
+
+static void relay_log(const char *line, void *agent)
+{
+    report(agent, AGENT_LOGGED, 0, line);
+}
+
+static void close_link(struct agent *agent)
+{
+    pthread_mutex_lock(&agent->link_lock);
+    loop_remove(&agent->loop, &agent->link);
+    pthread_mutex_unlock(&agent->link_lock);
 }
 
 static void read_request(void *context)
@@ -65,7 +84,7 @@ static void read_request(void *context)
     struct agent_request request;
     agent->command_ended = true;
     if (recv(agent->link.fd, &request, sizeof request, MSG_DONTWAIT) != sizeof request) {
-        loop_remove(&agent->loop, &agent->link);
+        close_link(agent);
         return;
     }
     agent->request = request;
@@ -110,7 +129,7 @@ static void note_stop(pid_t pid, int connection, void *context)
 
 static void watch_starter(struct agent *agent, pid_t pid)
 {
-    loop_remove(&agent->loop, &agent->link);
+    close_link(agent);
     agent->starter_exit.fd = (int)syscall(SYS_pidfd_open, pid, 0);
     loop_add(&agent->loop, &agent->starter_exit);
 }
@@ -165,14 +184,25 @@ static void write_profiles(struct agent *agent)
     agent->stop_connection = -1;
 }
 
+/* Has samples taken if any are wanted. Returns when to drain next: seldom, if there are no samples
+ * and nothing else is awaited. */
+static int64_t plan_drain(struct agent *agent)
+{
+    const bool is_sampling =
+        demand_update(agent->collector, schedule_next_start(agent->parts.schedule));
+    const bool is_idle = !is_sampling && !agent->recording.is_running && !agent->command_ended &&
+                         agent->finish_by_ns == NEVER && agent->recording.last_heaps.count == 0;
+    return agent->next_drain_ns + (is_idle ? IDLE_DRAIN_INTERVAL_NS - agent->drain_interval_ns : 0);
+}
+
 static void watch_tree(struct agent *agent)
 {
     while (!agent->command_ended || !tree_has_ended(&agent->tree)) {
         if (agent->stop_connection >= 0) /* The starter's children go on. */
             write_profiles(agent);
+        const int64_t next_drain_ns = plan_drain(agent);
         const int64_t next_look_ns = agent->collector->wall.next_look_ns;
-        loop_wait(&agent->loop,
-                  next_look_ns < agent->next_drain_ns ? next_look_ns : agent->next_drain_ns);
+        loop_wait(&agent->loop, next_look_ns < next_drain_ns ? next_look_ns : next_drain_ns);
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         const bool looks = now >= next_look_ns;
         /* Waking costs more than draining, so a look takes along a drain that is nearly due. */
@@ -185,7 +215,7 @@ static void watch_tree(struct agent *agent)
             return;
         if (now >= agent->answer_by_ns && agent->tree.members.count > 0) {
             report(agent, AGENT_CONTINUES, (int64_t)agent->tree.members.count, "");
-            loop_remove(&agent->loop, &agent->link);
+            close_link(agent);
             agent->answer_by_ns = NEVER;
         }
     }
@@ -225,8 +255,9 @@ static bool set_up(struct agent *agent, int listener)
 static int start_services(struct agent *agent, struct wick_error *err)
 {
     struct parts *const parts = &agent->parts;
+    parts->retention = retention_start(&agent->plan->retention, agent->directory);
     parts->schedule = schedule_start(parts);
-    if (!parts->schedule)
+    if (!parts->schedule || !watchdog_start(parts))
         return wick_fail_errno(err, "cannot start the schedule");
     return endpoint_start(parts, err) ?: control_start(parts, err) ?: delivery_open(&agent->plan->delivery, agent->directory, &parts->delivery, err);
 }
@@ -243,11 +274,12 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
                            .directory = directory,
                            .link = {link, read_request, &agent},
                            .starter_exit = {-1, note_starter_exit, &agent},
+                           .link_lock = PTHREAD_MUTEX_INITIALIZER,
                            .stop_connection = -1,
                            .answer_by_ns = NEVER,
                            .finish_by_ns = NEVER,
                            .drain_interval_ns = MIN_DRAIN_INTERVAL_NS};
-    log_open(directory, NULL, NULL);
+    log_open(directory, relay_log, &agent);
     if (!set_up(&agent, listener))
         _exit(EXIT_FAILURE);
     struct wick_error err;
@@ -265,7 +297,11 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
     control_finish();
     endpoint_finish();
     write_profiles(&agent);
+    report(&agent, AGENT_FINISHING,
+           agent.recording.is_divided ? (int64_t)agent.recording.n_windows : -1, "");
     delivery_finish(agent.parts.delivery);
+    retention_finish(agent.parts.retention);
+    log_flush();
     _exit(EXIT_SUCCESS);
 }
 
@@ -284,7 +320,12 @@ int agent_start(struct plan *plan, const struct directory *directory, int *link,
         return wick_fail_errno(err, "cannot start the agent");
 
     struct agent_report started;
-    if (TEMP_FAILURE_RETRY(recv(*link, &started, sizeof started, 0)) != sizeof started) {
+    ssize_t size;
+    while ((size = TEMP_FAILURE_RETRY(recv(*link, &started, sizeof started, 0))) ==
+               sizeof started &&
+           started.news == AGENT_LOGGED)
+        dprintf(STDERR_FILENO, "wick: %s\n", started.text);
+    if (size != sizeof started) {
         close(*link);
         return wick_fail(err, WICK_ERR_SYSTEM,
                          "the agent could not start; raise `ulimit -n` and `ulimit -u`");

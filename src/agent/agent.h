@@ -24,6 +24,8 @@ enum agent_news {
     AGENT_WROTE,     /* `number` is the kind's place in the table, and `text` the path. */
     AGENT_FAILED,    /* `text` is the reason. */
     AGENT_CONTINUES, /* `number` processes remain. The link closes. */
+    AGENT_LOGGED,    /* At any time. `text` is a line of the log. */
+    AGENT_FINISHING, /* Only uploads remain. `number` counts the windows, or is -1 if undivided. */
 };
 
 struct agent_report {

@@ -16,6 +16,7 @@ struct parts {
     struct recording *recording;
     struct schedule *schedule;
     struct delivery *delivery;
+    struct retention *retention;
 };
 
 #endif

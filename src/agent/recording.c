@@ -125,6 +125,7 @@ void recording_poll(struct recording *recording, int64_t now_ns)
         if (now_ns < recording->last_heaps_due_ns)
             return;
         write_last_heaps(recording);
+        retention_wake(recording->store.parts->retention);
         symbol_tables_rest(recording->collector);
     }
     if (recording->is_divided && now_ns >= recording->next_forgetting_ns &&
@@ -233,6 +234,11 @@ static bool write_profile(struct recording *recording, const struct recording_wi
     return true;
 }
 
+static bool is_tracked_in_pauses(const struct kind *kind)
+{
+    return (kind->traits & KIND_SNAPSHOT) && !(kind->records & RECORDS_THREADS);
+}
+
 /* Returns whether there was anything to write. */
 static bool write_kinds(struct recording *recording, const struct recording_window *window)
 {
@@ -245,7 +251,7 @@ static bool write_kinds(struct recording *recording, const struct recording_wind
     for (size_t i = 0; i < count; i++) {
         struct recorded *const recorded = &recording->recorded.items[i];
         struct wick_profile *const profile = capture_take(recorded->capture);
-        if ((has_window || (recorded->kind->traits & KIND_SNAPSHOT)) &&
+        if ((has_window || is_tracked_in_pauses(recorded->kind)) &&
             !is_unused(recording->collector, recorded->kind, profile))
             has_written |= write_profile(recording, window, recorded, profile);
         wick_profile_free(profile);

@@ -151,6 +151,12 @@ const char *schedule_trigger_reason(const struct schedule *schedule)
     return is_triggered(schedule) ? schedule->reason : NULL;
 }
 
+int64_t schedule_next_start(const struct schedule *schedule)
+{
+    return schedule->is_enabled && !schedule->parts->recording->is_running ? schedule->slot.start_ns
+                                                                           : NEVER;
+}
+
 struct schedule_status schedule_get_status(const struct schedule *schedule)
 {
     const struct recording *recording = schedule->parts->recording;

@@ -9,6 +9,7 @@
 #define MIN_WINDOW_NS INT64_C(10000000)
 #define MAX_WINDOW_NS INT64_C(86400000000000)
 #define DEFAULT_TRIGGER_NS INT64_C(10000000000)
+#define DEFAULT_COOLDOWN_NS INT64_C(60000000000)
 
 enum { MAX_TRIGGER_REASON_BYTES = 256 };
 
@@ -19,6 +20,9 @@ struct schedule_plan {
     bool has_jitter;
     bool starts_disabled;
     int64_t trigger_ns; /* How long a trigger lasts by default; 0 for `for_ns`, or else 10 s. */
+    double trigger_cpu_percent; /* Of one core. Both are 0 for no level. */
+    int64_t trigger_resident_bytes;
+    int64_t cooldown_ns; /* Between two triggers by one level. */
 };
 
 /* Returns NULL if it ran out of memory or descriptors. */
@@ -36,6 +40,9 @@ int schedule_trigger(struct schedule *schedule, int64_t duration_ns, const char 
 
 /* That of the running trigger, or NULL. */
 const char *schedule_trigger_reason(const struct schedule *schedule);
+
+/* When sampling starts next, on the monotonic clock; or INT64_MAX. */
+int64_t schedule_next_start(const struct schedule *schedule);
 
 struct schedule_status {
     bool is_enabled, is_sampling, is_triggered;

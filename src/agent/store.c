@@ -31,6 +31,7 @@ void store_log_failure(struct store *store, const struct wick_error *err)
 
 void store_end_round(struct store *store)
 {
+    retention_wake(store->parts->retention);
     if (store->n_failed_in_outage > 0 && store->n_failed_files == store->n_failed_before_round &&
         store->n_files > store->n_files_before_round) {
         log_line("profiles are being written again; files lost: %" PRIu64,

@@ -207,24 +207,44 @@ static bool reap(struct supervisor *supervisor)
     return false;
 }
 
-/* Waits for a signal. Nothing announces that the command has changed its group, and it is a child
- * of the command that may be stopped for want of the terminal, so we look. */
-static void follow_with_terminal(const struct supervisor *supervisor)
+/* Passes on a line of the agent's log. Returns false if what comes next is for the summary. */
+static bool relay_log(const struct supervisor *supervisor, void (*show)(const char *line))
 {
-    struct pollfd waiting = {.fd = supervisor->signals, .events = POLLIN};
+    struct agent_report report;
+    if (recv(supervisor->agent, &report, sizeof report, MSG_PEEK) != sizeof report ||
+        report.news != AGENT_LOGGED)
+        return false;
+    recv(supervisor->agent, &report, sizeof report, 0);
+    /* A full pipe must not hold up the command's signals. The line is in the log anyway. */
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (poll(&output, 1, 0) > 0 && output.revents == POLLOUT)
+        show(report.text);
+    return true;
+}
+
+/* Nothing announces that the command has changed its group, and it is a child of the command that
+ * may be stopped for want of the terminal, so we look. */
+static void wait_for_signal(const struct supervisor *supervisor, void (*show)(const char *line))
+{
+    struct pollfd waiting[] = {{.fd = supervisor->signals, .events = POLLIN},
+                               {.fd = supervisor->agent, .events = POLLIN}};
     for (int wait_ms = FIRST_LOOK_MS;; wait_ms *= wait_ms < SLOWEST_LOOK_MS ? 2 : 1) {
-        terminal_hand_over(supervisor->command);
-        if (poll(&waiting, 1, wait_ms) != 0)
+        if (supervisor->leads_terminal_job)
+            terminal_hand_over(supervisor->command);
+        if (poll(waiting, ARRAY_COUNT(waiting), supervisor->leads_terminal_job ? wait_ms : -1) <
+                0 ||
+            waiting[0].revents)
             return;
+        if (waiting[1].revents && !relay_log(supervisor, show))
+            waiting[1].fd = -1;
     }
 }
 
-void supervisor_wait(struct supervisor *supervisor)
+void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *line))
 {
     for (;;) {
         struct signalfd_siginfo info;
-        if (supervisor->leads_terminal_job)
-            follow_with_terminal(supervisor);
+        wait_for_signal(supervisor, show);
         if (read(supervisor->signals, &info, sizeof info) != sizeof info)
             continue;
         if (info.ssi_signo != SIGCHLD)

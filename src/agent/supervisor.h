@@ -33,8 +33,9 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
                      const struct directory *directory, char *const *command,
                      struct wick_error *err);
 
-/* Returns when the command has ended, having told the agent. */
-void supervisor_wait(struct supervisor *supervisor);
+/* Returns when the command has ended, having told the agent. Meanwhile `show` gets the lines of its
+ * log. */
+void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *line));
 
 enum report_result { REPORT_RECEIVED, REPORT_END, REPORT_LATE, REPORT_INTERRUPTED };
 

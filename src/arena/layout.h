@@ -15,7 +15,7 @@
 #include "arena/ring.h"
 
 enum {
-    ARENA_VERSION = 2,
+    ARENA_VERSION = 3,
     ARENA_MAX_FRAMES = 1024, /* A deeper stack keeps its leaf end. */
     ARENA_MAX_MODULES = 4096,
     ARENA_NAME_BYTES = 16, /* The kernel's limit for a thread's name. */
@@ -51,10 +51,22 @@ enum arena_counter {
     ARENA_COUNTERS
 };
 
+/* Whether CPU samples are wanted (probe/idle.h). In a new arena they are. */
+struct arena_demand {
+    /* The agent's: 0 while they are; else when they will be, on the monotonic clock, or INT64_MAX.
+     */
+    _Atomic int64_t rests_until_ns;
+    _Atomic int64_t n_dozing; /* The probe's: threads whose timers are slowed. */
+    /* The process's CPU clock when they became wanted, or 0. Whoever replaces it, at either end,
+     * accounts for the time since. */
+    _Atomic int64_t owed_from_cpu_ns;
+};
+
 struct arena {
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
     _Atomic uint64_t labels_offset; /* From a thread's pointer to its labels; 0 until one is set. */
+    struct arena_demand demand;
     struct ring ring;
 };
 

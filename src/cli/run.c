@@ -1,9 +1,15 @@
 /* run.c: `wick run`. */
+#include "base/clock.h"
 #include "cli/run_options.h"
 #include "cli/summary.h"
 #include "collect/caveats.h"
 
 #include <fcntl.h>
+
+static void show_log_line(const char *line)
+{
+    cli_note("%s", line);
+}
 
 static int run(const struct arguments *arguments)
 {
@@ -34,6 +40,7 @@ static int run(const struct arguments *arguments)
     if (excuse)
         cli_note("%s %s", program, excuse);
 
+    const int64_t started_ns = clock_ns(CLOCK_REALTIME);
     struct supervisor supervisor;
     if (supervisor_start(&supervisor, &plan, &directory, command, &err) != WICK_OK) {
         if (!output)
@@ -41,9 +48,10 @@ static int run(const struct arguments *arguments)
         cli_fail(&err);
         return supervisor.exec_failed ? EXIT_CANNOT_RUN : EXIT_FAILURE;
     }
-    supervisor_wait(&supervisor);
+    supervisor_wait(&supervisor, show_log_line);
     summary_print(&(struct summary){.plan = &plan,
                                     .directory = &directory,
+                                    .started_ns = started_ns,
                                     .directory_was_named = output != NULL,
                                     .command_is_probed = !excuse,
                                     .quiet = arguments_flag(arguments, &run_option_quiet)},
@@ -65,6 +73,8 @@ const struct command command_run = {
             {"wick run -- ./server --port 8080", "until it exits, or you press Ctrl-C"},
             {"wick run --hz 5000 -- ./tool input.txt", "a short program, in more detail"},
             {"wick run --heap-interval 1 -- ./test", "every allocation, exactly"},
+            {"wick run --every 10s -o profiles -- ./server", "a set of profiles every 10 seconds"},
+            {"wick run --disabled --trigger-cpu 80% -- ./server", "only when it gets busy"},
             {"wick run -o build-profile -- make -j8", "a whole build"},
             {0},
         },

@@ -1,6 +1,8 @@
 #include "cli/summary.h"
 
+#include "agent/recording.h"
 #include "arena/custom.h"
+#include "base/clock.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "collect/caveats.h"
@@ -16,6 +18,7 @@ enum {
     TOP_ROWS = 5,
     ANSWER_MS = 10000,  /* A live agent answers well within this. */
     PATIENCE_MS = 3000, /* How long the user waits without being told why. */
+    MAX_SUMMED_WINDOWS = 100,
     FEW_SAMPLES = 20,
     DESCRIBED_CUSTOMS = 3,
     MAX_FILES = MAX_KINDS + MAX_CUSTOM_KINDS,
@@ -30,6 +33,10 @@ struct results {
     struct top tops[MAX_FILES];
     size_t n_customs;
     size_t n_peaks; /* The processes in the peak profile. */
+    bool has_nothing_to_write;
+    bool is_finishing;
+    bool is_divided; /* The paths are then those of the last window. */
+    int64_t n_windows;
 };
 
 static const struct top *top_of(const struct results *results, const struct kind *kind)
@@ -40,6 +47,14 @@ static const struct top *top_of(const struct results *results, const struct kind
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool has_caveat(const struct top *top)
+{
+    vec_for_each (comment, &top->comments.entries)
+        if (!starts_with(comment->bytes, COMMENT_SERVICE))
+            return true;
+    return false;
 }
 
 static void print_too_short(const struct summary *summary, const struct supervisor *supervisor)
@@ -66,7 +81,7 @@ static void print_cpu(const struct summary *summary, const struct supervisor *su
                  1e9 / (double)period_ns,
                  samples < FEW_SAMPLES ? " (too few to trust: run longer, or raise --hz)" : "");
         top_print_summary(top, TOP_ROWS, stderr);
-    } else if (top->type && top->comments.entries.count == 0 && summary->command_is_probed) {
+    } else if (top->type && !has_caveat(top) && summary->command_is_probed) {
         print_too_short(summary, supervisor);
     }
 }
@@ -144,6 +159,7 @@ static void print_comments(const struct results *results, bool with_resident_siz
         vec_for_each (comment, &results->tops[i].comments.entries) {
             const size_t n_seen = seen.entries.count;
             if (interner_add_text(&seen, comment->bytes) >= n_seen &&
+                !starts_with(comment->bytes, COMMENT_SERVICE) &&
                 (with_resident_size || !starts_with(comment->bytes, CAVEAT_RESIDENT)))
                 cli_note("%s", comment->bytes);
         }
@@ -218,9 +234,66 @@ static void print_files(const struct summary *summary, const struct results *res
         print_next(folder, notable);
 }
 
+static void print_windows(const struct summary *summary, const struct results *results,
+                          const struct kind *notable)
+{
+    const char *path = summary->directory->path;
+    if (results->n_windows == 0 && results->has_nothing_to_write) {
+        cli_note("nothing was written: %s", summary->plan->schedule.starts_disabled
+                                                ? "profiling was never enabled or triggered"
+                                                : "the command ended before the first window");
+        return;
+    }
+    if (results->n_windows == 0)
+        cli_note("the command ended before the first window, so %s has only its last state", path);
+    else
+        cli_note("%s window%s went to %s", units_format(results->n_windows, "count").text,
+                 results->n_windows == 1 ? "" : "s", path);
+    const char *folder = summary->directory_was_named ? path : "";
+    if (top_of(results, &kind_cpu)->type)
+        print_next(folder, &kind_cpu);
+    if (notable)
+        print_next(folder, notable);
+}
+
+/* Adds up the run's windows of each kind that the summary describes, or the last of very many. */
+static void read_windows(const struct summary *summary, struct results *results)
+{
+    const int64_t every_ns = summary->plan->schedule.every_ns;
+    const bool is_cut = every_ns > 0 && results->n_windows > MAX_SUMMED_WINDOWS;
+    const int64_t since_ns =
+        is_cut ? clock_ns(CLOCK_REALTIME) - MAX_SUMMED_WINDOWS * every_ns : summary->started_ns;
+    if (is_cut)
+        cli_note("in the last %s:",
+                 units_format(MAX_SUMMED_WINDOWS * every_ns, "nanoseconds").text);
+    const struct kind *const described[] = {&kind_cpu, &kind_mutex, &kind_spans};
+    for (size_t i = 0; i < ARRAY_COUNT(described); i++) {
+        const char *name = described[i]->name;
+        const int place = kind_find(name, strlen(name));
+        const struct input_options options = {.kind = name,
+                                              .has_period = true,
+                                              .since_ns = since_ns - since_ns % NS_PER_MS,
+                                              .until_ns = INT64_MAX};
+        struct input_sum sum;
+        struct wick_error err;
+        results->paths[place][0] = '\0';
+        if (input_add_up((const char *[]){summary->directory->path}, 1, &options, &sum, &err) !=
+            WICK_OK)
+            continue; /* No window had any. */
+        if (top_add(&results->tops[place], sum.profile, NULL, &err) != WICK_OK)
+            top_free(&results->tops[place]);
+        wick_profile_free(sum.profile);
+    }
+}
+
 static void print_results(const struct summary *summary, const struct supervisor *supervisor,
                           struct results *results)
 {
+    if (results->is_divided)
+        read_windows(summary, results);
+    else if (results->has_nothing_to_write)
+        cli_note("nothing was written: the command used no spans or custom profiles, and "
+                 "--profiles asks for no other kind");
     for (size_t i = 0; i < MAX_FILES; i++)
         if (results->paths[i][0])
             read_top(results, i);
@@ -231,7 +304,10 @@ static void print_results(const struct summary *summary, const struct supervisor
     print_comments(results, notable == &kind_heap);
     if (was_contended && notable != &kind_heap)
         notable = &kind_mutex;
-    print_files(summary, results, notable ?: own);
+    if (results->is_divided)
+        print_windows(summary, results, notable ?: own);
+    else
+        print_files(summary, results, notable ?: own);
     for (size_t i = 0; i < MAX_FILES; i++)
         top_free(&results->tops[i]);
 }
@@ -241,8 +317,7 @@ static void note_file(struct results *results, const struct agent_report *report
     size_t place = (size_t)report->number;
     const struct kind *kind = kinds[place];
     if (!report->text[0]) {
-        cli_note("nothing was written: the command used no spans or custom profiles, and "
-                 "--profiles asks for no other kind");
+        results->has_nothing_to_write = true;
         return;
     }
     if (kind == &kind_custom) {
@@ -263,16 +338,23 @@ static void print_report(const struct summary *summary, struct results *results,
 {
     if (report->news == AGENT_FAILED)
         cli_note("the %s profile is lost: %s", kinds[report->number]->name, report->text);
+    if (report->news == AGENT_LOGGED)
+        cli_note("%s", report->text);
     if (summary->quiet)
         return;
+    if (report->news == AGENT_FINISHING) {
+        results->is_finishing = true;
+        results->is_divided = report->number >= 0;
+        results->n_windows = report->number;
+    }
     if (report->news == AGENT_WROTE)
         note_file(results, report);
     if (report->news == AGENT_CONTINUES) {
         cli_note("%" PRId64 " process%s still running, so profiling goes on", report->number,
                  report->number == 1 ? " is" : "es are");
-        cli_note("the profile will be in %s when %s, or after: kill %" PRIu64,
-                 summary->directory->path, report->number == 1 ? "it ends" : "they end",
-                 summary->plan->settings.agent_pid);
+        cli_note("the %sprofile will be in %s when %s, or after: kill %" PRIu64,
+                 summary->plan->schedule.every_ns > 0 ? "last " : "", summary->directory->path,
+                 report->number == 1 ? "it ends" : "they end", summary->plan->settings.agent_pid);
     }
 }
 
@@ -292,12 +374,16 @@ void summary_print(const struct summary *summary, const struct supervisor *super
         const enum report_result result = supervisor_next_report(supervisor, timeout_ms, &report);
         if (result == REPORT_RECEIVED) {
             print_report(summary, &results, &report);
+            if (report.news == AGENT_LOGGED)
+                continue;
             heard = true;
             concluded |= report.news != AGENT_WRITING;
             timeout_ms = timeout_ms < 0 ? timeout_ms : PATIENCE_MS;
         } else if (result == REPORT_LATE && heard) {
             if (!summary->quiet)
-                cli_note("finding the names of functions; Ctrl-C leaves that to the background");
+                cli_note("%s; Ctrl-C leaves that to the background",
+                         results.is_finishing ? "sending the last profiles"
+                                              : "finding the names of functions");
             timeout_ms = -1;
         } else if (result == REPORT_END) {
             print_results(summary, supervisor, &results);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collect/caveats.h"
+#include "collect/demand.h"
 #include "collect/naming.h"
 #include "collect/process.h"
 
@@ -45,6 +46,8 @@ static void add_to_table(void *table, const struct sample *sample)
 
 static void add_news(const struct kind *kind, struct process *process)
 {
+    if (kind == &kind_cpu && !process->has_ended)
+        demand_settle(process);
     if (kind->read_state && !(kind->traits & KIND_SNAPSHOT))
         kind->read_state(process, (struct sample_sink){
                                       add_to_all, &(struct broadcast){process->collector, kind}});
@@ -256,6 +259,20 @@ struct wick_profile *capture_take(struct capture *capture)
     struct wick_profile *const profile = capture_begin_take(capture);
     capture_end_take(capture, true);
     return profile;
+}
+
+const struct stack_table *capture_table(const struct capture *capture)
+{
+    return &capture->table;
+}
+
+uint64_t captures_need(const struct collector *collector, pid_t pid)
+{
+    uint64_t records = 0;
+    vec_for_each (capture, &collector->captures)
+        if (!(*capture)->paused && covers(*capture, pid))
+            records |= (*capture)->kind->records;
+    return records;
 }
 
 void captures_add(struct collector *collector, const struct kind *kind, const struct sample *sample)

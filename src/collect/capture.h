@@ -42,6 +42,13 @@ void capture_end_take(struct capture *capture, bool has_arrived);
  * same end. NULL entries are skipped. */
 void captures_prepare_takes(struct capture *const *captures, size_t count);
 
+/* What it holds now. */
+const struct stack_table *capture_table(const struct capture *capture);
+
+/* The RECORDS_ values that the captures which are not paused need of a process. For
+ * CAPTURE_WHOLE_TREE, those that they need of every process. */
+uint64_t captures_need(const struct collector *collector, pid_t pid);
+
 /* For the kinds: gives a sample to each capture that wants it. */
 void captures_add(struct collector *collector, const struct kind *kind,
                   const struct sample *sample);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,9 @@ struct wall_sampler {
 };
 
 void wall_sampler_start(struct collector *collector);
+
+/* Looks are made only while they are wanted. */
+void wall_sampler_want(struct collector *collector, bool is_wanted);
 
 /* Call at `next_look_ns`. A process is first looked at when it is a period old. */
 void wall_sampler_look(struct collector *collector);

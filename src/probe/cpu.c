@@ -27,7 +27,7 @@ enum {
 /* Their addresses mark our timers' signals. */
 static char cookie, summons_cookie;
 
-static int64_t read_clock(int clock)
+int64_t cpu_read_clock(int clock)
 {
     struct timespec now = {0};
     raw_syscall(SYS_clock_gettime, clock, &now);
@@ -67,8 +67,8 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
 {
     struct cpu_clock *const clock = &thread->cpu;
     clock->perf_signals = 0;
-    clock->ticked_ns = read_clock(CLOCK_TICKED);
-    clock->ticked_kernel_ns = clock->ticked_ns - read_clock(CLOCK_TICKED_USER);
+    clock->ticked_ns = cpu_read_clock(CLOCK_TICKED);
+    clock->ticked_kernel_ns = clock->ticked_ns - cpu_read_clock(CLOCK_TICKED_USER);
     clock->carry_ns = (int64_t)(random_next(&clock->random) % probe.settings.cpu_period_ns);
     if (caller == CPU_FROM_HANDLER || !start_perf_clock(thread))
         probe_count(COUNTER_TICK_ONLY_THREADS, 1);
@@ -130,6 +130,23 @@ void cpu_summon(struct thread *thread)
         cpu_send_summons(timer);
 }
 
+void cpu_arm(const struct cpu_clock *clock, uint64_t first_ns)
+{
+    const int timer = clock->timer;
+    const struct itimerspec schedule = {to_timespec(probe.settings.cpu_period_ns),
+                                        to_timespec(first_ns)};
+    if (timer >= 0)
+        raw_syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
+}
+
+/* A thread shorter than a tick meets one with a chance in proportion to its length. So the first
+ * expiry is a random number of whole ticks away: zero, with chance tick / period. */
+void cpu_arm_at_random(const struct cpu_clock *clock, uint64_t random)
+{
+    const uint64_t tick = probe.settings.tick_ns;
+    cpu_arm(clock, 1 + random % probe.settings.cpu_period_ns / tick * tick);
+}
+
 void cpu_start(struct thread *thread, enum cpu_caller caller)
 {
     struct cpu_clock *const clock = &thread->cpu;
@@ -144,18 +161,16 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
         raw_syscall(SYS_timer_delete, timer); /* A summons came first. */
         return;
     }
-    clock->started_ns = clock->covered_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    clock->started_ns = clock->covered_ns = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    clock->idle.has_dozed = false;
+    clock->idle.load = 0;
+    clock->idle.gauged_ns = 0;
+    clock->idle.gauged_cpu_ns = clock->started_ns;
     clock->random ^= probe.settings.socket_id + ((uint64_t)thread->tid << 32);
     if (is_faster_than_tick())
         start_between_ticks(thread, caller);
 
-    /* A thread shorter than a tick meets one with a chance in proportion to its length. So the
-     * first expiry is a random number of whole ticks away: zero, with chance tick / period. */
-    const uint64_t period = probe.settings.cpu_period_ns;
-    const uint64_t tick = probe.settings.tick_ns;
-    const uint64_t first = 1 + random_next(&clock->random) % period / tick * tick;
-    const struct itimerspec schedule = {to_timespec(period), to_timespec(first)};
-    raw_syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
+    cpu_arm_at_random(clock, random_next(&clock->random));
     if (!probe_is_active() && !probe.confined) /* Stopped meanwhile. */
         cpu_stop(clock);
 }
@@ -163,6 +178,7 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
 void cpu_stop(struct cpu_clock *clock)
 {
     delete_timer(&clock->timer);
+    idle_stop(clock);
     delete_timer(&clock->summons);
     void *const page = atomic_exchange(&clock->perf_page, NULL);
     if (page)
@@ -172,6 +188,7 @@ void cpu_stop(struct cpu_clock *clock)
 void cpu_forget(struct cpu_clock *clock)
 {
     clock->timer = clock->summons = -1;
+    clock->idle.is_dozing = false;
     clock->perf_fd = -1;
     clock->perf_page = NULL;
 }
@@ -197,8 +214,8 @@ static uint32_t weigh_perf_signal(struct cpu_clock *clock)
 /* Weighs a tick by the time that the perf clock does not see. */
 static uint32_t weigh_tick_beside_perf(struct cpu_clock *clock)
 {
-    const int64_t ticked = read_clock(CLOCK_TICKED);
-    const int64_t kernel = ticked - read_clock(CLOCK_TICKED_USER);
+    const int64_t ticked = cpu_read_clock(CLOCK_TICKED);
+    const int64_t kernel = ticked - cpu_read_clock(CLOCK_TICKED_USER);
     int64_t unseen = clock->perf_signals < YOUNG_PERIODS ? ticked - clock->ticked_ns
                                                          : kernel - clock->ticked_kernel_ns;
     clock->ticked_ns = ticked;
@@ -206,7 +223,7 @@ static uint32_t weigh_tick_beside_perf(struct cpu_clock *clock)
     if (unseen <= 0)
         return 0;
 
-    const int64_t owed = read_clock(CLOCK_THREAD_CPUTIME_ID) - clock->covered_ns;
+    const int64_t owed = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID) - clock->covered_ns;
     const int64_t slack = MAX_DRIFT_TICKS * (int64_t)probe.settings.tick_ns;
     if (unseen < owed - slack)
         unseen = owed - slack;
@@ -246,7 +263,7 @@ static void send_record(struct thread *thread, struct cpu_record *record, struct
 void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
 {
     struct cpu_record *const record = (struct cpu_record *)thread->scratch;
-    *record = (struct cpu_record){.periods = weigh(&thread->cpu, info)};
+    *record = (struct cpu_record){.periods = idle_review(&thread->cpu, weigh(&thread->cpu, info))};
     if (record->periods == 0)
         return;
 
@@ -260,9 +277,10 @@ void cpu_settle(struct thread *thread, const void *body)
     struct cpu_clock *const clock = &thread->cpu;
     if (!probe_is_active() || clock->timer < 0)
         return;
-    const int64_t now = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    const uint32_t periods =
-        overdue_periods(body, now - clock->started_ns, now - clock->covered_ns);
+    const int64_t now = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const uint32_t periods = idle_is_counted(clock) ? overdue_periods(body, now - clock->started_ns,
+                                                                      now - clock->covered_ns)
+                                                    : idle_settle(clock);
     if (periods == 0 || !probe_owns_process())
         return;
 

@@ -9,6 +9,8 @@
 #ifndef WICK_PROBE_CPU_H
 #define WICK_PROBE_CPU_H
 
+#include "probe/idle.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -22,6 +24,7 @@ struct cpu_clock {
 
     int64_t started_ns; /* On the thread's exact clock. */
     int64_t covered_ns; /* The reading of the thread's exact clock that samples account for. */
+    struct idle_state idle;
 
     /* The rest serves periods shorter than the tick. */
     int perf_fd;             /* Closed, but the kernel still puts its number in each signal. */
@@ -50,6 +53,13 @@ bool cpu_is_summons(const siginfo_t *info);
 
 /* Summons another thread that the probe follows. */
 void cpu_summon(struct thread *thread);
+
+/* Has a running timer fire after `first_ns` of CPU time, or at a fair point in a period, and then
+ * once a period. Any thread may call them. */
+void cpu_arm(const struct cpu_clock *clock, uint64_t first_ns);
+void cpu_arm_at_random(const struct cpu_clock *clock, uint64_t random);
+
+int64_t cpu_read_clock(int clock);
 
 /* May be called from any thread. */
 void cpu_stop(struct cpu_clock *clock);

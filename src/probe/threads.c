@@ -282,6 +282,12 @@ void threads_sample_all(void)
         cpu_start(current_thread, CPU_FROM_HOOK);
 }
 
+void threads_wake_all(uint64_t *random)
+{
+    for (struct thread *thread = all_made; thread; thread = thread->next_made)
+        idle_wake(&thread->cpu, random);
+}
+
 void threads_after_fork(void)
 {
     /* Timers and perf mappings are not inherited, and only the calling thread lives on. */

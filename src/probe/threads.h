@@ -95,6 +95,9 @@ bool threads_follows(pid_t tid);
 /* As recording begins: has every followed thread start its sampling. */
 void threads_sample_all(void);
 
+/* Ends every thread's doze (idle.h). Async-signal-safe. */
+void threads_wake_all(uint64_t *random);
+
 void threads_after_fork(void);
 
 /* Lends its stacks and scratch space to a thread that the probe does not follow. May return NULL.

@@ -1,0 +1,10 @@
+/* watchdog.h: triggers the schedule when the tree's CPU use or resident size crosses a level. */
+#ifndef WICK_AGENT_WATCHDOG_H
+#define WICK_AGENT_WATCHDOG_H
+
+#include "agent/parts.h"
+
+/* Does nothing if the plan has no level. Returns false if it ran out of descriptors. */
+bool watchdog_start(const struct parts *parts);
+
+#endif
