@@ -4,6 +4,7 @@
 #include "probe/labels.h"
 #include "probe/overdue.h"
 #include "probe/random.h"
+#include "probe/request_fds.h"
 #include "probe/stack.h"
 #include "probe/threads.h"
 
@@ -47,9 +48,12 @@ static bool is_faster_than_tick(void)
 static bool start_perf_clock(struct thread *thread)
 {
     const struct f_owner_ex owner = {F_OWNER_TID, thread->tid};
+    const uint64_t mask = request_fds_begin_change(); /* Or a fork would keep the clock open. */
     const long fd = perf_clock_open(probe.settings.cpu_period_ns);
-    if (fd < 0)
+    if (fd < 0) {
+        request_fds_end_change(mask);
         return false;
+    }
 
     thread->cpu.perf_fd = (int)fd;
     long page = -1;
@@ -60,6 +64,7 @@ static bool start_perf_clock(struct thread *thread)
     if (!raw_failed(page))
         thread->cpu.perf_page = (void *)page;
     raw_syscall(SYS_close, fd);
+    request_fds_end_change(mask);
     return !raw_failed(page);
 }
 
