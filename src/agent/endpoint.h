@@ -3,12 +3,17 @@
 #define WICK_AGENT_ENDPOINT_H
 
 #include "agent/parts.h"
+#include "base/listen.h"
 
 #include <wick/error.h>
 
 /* What the user asked for. */
 struct endpoint_plan {
-    const char *address; /* NULL for no endpoint. */
+    const char *address; /* As a URL has it, with the port chosen. NULL for no endpoint. */
+    struct listen_address socket_address;
+    const char *token;        /* NULL if none is needed. */
+    const char *command_line; /* From `cmdline_mask`. */
+    size_t command_line_size;
 };
 
 /* In the agent, before the command starts. Does nothing if the plan has no address. */
