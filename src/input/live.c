@@ -22,6 +22,7 @@ struct exchange {
     int fd;
     struct ucred agent;
     bool may_end_early;
+    bool queues; /* Whether to wait for a place at a socket that is full. */
 };
 
 enum reach { REACHED, REACH_FULL, REACH_NO_AGENT, REACH_FAILED };
@@ -33,7 +34,8 @@ static enum reach reach(struct exchange *exchange, const struct control_name *na
     struct sockaddr_un address;
     const socklen_t length = control_address(name, &address);
     const struct timeval moment = {.tv_usec = CONNECT_US};
-    const int fd = exchange->fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    const int fd = exchange->fd =
+        socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (exchange->queues ? 0 : SOCK_NONBLOCK), 0);
     if (fd < 0)
         return REACH_FAILED;
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &moment, sizeof moment);
@@ -71,7 +73,7 @@ static int await_packet(struct exchange *exchange, struct wick_error *err)
 
 static int take_parcel(int parcel, byte_vec *answer, struct wick_error *err)
 {
-    struct wick_bytes bytes;
+    struct wick_bytes bytes = {0};
     errno = parcel < 0 ? EMFILE : -parcel_read(parcel, &bytes);
     if (errno != 0)
         return wick_fail_errno(err, "cannot read the agent's answer");
@@ -152,12 +154,12 @@ static int ask_candidate(struct exchange *exchange, const struct live_request *a
     return converse(exchange, &request, answer, err);
 }
 
-/* Those whose queue is full are tried again, after the others. */
+/* Those whose queue is full are tried again after the others, so that forged ones cost no time. */
 static int ask_candidates(struct exchange *exchange, const struct live_request *request,
                           struct live_target *target, byte_vec *answer, struct wick_error *err)
 {
     control_name_vec *const names = &target->candidates;
-    while (names->count > 0) {
+    for (exchange->queues = false; names->count > 0; exchange->queues = true) {
         size_t n_full = 0;
         vec_for_each (name, names) {
             int status = keep_waiting(exchange, err);
@@ -210,7 +212,8 @@ int live_list(live_visitor *visit, void *context, size_t *n_foreign, struct wick
     int status = live_find_all(&names, err);
     *n_foreign = 0;
     for (size_t i = 0; status == WICK_OK && i < names.count; i++) {
-        struct exchange exchange = {.deadline_ns = clock_ns(CLOCK_MONOTONIC) + LIST_PATIENCE_NS};
+        struct exchange exchange = {.deadline_ns = clock_ns(CLOCK_MONOTONIC) + LIST_PATIENCE_NS,
+                                    .queues = true};
         struct wick_error failure;
         enum reach reached;
         while ((reached = reach(&exchange, &names.items[i])) == REACH_FULL &&

@@ -19,7 +19,7 @@ from run_support import (MS, NOBODY, PATIENCE_S, Running, assert_burned, install
 from support import BUILD, ROOT, WICK, needs_root, run, top, wick
 
 MAGIC = 0x6b636977
-STATUS, CAPTURE = 1, 5
+STATUS, ENABLE, CAPTURE = 1, 2, 5
 STARTED, DONE = 1, 2
 HOUR = 3600_000 * MS
 
@@ -218,6 +218,22 @@ def test_clients_are_bounded_and_leave_nothing(idle):
         assert "64 clients" in wick("ctl", idle.command.pid, "status", status=1).stderr
     wait_until(lambda: n_sockets() <= before)
     assert status(idle.command.pid)["agent"] == idle.agent.pid
+
+
+def test_abandoned_request_has_no_effect(idle):
+    name = socket_name(idle.agent)
+    idle.agent.stop()
+    with connect(name) as connection:
+        connection.send(request(ENABLE))
+    idle.agent.send(signal.SIGCONT)
+    assert not status(idle.command.pid)["enabled"]
+
+
+def test_death_of_the_agent_is_reported(idle, tmp_path):
+    with waiting("capture", idle.command.pid, "cpu", "--for=1h", "-o", tmp_path / "x") as capture:
+        idle.agent.send(signal.SIGKILL)
+        assert capture.wait(PATIENCE_S) == 1
+    assert "agent has ended" in wick("ctl", idle.command.pid, "status", status=1).stderr
 
 
 def test_name_alone_does_not_make_an_agent(idle):
