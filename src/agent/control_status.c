@@ -89,8 +89,8 @@ static json_t *describe_processes(const struct collector *collector)
     for (size_t i = 0; i < count; i++) {
         const struct process *process = collector->processes.items[i];
         items[i] = json_pack("{si so sI}", "pid", process->pid, "name",
-                             describe_text(interner_text(&collector->names, process->name)),
-                             "age_ns", (json_int_t)(now_ns - process->started_ns));
+                             describe_text(pool_text(&collector->names, process->name)), "age_ns",
+                             (json_int_t)(now_ns - process->started_ns));
     }
     qsort(items, count, sizeof(json_t *), oldest_first);
     json_t *processes = json_array();
