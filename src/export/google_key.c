@@ -52,7 +52,7 @@ static int copy_field(const json_t *document, const char *name, const char *fall
                       struct wick_error *err)
 {
     const json_t *const field = json_object_get(document, name);
-    if (field && !json_is_string(field))
+    if (field && !json_is_string(field) && !json_is_null(field))
         return wick_fail(err, WICK_ERR_FORMAT, "\"%s\" is not a string", name);
     const char *const text = json_string_length(field) ? json_string_value(field) : fallback;
     if (!text)

@@ -6,6 +6,9 @@
 
 enum { MAX_NAMES = 5, MAX_COLUMNS = 2 };
 
+/* A longer one is some writer's mistake of units, and would give absurd times. */
+#define MAX_PERIOD_NS 60e9
+
 struct measure {
     const char *unit;
     const char *names[MAX_NAMES]; /* wick's, then other profilers'. */
@@ -78,10 +81,10 @@ static struct selection select_measures(const struct wick_profile *profile,
     struct selection selection = {0};
     const bool has_count = select_by_name(&selection, kind->count, profile);
     const bool has_amount = kind->amount && select_by_name(&selection, kind->amount, profile);
-    if (has_count && !has_amount && kind->count == &samples)
-        select_column(&selection, kind->amount, selection.columns[0],
-                      (double)profile->numbers[WICK_PROFILE_PERIOD] *
-                          (double)units_time_scale(profile->texts[WICK_PROFILE_PERIOD_UNIT]));
+    const double period_ns = (double)profile->numbers[WICK_PROFILE_PERIOD] *
+                             (double)units_time_scale(profile->texts[WICK_PROFILE_PERIOD_UNIT]);
+    if (has_count && !has_amount && kind->count == &samples && period_ns <= MAX_PERIOD_NS)
+        select_column(&selection, kind->amount, selection.columns[0], period_ns);
     return selection;
 }
 
