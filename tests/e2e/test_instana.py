@@ -1,11 +1,13 @@
 """--instana, against a stand-in for the host agent on loopback."""
+import os
+
 import pytest
 
 from handmade import write_profile
 from pprof import only_profile
 from receiver_instana import MAX_BODY, InstanaReceiver, call_sites, total
 from receivers import RESET, Reply
-from support import CORPUS, needs_corpus, top, wick
+from support import BUILD, CORPUS, needs_corpus, run, top, wick
 
 HANDSHAKE = ["GET", "PUT", "HEAD"]
 
@@ -34,7 +36,7 @@ def self_values(profile):
 
 
 def test_a_run_is_sent_without_its_arguments(receiver, tmp_path):
-    work = "import os; print(os.getpid()); sum(range(5 * 10**6))"
+    work = "import os; print(os.getppid()); sum(range(5 * 10**6))"
     result = wick("run", "-o", tmp_path, *receiver.options(), "--", "/usr/bin/python3", "-c", work,
                   "--password=hunter2")
     [cpu] = [profile for profile in receiver.profiles if profile["category"] == "cpu"]
@@ -45,6 +47,14 @@ def test_a_run_is_sent_without_its_arguments(receiver, tmp_path):
     assert [(each["pid"], each["args"]) for each in receiver.announcements] == [
         (int(result.stdout), [])]
     assert not any(b"hunter2" in request.body for request in receiver.requests)
+
+
+def test_a_preloaded_process_is_announced_itself(receiver, tmp_path):
+    settings = {"LD_PRELOAD": str(BUILD / "lib/libwick.so"), "WICK_INSTANA": receiver.url}
+    result = run("/usr/bin/python3", "-c", "import os; print(os.getpid()); sum(range(5 * 10**6))",
+                 env=os.environ | settings, cwd=tmp_path)
+    receiver.wait_for(lambda: any(arrival.kind == "cpu" for arrival in receiver.arrivals))
+    assert receiver.announcements[0]["pid"] == int(result.stdout)
 
 
 def test_values_are_self_values_in_a_fixed_order(receiver, push):
