@@ -40,6 +40,11 @@ def test_the_host_is_unharmed(hosts, tmp_path, host, scene):
     assert list(tmp_path.glob("cpu-*"))
 
 
+def test_no_child_inherits_a_new_threads_perf_clock(hosts, tmp_path):
+    run(*hosts["linked"], "storm", tmp_path, env={**os.environ, "WICK_HZ": "1000"})
+    run("flock", tmp_path, "true")
+
+
 def test_labels_spans_and_captures_work_under_dlopen(hosts, tmp_path):
     run(*hosts["opened"], "labelled", "out", cwd=tmp_path)
     check_labelled(tmp_path)
