@@ -122,7 +122,7 @@ char *control_status_json(const struct parts *parts)
     const struct schedule_status now = schedule_get_status(parts->schedule);
     const int64_t age_ns = clock_ns(CLOCK_MONOTONIC) - parts->collector->started_ns;
     json_t *const status = json_pack(
-        "{si sI sI so so so sb sb sb sI sI sb sI sI sI sI sI sI so so so}", "agent", getpid(),
+        "{si sI sI so so so sb sb sb sI sI sb sI sI sI sI sI sI so so so so}", "agent", getpid(),
         "uid", (json_int_t)geteuid(), "age_ns", (json_int_t)age_ns, "service",
         describe_text(plan->delivery.service), "directory", describe_directory(parts->directory),
         "kinds", describe_kinds(plan), "enabled", now.is_enabled, "sampling", now.is_sampling,
@@ -131,8 +131,9 @@ char *control_status_json(const struct parts *parts)
         (json_int_t)now.next_window_ns, "trigger_ends_ns", (json_int_t)now.trigger_ends_ns,
         "windows", (json_int_t)now.n_windows, "triggers", (json_int_t)now.n_triggers, "files",
         (json_int_t)now.n_files, "failed_files", (json_int_t)now.n_failed_files, "trigger_reason",
-        describe_text(schedule_trigger_reason(parts->schedule)), "processes",
-        describe_processes(parts->collector), "uploads", describe_uploads(parts->delivery));
+        describe_text(schedule_trigger_reason(parts->schedule)), "listen",
+        describe_text(plan->endpoint.address), "processes", describe_processes(parts->collector),
+        "uploads", describe_uploads(parts->delivery));
     char *const text = status ? json_dumps(status, JSON_COMPACT) : NULL;
     json_decref(status);
     return text;

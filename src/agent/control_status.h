@@ -1,4 +1,5 @@
-/* control_status.h: what the agent says of itself. It holds no secret, address or argument. */
+/* control_status.h: what the agent says of itself. It holds no secret, and none of the arguments.
+ */
 #ifndef WICK_AGENT_CONTROL_STATUS_H
 #define WICK_AGENT_CONTROL_STATUS_H
 

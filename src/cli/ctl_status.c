@@ -171,6 +171,8 @@ void ctl_status_print(const json_t *status, FILE *out)
         print_row(out, "service", "%s", ctl_status_text(status, "service"));
     print_schedule(status, out);
     print_row(out, "directory", "%s", ctl_status_text(status, "directory"));
+    if (*ctl_status_text(status, "listen"))
+        print_row(out, "listens", "%s", ctl_status_text(status, "listen"));
     print_row(out, "so far", "windows %s, triggers %s, files %s, failed writes %s",
               count_of(status, "windows").text, count_of(status, "triggers").text,
               count_of(status, "files").text, count_of(status, "failed_files").text);
