@@ -10,6 +10,10 @@
 static int copy_trimmed(const char *source, const char *text, size_t size, char **secret,
                         struct wick_error *err)
 {
+    static const char byte_order_mark[3] = "\xef\xbb\xbf";
+    if (size >= sizeof byte_order_mark &&
+        memcmp(text, byte_order_mark, sizeof byte_order_mark) == 0)
+        text += sizeof byte_order_mark, size -= sizeof byte_order_mark;
     while (size > 0 && isspace((unsigned char)text[size - 1]))
         size--;
     while (size > 0 && isspace((unsigned char)*text))

@@ -250,7 +250,7 @@ def test_token_and_command_line(serve, tmp_path):
              "https://host/?a=1&token=five": "https://host/?a=1&token=***",
              "Authorization: Basic six": "Authorization: ***", '{"secret": "7"}': '{"secret": "***',
              "db://me:pass:word@host": "db://***", "mysql": "mysql", "-peight": "-p***"}
-    (tmp_path / "token").write_text(TOKEN + "\n")
+    (tmp_path / "token").write_bytes(f"{TOKEN}\r\n".encode("utf-8-sig"))
     endpoint = serve("--listen-token-file", tmp_path / "token", arguments=masks)
     basic = {text: "Basic " + base64.b64encode(f"me:{text}".encode()).decode()
              for text in (TOKEN, "")}
