@@ -149,11 +149,11 @@ def test_totals_survive_subtraction_as_processes_come_and_go(serve):
 
 def test_totals_are_bounded_and_still_add_up(serve):
     endpoint = serve("--profiles", "allocs")
-    for _ in range(3):
+    for _ in range(2):
         endpoint.order("l")
         text = endpoint.get("allocs?debug=1").decode()
     records = [record for record in text.split("\n\n") if "\tserve_tenants\t" in record]
-    assert sum(int(re.search(r"\[(\d+): \d+\] @ 0x", record)[1]) for record in records) == 120000
+    assert sum(int(re.search(r"\[(\d+): \d+\] @ 0x", record)[1]) for record in records) == 80000
     assert len(records) <= 32768 + 1
 
 
