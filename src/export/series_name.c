@@ -62,8 +62,8 @@ static struct series_name name_by_kind(const char *kind)
 struct series_name series_name(const struct upload *upload)
 {
     const bool has_kind = *upload->kind && strcmp(upload->kind, "profile") != 0;
-    struct series_name name =
-        has_kind ? name_by_kind(upload->kind) : name_by_types(upload->profile);
+    const char *const kind = has_type(upload->profile, "goroutine") ? "goroutine" : upload->kind;
+    struct series_name name = has_kind ? name_by_kind(kind) : name_by_types(upload->profile);
     name.is_snapshot |= has_type(upload->profile, "inuse_space"); /* As in Go's allocs. */
     return name;
 }
