@@ -3,6 +3,7 @@
 #include "agent/death.h"
 #include "agent/request_captures.h"
 #include "agent/stragglers.h"
+#include "collect/reclaim.h"
 #include "collect/symbol_tables.h"
 
 #include <errno.h>
@@ -212,6 +213,7 @@ bool tree_open(struct tree *tree, const struct loop *loop, struct collector *col
 
 void tree_poll(struct tree *tree)
 {
+    reclaim_if_due(tree->collector);
     symbol_tables_expire(tree->collector);
     for (size_t i = tree->members.count; i-- > 0;)
         remove_if_gone_unwatched(tree->members.items[i]);

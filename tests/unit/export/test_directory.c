@@ -1,8 +1,8 @@
 /* Each test starts in an empty directory of its own. */
 #include "export/directory.h"
+#include "scratch.h"
 #include "unit.h"
 
-#include <ftw.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,25 +13,6 @@
 #include <unistd.h>
 
 #define TIME_NS INT64_C(1798185541999000000) /* 2026-12-25 07:59:01.999 */
-
-static int enter_scratch(void **state)
-{
-    *state = strdup("/tmp/wick-directory-XXXXXX");
-    return *state && mkdtemp(*state) ? chdir(*state) : -1;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-static int remove_scratch(void **state)
-{
-    const int result = nftw(*state, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    free(*state);
-    return result;
-}
 
 static int write_profile(const struct directory *directory, char *path, struct wick_error *err)
 {
