@@ -308,6 +308,7 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
 int agent_start(struct plan *plan, const struct directory *directory, int *link,
                 struct wick_error *err)
 {
+    plan->settings.agent_user = geteuid();
     const int listener = message_listen(plan->settings.socket_id);
     if (listener < 0)
         return wick_fail_errno(err, "cannot make the agent's socket");

@@ -67,10 +67,15 @@ void recording_pause(struct recording *recording)
 {
     struct capture *captures[MAX_RECORDED];
     captures_pause(captures, list_captures(recording, captures));
-    /* Before any process has come, there is nothing to write. */
-    recording->has_window = recording->collector->processes.count > 0;
+    recording->has_window = true;
     recording->is_running = false;
     recording->has_paused = recording->is_divided = true;
+}
+
+void recording_put_off(struct recording *recording)
+{
+    recording_pause(recording);
+    recording->has_window = false;
 }
 
 void recording_resume(struct recording *recording)

@@ -51,6 +51,9 @@ struct recording_window {
 /* The recording must stay where it is. It starts running. Returns false if memory ran out. */
 bool recording_open(struct recording *recording, const struct parts *parts);
 
+/* Pauses a recording that has just been opened, and so has no window to write. */
+void recording_put_off(struct recording *recording);
+
 /* Write the window before resuming, which starts a new one. */
 void recording_pause(struct recording *recording);
 void recording_resume(struct recording *recording);

@@ -8,6 +8,8 @@
 #include <stdio.h>
 
 #define NEVER INT64_MAX
+/* When the last process has ended, the agent is told that the run is over within this time. */
+#define ENDING_NS (100 * NS_PER_MS)
 
 /* A trigger takes the recording over, rather than run beside it: stored windows never overlap, so
  * they can be added up. */
@@ -66,13 +68,20 @@ static void proceed(struct schedule *schedule)
     alarm_set(&schedule->alarm, next_ns);
 }
 
+/* Whether the run may be over, so that its last profile is about to cover this window. */
+static bool may_be_ending(const struct schedule *schedule, int64_t now)
+{
+    const int64_t due_ns =
+        is_triggered(schedule) ? schedule->trigger_ends_ns : schedule->slot.end_ns;
+    return schedule->parts->collector->processes.count == 0 &&
+           schedule->parts->recording->is_running && now - due_ns < ENDING_NS;
+}
+
 static void ring(void *context)
 {
     struct schedule *const schedule = context;
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (schedule->parts->collector->processes.count == 0 &&
-        schedule->parts->recording->is_running) {
-        /* The run may be over, and then its last profile is about to cover this window. */
+    if (may_be_ending(schedule, now)) {
         alarm_set(&schedule->alarm, now + MIN_WINDOW_NS);
         return;
     }
@@ -103,7 +112,7 @@ struct schedule *schedule_start(const struct parts *parts)
     }
     plan_slot(schedule, SLOT_NONE);
     if (!wants_sampling(schedule))
-        recording_pause(parts->recording);
+        recording_put_off(parts->recording);
     proceed(schedule);
     return schedule;
 }

@@ -216,18 +216,20 @@ def test_cpu_use_triggers(start):
 
 
 def test_labels_and_the_service_reach_the_files(start):
-    service = start("--label zone=b --service shop --profiles wall")
+    service = start("--label zone=b --service shop --profiles heap")
+    service.do("hold 8")
     assert "Service" not in service.finish()
-    wall, = service.windows("wall")
-    assert "Service: shop" in wall.comments
-    assert {(sample.labels["zone"], sample.labels["pid"]) for sample in wall.samples} == {
+    heap, = service.windows("heap")
+    assert "Service: shop" in heap.comments
+    assert {(sample.labels["zone"], sample.labels["pid"]) for sample in heap.samples} == {
         ("b", service.pid)}
 
 
 def test_a_full_disk_is_reported_once_and_so_is_the_recovery(start):
     service = start("--every 30ms --profiles wall,threads")
     service.let_pass(1)
-    agent = int(re.search(r'"agent(?:_pid)?": *(\d+)', service.control("status", "--json").stdout)[1])
+    status = service.control("status", "--json").stdout
+    agent = int(re.search(r'"agent(?:_pid)?": *(\d+)', status)[1])
     limits = resource.prlimit(agent, resource.RLIMIT_FSIZE)
     resource.prlimit(agent, resource.RLIMIT_FSIZE, (0, limits[1]))
     assert "cannot write profiles" in read_until(service.wick.stderr.fileno(), "\n")
@@ -235,6 +237,7 @@ def test_a_full_disk_is_reported_once_and_so_is_the_recovery(start):
     resource.prlimit(agent, resource.RLIMIT_FSIZE, limits)
     assert "being written again" in read_until(service.wick.stderr.fileno(), "\n")
     service.let_pass(2)
+    assert "cannot write" not in service.finish()
 
 
 @pytest.mark.parametrize("flags, message", [
