@@ -1,4 +1,5 @@
 /* exporter_otlp.c: OpenTelemetry's profiles over HTTP, as binary protobuf. */
+#include "export/log.h"
 #include "export/otlp_request.h"
 #include "export/portion_sender.h"
 #include "profile/wire.h"
@@ -45,7 +46,8 @@ static struct notice read_notice(struct wire_slice bytes)
     return wire_is_sound(&reader) ? notice : (struct notice){.message = ""};
 }
 
-static void read_success(struct wire_slice body, struct verdict *verdict)
+static void read_success(struct portion_sender *sender, struct wire_slice body,
+                         struct verdict *verdict)
 {
     struct wire_reader reader = {.start = body.at};
     struct notice partial = {.message = ""};
@@ -57,8 +59,10 @@ static void read_success(struct wire_slice body, struct verdict *verdict)
         verdict->kind = VERDICT_REFUSED;
         portion_sender_quote(verdict, partial.message, partial.size,
                              "%" PRId64 " of its sample types rejected", partial.number);
-    } else if (partial.size > 0) {
+    } else if (partial.size > 0 && !sender->has_warned) {
         portion_sender_quote(verdict, partial.message, partial.size, "accepted with a warning");
+        log_line("otlp: %s", verdict->reason);
+        sender->has_warned = true;
     }
 }
 
@@ -85,7 +89,7 @@ static struct verdict otlp_send(void *state, struct http_client *client, const b
     const uint8_t *const start = response->body.items ?: (const uint8_t *)"";
     const struct wire_slice body = {start, start + response->body.count};
     if (verdict.kind == VERDICT_DELIVERED)
-        read_success(body, &verdict);
+        read_success(state, body, &verdict);
     else
         read_failure(response->status, body, &verdict);
     return verdict;

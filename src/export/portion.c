@@ -17,7 +17,7 @@ enum {
     /* About the most that each takes as pprof, without its strings. */
     ID_BYTES = 3,
     VALUE_BYTES = 8,
-    ENTRY_BYTES = 24,
+    ENTRY_BYTES = 20,
 };
 
 struct splitter {
@@ -27,6 +27,7 @@ struct splitter {
     size_t max_bytes;
     VEC(size_t) negative_types;
     struct id_tables counted; /* The number, from 1, of the last portion to hold each entry. */
+    wick_id *counted_strings;
 };
 
 static int find_negative_types(struct splitter *splitter, struct wick_error *err)
@@ -51,6 +52,15 @@ static bool is_new(wick_id *counted, wick_id id, wick_id mark)
     return was_absent;
 }
 
+static size_t string_bytes(struct splitter *splitter, const char *text, wick_id mark)
+{
+    const size_t size = strlen(text);
+    const uint32_t number = interner_find(&splitter->whole->strings, text, size);
+    const bool is_shared =
+        number != INTERNER_NONE && !is_new(splitter->counted_strings, number, mark);
+    return is_shared ? 0 : ID_BYTES + size;
+}
+
 static size_t location_bytes(struct splitter *splitter, wick_id id, wick_id mark)
 {
     const struct wick_location location = profile_location(splitter->whole, id - 1);
@@ -59,8 +69,9 @@ static size_t location_bytes(struct splitter *splitter, wick_id id, wick_id mark
         const wick_id called = location.lines[i].function;
         const struct wick_function *const function = &splitter->whole->functions.items[called - 1];
         if (is_new(splitter->counted.functions, called, mark))
-            size += ENTRY_BYTES + strlen(function->name) + strlen(function->system_name) +
-                    strlen(function->filename);
+            size += ENTRY_BYTES + string_bytes(splitter, function->name, mark) +
+                    string_bytes(splitter, function->system_name, mark) +
+                    string_bytes(splitter, function->filename, mark);
     }
     return size;
 }
@@ -72,7 +83,7 @@ static size_t sample_bytes(struct splitter *splitter, size_t index, wick_id mark
     size_t size = ENTRY_BYTES + sample.n_locations * ID_BYTES +
                   (sample.n_values + splitter->negative_types.count) * VALUE_BYTES;
     for (size_t i = 0; i < sample.n_labels; i++)
-        size += ENTRY_BYTES / 2 + strlen(sample.labels[i].text);
+        size += ENTRY_BYTES / 2 + string_bytes(splitter, sample.labels[i].text, mark);
     for (size_t i = 0; i < sample.n_locations; i++)
         if (is_new(splitter->counted.locations, sample.locations[i], mark))
             size += location_bytes(splitter, sample.locations[i], mark);
@@ -203,7 +214,9 @@ int portions_encode(struct series *series, const struct upload *upload, bool is_
     if (!id_tables_init(&splitter.counted, splitter.whole))
         return wick_fail_memory(err);
 
-    int status = series_begin(series, upload, err);
+    splitter.counted_strings = calloc(splitter.whole->strings.entries.count + 1, sizeof(wick_id));
+    int status =
+        splitter.counted_strings ? series_begin(series, upload, err) : wick_fail_memory(err);
     if (status == WICK_OK)
         status = pruning_init(&splitter.pruning, splitter.whole, err);
     if (status == WICK_OK)
@@ -216,6 +229,7 @@ int portions_encode(struct series *series, const struct upload *upload, bool is_
     vec_free(&splitter.negative_types);
     pruning_free(&splitter.pruning);
     id_tables_free(&splitter.counted);
+    free(splitter.counted_strings);
     return status;
 }
 

@@ -8,6 +8,7 @@ struct portion_sender {
     struct series series;
     char *url;
     char *tenant_header; /* May be NULL. */
+    bool has_warned;     /* A warning that comes with every reply is logged once. */
 };
 
 /* Adds `path` to the destination's address, unless it is there already. */
