@@ -4,8 +4,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, dump, heap, idle, labels, locks, memory, process, profiles, sample, spans
-from . import thread, wall
+from . import agent, continuous, dump, heap, idle, labels, locks, memory, process, profiles
+from . import sample, spans, thread, wall
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -20,6 +20,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "spans": spans.measure,
     "idle": idle.measure,
     "agent": agent.measure,
+    "continuous": continuous.measure,
     "wall": wall.measure,
     "dump": dump.measure,
     "profiles": profiles.measure,
