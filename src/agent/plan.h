@@ -32,6 +32,7 @@ struct plan {
     struct retention_plan retention;
     struct endpoint_plan endpoint;
     struct delivery_plan delivery;
+    bool names_service;  /* Rather than leave it to follow from the program. */
     const char *program; /* The command's name. */
 
     /* Filled in by `plan_settle`. */

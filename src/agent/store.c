@@ -11,7 +11,7 @@ int store_write(struct store *store, const char *kind, struct wick_profile *prof
                 char path[static PATH_MAX], struct wick_error *err)
 {
     const struct delivery_plan *plan = &store->parts->plan->delivery;
-    if (plan->service)
+    if (store->parts->plan->names_service)
         caveat_add(profile, COMMENT_SERVICE "%s", plan->service);
     const bool has_labels = plan->labels.count > 0 && profile;
     struct wick_profile *const labelled =

@@ -109,6 +109,9 @@ int run_options_read(const struct arguments *arguments, const char *program, str
                                threshold);
     if (plan_choose_kinds(plan, arguments_text(arguments, &option_profiles), &err) != WICK_OK)
         return cli_usage_error(arguments->command, "%s", err.message);
+    for (const struct command_option *const *option = run_options; *option; option++)
+        if (strcmp((*option)->name, "service") == 0)
+            plan->names_service = arguments_text(arguments, *option) != NULL;
     return schedule_options_read(arguments, plan) ?: retention_options_read(arguments, plan) ?: endpoint_options_read(arguments, plan) ?: delivery_options_read(arguments, plan);
 }
 

@@ -178,6 +178,7 @@ def test_only_news_is_stored(start):
     assert len(service.paths("allocs")) <= n_allocs + 2
     assert {sample.labels["pid"] for sample in service.windows("heap")[-1].samples} == {service.pid}
     assert not service.paths("mutex")
+    assert not service.windows("wall")[0].comments
     service.do("hold 0")
     wait_until(lambda: service.windows("heap")[-1].cumulative("inuse_space", "hold") == 0)
 
