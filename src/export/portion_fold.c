@@ -130,6 +130,8 @@ static int search(struct folding *folding, size_t max_bytes, struct wick_profile
 
 int portion_fold(struct wick_profile **profile, size_t max_bytes, struct wick_error *err)
 {
+    if (!*profile)
+        return wick_fail_memory(err);
     size_t size;
     int status = measure(*profile, &size, err);
     if (status != WICK_OK || size <= max_bytes)
