@@ -96,8 +96,9 @@ static int add_file(push_file_vec *files, char *name, struct wick_error *err)
     return WICK_OK;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): one level
 static int add_directory(push_file_vec *files, const char *path, const char *kind, bool may_descend,
-                         struct wick_error *err) // NOLINT(misc-no-recursion): one level
+                         struct wick_error *err)
 {
     DIR *const folder = opendir(path);
     if (!folder)
