@@ -16,6 +16,7 @@ struct capture {
     bool outlasts_pauses;
     bool is_prepared; /* Its window has just been brought up to date, for a take. */
     struct stack_table table;
+    struct caveat_baseline baseline;
     int64_t resident_bytes;  /* Of the processes whose state is in the table. */
     int64_t window_start_ns; /* Unix time. */
     int64_t counted_ns;      /* The window's length up to `counted_until_ns`, less pauses. */
@@ -131,6 +132,7 @@ static void start_window(struct capture *capture)
     stack_table_free(&capture->table);
     capture->resident_bytes = 0;
     capture->window_start_ns = capture->caught_up_ns;
+    capture->baseline = caveats_baseline(capture->collector);
     capture->counted_ns = 0;
 }
 
@@ -235,9 +237,8 @@ struct wick_profile *capture_begin_take(struct capture *capture)
     wick_profile_set_text(profile, WICK_PROFILE_PERIOD_TYPE, kind->period_type.type);
     wick_profile_set_text(profile, WICK_PROFILE_PERIOD_UNIT, kind->period_type.unit);
     wick_profile_set_number(profile, WICK_PROFILE_PERIOD, kind->period(&collector->settings));
-    if (kind->traits & KIND_EXPLAINS_PROCESSES)
-        caveats_add_processes(collector, capture->pid, capture->resident_bytes, profile);
-    caveats_add_all(collector, kind, profile);
+    caveats_add_window(collector, kind, &capture->baseline, capture->pid, capture->resident_bytes,
+                       profile);
     kind_explain(kind, collector, profile);
     const bool named = naming_add_samples(collector, kind, &capture->table, profile) &&
                        drop_unused_value(kind, profile);
