@@ -261,15 +261,3 @@ void caveats_add_window(const struct collector *collector, const struct kind *ki
         add_processes(collector, baseline, pid, resident_bytes, profile);
     add_since(collector, kind, baseline, profile);
 }
-
-void caveats_add_all(const struct collector *collector, const struct kind *kind,
-                     struct wick_profile *profile)
-{
-    add_since(collector, kind, &(struct caveat_baseline){0}, profile);
-}
-
-void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t resident_bytes,
-                           struct wick_profile *profile)
-{
-    add_processes(collector, &(struct caveat_baseline){0}, pid, resident_bytes, profile);
-}

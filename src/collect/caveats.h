@@ -25,18 +25,10 @@ void caveats_add_window(const struct collector *collector, const struct kind *ki
                         const struct caveat_baseline *baseline, pid_t pid, int64_t resident_bytes,
                         struct wick_profile *profile);
 
-/* Adds whatever the probes and the collector have counted that bears on the kind. */
-void caveats_add_all(const struct collector *collector, const struct kind *kind,
-                     struct wick_profile *profile);
-
 /* Names the keys that have lost values in this profile. */
 void caveats_add_overflowed_labels(const struct label_table *labels, struct wick_profile *profile);
 
-/* Adds the resident size, and the deaths of one pid, or of all if that is 0. */
-void caveats_add_processes(const struct collector *collector, pid_t pid, int64_t resident_bytes,
-                           struct wick_profile *profile);
-
-/* How those two comments begin. */
+/* How the comments on resident size and on a killed process begin. */
 #define CAVEAT_RESIDENT "Resident size"
 #define CAVEAT_DEATH "Process "
 

@@ -3,7 +3,8 @@
 #ifndef WICK_COLLECT_POOL_H
 #define WICK_COLLECT_POOL_H
 
-#include "base/interner.h"
+#include "base/hash_index.h"
+#include "base/vec.h"
 
 #define POOL_NONE UINT32_MAX
 
@@ -28,10 +29,6 @@ static inline const char *pool_text(const struct pool *pool, uint32_t number)
 {
     return pool->entries.items[number].bytes;
 }
-
-/* For callers that treat the collector's names as an interner. */
-#define interner_text(table, number) \
-    _Generic((table), struct pool *: pool_text, const struct pool *: pool_text, default: interner_text)(table, number)
 
 static inline void pool_mark(struct pool *pool, uint32_t number)
 {
