@@ -196,8 +196,11 @@ void capture_outlast_pauses(struct capture *capture)
 
 void capture_forget_ended(struct capture *capture)
 {
-    if (capture->kind->traits & KIND_SNAPSHOT)
-        start_window(capture);
+    if (!(capture->kind->traits & KIND_SNAPSHOT))
+        return;
+    stack_table_free(&capture->table);
+    capture->resident_bytes = 0;
+    capture->baseline.n_deaths = caveats_baseline(capture->collector).n_deaths;
 }
 
 void capture_reset(struct capture *capture)
