@@ -6,10 +6,10 @@
 #include <errno.h>
 
 static const struct command *const commands[] = {
-    &command_run,     &command_top,  &command_tree,  &command_peek,    &command_list,
-    &command_usage,   &command_info, &command_merge, &command_convert, &command_symbolize,
-    &command_threads, &command_ps,   &command_ctl,   &command_capture, &command_push,
-    &command_agent,   NULL,
+    &command_run,   &command_top,     &command_tree,      &command_flame,   &command_view,
+    &command_sql,   &command_peek,    &command_list,      &command_usage,   &command_info,
+    &command_merge, &command_convert, &command_symbolize, &command_threads, &command_ps,
+    &command_ctl,   &command_capture, &command_push,      &command_agent,   NULL,
 };
 
 /* Exported, so that a preloaded libwick.so knows not to start an agent for wick itself. */

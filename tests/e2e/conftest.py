@@ -1,4 +1,6 @@
 """Fixtures for the end-to-end tests. WICK_BUILD names the build folder (default: build)."""
+import uuid
+
 import pytest
 
 from support import Compiler
@@ -8,3 +10,9 @@ from support import Compiler
 def build(tmp_path_factory):
     """build("name.c", *flags) compiles tests/programs/name.c once and gives its path."""
     return Compiler(tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture(autouse=True)
+def own_spool(monkeypatch, tmp_path_factory):
+    """Keeps uploads out of the user's spool, and of other tests'."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / uuid.uuid4().hex))
