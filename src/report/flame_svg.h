@@ -1,0 +1,14 @@
+/* flame_svg.h: a flame graph as a static SVG, with no script, in the viewer's colours. */
+#ifndef WICK_REPORT_FLAME_SVG_H
+#define WICK_REPORT_FLAME_SVG_H
+
+#include <stdio.h>
+#include <wick/profile.h>
+
+/* `sample_type` may be NULL for the default. A profile with a base's samples is drawn as a
+ * comparison. Frames that are too narrow, deep or many to draw are shown as a mass, so the size is
+ * bounded. Whether the stream took it shows when the stream is flushed. */
+int flame_svg_write(const struct wick_profile *profile, const char *sample_type, const char *title,
+                    FILE *out, struct wick_error *err);
+
+#endif
