@@ -7,6 +7,9 @@ export WICK_BUILD := $(abspath $(BUILD))
 
 configure = cmake -S . -B $(BUILD) -DWICK_WERROR=$(if $(filter 1,$(WERROR)),ON,OFF) $(1)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
+# Only tests, linters and benchmarks need Node. npm writes .package-lock.json when it has finished.
+node_modules = [ node_modules/.package-lock.json -nt package-lock.json ] || \
+	npm ci --ignore-scripts --include=dev --no-audit --no-fund
 
 .PHONY: all deps demo test lint bench clean
 .NOTPARALLEL:
@@ -24,19 +27,23 @@ demo: deps all
 
 test:
 	scripts/install-packages build test
+	$(node_modules)
 	$(call configure,-DWICK_TESTS=ON)
 	$(compile)
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
 	$(PYTHON) -m pytest -ra tests/e2e
+	node --test tests/web/*.test.js
 
 lint:
 	scripts/install-packages build test lint
+	$(node_modules)
 	$(call configure,-DWICK_TESTS=ON)
 	scripts/lint $(BUILD)
 
 # ONLY="sample thread" picks areas. ASYNC_PROFILER=/path/to/libasyncProfiler.so adds that peer.
 bench: deps all
 	scripts/install-packages bench
+	$(node_modules)
 	$(PYTHON) -m bench $(ONLY)
 
 clean:
