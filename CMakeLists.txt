@@ -23,7 +23,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     $<$<BOOL:${WICK_WERROR}>:-Werror>)
 include_directories(include src)
 
-foreach(folder base unwind arena probe profile formats symbols collect export agent input report cli)
+foreach(folder base unwind arena probe profile formats symbols collect export agent input report
+               sql cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -1,0 +1,262 @@
+#include "sql/statement.h"
+
+#include "base/error.h"
+#include "input/input.h"
+#include "input/url.h"
+
+#include <stdio.h>
+
+/* How many profiles a statement keeps beyond those that its cursors are on. */
+enum { MAX_KEPT_REPEATABLE = 8, MAX_KEPT_UNREPEATABLE = 64 };
+
+struct run {
+    const sqlite3_stmt *statement;
+    int number;
+};
+
+struct sql_statement {
+    struct sql_statement *next;
+    struct sql_connection *connection;
+    size_t n_holders;
+    VEC(struct run) runs;               /* All that were under way when it began. */
+    VEC(struct sql_profile *) profiles; /* The most recently wanted last. */
+};
+
+struct sql_derived {
+    const struct sql_derivation *derivation;
+    void *made;
+};
+
+struct sql_connection *sql_connection_new(sqlite3 *db)
+{
+    struct sql_connection *const connection = malloc(sizeof *connection);
+    if (connection)
+        *connection = (struct sql_connection){.db = db, .n_holders = 1};
+    return connection;
+}
+
+void sql_connection_release(void *connection)
+{
+    if (connection && --((struct sql_connection *)connection)->n_holders == 0)
+        free(connection);
+}
+
+/* Moves on to the next run that is under way. */
+static bool next_run(sqlite3 *db, struct run *run)
+{
+    sqlite3_stmt *statement = (sqlite3_stmt *)run->statement;
+    do
+        statement = sqlite3_next_stmt(db, statement);
+    while (statement && !sqlite3_stmt_busy(statement));
+    if (statement)
+        *run = (struct run){statement, sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_RUN, 0)};
+    return statement != NULL;
+}
+
+/* SQLite does not tell a table which statement calls it. But one that has begun since `statement`
+ * did, while that was left unfinished, is a run that it does not know. */
+static bool knows_every_run(const struct sql_statement *statement)
+{
+    for (struct run run = {0}; next_run(statement->connection->db, &run);) {
+        bool is_known = false;
+        vec_for_each (known, &statement->runs)
+            is_known |= known->statement == run.statement && known->number == run.number;
+        if (!is_known)
+            return false;
+    }
+    return true;
+}
+
+struct sql_statement *sql_statement_enter(struct sql_connection *connection)
+{
+    struct sql_statement **link = &connection->statements;
+    while (*link && !knows_every_run(*link))
+        link = &(*link)->next;
+    if (*link) {
+        (*link)->n_holders++;
+        return *link;
+    }
+    struct sql_statement *const statement = calloc(1, sizeof *statement);
+    if (!statement)
+        return NULL;
+    *statement = (struct sql_statement){.connection = connection, .n_holders = 1};
+    connection->n_holders++;
+    *link = statement;
+    for (struct run run = {0}; next_run(connection->db, &run);) {
+        if (!vec_push(&statement->runs, run)) {
+            sql_statement_leave(statement);
+            return NULL;
+        }
+    }
+    return statement;
+}
+
+void sql_statement_leave(void *held)
+{
+    struct sql_statement *const statement = held;
+    if (!statement || --statement->n_holders > 0)
+        return;
+    struct sql_statement **link = &statement->connection->statements;
+    while (*link != statement)
+        link = &(*link)->next;
+    *link = statement->next;
+    vec_for_each (profile, &statement->profiles)
+        sql_profile_release(*profile);
+    vec_free(&statement->profiles);
+    vec_free(&statement->runs);
+    sql_connection_release(statement->connection);
+    free(statement);
+}
+
+/* `sqlite3_is_interrupted` came only with 3.41. The tokenizer looks at the same flag at each space,
+ * and an empty statement reaches no authorizer or tracer. */
+bool sql_statement_is_interrupted(const struct sql_statement *statement)
+{
+    sqlite3_stmt *none;
+    return sqlite3_prepare_v2(statement->connection->db, " ", -1, &none, NULL) == SQLITE_INTERRUPT;
+}
+
+static enum live_wish poll_interrupt(void *statement)
+{
+    return sql_statement_is_interrupted(statement) ? LIVE_CANCEL : LIVE_GO_ON;
+}
+
+struct live_wait sql_statement_live_wait(struct sql_statement *statement)
+{
+    return (struct live_wait){.poll = poll_interrupt, .context = statement};
+}
+
+static int read_profile(struct sql_statement *statement, struct sql_profile *read,
+                        struct wick_error *err)
+{
+    const struct sql_value *const input = read->request.input;
+    const struct live_wait wait = sql_statement_live_wait(statement);
+    struct input_options options = {.live_wait = &wait};
+    int status = sql_value_text(read->request.kind, "kind", &options.kind, err)
+                     ?: sql_value_text(read->request.type, "type", &options.type, err);
+    read->type = options.type;
+    read->is_repeatable = true;
+    if (status != WICK_OK)
+        return status;
+    if (input && input->type == SQLITE_BLOB) {
+        status = wick_profile_read(input->bytes, input->size, NULL, &read->profile, NULL, err);
+        if (status != WICK_OK)
+            error_prefix(err, "a blob of %zu bytes", input->size);
+        return status;
+    }
+
+    const char *name;
+    char process[32];
+    if ((status = sql_value_text(input, "input", &name, err)) != WICK_OK)
+        return status;
+    if (input && input->type == SQLITE_INTEGER) {
+        snprintf(process, sizeof process, "pid:%s", name);
+        name = process;
+    }
+    read->is_repeatable = !name || !(live_is_source(name) || url_is(name) || !strcmp(name, "-"));
+    struct input_sum sum;
+    status = input_add_up(&name, name ? 1 : 0, &options, &sum, err);
+    read->profile = sum.profile;
+    return status;
+}
+
+static bool is_for(const struct sql_profile *profile, const struct sql_request *request)
+{
+    return sql_value_equals(profile->request.input, request->input) &&
+           sql_value_equals(profile->request.kind, request->kind) &&
+           sql_value_equals(profile->request.type, request->type);
+}
+
+static struct sql_profile *take_out(struct sql_statement *statement, size_t index)
+{
+    struct sql_profile **const items = statement->profiles.items;
+    struct sql_profile *const profile = items[index];
+    for (statement->profiles.count--; index < statement->profiles.count; index++)
+        items[index] = items[index + 1];
+    return profile;
+}
+
+static void forget_oldest(struct sql_statement *statement)
+{
+    size_t n_repeatable = 0, n_unrepeatable = 0;
+    for (size_t i = statement->profiles.count; i-- > 0;) {
+        const struct sql_profile *const profile = statement->profiles.items[i];
+        if (profile->n_holders == 1 &&
+            (profile->is_repeatable ? ++n_repeatable > MAX_KEPT_REPEATABLE
+                                    : ++n_unrepeatable > MAX_KEPT_UNREPEATABLE))
+            sql_profile_release(take_out(statement, i));
+    }
+}
+
+static int read_new(struct sql_statement *statement, const struct sql_request *request,
+                    struct sql_profile **profile, struct wick_error *err)
+{
+    forget_oldest(statement);
+    if (!(*profile = calloc(1, sizeof **profile)))
+        return wick_fail_memory(err);
+    (*profile)->n_holders = 1;
+    (*profile)->request =
+        (struct sql_request){sql_value_hold(request->input), sql_value_hold(request->kind),
+                             sql_value_hold(request->type)};
+    return read_profile(statement, *profile, err);
+}
+
+int sql_profile_get(struct sql_statement *statement, const struct sql_request *request,
+                    struct sql_profile **held, struct wick_error *err)
+{
+    struct sql_profile *profile = NULL;
+    for (size_t i = statement->profiles.count; !profile && i-- > 0;)
+        if (is_for(statement->profiles.items[i], request))
+            profile = take_out(statement, i);
+    sql_profile_release(*held);
+    *held = NULL;
+    int status = profile ? WICK_OK : read_new(statement, request, &profile, err);
+    if (status == WICK_OK && !vec_push(&statement->profiles, profile))
+        status = wick_fail_memory(err);
+    if (status != WICK_OK) {
+        sql_profile_release(profile);
+        return status;
+    }
+    profile->n_holders++;
+    *held = profile;
+    return WICK_OK;
+}
+
+void sql_profile_release(struct sql_profile *profile)
+{
+    if (!profile || --profile->n_holders > 0)
+        return;
+    vec_for_each (derived, &profile->derived) {
+        derived->derivation->clear(derived->made);
+        free(derived->made);
+    }
+    vec_free(&profile->derived);
+    wick_profile_free(profile->profile);
+    sql_value_release(profile->request.input);
+    sql_value_release(profile->request.kind);
+    sql_value_release(profile->request.type);
+    free(profile);
+}
+
+int sql_profile_derive(struct sql_profile *profile, const struct sql_derivation *derivation,
+                       const void **made, struct wick_error *err)
+{
+    vec_for_each (derived, &profile->derived) {
+        *made = derived->made;
+        if (derived->derivation == derivation)
+            return WICK_OK;
+    }
+    void *const fresh = calloc(1, derivation->size);
+    *made = fresh;
+    if (!fresh)
+        return wick_fail_memory(err);
+    int status = derivation->make(fresh, profile, err);
+    if (status == WICK_OK && !vec_push(&profile->derived, (struct sql_derived){derivation, fresh}))
+        status = wick_fail_memory(err);
+    if (status != WICK_OK) {
+        derivation->clear(fresh);
+        free(fresh);
+        *made = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,68 @@
+/* statement.h: the profiles that one run of a statement has read.
+ *
+ * Whatever names the same input, kind and type in a statement gets the same profile, so a join
+ * reads it once, and holds together even if the input is live or changes. The next run reads it
+ * afresh. Nothing here is shared between connections, and SQLite lets one thread at a time use
+ * each. */
+#ifndef WICK_SQL_STATEMENT_H
+#define WICK_SQL_STATEMENT_H
+
+#include "base/vec.h"
+#include "input/live.h"
+#include "sql/value.h"
+
+#include <wick/profile.h>
+
+struct sql_connection {
+    sqlite3 *db;
+    size_t n_holders;
+    struct sql_statement *statements; /* Those that are running, oldest first. */
+};
+
+/* Returns it held, or NULL if memory ran out. Releasing takes NULL too. */
+struct sql_connection *sql_connection_new(sqlite3 *db);
+void sql_connection_release(void *connection);
+
+/* Holds the statement that is running now. Returns NULL if memory ran out. */
+struct sql_statement *sql_statement_enter(struct sql_connection *connection);
+void sql_statement_leave(void *statement);
+
+/* Whether `sqlite3_interrupt` was called. A failure that follows it is reported as an interrupt. */
+bool sql_statement_is_interrupted(const struct sql_statement *statement);
+
+/* For `live_ask`: cancels it on an interrupt. */
+struct live_wait sql_statement_live_wait(struct sql_statement *statement);
+
+/* Any may be NULL. The input is an INPUT, a pid, or a blob of a profile's bytes. */
+struct sql_request {
+    struct sql_value *input, *kind, *type;
+};
+
+struct sql_profile {
+    struct sql_request request;
+    struct wick_profile *profile;
+    const char *type; /* The sample type that was asked for, or NULL. */
+
+    size_t n_holders;
+    bool is_repeatable; /* It can be read again. */
+    VEC(struct sql_derived) derived;
+};
+
+/* Makes `*held`, which is NULL at first, the profile for the request. It is NULL after a failure.
+ */
+int sql_profile_get(struct sql_statement *statement, const struct sql_request *request,
+                    struct sql_profile **held, struct wick_error *err);
+void sql_profile_release(struct sql_profile *profile);
+
+/* Something that is worked out from a profile once, such as its tree. */
+struct sql_derivation {
+    size_t size;
+    int (*make)(void *zeroed, const struct sql_profile *profile, struct wick_error *err);
+    void (*clear)(void *made); /* Also after `make` failed. */
+};
+
+/* What it gives lives as long as the profile. */
+int sql_profile_derive(struct sql_profile *profile, const struct sql_derivation *derivation,
+                       const void **made, struct wick_error *err);
+
+#endif
