@@ -1,0 +1,99 @@
+// The colours of frames. src/report/flame_colour.c has the same rules for the light theme.
+
+/** @typedef {import("./types.js").Func} Func */
+/** @typedef {number} Rgb Red in the lowest byte, as in a canvas's pixels. */
+
+/** Hue and saturation, in the order that modules get them. Magenta is kept for search hits. */
+const MODULE_TONES = [[32, 88], [208, 70], [135, 42], [258, 58], [4, 72], [178, 46], [68, 52], [228, 34]];
+
+/** @type {Map<string, number>} Shared by all graphs, so that a module keeps its colour. */
+const moduleRanks = new Map();
+
+/** @param {string} text */
+function hashText(text) {
+  let hash = 0x811c9dc5;
+  for (const byte of new TextEncoder().encode(text)) hash = Math.imul(hash ^ byte, 0x01000193);
+  return hash >>> 0;
+}
+
+/**
+ * @param {number} hue
+ * @param {number} saturation In percent, as is `lightness`.
+ * @param {number} lightness
+ * @returns {Rgb}
+ */
+function fromHsl(hue, saturation, lightness) {
+  const reach = (saturation / 100) * Math.min(lightness, 100 - lightness);
+  /** @param {number} phase */
+  const channel = (phase) => {
+    const k = (phase + 12 + hue / 30) % 12;
+    return Math.floor(2.55 * (lightness - reach * Math.max(-1, Math.min(k - 3, 9 - k, 1))) + 0.5);
+  };
+  return channel(0) | (channel(8) << 8) | (channel(4) << 16);
+}
+
+/** @param {Rgb} colour */
+export function cssColour(colour) {
+  return `rgb(${colour & 255} ${(colour >> 8) & 255} ${(colour >> 16) & 255})`;
+}
+
+/**
+ * Gives the next colours to those that have none.
+ * @param {string[]} modules The most prominent first.
+ */
+export function rankModules(modules) {
+  for (const module of modules) if (!moduleRanks.has(module)) moduleRanks.set(module, moduleRanks.size);
+}
+
+/**
+ * Whether it stands for something other than a function, as "[truncated]" and "[lost]" do.
+ * @param {Func} func
+ */
+export function isSpecialFrame({ name }) {
+  return name === "<unknown>" || (name.startsWith("[") && name.endsWith("]"));
+}
+
+/** @param {boolean} isDark */
+export function neutralColour(isDark) {
+  return fromHsl(220, 8, isDark ? 28 : 86);
+}
+
+/** @param {boolean} isDark */
+export function matchColour(isDark) {
+  return isDark ? fromHsl(312, 62, 44) : fromHsl(312, 92, 74);
+}
+
+/**
+ * @param {string} module
+ * @param {boolean} isDark
+ */
+export function moduleColour(module, isDark, hueShift = 0, lightnessShift = 0) {
+  const [hue, saturation] = MODULE_TONES[(moduleRanks.get(module) ?? 0) % MODULE_TONES.length];
+  return isDark
+    ? fromHsl(hue + hueShift - 4, saturation * 0.58, 31 + lightnessShift)
+    : fromHsl(hue + hueShift, saturation, 77 + lightnessShift);
+}
+
+/**
+ * Its module's colour. The hue varies a little by package or class, the lightness by function.
+ * @param {Func} func
+ * @param {boolean} isDark
+ */
+export function functionColour(func, isDark) {
+  if (isSpecialFrame(func)) return neutralColour(isDark);
+  const scope = /^[^(<]*[.:]/.exec(func.name)?.[0] ?? func.name;
+  return moduleColour(func.module, isDark, (hashText(scope) % 21) - 10, (hashText(func.name) % 9) - 4);
+}
+
+/**
+ * @param {number} change (after - before) / (after + before): -1 vanished, and 1 is new.
+ * @param {boolean} isDark
+ */
+export function changeColour(change, isDark) {
+  if (change === 0) return neutralColour(isDark);
+  const strength = Math.min(1, Math.abs(change)) ** 0.6;
+  const hue = change > 0 ? 4 : 214;
+  return isDark
+    ? fromHsl(hue, 4 + 62 * strength, 28 + 15 * strength)
+    : fromHsl(hue, 10 + 82 * strength, 87 - 19 * strength);
+}

@@ -1,0 +1,213 @@
+// Draws the visible rows of a flame graph, in the screen's pixels. A row is filled as a line one
+// pixel high and then stretched, so its cost depends on its width and not on its frames.
+
+import { changeColour, functionColour, matchColour, neutralColour } from "./colour.js";
+import { firstAtLeast } from "./flame_layout.js";
+import { formatValue } from "./format.js";
+
+/**
+ * @typedef {object} Scene
+ * @property {import("./flame_layout.js").FlameLayout} layout
+ * @property {number} zoom
+ * @property {Uint32Array | null} matches From `countHits`, as is `highlights`.
+ * @property {Uint32Array | null} highlights
+ */
+
+/** @typedef {{text: string, x: number, width: number, isFaint: boolean, isOutlined: boolean}} Caption */
+
+const MIN_BOX = 3; // CSS pixels. A narrower frame is part of a mass.
+const MIN_CAPTION = 26;
+const CAPTION_PADDING = 4;
+const CHANGE_STEPS = 100;
+const FAINT = 0.35;
+
+/** The height of a row with its gap, in the screen's pixels. */
+export function rowPixels() {
+  return Math.round(20 * devicePixelRatio);
+}
+
+/**
+ * @param {Uint32Array | null} hits
+ * @param {number} from
+ * @param {number} to
+ */
+function hasHit(hits, from, to) {
+  return hits !== null && hits[to] > hits[from];
+}
+
+/** Good for one tree, theme and pixel ratio. */
+export class FlamePainter {
+  #tree;
+  #theme;
+  #font;
+  #functionColours;
+  #changeColours;
+  /** @type {Map<string, number>} */
+  #letterWidths = new Map();
+  #lines = document.createElement("canvas");
+
+  /**
+   * @param {import("./types.js").Tree} tree
+   * @param {import("./colour_theme.js").Theme} theme
+   */
+  constructor(tree, theme) {
+    this.#tree = tree;
+    this.#theme = theme;
+    this.#font = `${12 * devicePixelRatio}px ${theme.fontFamily}`;
+    this.#functionColours = new Uint32Array(tree.funcs.length);
+    this.#changeColours = Uint32Array.from({ length: 2 * CHANGE_STEPS + 1 }, (_, step) =>
+      changeColour(step / CHANGE_STEPS - 1, theme.isDark));
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Scene} scene
+   * @param {number} firstRow
+   * @param {number[]} tops Of each row from that one on.
+   */
+  paint(context, scene, firstRow, tops) {
+    const { width } = context.canvas;
+    if (width === 0 || tops.length === 0) return;
+    const image = new ImageData(width, tops.length);
+    const pixels = new Uint32Array(image.data.buffer);
+    const captions = tops.map((_, i) => this.#fillLine(pixels.subarray(i * width, (i + 1) * width), scene, firstRow + i));
+    Object.assign(this.#lines, { width, height: tops.length });
+    this.#lines.getContext("2d")?.putImageData(image, 0, 0);
+
+    const height = rowPixels() - Math.max(1, Math.floor(devicePixelRatio));
+    context.imageSmoothingEnabled = false;
+    tops.forEach((top, i) => context.drawImage(this.#lines, 0, i, width, 1, 0, top, width, height));
+    context.font = this.#font;
+    context.textBaseline = "alphabetic";
+    context.fillStyle = this.#theme.isDark ? "#f4f1ec" : "#1b1a18";
+    context.strokeStyle = this.#theme.accent;
+    tops.forEach((top, i) => captions[i].forEach((caption) => this.#drawCaption(context, caption, top, height)));
+    context.globalAlpha = 1;
+  }
+
+  /** @param {number} node */
+  #colourOf(node) {
+    const { total, baseTotal, func, funcs } = this.#tree;
+    if (baseTotal) {
+      const change = (total[node] - baseTotal[node]) / (Math.abs(total[node]) + Math.abs(baseTotal[node]) || 1);
+      return this.#changeColours[Math.round((change + 1) * CHANGE_STEPS)];
+    }
+    if (node === 0) return neutralColour(this.#theme.isDark);
+    return (this.#functionColours[func[node]] ||= functionColour(funcs[func[node]], this.#theme.isDark));
+  }
+
+  /** @param {number} node */
+  #textOf(node) {
+    const { funcs, func, total, baseTotal, unit } = this.#tree;
+    const { label } = funcs[func[node]];
+    if (node > 0) return label;
+    return `${label}  ·  ${baseTotal ? `${formatValue(baseTotal[0], unit)} → ` : ""}${formatValue(total[0], unit)}`;
+  }
+
+  /**
+   * @param {Uint32Array} line
+   * @param {Scene} scene
+   * @param {number} row
+   */
+  #fillLine(line, { layout, zoom, matches, highlights }, row) {
+    const { nodes, lefts, widths, masses } = layout;
+    const origin = layout.leftOf(zoom);
+    const scale = line.length / (widths[zoom] || 1);
+    const ratio = devicePixelRatio;
+    const gap = Math.max(1, Math.floor(ratio));
+    const zoomRow = this.#tree.depth[zoom];
+    const hitColour = matchColour(this.#theme.isDark);
+    const markColour = this.#theme.isDark ? 0xffc890 : 0xd86020;
+    /** @type {Caption[]} */
+    const captions = [];
+    /** @param {number} slot */
+    const isBox = (slot) => row <= zoomRow || widths[nodes[slot]] * scale >= MIN_BOX * ratio;
+
+    const [from, to] = layout.slotsIn(row, zoom);
+    for (let slot = from, next; slot < to; slot = next) {
+      const node = nodes[slot];
+      const left = row <= zoomRow ? 0 : (lefts[slot] - origin) * scale;
+      const x = Math.round(left);
+      if (isBox(slot)) {
+        next = slot + 1;
+        const right = row <= zoomRow ? line.length : Math.round(left + widths[node] * scale);
+        const width = right - x - (right < line.length ? gap : 0);
+        const isHit = hasHit(matches, slot, next);
+        const isFaint = !isHit && (matches !== null || row < zoomRow);
+        const isOutlined = hasHit(highlights, slot, next);
+        line.fill((isHit ? hitColour : this.#colourOf(node)) | ((isFaint ? 255 * FAINT : 255) << 24), x, x + width);
+        const text = width >= MIN_CAPTION * ratio ? this.#textOf(node) : "";
+        if (text || isOutlined) captions.push({ text, x, width, isFaint, isOutlined });
+        continue;
+      }
+      // All that start in this pixel, of which only the last can be wide.
+      next = firstAtLeast(lefts, origin + (x + 0.5) / scale, slot + 1, to);
+      if (isBox(next - 1)) next--;
+      const mass = (masses[next] - masses[slot]) * scale;
+      const opacity = Math.min(1, 0.3 + 0.6 * mass) * (matches ? FAINT : 0.85);
+      let pixel = this.#colourOf(nodes[(slot + next) >>> 1]) | ((255 * opacity) << 24);
+      if (hasHit(matches, slot, next)) pixel = hitColour | (255 << 24);
+      else if (hasHit(highlights, slot, next)) pixel = markColour | (255 << 24);
+      line.fill(pixel, Math.min(x, line.length - 1), Math.max(x + 1, Math.round(left + mass)));
+    }
+    return captions;
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Caption} caption
+   * @param {number} top
+   * @param {number} height
+   */
+  #drawCaption(context, { text, x, width, isFaint, isOutlined }, top, height) {
+    const ratio = devicePixelRatio;
+    const padding = Math.round(CAPTION_PADDING * ratio);
+    context.globalAlpha = isFaint ? 0.66 : 1;
+    const room = width - 1.5 * padding;
+    if (text) context.fillText(this.#fit(context, text, room), x + padding, top + Math.round(height / 2 + 4.2 * ratio), room);
+    if (!isOutlined) return;
+    const thickness = (context.lineWidth = Math.min(width / 2, Math.round(2 * ratio)));
+    context.strokeRect(x + thickness / 2, top + thickness / 2, width - thickness, height - thickness);
+  }
+
+  /**
+   * Gives up a name's path and outer scopes, then its end.
+   * @param {CanvasRenderingContext2D} context
+   * @param {string} text
+   * @param {number} room
+   */
+  #fit(context, text, room) {
+    for (;;) {
+      const head = this.#head(context, text, room);
+      if (head === text) return text;
+      const scope = /^(?:[\w.$/-]*\/|[\w$]+(?:<[^<>]*>)?::|[\w$-]+\.(?=[^.]+\.\D))(?=[A-Za-z_(~])/.exec(text);
+      if (!scope) return `${this.#head(context, head, room - this.#widthOf(context, "…"))}…`;
+      text = text.slice(scope[0].length);
+    }
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {string} text
+   * @param {number} room
+   */
+  #head(context, text, room) {
+    let length = 0;
+    for (const letter of text) {
+      room -= this.#widthOf(context, letter);
+      if (room < 0) break;
+      length += letter.length;
+    }
+    return text.slice(0, length);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {string} letter
+   */
+  #widthOf(context, letter) {
+    let width = this.#letterWidths.get(letter);
+    if (width === undefined) this.#letterWidths.set(letter, (width = context.measureText(letter).width));
+    return width;
+  }
+}
