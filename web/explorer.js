@@ -1,0 +1,173 @@
+// The graphs, the table and the selection, for profiles that are loaded.
+
+import { chooseScaling, scaleBase, showComparison } from "./comparison.js";
+import { button, byId, element, fill, show } from "./dom.js";
+import { formatPercent } from "./format.js";
+import { GraphPane } from "./graph_pane.js";
+import { memo } from "./memo.js";
+import { buildTree, functionRows, matchedShare } from "./model.js";
+import { compileSearch } from "./search.js";
+import { FunctionTable, amountOf, describeAmount, sortRows } from "./table.js";
+
+/** @typedef {import("./types.js").Query} Query */
+/** @typedef {import("./types.js").Row} Row */
+/** @typedef {import("./types.js").Tree} Tree */
+/** @typedef {import("./loader.js").Loaded} Loaded */
+/** @typedef {import("./state.js").State} State */
+/** @typedef {import("./table.js").Measure} Measure */
+/**
+ * @template T
+ * @typedef {import("./memo.js").Memo<T>} Memo
+ */
+
+export class Explorer {
+  table;
+  main;
+  #callers;
+  #change;
+  /** @type {State | null} */
+  #state = null;
+  /** @type {Record<"plain" | "scaled" | "main" | "callers", Memo<Tree>>} */
+  #trees = { plain: memo(), scaled: memo(), main: memo(), callers: memo() };
+  /** @type {Record<"all" | "sorted", Memo<Row[]>>} */
+  #rows = { all: memo(), sorted: memo() };
+  /** @type {Memo<import("./search.js").Search>} */
+  #search = memo();
+  /** @type {Record<"table" | "matched" | "selection", Memo<void>>} */
+  #drawn = { table: memo(), matched: memo(), selection: memo() };
+
+  /** @param {import("./state.js").Change} change */
+  constructor(change) {
+    this.#change = change;
+    const onSelect = (/** @type {string} */ func) => change({ func }, true);
+    const onPivot = (/** @type {string} */ name) => this.#pivot(name);
+    this.main = new GraphPane("flame", "crumbs", { onZoom: (zoom) => change({ zoom }), onSelect, onPivot });
+    this.#callers = new GraphPane("callers", "callers-crumbs", {
+      onZoom: (callersZoom) => change({ callersZoom }),
+      onSelect,
+      onPivot,
+    });
+    this.table = new FunctionTable({
+      onSort: (sort) => change({ sort, isReversed: sort === this.#state?.sort && !this.#state.isReversed }, true),
+      onSelect: (name) => (this.#state?.view === "calls" ? this.#pivot(name, true) : onSelect(name)),
+      onOpen: onPivot,
+    });
+  }
+
+  /**
+   * The top-down tree after the label filters, which all shares refer to.
+   * @param {Loaded} loaded
+   * @param {State} state
+   */
+  plainTree({ profile, base, type }, { labels }) {
+    return this.#trees.plain([profile, base, type, JSON.stringify(labels)], () =>
+      buildTree(profile, { type, labels, groupBy: "", shape: "down", pivot: "" }, base),
+    );
+  }
+
+  /**
+   * @param {Loaded} loaded
+   * @param {State} state With only choices that `loaded` has.
+   */
+  show(loaded, state) {
+    this.#state = state;
+    const unscaled = this.plainTree(loaded, state);
+    const scaling = chooseScaling(loaded, state.kind, state.scale, unscaled);
+    const plain = this.#trees.scaled([unscaled, scaling.factor], () => scaleBase(unscaled, scaling.factor));
+    const rows = this.#rows.all([plain], () => functionRows(plain));
+    const find = (/** @type {string} */ name) => (name ? rows.find((row) => row.func.name === name) : undefined);
+    const selected = find(state.func);
+    const search = this.#search([state.search, state.isPattern], () => compileSearch(state.search, state.isPattern));
+    const measure = { unit: plain.unit, whole: (plain.baseTotal ?? plain.total)[0], isComparison: !!plain.baseTotal };
+    byId("panes", HTMLElement).dataset.panes = state.panes;
+    show("graphs", state.panes !== "table");
+    show("table", state.panes !== "graph");
+    show("callers-pane", state.view === "calls");
+    showComparison(plain, scaling);
+
+    /** @type {(slot: "main" | "callers", shape: Query["shape"], groupBy: string, pivot: string) => Tree} */
+    const shaped = (slot, shape, groupBy, pivot) =>
+      this.#trees[slot]([plain, shape, groupBy, pivot], () => {
+        if (shape === "down" && !groupBy) return plain;
+        const query = { type: loaded.type, labels: state.labels, groupBy, shape, pivot };
+        return scaleBase(buildTree(loaded.profile, query, loaded.base), scaling.factor);
+      });
+    const marks = { isMatch: search.isMatch, highlight: state.func };
+    if (state.view === "calls") {
+      const { name, label } = (find(state.pivot) ?? selected ?? sortRows(rows, "self", false)[0]).func;
+      const callers = { title: `Callers of ${label}`, zoom: state.callersZoom, growsUp: true };
+      this.#callers.show(shaped("callers", "callers", "", name), { ...marks, ...callers });
+      this.main.show(shaped("main", "callees", "", name), { ...marks, title: `Callees of ${label}`, zoom: state.zoom });
+      this.#showMatched(plain, 0, search);
+    } else {
+      const tree = shaped("main", state.view, state.groupBy, "");
+      this.main.show(tree, { ...marks, title: "All", zoom: state.zoom });
+      this.#showMatched(tree, this.main.root, search);
+    }
+    if (state.panes !== "graph") this.#showTable(rows, search, measure, state);
+    this.#drawn.selection([selected], () => this.#showSelection(selected, measure));
+  }
+
+  /**
+   * @param {string} name
+   * @param {boolean} isMinor
+   */
+  #pivot(name, isMinor = false) {
+    const panes = this.#state?.panes === "graph" ? "graph" : "both";
+    this.#change({ view: "calls", pivot: name, func: name, zoom: [], callersZoom: [], panes }, isMinor);
+  }
+
+  /**
+   * @param {Row[]} rows
+   * @param {import("./search.js").Search} search
+   * @param {Measure} measure
+   * @param {State} state
+   */
+  #showTable(rows, { isMatch }, measure, { sort, isReversed, func }) {
+    const sorted = this.#rows.sorted([rows, sort, isReversed], () => sortRows(rows, sort, isReversed));
+    this.#drawn.table([sorted, isMatch], () => {
+      this.table.setRows(isMatch ? sorted.filter((row) => isMatch(row.func)) : sorted, measure);
+      this.table.showOrder(sort, isReversed);
+    });
+    this.table.select(func);
+  }
+
+  /**
+   * @param {Tree} tree
+   * @param {number} root
+   * @param {import("./search.js").Search} search
+   */
+  #showMatched(tree, root, search) {
+    this.#drawn.matched([tree, root, search], () => {
+      byId("search", HTMLElement).setAttribute("aria-invalid", String(search.problem !== ""));
+      const share = search.isMatch && formatPercent(matchedShare(tree, root, search.isMatch), 1);
+      fill("matched", share ? `${share} ${root === 0 ? "matched" : "of the zoom"}` : search.problem);
+    });
+  }
+
+  /**
+   * @param {Row | undefined} row
+   * @param {Measure} measure
+   */
+  #showSelection(row, measure) {
+    if (!row) {
+      const hint = "Click a box to zoom, or a row to find it in the graph. Press ? for keys.";
+      fill("selection", element("span", { class: "hint name" }, hint));
+      return;
+    }
+    const { name, module, file } = row.func;
+    const amount = (/** @type {"self" | "total"} */ column) => {
+      const [value, percent] = describeAmount(amountOf(row, column), measure);
+      return element("span", {}, `${column} ${value} (${percent})`);
+    };
+    fill(
+      "selection",
+      element("strong", { class: "name", title: name }, name),
+      amount("self"),
+      amount("total"),
+      element("span", { class: "name place", title: file }, [module, file].filter(Boolean).join(" · ")),
+      button("Its callers and callees", () => this.#pivot(name)),
+      button("×", () => this.#change({ func: "" }, true), { "aria-label": "Clear the selection" }),
+    );
+  }
+}

@@ -1,0 +1,114 @@
+// Filtering by label: the chooser of values, and the chips of the filters in force.
+
+import { button, byId, element, fill, setOptions, show } from "./dom.js";
+import { formatPercent, formatValue } from "./format.js";
+import { labelValues } from "./model.js";
+
+/** @typedef {[string, string][]} Labels */
+
+const MOST_VALUES = 200;
+
+export class LabelChooser {
+  #panel = byId("labels", HTMLDetailsElement);
+  #key = byId("label-key", HTMLSelectElement);
+  #find = byId("label-find", HTMLInputElement);
+  /** @type {import("./loader.js").Loaded | null} */
+  #loaded = null;
+  #unit = "";
+  /** @type {Labels} */
+  #chosen = [];
+  #change;
+
+  /** @param {import("./state.js").Change} change */
+  constructor(change) {
+    this.#change = change;
+    this.#panel.addEventListener("toggle", () => this.#listValues());
+    this.#key.addEventListener("change", () => this.#listValues());
+    this.#find.addEventListener("input", () => this.#listValues());
+    for (const type of ["pointerdown", "focusin"])
+      document.addEventListener(type, (event) => {
+        if (!event.composedPath().includes(this.#panel)) this.#panel.open = false;
+      });
+  }
+
+  open() {
+    if (this.#panel.hidden) return;
+    this.#panel.open = true;
+    this.#key.focus();
+  }
+
+  /** Returns whether it was open. */
+  close() {
+    if (!this.#panel.open) return false;
+    this.#panel.open = false;
+    this.#panel.querySelector("summary")?.focus();
+    return true;
+  }
+
+  /**
+   * @param {import("./loader.js").Loaded} loaded
+   * @param {string} unit
+   * @param {Labels} chosen
+   */
+  show(loaded, unit, chosen) {
+    const isNew = loaded.profile !== this.#loaded?.profile || loaded.type !== this.#loaded.type;
+    const keys = loaded.profile.labelKeys;
+    this.#loaded = loaded;
+    this.#unit = unit;
+    this.#chosen = chosen;
+    show("labels", keys.length > 0);
+    if (isNew) {
+      const key = [this.#key.value, chosen[0]?.[0]].find((asked) => keys.includes(asked)) ?? keys[0];
+      setOptions("label-key", keys.map((known) => [known, known]), key);
+      this.#listValues();
+    }
+    for (const box of byId("label-values", HTMLElement).querySelectorAll("input")) box.checked = this.#has(box.value);
+    show("filters", chosen.length > 0);
+    const chips = chosen.map(([key, value]) =>
+      button(`${key} = ${value || "(none)"} ×`, () => this.#remove(key, value), {
+        "aria-label": `Remove the filter ${key} = ${value || "(none)"}`,
+      }),
+    );
+    fill("filters", element("span", { class: "hint" }, "Only samples with"), ...chips);
+  }
+
+  /** @param {string} value */
+  #has(value) {
+    return this.#chosen.some((label) => label[0] === this.#key.value && label[1] === value);
+  }
+
+  /**
+   * @param {string} key
+   * @param {string} value
+   */
+  #remove(key, value) {
+    this.#change({ labels: this.#chosen.filter((label) => label[0] !== key || label[1] !== value) });
+  }
+
+  #listValues() {
+    if (!this.#panel.open || !this.#loaded) return;
+    const key = this.#key.value;
+    const values = labelValues(this.#loaded.profile, this.#loaded.type, key);
+    const whole = values.reduce((sum, { total }) => sum + total, 0);
+    const wanted = this.#find.value.toLowerCase();
+    const found = values.filter(({ value }) => value.toLowerCase().includes(wanted));
+    const lines = found.slice(0, MOST_VALUES).map(({ value, total }) => {
+      const box = element("input", { type: "checkbox", value });
+      box.checked = this.#has(value);
+      box.addEventListener("change", () =>
+        box.checked ? this.#change({ labels: [...this.#chosen, [key, value]] }) : this.#remove(key, value),
+      );
+      return element(
+        "label",
+        { title: value },
+        box,
+        element("span", { class: "name" }, value || "(none)"),
+        element("span", {}, formatValue(total, this.#unit)),
+        element("span", { class: "hint" }, formatPercent(total, whole)),
+      );
+    });
+    const more = found.length - lines.length;
+    const note = more > 0 ? `${more} more: type to find one.` : found.length === 0 ? "No value matches." : "";
+    fill("label-values", ...lines, element("p", { class: "hint" }, note));
+  }
+}

@@ -1,0 +1,147 @@
+// The page's entry. Every event changes the state, which goes to the URL, and `update` shows it.
+// The root element's data-state is "loading" until then, and "drawn", "empty" or "error" after.
+
+import { bindControls, showCatalog, showChoices, showState } from "./controls.js";
+import { fill, show } from "./dom.js";
+import { Explorer } from "./explorer.js";
+import { HistoryPanel } from "./history.js";
+import { LabelChooser } from "./labels.js";
+import { Loader } from "./loader.js";
+import { memo } from "./memo.js";
+import { hideMessage, showCaveats, showMessage, showSummary } from "./notices.js";
+import { openSource } from "./source.js";
+import { formatState, parseState } from "./state.js";
+
+/** @typedef {import("./state.js").State} State */
+/** @typedef {import("./loader.js").Loaded} Loaded */
+
+const BUSY_AFTER_MS = 150;
+
+let state = parseState(location.hash);
+/** @type {Loader | null} */
+let loader = null;
+/** Counts updates, so that a slow one gives way to a later one. */
+let newestUpdate = 0;
+const explorer = new Explorer(change);
+const labels = new LabelChooser(change);
+const historyPanel = new HistoryPanel(change);
+/** @type {Record<"catalog" | "frame", import("./memo.js").Memo<void>>} */
+let drawn = { catalog: memo(), frame: memo() };
+
+/** @type {import("./state.js").Change} */
+function change(fields, isMinor = false) {
+  const before = formatState(state);
+  state = { ...state, ...fields };
+  const fragment = formatState(state);
+  if (fragment === before) return;
+  try {
+    history[isMinor ? "replaceState" : "pushState"](null, "", fragment);
+  } catch {
+    // Browsers refuse a burst of these, as from a held key. The next one carries the whole state.
+  }
+  void update();
+}
+
+function refresh() {
+  loader = null;
+  void update();
+}
+
+/**
+ * @param {Loaded} loaded
+ * @param {State} asked
+ */
+function showEmpty({ type, range }, asked) {
+  if (asked.labels.length > 0)
+    showMessage("No sample has these labels", "Remove a filter, or choose other values under Labels.", {
+      "Remove the filters": () => change({ labels: [] }),
+    });
+  else if (range)
+    showMessage(`No ${type} in this range`, "Drag over a busier part of the timeline.", {
+      "Show all of it": () => change({ range: null, baseRange: null }),
+    });
+  else
+    showMessage(
+      `No ${type} in this profile`,
+      "Nothing of this type was recorded. Choose another kind or type, or profile for longer while the program is busy.",
+    );
+}
+
+/**
+ * @param {Loaded} loaded
+ * @param {State} asked
+ */
+function showLoaded(loaded, asked) {
+  const { profile, base, type, range, baseRange } = loaded;
+  const shown = {
+    ...asked,
+    labels: asked.labels.filter(([key]) => profile.labelKeys.includes(key)),
+    groupBy: profile.labelKeys.includes(asked.groupBy) ? asked.groupBy : "",
+  };
+  const tree = explorer.plainTree(loaded, shown);
+  drawn.frame([tree, profile, base, type, range, baseRange, shown.groupBy, shown.view], () => {
+    showChoices(loaded, shown);
+    showSummary(loaded, tree, shown.labels);
+    showCaveats(loaded);
+    labels.show(loaded, tree.unit, shown.labels);
+    historyPanel.show(loaded);
+  });
+  if (tree.count <= 1) {
+    showEmpty(loaded, shown);
+    return "empty";
+  }
+  hideMessage();
+  explorer.show(loaded, shown);
+  return "drawn";
+}
+
+/** @param {unknown} error */
+function showError(error) {
+  drawn = { catalog: memo(), frame: memo() };
+  fill("summary");
+  show("caveats", false);
+  showMessage("The profile cannot be shown", error instanceof Error ? error.message : String(error), {
+    "Try again": refresh,
+    "Reset the view": () => {
+      loader = null;
+      change({ ...parseState(""), theme: state.theme });
+      void update();
+    },
+  });
+}
+
+async function update() {
+  const thisUpdate = ++newestUpdate;
+  const isNewest = () => thisUpdate === newestUpdate;
+  const { dataset } = document.documentElement;
+  let busyText = "Loading…";
+  const busy = setTimeout(() => isNewest() && fill("busy", busyText), BUSY_AFTER_MS);
+  let outcome = "error";
+  dataset.state = "loading";
+  showState(state);
+  try {
+    const asking = (loader ??= new Loader(openSource()));
+    const catalog = await asking.catalog();
+    const kind = catalog.kinds.includes(state.kind) ? state.kind : catalog.kind;
+    if (catalog.isLive) busyText = "Profiling the process…";
+    drawn.catalog([catalog, kind], () => showCatalog(catalog, kind));
+    const loaded = await asking.load(catalog, kind, state);
+    if (isNewest()) outcome = showLoaded(loaded, { ...state, kind });
+  } catch (error) {
+    if (isNewest()) showError(error);
+  }
+  clearTimeout(busy);
+  // The graphs asked for their frame first, so they have drawn by this one.
+  requestAnimationFrame(() => {
+    if (!isNewest()) return;
+    fill("busy");
+    dataset.state = outcome;
+  });
+}
+
+bindControls({ state: () => state, change, refresh, explorer, labels });
+addEventListener("popstate", () => {
+  state = parseState(location.hash);
+  void update();
+});
+void update();

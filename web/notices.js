@@ -1,0 +1,52 @@
+// What the page says in words: the summary, the caveats, and why there is no graph.
+
+import { button, element, fill, show } from "./dom.js";
+import { formatPercent, formatValue } from "./format.js";
+import { formatMoment } from "./history.js";
+import { labelValues } from "./model.js";
+
+/** @typedef {import("./loader.js").Loaded} Loaded */
+
+/**
+ * @param {Loaded} loaded
+ * @param {import("./types.js").Tree} tree
+ * @param {[string, string][]} labels The filters that `tree` has been through.
+ */
+export function showSummary({ profile, type }, { total, unit }, labels) {
+  const parts = [` ${type}`];
+  if (labels.length > 0) {
+    const whole = labelValues(profile, type, labels[0][0]).reduce((sum, value) => sum + value.total, 0);
+    parts.push(` (${formatPercent(total[0], whole)} of ${formatValue(whole, unit)})`);
+  }
+  if (profile.duration > 0) parts.push(` in ${formatValue(profile.duration * 1e6, "nanoseconds")}`);
+  if (profile.start > 0) parts.push(` · ${formatMoment(profile.start)}`);
+  fill("summary", element("strong", {}, formatValue(total[0], unit)), ...parts);
+}
+
+/** @param {Loaded} loaded */
+export function showCaveats({ profile, base }) {
+  const ofBase = (base?.comments ?? []).filter((comment) => !profile.comments.includes(comment));
+  const caveats = [...profile.comments, ...ofBase.map((comment) => `In the base: ${comment}`)];
+  show("caveats", caveats.length > 0);
+  fill("caveats-title", `${caveats.length} ${caveats.length === 1 ? "note" : "notes"} on this profile`);
+  fill("caveats-list", ...caveats.map((caveat) => element("li", {}, caveat)));
+}
+
+/**
+ * Takes the place of the graphs.
+ * @param {string} title
+ * @param {string} text
+ * @param {Record<string, () => void>} actions
+ */
+export function showMessage(title, text, actions = {}) {
+  for (const id of ["panes", "selection", "comparison"]) show(id, false);
+  show("message", true);
+  fill("message-title", title);
+  fill("message-text", text);
+  fill("message-actions", ...Object.entries(actions).map(([name, act]) => button(name, act)));
+}
+
+export function hideMessage() {
+  show("message", false);
+  for (const id of ["panes", "selection"]) show(id, true);
+}
