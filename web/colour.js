@@ -1,4 +1,4 @@
-// The colours of frames. src/report/flame_colour.c has the same rules for the light theme.
+// The colours of frames. src/report/flame_svg_colour.c has the same rules for the light theme.
 
 /** @typedef {import("./types.js").Func} Func */
 /** @typedef {number} Rgb Red in the lowest byte, as in a canvas's pixels. */
@@ -91,7 +91,7 @@ export function functionColour(func, isDark) {
  */
 export function changeColour(change, isDark) {
   if (change === 0) return neutralColour(isDark);
-  const strength = Math.min(1, Math.abs(change)) ** 0.6;
+  const strength = (1.5 * Math.abs(change)) / (Math.abs(change) + 0.5); // Small changes show too.
   const hue = change > 0 ? 4 : 214;
   return isDark
     ? fromHsl(hue, 4 + 62 * strength, 28 + 15 * strength)
