@@ -59,6 +59,15 @@ export function scaleBase(tree, factor) {
   return { ...tree, baseTotal: scale(tree.baseTotal), baseSelf: scale(tree.baseSelf) };
 }
 
+/**
+ * @param {import("./types.js").Row[]} rows
+ * @param {number} factor
+ */
+export function scaleRows(rows, factor) {
+  if (factor === 1) return rows;
+  return rows.map((row) => ({ ...row, baseSelf: row.baseSelf * factor, baseTotal: row.baseTotal * factor }));
+}
+
 /** @param {Scaling} scaling */
 function explain({ by, factor, times }) {
   const scaled = `The base is scaled ×${Number(factor.toPrecision(3))}`;

@@ -1,7 +1,7 @@
 // The toolbar and the keys: from events to changes of state, and from state to the controls.
 
 import { byId, fill, onClick, setOptions, show } from "./dom.js";
-import { oneOf } from "./state.js";
+import { SCALES, oneOf } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */
 
@@ -96,7 +96,7 @@ export function bindControls(app) {
   onChoice("kind", (kind) => ({ ...NO_ZOOM, kind, type: "" }));
   onChoice("type", (type) => ({ type }));
   onChoice("group", (groupBy) => ({ ...NO_ZOOM, groupBy }));
-  onChoice("scale", (scale) => ({ scale: oneOf(scale, ["time", "total", "none"]) }));
+  onChoice("scale", (scale) => ({ scale: oneOf(scale, SCALES) }));
   for (const view of VIEWS) onClick(`view-${view}`, () => switchView(app, view));
   for (const panes of PANES) onClick(`panes-${panes}`, () => change({ panes }, true));
   onClick("pattern", () => change({ isPattern: !state().isPattern }, true));

@@ -1,6 +1,6 @@
 // The graphs, the table and the selection, for profiles that are loaded.
 
-import { chooseScaling, scaleBase, showComparison } from "./comparison.js";
+import { chooseScaling, scaleBase, scaleRows, showComparison } from "./comparison.js";
 import { button, byId, element, fill, show } from "./dom.js";
 import { formatPercent } from "./format.js";
 import { GraphPane } from "./graph_pane.js";
@@ -74,7 +74,7 @@ export class Explorer {
     const unscaled = this.plainTree(loaded, state);
     const scaling = chooseScaling(loaded, state.kind, state.scale, unscaled);
     const plain = this.#trees.scaled([unscaled, scaling.factor], () => scaleBase(unscaled, scaling.factor));
-    const rows = this.#rows.all([plain], () => functionRows(plain));
+    const rows = this.#rows.all([plain], () => scaleRows(functionRows(unscaled), scaling.factor));
     const find = (/** @type {string} */ name) => (name ? rows.find((row) => row.func.name === name) : undefined);
     const selected = find(state.func);
     const search = this.#search([state.search, state.isPattern], () => compileSearch(state.search, state.isPattern));
@@ -140,7 +140,8 @@ export class Explorer {
   #showMatched(tree, root, search) {
     this.#drawn.matched([tree, root, search], () => {
       byId("search", HTMLElement).setAttribute("aria-invalid", String(search.problem !== ""));
-      const share = search.isMatch && formatPercent(matchedShare(tree, root, search.isMatch), 1);
+      const matches = search.isMatch && Uint8Array.from(tree.funcs.map(search.isMatch), Number);
+      const share = matches && formatPercent(matchedShare(tree, root, matches), 1);
       fill("matched", share ? `${share} ${root === 0 ? "matched" : "of the zoom"}` : search.problem);
     });
   }

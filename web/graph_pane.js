@@ -40,7 +40,7 @@ export class GraphPane {
     this.#events = events;
     this.#graph = new FlameGraph(byId(graphId, HTMLElement), {
       onZoom: (node) => this.#zoom(node),
-      onSelect: (node) => events.onSelect(nameOf(node)),
+      onSelect: (node) => events.onSelect(node === 0 ? "" : nameOf(node)),
       onPivot: (node) => events.onPivot(nameOf(node)),
       // The clipboard is missing on a page that came by plain HTTP from another machine.
       onCopy: (node) => void navigator.clipboard?.writeText(nameOf(node)).catch(() => {}),

@@ -2,11 +2,26 @@
 
 import { button, byId, element, fill, setOptions, show } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
-import { labelValues } from "./model.js";
+import { memo } from "./memo.js";
+import { buildTree, labelValues } from "./model.js";
 
 /** @typedef {[string, string][]} Labels */
 
 const MOST_VALUES = 200;
+
+/** @type {import("./memo.js").Memo<number>} */
+const lastWhole = memo();
+
+/**
+ * The total before any label filter.
+ * @param {import("./loader.js").Loaded} loaded
+ */
+export function wholeOf({ profile, type }) {
+  return lastWhole(
+    [profile, type],
+    () => buildTree(profile, { type, labels: [], groupBy: "", shape: "down", pivot: "" }, null).total[0],
+  );
+}
 
 export class LabelChooser {
   #panel = byId("labels", HTMLDetailsElement);
@@ -65,8 +80,8 @@ export class LabelChooser {
     for (const box of byId("label-values", HTMLElement).querySelectorAll("input")) box.checked = this.#has(box.value);
     show("filters", chosen.length > 0);
     const chips = chosen.map(([key, value]) =>
-      button(`${key} = ${value || "(none)"} ×`, () => this.#remove(key, value), {
-        "aria-label": `Remove the filter ${key} = ${value || "(none)"}`,
+      button(`${key} = ${value || "(empty)"} ×`, () => this.#remove(key, value), {
+        "aria-label": `Remove the filter ${key} = ${value || "(empty)"}`,
       }),
     );
     fill("filters", element("span", { class: "hint" }, "Only samples with"), ...chips);
@@ -89,7 +104,7 @@ export class LabelChooser {
     if (!this.#panel.open || !this.#loaded) return;
     const key = this.#key.value;
     const values = labelValues(this.#loaded.profile, this.#loaded.type, key);
-    const whole = values.reduce((sum, { total }) => sum + total, 0);
+    const whole = wholeOf(this.#loaded);
     const wanted = this.#find.value.toLowerCase();
     const found = values.filter(({ value }) => value.toLowerCase().includes(wanted));
     const lines = found.slice(0, MOST_VALUES).map(({ value, total }) => {
@@ -102,7 +117,7 @@ export class LabelChooser {
         "label",
         { title: value },
         box,
-        element("span", { class: "name" }, value || "(none)"),
+        element("span", { class: "name" }, value || "(empty)"),
         element("span", {}, formatValue(total, this.#unit)),
         element("span", { class: "hint" }, formatPercent(total, whole)),
       );

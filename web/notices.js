@@ -3,7 +3,7 @@
 import { button, element, fill, show } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
 import { formatMoment } from "./history.js";
-import { labelValues } from "./model.js";
+import { wholeOf } from "./labels.js";
 
 /** @typedef {import("./loader.js").Loaded} Loaded */
 
@@ -12,10 +12,11 @@ import { labelValues } from "./model.js";
  * @param {import("./types.js").Tree} tree
  * @param {[string, string][]} labels The filters that `tree` has been through.
  */
-export function showSummary({ profile, type }, { total, unit }, labels) {
+export function showSummary(loaded, { total, unit }, labels) {
+  const { profile, type } = loaded;
   const parts = [` ${type}`];
   if (labels.length > 0) {
-    const whole = labelValues(profile, type, labels[0][0]).reduce((sum, value) => sum + value.total, 0);
+    const whole = wholeOf(loaded);
     parts.push(` (${formatPercent(total[0], whole)} of ${formatValue(whole, unit)})`);
   }
   if (profile.duration > 0) parts.push(` in ${formatValue(profile.duration * 1e6, "nanoseconds")}`);

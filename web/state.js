@@ -29,6 +29,8 @@
  * @typedef {(fields: Partial<State>, isMinor?: boolean) => void} Change
  */
 
+/** @type {State["scale"][]} */
+export const SCALES = ["auto", "time", "total", "none"];
 const LAST_DATE_MS = 8.64e15;
 
 /**
@@ -77,7 +79,7 @@ export function parseState(fragment) {
     panes: oneOf(fields.get("show"), ["both", "graph", "table"]),
     range: parseRange(fields.get("range")),
     baseRange: parseRange(fields.get("base")),
-    scale: oneOf(fields.get("scale"), ["auto", "time", "total", "none"]),
+    scale: oneOf(fields.get("scale"), SCALES),
     theme: oneOf(fields.get("theme"), ["auto", "light", "dark"]),
   };
 }
