@@ -1,0 +1,57 @@
+/* page_profile.h: profiles in the form that web/decode.js reads. Only the page that the same build
+ * wrote reads it, so it is no stored format.
+ *
+ * It is gzip of varints. A list is its length and then its items; a text is a number in the first.
+ *
+ *     the bytes of all texts, each followed by a NUL
+ *     whether a profile that is compared with this one is first scaled to its total
+ *     the default sample type
+ *     types:      type, unit, whether every section has it
+ *     functions:  name, label or "" for the same, file, module
+ *     runs:       a list of function, line. All but the first are inlined.
+ *     nodes:      the distance back to the parent, run. Node 0, the root, is left out.
+ *     label sets: a list of key, value
+ *     sections:   start, span and duration in ms; a list of comments; for each type the total before
+ *                 filtering; a list of samples: node, label set, a value for each type.
+ *
+ * Values are zigzagged, and so is a sample's node, which is relative to the previous sample's. */
+#ifndef WICK_REPORT_PAGE_PROFILE_H
+#define WICK_REPORT_PAGE_PROFILE_H
+
+#include "profile/wire.h"
+#include "report/page_stacks.h"
+
+/* One profile, or one stretch of a timeline. Sections share their functions and stacks. */
+struct page_section {
+    const struct wick_profile *profile;
+    int64_t start_ns, span_ns;
+    const int64_t *unfiltered_totals; /* By sample type. */
+};
+
+struct page_type {
+    uint32_t type, unit;
+    bool is_common;
+};
+
+/* A zeroed one is empty. */
+struct page_profile {
+    bool normalizes;
+
+    struct page_stacks stacks;
+    VEC(struct page_type) types; /* The first section's. */
+    uint32_t default_type;
+    struct interner label_sets; /* Of pairs of texts. */
+    struct wire_writer sections;
+    size_t n_sections;
+};
+
+/* After a failure, `page` is fit only to be freed. */
+int page_profile_add(struct page_profile *page, const struct page_section *section,
+                     struct wick_error *err);
+
+/* Fills `bytes`, which starts empty and which the caller frees either way. */
+int page_profile_write(const struct page_profile *page, byte_vec *bytes, struct wick_error *err);
+
+void page_profile_free(struct page_profile *page);
+
+#endif

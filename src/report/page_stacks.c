@@ -1,0 +1,147 @@
+#include "report/page_stacks.h"
+
+#include "base/error.h"
+#include "report/shorten.h"
+
+enum { LABEL_WIDTH = 48 };
+
+typedef VEC(struct page_frame) frame_vec;
+
+uint32_t page_stacks_text(struct page_stacks *stacks, const char *text)
+{
+    if (stacks->texts.entries.count == 0)
+        stacks->is_out_of_memory |= interner_add_text(&stacks->texts, "") != 0;
+    const uint32_t number = interner_add_text(&stacks->texts, text);
+    stacks->is_out_of_memory |= number == INTERNER_NONE;
+    return number == INTERNER_NONE ? 0 : number;
+}
+
+static uint32_t add_label(struct page_stacks *stacks, const char *name)
+{
+    if (strlen(name) <= LABEL_WIDTH)
+        return 0;
+    char *const label = shorten_name(name, LABEL_WIDTH);
+    const uint32_t number = label ? page_stacks_text(stacks, label) : 0;
+    free(label);
+    return number;
+}
+
+static void describe_function(struct page_stacks *stacks, uint32_t number,
+                              const struct wick_frame *frame, const char *binary)
+{
+    struct page_function *const function = &stacks->functions.items[number];
+    if (!function->name) {
+        function->name = page_stacks_text(stacks, frame->name);
+        function->label = add_label(stacks, frame->name);
+    }
+    if (!function->file && *frame->filename)
+        function->file = page_stacks_text(stacks, frame->filename);
+    if (!function->module && *binary)
+        function->module = page_stacks_text(stacks, basename(binary));
+}
+
+static uint32_t add_run(struct page_stacks *stacks, const struct stacks *source, wick_id location,
+                        frame_vec *frames)
+{
+    const struct wick_profile *const profile = source->profile;
+    const wick_id mapping = profile->locations.items[location - 1].mapping;
+    const char *const binary = mapping ? profile->mappings.items[mapping - 1].filename : "";
+    const struct span span = stacks_location(source, location);
+    frames->count = 0;
+    for (uint32_t at = span.first + span.count; at-- > span.first;) {
+        const struct wick_frame *const frame = &source->frames[at];
+        const uint32_t function = source->names.numbers.items[at];
+        const bool has_line = frame->line > 0 && frame->line <= INT32_MAX;
+        describe_function(stacks, function, frame, binary);
+        if (!vec_push(frames, (struct page_frame){function, has_line ? (uint32_t)frame->line : 0}))
+            return INTERNER_NONE;
+    }
+    return interner_add(&stacks->runs, frames->items, frames->count * sizeof *frames->items);
+}
+
+/* Gives the run of each location, by id, to free. NULL if memory ran out. */
+static uint32_t *add_runs(struct page_stacks *stacks, const struct stacks *source)
+{
+    while (stacks->functions.count < stacks->names.entries.count)
+        if (!vec_push(&stacks->functions, (struct page_function){0}))
+            return NULL;
+    const size_t count = source->profile->locations.count;
+    uint32_t *const runs = calloc(count + 1, sizeof *runs);
+    frame_vec frames = {0};
+    for (wick_id id = 1; runs && id <= count; id++) {
+        runs[id] = add_run(stacks, source, id, &frames);
+        stacks->is_out_of_memory |= runs[id] == INTERNER_NONE;
+    }
+    vec_free(&frames);
+    return runs;
+}
+
+static uint32_t add_node(struct page_stacks *stacks, uint32_t parent, uint32_t run)
+{
+    if (vec_push(&stacks->nodes, (struct page_node){.parent = parent, .run = run}))
+        return (uint32_t)stacks->nodes.count - 1;
+    stacks->is_out_of_memory = true;
+    return 0;
+}
+
+static uint32_t find_child(struct page_stacks *stacks, uint32_t parent, uint32_t run)
+{
+    uint32_t child = stacks->nodes.items[parent].first_child;
+    if (child == 0) {
+        child = add_node(stacks, parent, run);
+        stacks->nodes.items[parent].first_child = child;
+        stacks->nodes.items[parent].first_child_run = run;
+        return child;
+    }
+    if (stacks->nodes.items[parent].first_child_run == run)
+        return child;
+
+    const uint64_t hash = hash_pair(parent, run);
+    struct hash_search search = hash_index_search(&stacks->later_children, hash);
+    while (hash_index_next(&stacks->later_children, &search, &child))
+        if (stacks->nodes.items[child].run == run && stacks->nodes.items[child].parent == parent)
+            return child;
+    child = add_node(stacks, parent, run);
+    stacks->is_out_of_memory |= !hash_index_add(&stacks->later_children, hash, child);
+    return child;
+}
+
+static bool add_samples(struct page_stacks *stacks, const struct stacks *source,
+                        uint32_t *sample_nodes)
+{
+    uint32_t *const runs = add_runs(stacks, source);
+    stacks->is_out_of_memory |= !runs;
+    if (stacks->nodes.count == 0)
+        add_node(stacks, 0, 0);
+    for (size_t i = 0; runs && !stacks->is_out_of_memory && i < source->profile->samples.count;
+         i++) {
+        const struct wick_sample sample = stacks_sample(source, i);
+        uint32_t node = 0;
+        for (size_t at = sample.n_locations; at-- > 0;)
+            node = find_child(stacks, node, runs[sample.locations[at]]);
+        sample_nodes[i] = node;
+    }
+    free(runs);
+    return !stacks->is_out_of_memory;
+}
+
+int page_stacks_add(struct page_stacks *stacks, const struct wick_profile *profile,
+                    uint32_t *sample_nodes, struct wick_error *err)
+{
+    struct stacks source;
+    int status = stacks_init(&source, profile, NULL, &stacks->names, err);
+    if (status == WICK_OK && !add_samples(stacks, &source, sample_nodes))
+        status = wick_fail_memory(err);
+    stacks_free(&source);
+    return status;
+}
+
+void page_stacks_free(struct page_stacks *stacks)
+{
+    interner_free(&stacks->texts);
+    interner_free(&stacks->names);
+    vec_free(&stacks->functions);
+    interner_free(&stacks->runs);
+    vec_free(&stacks->nodes);
+    hash_index_free(&stacks->later_children);
+}
