@@ -73,6 +73,7 @@
  * @property {Float64Array} self
  * @property {Float64Array | null} baseTotal Null unless it is a comparison.
  * @property {Float64Array | null} baseSelf
+ * @property {any} data For the model's modules alone.
  */
 
 /**

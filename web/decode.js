@@ -1,0 +1,201 @@
+// Reads the encoding that src/report/page_profile.h describes.
+
+/** @typedef {import("./types.js").Func} Func */
+/** @typedef {import("./types.js").Profile} Profile */
+
+/**
+ * One profile, or one stretch of a timeline. What goes by type is in the order of `Profile.types`.
+ * @typedef {object} Section
+ * @property {number} start
+ * @property {number} span To the end of its last window.
+ * @property {number} duration Of its windows, without the gaps.
+ * @property {string[]} comments
+ * @property {number[]} unfilteredTotals By type.
+ * @property {Uint32Array} node By sample.
+ * @property {Uint32Array} labelSet By sample.
+ * @property {Float64Array[]} values By type, then by sample.
+ */
+
+/**
+ * Lists of pairs: list n has those from `start[n]` up to `start[n + 1]`.
+ * @typedef {{start: Uint32Array, first: number[], second: number[]}} PairLists
+ */
+
+/**
+ * What `Profile.data` holds.
+ * @typedef {object} ProfileData
+ * @property {boolean} normalizes Whether what is compared with it is scaled to its total.
+ * @property {Func[]} funcs
+ * @property {PairLists} runs Of a function and a line, the outermost first.
+ * @property {Uint32Array} parent By node.
+ * @property {Uint32Array} run By node.
+ * @property {[string, string][][]} labelSets
+ * @property {Section[]} sections
+ */
+
+class Reader {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.at = 0;
+    const size = this.number();
+    const texts = bytes.subarray(this.at, (this.at += size));
+    this.texts = new TextDecoder("utf-8", { ignoreBOM: true }).decode(texts).split("\0");
+  }
+
+  /** Exact below 2^53. */
+  number() {
+    const bytes = this.bytes;
+    let byte = bytes[this.at++];
+    let value = byte & 0x7f;
+    for (let shift = 7; byte >= 0x80 && shift < 28; shift += 7) {
+      byte = bytes[this.at++];
+      value |= (byte & 0x7f) << shift;
+    }
+    for (let scale = 2 ** 28; byte >= 0x80; scale *= 0x80) {
+      byte = bytes[this.at++];
+      value += (byte & 0x7f) * scale;
+    }
+    return value;
+  }
+
+  signed() {
+    const isNegative = this.bytes[this.at] & 1;
+    const doubled = this.number();
+    return isNegative ? -(doubled + 1) / 2 : doubled / 2;
+  }
+
+  text() {
+    return this.texts[this.number()];
+  }
+
+  /**
+   * @template T
+   * @param {() => T} readItem
+   * @returns {T[]}
+   */
+  list(readItem) {
+    return Array.from({ length: this.number() }, readItem);
+  }
+}
+
+/**
+ * @param {Reader} reader
+ * @returns {Func}
+ */
+function readFunc(reader) {
+  const name = reader.text();
+  return { name, label: reader.text() || name, file: reader.text(), module: reader.text() };
+}
+
+/**
+ * @param {Reader} reader
+ * @returns {PairLists}
+ */
+function readRuns(reader) {
+  const start = new Uint32Array(reader.number() + 1);
+  const first = [];
+  const second = [];
+  for (let run = 1; run < start.length; run++) {
+    for (let left = reader.number(); left > 0; left--) {
+      first.push(reader.number());
+      second.push(reader.number());
+    }
+    start[run] = first.length;
+  }
+  return { start, first, second };
+}
+
+/** @param {Reader} reader */
+function readNodes(reader) {
+  const parent = new Uint32Array(reader.number() + 1);
+  const run = new Uint32Array(parent.length);
+  for (let node = 1; node < parent.length; node++) {
+    parent[node] = node - reader.number();
+    run[node] = reader.number();
+  }
+  return { parent, run };
+}
+
+/**
+ * @param {Reader} reader
+ * @param {boolean[]} isCommon By stored type. The others are dropped, as a merge drops them.
+ * @returns {Section}
+ */
+function readSection(reader, isCommon) {
+  const start = reader.number();
+  const span = reader.number();
+  const duration = reader.number();
+  const comments = reader.list(() => reader.text());
+  const unfilteredTotals = isCommon.map(() => reader.signed()).filter((_, i) => isCommon[i]);
+  const node = new Uint32Array(reader.number());
+  const labelSet = new Uint32Array(node.length);
+  const columns = isCommon.map(() => new Float64Array(node.length));
+  for (let sample = 0, previous = 0; sample < node.length; sample++) {
+    node[sample] = previous += reader.signed();
+    labelSet[sample] = reader.number();
+    for (let type = 0; type < columns.length; type++) columns[type][sample] = reader.signed();
+  }
+  const values = columns.filter((_, i) => isCommon[i]);
+  return { start, span, duration, comments, unfilteredTotals, node, labelSet, values };
+}
+
+/**
+ * The same profile with only some of its sections.
+ * @param {Pick<Profile, "types" | "defaultType" | "labelKeys" | "data">} profile
+ * @param {Section[]} sections
+ * @returns {Profile}
+ */
+export function withSections(profile, sections) {
+  return {
+    ...profile,
+    start: sections[0].start,
+    duration: sections.reduce((sum, section) => sum + section.duration, 0),
+    comments: [...new Set(sections.flatMap((section) => section.comments))],
+    data: { ...profile.data, sections },
+  };
+}
+
+/** @param {ArrayBuffer} gzip */
+async function inflate(gzip) {
+  const inflater = new DecompressionStream("gzip");
+  const source = new ReadableStream({
+    start(controller) {
+      controller.enqueue(new Uint8Array(gzip));
+      controller.close();
+    },
+  });
+  try {
+    return new Uint8Array(await new Response(source.pipeThrough(inflater)).arrayBuffer());
+  } catch {
+    throw new Error("The profile is damaged or cut short.");
+  }
+}
+
+/**
+ * @param {ArrayBuffer} gzip
+ * @returns {Promise<Profile>}
+ */
+export async function decodeProfile(gzip) {
+  const reader = new Reader(await inflate(gzip));
+  const normalizes = reader.number() === 1;
+  const preferred = reader.text();
+  const stored = reader.list(() => ({
+    type: reader.text(),
+    unit: reader.text(),
+    isCommon: reader.number() === 1,
+  }));
+  const funcs = reader.list(() => readFunc(reader));
+  const runs = readRuns(reader);
+  const nodes = readNodes(reader);
+  const labelSets = reader.list(() => reader.list(() => [reader.text(), reader.text()]));
+  const isCommon = stored.map((type) => type.isCommon);
+  const sections = reader.list(() => readSection(reader, isCommon));
+
+  const types = stored.filter((type) => type.isCommon).map(({ type, unit }) => ({ type, unit }));
+  if (types.length === 0) throw new Error("The profiles have no sample type in common.");
+  const defaultType = (types.find(({ type }) => type === preferred) ?? types[types.length - 1]).type;
+  const labelKeys = [...new Set(labelSets.flatMap((set) => set.map(([key]) => key)))].sort();
+  const data = { normalizes, funcs, runs, ...nodes, labelSets };
+  return withSections({ types, defaultType, labelKeys, data }, sections);
+}

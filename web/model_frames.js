@@ -1,0 +1,297 @@
+// The stacks that a query selects, as a tree of frames. Unlike a Tree's nodes, siblings may have
+// the same function, so each frame has one line and belongs to one side of a comparison.
+
+/** @typedef {import("./decode.js").ProfileData} ProfileData */
+/** @typedef {import("./types.js").Func} Func */
+/** @typedef {import("./types.js").Profile} Profile */
+/** @typedef {import("./types.js").Query} Query */
+
+/** Inlining and grouping multiply a profile's nodes. This many frames take about 1 GiB. */
+export const MAX_NODES = 2 ** 24;
+
+/**
+ * A longer copy.
+ * @template {Uint8Array | Uint32Array | Float64Array} T
+ * @param {T} array
+ * @param {number} length
+ * @returns {T}
+ */
+export function grown(array, length) {
+  const copy = new /** @type {any} */ (array).constructor(length);
+  copy.set(array);
+  return copy;
+}
+
+/** Frame 0 is the root. A parent has a lower number than its children. */
+export class Frames {
+  /**
+   * @param {Func[]} funcs The root's, and then the others by name.
+   * @param {number} capacity
+   */
+  constructor(funcs, capacity) {
+    this.funcs = funcs;
+    /** By function: whether it stands for a label's value. */
+    this.isGroup = new Uint8Array(funcs.length);
+    this.count = 1;
+    /** The frames from here on are the base's. */
+    this.firstOfBase = 1;
+    this.isComparison = false;
+    this.parent = new Uint32Array(capacity);
+    this.func = new Uint32Array(capacity);
+    this.line = new Uint32Array(capacity);
+    this.isInlined = new Uint8Array(capacity);
+    this.self = new Float64Array(capacity);
+    /** The values of samples with no stack, in the profile and in the base. */
+    this.rootSelf = [0, 0];
+  }
+
+  /** @param {number} extra */
+  reserve(extra) {
+    if (this.count + extra <= this.parent.length) return;
+    if (this.count + extra > MAX_NODES) {
+      throw new Error(`The graph has over ${MAX_NODES} frames. Choose a label or a shorter range.`);
+    }
+    const capacity = Math.min(2 * (this.count + extra), MAX_NODES);
+    this.parent = grown(this.parent, capacity);
+    this.func = grown(this.func, capacity);
+    this.line = grown(this.line, capacity);
+    this.isInlined = grown(this.isInlined, capacity);
+    this.self = grown(this.self, capacity);
+  }
+}
+
+/**
+ * @param {Profile} profile
+ * @param {string} type Or "" for the default.
+ */
+export function columnOf(profile, type) {
+  const name = type || profile.defaultType;
+  const column = profile.types.findIndex((each) => each.type === name);
+  if (column < 0) throw new Error(`The profile has no sample type '${name}'.`);
+  return column;
+}
+
+/** @type {Record<string, number>} */
+const UNIT_SIZES = { nanoseconds: 1, microseconds: 1e3, milliseconds: 1e6, seconds: 1e9 };
+
+/**
+ * One profile's share of a query.
+ * @typedef {object} Selection
+ * @property {ProfileData} data
+ * @property {number} column
+ * @property {number} factor For its values. A value that comes out negative is the base's.
+ * @property {(string | null)[]} groups By label set: its group, "" if there are none, or null if it
+ *   is not selected.
+ */
+
+/**
+ * @param {Profile} profile
+ * @param {Query} query
+ * @param {number} column
+ * @param {number} factor
+ * @returns {Selection}
+ */
+function select(profile, { labels, groupBy }, column, factor) {
+  /** @type {ProfileData} */
+  const data = profile.data;
+  const groups = data.labelSets.map((set) => {
+    const matched = labels.filter(([key, value]) => set.some(([k, v]) => k === key && v === value));
+    if (!labels.every(([key]) => matched.some(([k]) => k === key))) return null;
+    if (!groupBy) return "";
+    const values = set.filter(([key]) => key === groupBy).map(([, value]) => value);
+    return values.length > 0 ? `${groupBy}=${values.join(",")}` : `(no ${groupBy})`;
+  });
+  return { data, column, factor, groups };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} column
+ */
+function unfilteredTotal(profile, column) {
+  /** @type {ProfileData} */
+  const { sections } = profile.data;
+  return sections.reduce((sum, section) => sum + section.unfilteredTotals[column], 0);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Query} query
+ * @param {Profile | null} base
+ */
+function selectAll(profile, query, base) {
+  const column = columnOf(profile, query.type);
+  if (!base) return [select(profile, query, column, 1)];
+  const { type, unit } = profile.types[column];
+  const baseColumn = base.types.findIndex((each) => each.type === type);
+  const baseUnit = base.types[baseColumn]?.unit;
+  const toUnit = unit === baseUnit ? 1 : UNIT_SIZES[baseUnit] / UNIT_SIZES[unit];
+  if (!toUnit) throw new Error(`The base has no sample type '${type}' in ${unit}.`);
+  const total = unfilteredTotal(profile, column);
+  const factor =
+    base.data.normalizes && total ? (unfilteredTotal(base, baseColumn) * toUnit) / total : 1;
+  return [select(profile, query, column, factor), select(base, query, baseColumn, -toUnit)];
+}
+
+/**
+ * Numbers the functions and groups in order of name, from 1.
+ * @param {Selection[]} selections
+ */
+function numberFuncs(selections) {
+  /** @type {Map<string, Func>} */
+  const byName = new Map();
+  for (const { data, groups } of selections) {
+    for (const func of data.funcs) if (!byName.has(func.name)) byName.set(func.name, func);
+    for (const name of groups) {
+      if (name && !byName.has(name)) byName.set(name, { name, label: name, file: "", module: "" });
+    }
+  }
+  const funcs = [{ name: "all", label: "all", file: "", module: "" }];
+  /** @type {Map<string, number>} */
+  const numbers = new Map();
+  for (const name of [...byName.keys()].sort()) {
+    numbers.set(name, funcs.push(/** @type {Func} */ (byName.get(name))) - 1);
+  }
+  return { funcs, numbers };
+}
+
+/** Copies one profile's stacks into the frames, each node once for each group. */
+class Copier {
+  /**
+   * @param {Frames} frames
+   * @param {ProfileData} data
+   * @param {Map<string, number>} numbers
+   */
+  constructor(frames, data, numbers) {
+    this.frames = frames;
+    this.data = data;
+    this.funcNumbers = Uint32Array.from(data.funcs, ({ name }) => numbers.get(name) ?? 0);
+    /** By node: its innermost frame. It counts only if it is past the group's own. */
+    this.copies = new Uint32Array(data.parent.length);
+    this.path = new Uint32Array(data.parent.length);
+    this.top = 0;
+    this.firstValid = 0;
+  }
+
+  /** @param {number} func The group's, or 0 for none. */
+  beginGroup(func) {
+    const frames = this.frames;
+    this.top = 0;
+    if (func) {
+      frames.reserve(1);
+      frames.isGroup[func] = 1;
+      frames.func[(this.top = frames.count++)] = func;
+    }
+    this.firstValid = frames.count;
+  }
+
+  /**
+   * Gives the node's innermost frame.
+   * @param {number} leaf
+   */
+  copy(leaf) {
+    const { frames, copies, path, funcNumbers, firstValid } = this;
+    const { parent, run, runs } = this.data;
+    let depth = 0;
+    let node = leaf;
+    for (; node !== 0 && copies[node] < firstValid; node = parent[node]) path[depth++] = node;
+    let frame = node === 0 ? this.top : copies[node];
+    while (depth > 0) {
+      node = path[--depth];
+      const start = runs.start[run[node]];
+      const end = runs.start[run[node] + 1];
+      frames.reserve(end - start);
+      for (let at = start; at < end; at++) {
+        frames.parent[frames.count] = frame;
+        frame = frames.count++;
+        frames.func[frame] = funcNumbers[runs.first[at]];
+        frames.line[frame] = runs.second[at];
+        frames.isInlined[frame] = at > start ? 1 : 0;
+      }
+      copies[node] = frame;
+    }
+    return frame;
+  }
+}
+
+/**
+ * The samples whose values have this sign, by group.
+ * @param {Selection} selection
+ * @param {number} sign
+ */
+function gather({ data, column, factor, groups }, sign) {
+  /** @type {Map<string, {nodes: number[], values: number[]}>} */
+  const byGroup = new Map();
+  const lists = groups.map((group) => {
+    if (group === null) return null;
+    if (!byGroup.has(group)) byGroup.set(group, { nodes: [], values: [] });
+    return byGroup.get(group);
+  });
+  for (const { node, labelSet, values } of data.sections) {
+    const amounts = values[column];
+    for (let sample = 0; sample < node.length; sample++) {
+      const value = amounts[sample] * factor * sign;
+      const list = value > 0 && lists[labelSet[sample]];
+      if (!list) continue;
+      list.nodes.push(node[sample]);
+      list.values.push(value);
+    }
+  }
+  return [...byGroup].filter(([, { nodes }]) => nodes.length > 0);
+}
+
+/**
+ * @param {Frames} frames
+ * @param {Selection} selection
+ * @param {Map<string, number>} numbers
+ * @param {number} side 0, or 1 for the base.
+ */
+function addSide(frames, selection, numbers, side) {
+  const groups = gather(selection, side ? -1 : 1);
+  if (groups.length === 0) return;
+  frames.isComparison ||= side === 1;
+  const copier = new Copier(frames, selection.data, numbers);
+  for (const [group, { nodes, values }] of groups) {
+    copier.beginGroup(group ? (numbers.get(group) ?? 0) : 0);
+    for (let i = 0; i < nodes.length; i++) {
+      const frame = copier.copy(nodes[i]);
+      if (frame === 0) frames.rootSelf[side] += values[i];
+      else frames.self[frame] += values[i];
+    }
+  }
+}
+
+/**
+ * Negative values count as the base's, so a stored difference is a comparison too.
+ * @param {Profile} profile
+ * @param {Query} query
+ * @param {Profile | null} base
+ */
+export function selectFrames(profile, query, base) {
+  const selections = selectAll(profile, query, base);
+  const { funcs, numbers } = numberFuncs(selections);
+  const nodes = selections.reduce((sum, { data }) => sum + data.parent.length, 0);
+  const frames = new Frames(funcs, Math.min(2 * nodes, MAX_NODES));
+  frames.isComparison = base !== null;
+  for (const selection of selections) addSide(frames, selection, numbers, 0);
+  frames.firstOfBase = frames.count;
+  for (const selection of selections) addSide(frames, selection, numbers, 1);
+  return frames;
+}
+
+/**
+ * Each frame's children, as linked lists that end with 0, and its value with theirs.
+ * @param {Frames} frames
+ */
+export function linkFrames({ count, parent, self }) {
+  const firstChild = new Uint32Array(count);
+  const nextSibling = new Uint32Array(count);
+  const total = self.slice(0, count);
+  for (let frame = count - 1; frame > 0; frame--) {
+    const above = parent[frame];
+    nextSibling[frame] = firstChild[above];
+    firstChild[above] = frame;
+    total[above] += total[frame];
+  }
+  return { firstChild, nextSibling, total };
+}
