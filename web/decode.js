@@ -156,7 +156,7 @@ export function withSections(profile, sections) {
   };
 }
 
-/** @param {ArrayBuffer} gzip */
+/** @param {ArrayBuffer | Uint8Array} gzip */
 async function inflate(gzip) {
   const inflater = new DecompressionStream("gzip");
   const source = new ReadableStream({
@@ -173,7 +173,7 @@ async function inflate(gzip) {
 }
 
 /**
- * @param {ArrayBuffer} gzip
+ * @param {ArrayBuffer | Uint8Array} gzip
  * @returns {Promise<Profile>}
  */
 export async function decodeProfile(gzip) {

@@ -1,6 +1,6 @@
 // What the page works out from profiles. Nothing here touches the document.
 
-import { columnOf, selectFrames } from "./model_frames.js";
+import { columnOf, selectFrames, valuesOf } from "./model_frames.js";
 import { mergeFrames } from "./model_tree.js";
 
 /** @typedef {import("./types.js").Profile} Profile */
@@ -58,7 +58,7 @@ export function functionRows(tree) {
 }
 
 /**
- * A label's values, the costliest first.
+ * A label's values, the costliest first. "" stands for the samples without it.
  * @param {Profile} profile
  * @param {string} type
  * @param {string} key
@@ -76,7 +76,7 @@ export function labelValues(profile, type, key) {
   const totals = new Map();
   labelSets.forEach((set, i) => {
     if (bySet[i] === 0) return;
-    for (const value of new Set(set.filter(([k]) => k === key).map(([, v]) => v))) {
+    for (const value of valuesOf(set, key)) {
       totals.set(value, (totals.get(value) ?? 0) + bySet[i]);
     }
   });

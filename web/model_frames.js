@@ -71,6 +71,16 @@ export function columnOf(profile, type) {
   return column;
 }
 
+/**
+ * A key's values in a set of labels, or only "" if it has none.
+ * @param {[string, string][]} set
+ * @param {string} key
+ */
+export function valuesOf(set, key) {
+  const values = set.filter(([each]) => each === key).map(([, value]) => value);
+  return values.length > 0 ? [...new Set(values)] : [""];
+}
+
 /** @type {Record<string, number>} */
 const UNIT_SIZES = { nanoseconds: 1, microseconds: 1e3, milliseconds: 1e6, seconds: 1e9 };
 
@@ -95,11 +105,11 @@ function select(profile, { labels, groupBy }, column, factor) {
   /** @type {ProfileData} */
   const data = profile.data;
   const groups = data.labelSets.map((set) => {
-    const matched = labels.filter(([key, value]) => set.some(([k, v]) => k === key && v === value));
+    const matched = labels.filter(([key, value]) => valuesOf(set, key).includes(value));
     if (!labels.every(([key]) => matched.some(([k]) => k === key))) return null;
     if (!groupBy) return "";
-    const values = set.filter(([key]) => key === groupBy).map(([, value]) => value);
-    return values.length > 0 ? `${groupBy}=${values.join(",")}` : `(no ${groupBy})`;
+    const values = valuesOf(set, groupBy).join(",");
+    return values ? `${groupBy}=${values}` : `(no ${groupBy})`;
   });
   return { data, column, factor, groups };
 }

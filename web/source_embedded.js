@@ -63,9 +63,7 @@ export function embeddedSource(partText) {
   /** @param {Place} place */
   async function load(place) {
     if (typeof place !== "number") throw new Error(place ?? "there is no base");
-    const profile =
-      decoded.get(place) ??
-      decodeProfile(/** @type {ArrayBuffer} */ (fromBase64(partText(place)).buffer));
+    const profile = decoded.get(place) ?? decodeProfile(fromBase64(partText(place)));
     decoded.set(place, profile);
     return profile;
   }
