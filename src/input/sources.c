@@ -280,6 +280,37 @@ int sources_add(source_vec *sources, const char *input, const struct input_optio
     return add_source(sources, (struct source){.name = strdup(input)}, err);
 }
 
+static int list_files(source_vec *sources, const char *path, struct wick_error *err)
+{
+    struct listing files;
+    int status = list(&files, path, is_profile, err);
+    for (int i = 0; status == WICK_OK && i < files.count; i++)
+        status = add_source(sources, file_source(path, files.entries[i]->d_name), err);
+    listing_free(&files);
+    return status;
+}
+
+int sources_list_all(source_vec *sources, const char *directory, struct wick_error *err)
+{
+    struct listing runs = {0};
+    int status = list_files(sources, directory, err) ?: list(&runs, directory, is_run, err);
+    for (int i = 0; status == WICK_OK && i < runs.count; i++) {
+        char *const run = join(directory, runs.entries[i]->d_name);
+        if (!run)
+            status = wick_fail_memory(err);
+        else if (is_directory(run))
+            status = list_files(sources, run, err);
+        free(run);
+    }
+    listing_free(&runs);
+    return status;
+}
+
+size_t source_kind_length(const struct source *source)
+{
+    return kind_length(basename(source->name));
+}
+
 void sources_free(source_vec *sources)
 {
     vec_for_each (source, sources)

@@ -19,6 +19,12 @@ typedef VEC(struct source) source_vec;
 int sources_add(source_vec *sources, const char *input, const struct input_options *options,
                 struct wick_error *err);
 
+/* Appends the files of every kind in a directory, and in each run that it holds. Reads none. */
+int sources_list_all(source_vec *sources, const char *directory, struct wick_error *err);
+
+/* Of a directory's file: how much of the start of its base name is its kind. */
+size_t source_kind_length(const struct source *source);
+
 void sources_free(source_vec *sources);
 
 #endif
