@@ -20,6 +20,30 @@ import { FunctionTable, amountOf, describeAmount, sortRows } from "./table.js";
  * @typedef {import("./memo.js").Memo<T>} Memo
  */
 
+/**
+ * The tree from its root's only child, so that a function is not drawn under an "all" of its size.
+ * @param {Tree} tree
+ * @returns {Tree}
+ */
+function withoutRoot(tree) {
+  const lessOne = (/** @type {Uint32Array} */ numbers) => numbers.subarray(1).map((number) => Math.max(0, number - 1));
+  return {
+    ...tree,
+    count: tree.count - 1,
+    maxDepth: tree.maxDepth - 1,
+    parent: lessOne(tree.parent),
+    end: lessOne(tree.end),
+    depth: lessOne(tree.depth),
+    func: tree.func.subarray(1),
+    line: tree.line.subarray(1),
+    isInlined: tree.isInlined.subarray(1),
+    total: tree.total.subarray(1),
+    self: tree.self.subarray(1),
+    baseTotal: tree.baseTotal?.subarray(1) ?? null,
+    baseSelf: tree.baseSelf?.subarray(1) ?? null,
+  };
+}
+
 export class Explorer {
   table;
   main;
@@ -90,11 +114,15 @@ export class Explorer {
       this.#trees[slot]([plain, shape, groupBy, pivot], () => {
         if (shape === "down" && !groupBy) return plain;
         const query = { type: loaded.type, labels: state.labels, groupBy, shape, pivot };
-        return scaleBase(buildTree(loaded.profile, query, loaded.base), scaling.factor);
+        const tree = scaleBase(buildTree(loaded.profile, query, loaded.base), scaling.factor);
+        return pivot && tree.count > 1 ? withoutRoot(tree) : tree;
       });
     const marks = { isMatch: search.isMatch, highlight: state.func };
     if (state.view === "calls") {
-      const { name, label } = (find(state.pivot) ?? selected ?? sortRows(rows, "self", false)[0]).func;
+      const { func } = find(state.pivot) ?? selected ?? sortRows(rows, "self", false)[0];
+      const { name, label } = func;
+      // The search that found this function should not fade its neighbours.
+      if (search.isMatch?.(func)) marks.isMatch = null;
       const callers = { title: `Callers of ${label}`, zoom: state.callersZoom, growsUp: true };
       this.#callers.show(shaped("callers", "callers", "", name), { ...marks, ...callers });
       this.main.show(shaped("main", "callees", "", name), { ...marks, title: `Callees of ${label}`, zoom: state.zoom });

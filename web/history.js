@@ -74,7 +74,7 @@ export class HistoryPanel {
     if (timeline !== this.#timeline) this.#chart.setTimeline(timeline);
     this.#timeline = timeline;
     this.#chart.setRanges(range, baseRange);
-    const base = baseRange ? ["  against  ", element("strong", {}, describeRange(timeline, baseRange))] : [];
+    const base = baseRange ? [" against ", element("strong", {}, describeRange(timeline, baseRange))] : [];
     fill("range-text", "Showing ", element("strong", {}, describeRange(timeline, range)), ...base);
     show("range-clear", range !== null);
     this.#comparison = baseRange ? { baseRange: null } : againstEarlier(timeline, range);

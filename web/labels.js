@@ -8,6 +8,8 @@ import { buildTree, labelValues } from "./model.js";
 /** @typedef {[string, string][]} Labels */
 
 const MOST_VALUES = 200;
+/** The program's own labels are offered before those that every profile has. */
+const ROUTINE_KEY = /^(pid|tid|thread|process|bytes$)/;
 
 /** @type {import("./memo.js").Memo<number>} */
 const lastWhole = memo();
@@ -73,7 +75,8 @@ export class LabelChooser {
     this.#chosen = chosen;
     show("labels", keys.length > 0);
     if (isNew) {
-      const key = [this.#key.value, chosen[0]?.[0]].find((asked) => keys.includes(asked)) ?? keys[0];
+      const likely = [chosen[0]?.[0], this.#key.value, ...keys.filter((known) => !ROUTINE_KEY.test(known))];
+      const key = likely.find((asked) => keys.includes(asked)) ?? keys[0];
       setOptions("label-key", keys.map((known) => [known, known]), key);
       this.#listValues();
     }

@@ -8,6 +8,7 @@ import { formatChange, formatChangePercent, formatPercent, formatValue } from ".
 /** @typedef {{unit: string, whole: number, isComparison: boolean}} Measure Shares are of `whole`. */
 
 const ROW_PX = 24; // As in style.css.
+const PACKAGE_PATH = /^[\w-]+\.[\w.-]+\/(?:[\w.~-]+\/)*/; // As in "github.com/google/btree.New".
 /** @type {Column[]} */
 const COLUMNS = ["self", "total", "name"];
 
@@ -168,6 +169,7 @@ export class FunctionTable {
   #makeRow(index) {
     const row = this.#rows[index];
     const { name, label, module } = row.func;
+    const shown = PACKAGE_PATH.test(name) ? name.replace(PACKAGE_PATH, "") : label;
     const made = element(
       "div",
       { id: `row-${index}`, role: "row", class: "row", "aria-rowindex": String(index + 2) },
@@ -176,7 +178,7 @@ export class FunctionTable {
       element(
         "div",
         { role: "gridcell", title: name },
-        element("span", { class: "name" }, label),
+        element("span", { class: "name tail" }, element("bdi", { dir: "ltr" }, shown)),
         element("span", { class: "name module" }, module),
       ),
     );
