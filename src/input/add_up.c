@@ -114,6 +114,8 @@ static int add_sources(struct adder *adder, const source_vec *sources, struct wi
             n_before_newest = adder->sum.n_profiles;
         else if (adder->sum.n_profiles > n_before_newest)
             continue;
+        if (i > 0 && options->is_cancelled && options->is_cancelled(options->context))
+            return wick_fail(err, WICK_ERR_SYSTEM, "cancelled");
         if (options->progress)
             options->progress(options->context, i, sources->count);
         status = add_source(adder, &sources->items[i], err);

@@ -37,6 +37,7 @@ struct input_options {
 
     void (*warn)(void *context, const char *message);
     void (*progress)(void *context, size_t n_done, size_t n_sources); /* Before each source. */
+    bool (*is_cancelled)(void *context); /* Asked between sources. True makes the call fail. */
     void *context;
     const struct live_wait *live_wait; /* For captures from a live process. */
 };

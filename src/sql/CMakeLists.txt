@@ -4,9 +4,10 @@ include_directories(SYSTEM ${SQLITE_HEADERS_INCLUDE_DIRS})
 
 wick_module(sql USES input report)
 
+# From the archive it takes only what the entry point reaches.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-add_library(wick_sqlite MODULE $<TARGET_OBJECTS:wick_sql>)
-target_link_libraries(wick_sqlite PRIVATE wick_input wick_report)
+add_library(wick_sqlite MODULE extension.c)
+target_link_libraries(wick_sqlite PRIVATE wick_sql)
 target_link_options(wick_sqlite PRIVATE LINKER:--version-script=${exports}
                     LINKER:--no-undefined,--as-needed)
-set_target_properties(wick_sqlite PROPERTIES PREFIX "" LINKER_LANGUAGE C LINK_DEPENDS ${exports})
+set_target_properties(wick_sqlite PROPERTIES PREFIX "" LINK_DEPENDS ${exports})

@@ -1,13 +1,15 @@
 #include "sql/extension.h"
 
 #include "sql/tables.h"
+#include "sql/usage.h"
 
 enum { OLDEST_SQLITE = 3035000 };
 
 const sqlite3_api_routines *sqlite3_api;
 
 static const struct sql_table *const tables[] = {
-    &sql_tree,           &sql_threads,       &sql_profile_cpu,   &sql_profile_memory,
+    &sql_tree,           &sql_top,           &sql_samples,       &sql_frames,
+    &sql_profiles,       &sql_threads,       &sql_profile_cpu,   &sql_profile_memory,
     &sql_profile_allocs, &sql_profile_block, &sql_profile_mutex, &sql_profile_threads,
 };
 
@@ -29,6 +31,10 @@ int sqlite3_wicksqlite_init(sqlite3 *db, char **message, const sqlite3_api_routi
     int result = connection ? SQLITE_OK : SQLITE_NOMEM;
     for (size_t i = 0; result == SQLITE_OK && i < ARRAY_COUNT(tables); i++)
         result = sql_table_register(connection, tables[i]);
+    if (result == SQLITE_OK)
+        result = sql_usage_register(connection);
     sql_connection_release(connection);
+    if (result != SQLITE_OK)
+        *message = sqlite3_mprintf("%s", sqlite3_errmsg(db));
     return result;
 }

@@ -5,6 +5,7 @@
 #include "input/url.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 /* How many profiles a statement keeps beyond those that its cursors are on. */
 enum { MAX_KEPT_REPEATABLE = 8, MAX_KEPT_UNREPEATABLE = 64 };
@@ -126,12 +127,22 @@ struct live_wait sql_statement_live_wait(struct sql_statement *statement)
     return (struct live_wait){.poll = poll_interrupt, .context = statement};
 }
 
+static bool is_cancelled(void *statement)
+{
+    return sql_statement_is_interrupted(statement);
+}
+
 static int read_profile(struct sql_statement *statement, struct sql_profile *read,
                         struct wick_error *err)
 {
     const struct sql_value *const input = read->request.input;
     const struct live_wait wait = sql_statement_live_wait(statement);
-    struct input_options options = {.live_wait = &wait};
+    struct input_options options = {
+        .preferred_kind = read->request.prefers_heap ? "heap" : NULL,
+        .is_cancelled = is_cancelled,
+        .context = statement,
+        .live_wait = &wait,
+    };
     int status = sql_value_text(read->request.kind, "kind", &options.kind, err)
                      ?: sql_value_text(read->request.type, "type", &options.type, err);
     read->type = options.type;
@@ -160,11 +171,24 @@ static int read_profile(struct sql_statement *statement, struct sql_profile *rea
     return status;
 }
 
+static bool leaves_kind_open(const struct sql_request *request)
+{
+    const struct sql_value *const input = request->input;
+    struct stat status;
+    return !request->kind && !request->type &&
+           (!input || input->type == SQLITE_INTEGER ||
+            (input->type == SQLITE_TEXT &&
+             (live_is_source(input->bytes)
+                  ? !strstr(input->bytes, "kind=")
+                  : stat(input->bytes, &status) == 0 && S_ISDIR(status.st_mode))));
+}
+
 static bool is_for(const struct sql_profile *profile, const struct sql_request *request)
 {
     return sql_value_equals(profile->request.input, request->input) &&
            sql_value_equals(profile->request.kind, request->kind) &&
-           sql_value_equals(profile->request.type, request->type);
+           sql_value_equals(profile->request.type, request->type) &&
+           (profile->request.prefers_heap == request->prefers_heap || !leaves_kind_open(request));
 }
 
 static struct sql_profile *take_out(struct sql_statement *statement, size_t index)
@@ -189,7 +213,7 @@ static void forget_oldest(struct sql_statement *statement)
 }
 
 static int read_new(struct sql_statement *statement, const struct sql_request *request,
-                    struct sql_profile **profile, struct wick_error *err)
+                    sql_reader *reader, struct sql_profile **profile, struct wick_error *err)
 {
     forget_oldest(statement);
     if (!(*profile = calloc(1, sizeof **profile)))
@@ -197,20 +221,28 @@ static int read_new(struct sql_statement *statement, const struct sql_request *r
     (*profile)->n_holders = 1;
     (*profile)->request =
         (struct sql_request){sql_value_hold(request->input), sql_value_hold(request->kind),
-                             sql_value_hold(request->type)};
-    return read_profile(statement, *profile, err);
+                             sql_value_hold(request->type), request->prefers_heap};
+    (*profile)->reader = reader;
+    return reader(statement, *profile, err);
 }
 
 int sql_profile_get(struct sql_statement *statement, const struct sql_request *request,
                     struct sql_profile **held, struct wick_error *err)
 {
+    return sql_profile_get_with(statement, request, read_profile, held, err);
+}
+
+int sql_profile_get_with(struct sql_statement *statement, const struct sql_request *request,
+                         sql_reader *reader, struct sql_profile **held, struct wick_error *err)
+{
     struct sql_profile *profile = NULL;
     for (size_t i = statement->profiles.count; !profile && i-- > 0;)
-        if (is_for(statement->profiles.items[i], request))
+        if (statement->profiles.items[i]->reader == reader &&
+            is_for(statement->profiles.items[i], request))
             profile = take_out(statement, i);
     sql_profile_release(*held);
     *held = NULL;
-    int status = profile ? WICK_OK : read_new(statement, request, &profile, err);
+    int status = profile ? WICK_OK : read_new(statement, request, reader, &profile, err);
     if (status == WICK_OK && !vec_push(&statement->profiles, profile))
         status = wick_fail_memory(err);
     if (status != WICK_OK) {
@@ -236,6 +268,15 @@ void sql_profile_release(struct sql_profile *profile)
     sql_value_release(profile->request.kind);
     sql_value_release(profile->request.type);
     free(profile);
+}
+
+const char *sql_profile_unit(const struct sql_profile *profile)
+{
+    size_t index;
+    struct wick_value_type type = {"", ""};
+    if (wick_profile_find_sample_type(profile->profile, profile->type, &index, NULL) == WICK_OK)
+        wick_profile_get_sample_type(profile->profile, index, &type);
+    return type.unit;
 }
 
 int sql_profile_derive(struct sql_profile *profile, const struct sql_derivation *derivation,

@@ -36,13 +36,21 @@ struct live_wait sql_statement_live_wait(struct sql_statement *statement);
 /* Any may be NULL. The input is an INPUT, a pid, or a blob of a profile's bytes. */
 struct sql_request {
     struct sql_value *input, *kind, *type;
+    bool prefers_heap; /* Where the input has several kinds, and nothing says which. */
 };
+
+struct sql_profile;
+
+/* Sets `read->profile` from `read->request`. */
+typedef int sql_reader(struct sql_statement *statement, struct sql_profile *read,
+                       struct wick_error *err);
 
 struct sql_profile {
     struct sql_request request;
     struct wick_profile *profile;
     const char *type; /* The sample type that was asked for, or NULL. */
 
+    sql_reader *reader;
     size_t n_holders;
     bool is_repeatable; /* It can be read again. */
     VEC(struct sql_derived) derived;
@@ -52,7 +60,16 @@ struct sql_profile {
  */
 int sql_profile_get(struct sql_statement *statement, const struct sql_request *request,
                     struct sql_profile **held, struct wick_error *err);
+
+/* The same for a table that reads in its own way. It shares only with those that have its reader.
+ */
+int sql_profile_get_with(struct sql_statement *statement, const struct sql_request *request,
+                         sql_reader *reader, struct sql_profile **held, struct wick_error *err);
+
 void sql_profile_release(struct sql_profile *profile);
+
+/* The unit of the sample type that was asked for, or "" if there is none such. */
+const char *sql_profile_unit(const struct sql_profile *profile);
 
 /* Something that is worked out from a profile once, such as its tree. */
 struct sql_derivation {

@@ -20,7 +20,6 @@ struct cursor {
     sqlite3_vtab_cursor base;
     struct sql_scan scan;
     bool is_started, has_row;
-    sqlite3_int64 row;
     max_align_t state[];
 };
 
@@ -129,7 +128,7 @@ static void stop_cursor(struct cursor *cursor)
         cursor->scan.table->stop(&cursor->scan);
     memset(cursor->state, 0, cursor->scan.table->state_size);
     cursor->is_started = cursor->has_row = false;
-    cursor->row = 0;
+    cursor->scan.row_id = 0;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base)
@@ -159,7 +158,7 @@ static int advance_cursor(sqlite3_vtab_cursor *base)
 {
     struct cursor *const cursor = (struct cursor *)base;
     struct wick_error err;
-    cursor->row++;
+    cursor->scan.row_id++;
     return report(cursor, cursor->scan.table->next(&cursor->scan, &cursor->has_row, &err), &err);
 }
 
@@ -177,6 +176,8 @@ static int start_cursor(sqlite3_vtab_cursor *base, int plan_number, const char *
         const int column = plan[0] - 'a';
         if (column >= n_columns)
             arguments[column - n_columns] = argv[i];
+        else if (sqlite3_value_type(argv[i]) == SQLITE_NULL)
+            return SQLITE_OK; /* No comparison with NULL is true. */
         else
             scan->conditions[scan->n_conditions++] =
                 (struct sql_condition){column, plan[1], argv[i]};
@@ -211,7 +212,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int c
 
 static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
 {
-    *id = ((struct cursor *)base)->row;
+    *id = ((struct cursor *)base)->scan.row_id;
     return SQLITE_OK;
 }
 
@@ -246,15 +247,16 @@ int sql_table_register(struct sql_connection *connection, const struct sql_table
 
 int sql_scan_load(struct sql_scan *scan, struct wick_error *err)
 {
-    const struct sql_request request = {scan->arguments[0], scan->arguments[1], scan->arguments[2]};
+    const struct sql_request request = {
+        .input = scan->arguments[0], .kind = scan->arguments[1], .type = scan->arguments[2]};
     return sql_profile_get(scan->statement, &request, &scan->profile, err);
 }
 
 int sql_scan_load_named(struct sql_scan *scan, const char *input, const char *type,
                         struct wick_error *err)
 {
-    const struct sql_request request = {sql_value_of_text(input), NULL,
-                                        type ? sql_value_of_text(type) : NULL};
+    const struct sql_request request = {.input = sql_value_of_text(input),
+                                        .type = type ? sql_value_of_text(type) : NULL};
     const int status = request.input && (request.type || !type)
                            ? sql_profile_get(scan->statement, &request, &scan->profile, err)
                            : wick_fail_memory(err);

@@ -29,7 +29,10 @@ struct sql_scan {
     struct sql_condition conditions[SQL_MAX_CONDITIONS]; /* Valid only during `start`. */
     size_t n_conditions;
     struct sql_profile *profile; /* See `sql_scan_load`. */
-    void *state;                 /* `state_size` bytes, zeroed before each `start`. */
+    /* Counts the calls of `next`. A table that heeds conditions sets it in `next`, so that a row
+     * has the same id however it is found. */
+    int64_t row_id;
+    void *state; /* `state_size` bytes, zeroed before each `start`. */
 };
 
 struct sql_table {

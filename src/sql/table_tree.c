@@ -55,6 +55,8 @@ int sql_tree_column(struct sql_scan *scan, int column, sqlite3_context *result,
     };
     if (texts[column])
         sql_result_text(result, texts[column]);
+    else if (column == FLAT || column == CUM)
+        sql_result_amount(result, numbers[column], sql_profile_unit(scan->profile));
     else
         sqlite3_result_int64(result, numbers[column]);
     return WICK_OK;

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/utf8.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wick/profile_formats.h>
 
 enum { GZIP_TRAILER_SIZE = 8 };
 
@@ -117,6 +117,19 @@ void sql_result_text(sqlite3_context *result, const char *text)
         sqlite3_result_text(result, repaired, -1, free);
     else
         sqlite3_result_error_nomem(result);
+}
+
+void sql_result_amount(sqlite3_context *result, int64_t amount, const char *unit)
+{
+    if (strcmp(unit, WICK_FRACTIONAL_UNIT) == 0)
+        sqlite3_result_double(result, (double)amount / WICK_FRACTIONAL_SCALE);
+    else
+        sqlite3_result_int64(result, amount);
+}
+
+void sql_result_unit(sqlite3_context *result, const char *unit)
+{
+    sql_result_text(result, strcmp(unit, WICK_FRACTIONAL_UNIT) == 0 ? "count" : unit);
 }
 
 char *sql_message(const char *who, const struct wick_error *err)

@@ -5,6 +5,7 @@
 #include <sqlite3ext.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <wick/error.h>
 
 SQLITE_EXTENSION_INIT3
@@ -37,6 +38,10 @@ void sql_result_value(sqlite3_context *result, struct sql_value *value);
 
 /* Copies text from a profile, with U+FFFD for each byte that is not UTF-8. NULL gives NULL. */
 void sql_result_text(sqlite3_context *result, const char *text);
+
+/* An amount in a profile's unit, and that unit. As in reports, fractional counts show as such. */
+void sql_result_amount(sqlite3_context *result, int64_t amount, const char *unit);
+void sql_result_unit(sqlite3_context *result, const char *unit);
 
 /* "WHO: CAUSE" as one line of UTF-8 with no control character, for `sqlite3_free`. */
 char *sql_message(const char *who, const struct wick_error *err);

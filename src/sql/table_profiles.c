@@ -1,0 +1,175 @@
+/* wick_profiles: a row for each file of a directory, oldest first. A file is read only when a
+ * column is wanted that its name does not give. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/stamp.h"
+#include "input/sources.h"
+#include "report/scope.h"
+#include "sql/tables.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+enum { PATH, KIND, TIME, DURATION, TYPE, UNIT, TOTAL };
+
+struct text {
+    char bytes[NAME_MAX + 1];
+};
+
+struct state {
+    source_vec files; /* One that fails a condition has no name. */
+    size_t n_passed;
+    bool is_read;
+};
+
+/* In UTC, as SQLite's datetime() gives it, so that they compare. Milliseconds follow, if any. */
+static struct text format_time(int64_t time_ns)
+{
+    const int64_t rest_ns = time_ns % NS_PER_SECOND;
+    const time_t seconds = time_ns / NS_PER_SECOND - (rest_ns < 0);
+    const int ms = (int)((rest_ns < 0 ? rest_ns + NS_PER_SECOND : rest_ns) / NS_PER_MS);
+    struct tm parts;
+    struct text text;
+    const size_t size =
+        strftime(text.bytes, sizeof text.bytes, "%F %T", gmtime_r(&seconds, &parts));
+    snprintf(text.bytes + size, sizeof text.bytes - size, ms ? ".%03d" : "", ms);
+    return text;
+}
+
+static struct text kind_of(const struct source *file)
+{
+    struct text text;
+    snprintf(text.bytes, sizeof text.bytes, "%.*s", (int)source_kind_length(file),
+             basename(file->name));
+    return text;
+}
+
+/* In doubt it says no, and leaves the matter to SQLite. */
+static bool fails(const struct source *file, const struct sql_condition *condition)
+{
+    if (sqlite3_value_type(condition->value) != SQLITE_TEXT ||
+        (condition->column == TIME && !file->is_stamped))
+        return false;
+    const char *const wanted = (const char *)sqlite3_value_text(condition->value);
+    if (!wanted || strlen(wanted) != (size_t)sqlite3_value_bytes(condition->value))
+        return false;
+    const struct text own = condition->column == TIME ? format_time(file->time_ns) : kind_of(file);
+    const int order = strcmp(own.bytes, wanted);
+    switch (condition->op) {
+    case SQLITE_INDEX_CONSTRAINT_EQ:
+        return order != 0;
+    case SQLITE_INDEX_CONSTRAINT_NE:
+        return order == 0;
+    case SQLITE_INDEX_CONSTRAINT_LT:
+        return order >= 0;
+    case SQLITE_INDEX_CONSTRAINT_LE:
+        return order > 0;
+    case SQLITE_INDEX_CONSTRAINT_GT:
+        return order <= 0;
+    default:
+        return order < 0;
+    }
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const struct source *const a = left;
+    const struct source *const b = right;
+    return a->time_ns == b->time_ns ? strcmp(a->name, b->name) : a->time_ns < b->time_ns ? -1 : 1;
+}
+
+static int start(struct sql_scan *scan, struct wick_error *err)
+{
+    source_vec *const files = &((struct state *)scan->state)->files;
+    const char *directory;
+    const int status = sql_value_text(scan->arguments[0], "dir", &directory, err)
+                           ?: sources_list_all(files, directory ?: RUNS_FOLDER, err);
+    if (status != WICK_OK || files->count == 0)
+        return status;
+    qsort(files->items, files->count, sizeof *files->items, oldest_first);
+    vec_for_each (file, files) {
+        for (size_t i = 0; file->name && i < scan->n_conditions; i++) {
+            if (fails(file, &scan->conditions[i])) {
+                free(file->name);
+                file->name = NULL;
+            }
+        }
+    }
+    return WICK_OK;
+}
+
+static int next(struct sql_scan *scan, bool *has_row, struct wick_error *err)
+{
+    (void)err;
+    struct state *const state = scan->state;
+    *has_row = state->is_read = false;
+    while (!*has_row && state->n_passed < state->files.count)
+        *has_row = state->files.items[state->n_passed++].name != NULL;
+    scan->row_id = (int64_t)state->n_passed;
+    return WICK_OK;
+}
+
+static int give_content(const struct wick_profile *profile, int index, sqlite3_context *result,
+                        struct wick_error *err)
+{
+    if (index == TIME || index == DURATION) {
+        const int64_t ns = wick_profile_get_number(
+            profile, index == TIME ? WICK_PROFILE_TIME_NS : WICK_PROFILE_DURATION_NS);
+        if (ns != 0 && index == TIME)
+            sql_result_text(result, format_time(ns).bytes);
+        else if (ns != 0)
+            sqlite3_result_double(result, (double)ns / NS_PER_SECOND);
+        return WICK_OK;
+    }
+    size_t type_index;
+    struct wick_value_type type;
+    int status = wick_profile_find_sample_type(profile, NULL, &type_index, err);
+    if (status != WICK_OK || !wick_profile_get_sample_type(profile, type_index, &type))
+        return status;
+    struct sums sums;
+    if (index == TYPE)
+        sql_result_text(result, type.type);
+    else if (index == UNIT)
+        sql_result_unit(result, type.unit);
+    else if ((status = sums_take(&sums, profile, type_index, err)) == WICK_OK)
+        sql_result_amount(result, sums.before ?: sums.magnitude, type.unit);
+    return status;
+}
+
+static int column(struct sql_scan *scan, int index, sqlite3_context *result, struct wick_error *err)
+{
+    struct state *const state = scan->state;
+    const struct source *const file = &state->files.items[state->n_passed - 1];
+    if (index == PATH) {
+        /* Unrepaired, since it must still open the file. */
+        sqlite3_result_text(result, file->name, -1, SQLITE_TRANSIENT);
+        return WICK_OK;
+    }
+    if (index == KIND || (index == TIME && file->is_stamped)) {
+        sql_result_text(result, (index == KIND ? kind_of(file) : format_time(file->time_ns)).bytes);
+        return WICK_OK;
+    }
+    int status = state->is_read ? WICK_OK : sql_scan_load_named(scan, file->name, NULL, err);
+    state->is_read = status == WICK_OK;
+    if (state->is_read && (status = give_content(scan->profile->profile, index, result, err)))
+        error_prefix(err, "%s", file->name);
+    return status;
+}
+
+static void stop(struct sql_scan *scan)
+{
+    sources_free(&((struct state *)scan->state)->files);
+}
+
+const struct sql_table sql_profiles = {
+    .name = "wick_profiles",
+    .columns =
+        "path TEXT, kind TEXT, time TEXT, duration REAL, type TEXT, unit TEXT, total INTEGER",
+    .arguments = {"dir"},
+    .searched_columns = 1 << KIND | 1 << TIME,
+    .state_size = sizeof(struct state),
+    .start = start,
+    .next = next,
+    .column = column,
+    .stop = stop,
+};
