@@ -1,6 +1,7 @@
 #include "agent/control_session.h"
 
 #include "agent/control_status.h"
+#include "agent/control_totals.h"
 #include "agent/recording.h"
 #include "agent/request_captures.h"
 #include "arena/control.h"
@@ -106,6 +107,8 @@ static int start_capture(struct session *session, const struct control_request *
         parts->collector, request->kind, is_custom_in_use(parts, request->kind), &kind, err);
     if (status != WICK_OK)
         return status;
+    if (request->command == CONTROL_TOTALS && control_totals_kind(&kind, err) != WICK_OK)
+        return err->code;
     const bool is_snapshot = kind->traits & KIND_SNAPSHOT;
     if (is_snapshot && request->duration_ns != 0)
         return wick_fail(err, WICK_ERR_ARGUMENT,
@@ -156,6 +159,7 @@ static int serve(struct session *session, const struct control_request *request,
                          (pid_t)request->pid);
     switch (request->command) {
     case CONTROL_CAPTURE:
+    case CONTROL_TOTALS:
         return start_capture(session, request, err);
     case CONTROL_ENABLE:
         schedule_enable(parts->schedule);

@@ -41,7 +41,8 @@ enum control_command {
     CONTROL_DISABLE = 3,
     CONTROL_TRIGGER = 4,
     CONTROL_CAPTURE = 5, /* The answer is pprof. */
-    CONTROL_LAST_COMMAND = CONTROL_CAPTURE
+    CONTROL_TOTALS = 6,  /* A capture, at once, of all that living processes have added up. */
+    CONTROL_LAST_COMMAND = CONTROL_TOTALS
 };
 
 enum control_flag {

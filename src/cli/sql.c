@@ -136,9 +136,9 @@ const struct command command_sql = {
     .description = "Runs SQLite statements, in which profiles are tables: wick_top(INPUT), "
                    "wick_tree(INPUT) and the others that --tables lists. With no query, it reads "
                    "standard input, or on a terminal gives a prompt.",
-    .options = (const struct command_option *const[]){&option_csv, &option_json, &option_file,
-                                                      &option_param, &option_db, &option_tables,
-                                                      NULL},
+    .options =
+        (const struct command_option *const[]){&option_csv, &option_json, &option_file,
+                                               &option_param, &option_db, &option_tables, NULL},
     .examples =
         (const struct command_example[]){
             {"wick sql \"SELECT * FROM wick_top('cpu.pb.gz') LIMIT 5\"", "the hottest functions"},

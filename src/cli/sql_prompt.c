@@ -19,8 +19,7 @@
     "  .quit                 leave, as Ctrl-D does\n"                            \
     "For a start: SELECT * FROM wick_top('wick-profiles') LIMIT 10;\n"
 
-static const struct shell *prompting;
-static volatile sig_atomic_t is_interrupted;
+static struct shell *prompting;
 
 /* libedit, which gives editing and history where it is installed. */
 static struct {
@@ -32,7 +31,6 @@ static struct {
 static void interrupt(int number)
 {
     (void)number;
-    is_interrupted = true;
     shell_interrupt(prompting);
 }
 
@@ -43,12 +41,12 @@ static int read_byte(void)
     sigemptyset(&interrupts);
     sigaddset(&interrupts, SIGINT);
     sigprocmask(SIG_BLOCK, &interrupts, &usual);
-    while (!is_interrupted &&
+    while (!prompting->is_interrupted &&
            ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, NULL, &usual) < 0 && errno == EINTR)
         continue;
     sigprocmask(SIG_SETMASK, &usual, NULL);
     unsigned char byte;
-    return is_interrupted ? '\n' : read(STDIN_FILENO, &byte, 1) == 1 ? byte : EOF;
+    return prompting->is_interrupted ? '\n' : read(STDIN_FILENO, &byte, 1) == 1 ? byte : EOF;
 }
 
 static int read_character(FILE *stream)
@@ -84,7 +82,7 @@ static char *read_line(const char *prompt)
 {
     if (editor.read_line) {
         char *const line = editor.read_line(prompt);
-        if (line && *line && !is_interrupted)
+        if (line && *line && !prompting->is_interrupted)
             editor.remember(line);
         return line;
     }
@@ -93,7 +91,7 @@ static char *read_line(const char *prompt)
     int byte;
     while ((byte = read_byte()) != EOF && byte != '\n' && vec_push(&line, (char)byte))
         continue;
-    if (is_interrupted)
+    if (prompting->is_interrupted)
         fputc('\n', stderr);
     if (byte != '\n' || !vec_push(&line, '\0'))
         vec_free(&line);
@@ -148,7 +146,7 @@ int sql_prompt(struct shell *shell)
     VEC(char) text = {0};
     bool has_room = true;
     for (bool goes_on = true; goes_on && has_room;) {
-        is_interrupted = false;
+        prompting->is_interrupted = false;
         char *const line = read_line(text.count > 0 ? " ...> " : "wick> ");
         if (!line) {
             fputc('\n', stderr);
@@ -156,7 +154,7 @@ int sql_prompt(struct shell *shell)
                 run_statements(shell, text.items);
             break;
         }
-        if (is_interrupted) {
+        if (prompting->is_interrupted) {
             text.count = 0;
         } else if (text.count == 0 && line[strspn(line, " \t")] == '.') {
             goes_on = run_dot_command(shell, line);

@@ -6,14 +6,15 @@
  *     created by main.start in goroutine 1
  *         /src/main.go:30 +0x85
  */
+#include "formats/go_traceback.h"
+
 #include "formats/formats.h"
 #include "formats/go_labels.h"
 
 /* The parts of a goroutine's text, in order. Frames that come when it has ENDED are nobody's. */
 enum part { OUTSIDE, OWN_FRAMES, ENDED, ANCESTORS };
 
-/* Gives what is between the header's square brackets. */
-static bool parse_header(struct slice line, uint64_t *id, struct slice *status)
+bool go_parse_header(struct slice line, uint64_t *id, struct slice *status)
 {
     if (!take_literal(&line, "goroutine") || !take_decimal(&line, id) ||
         !slice_ends_with(line, ':'))
@@ -31,7 +32,7 @@ static bool starts(struct slice line, struct slice below)
     (void)below;
     uint64_t id;
     struct slice status;
-    return parse_header(line, &id, &status);
+    return go_parse_header(line, &id, &status);
 }
 
 static void label_text(struct reading *reading, const char *key, struct slice text)
@@ -66,8 +67,7 @@ static void read_status(struct reading *reading, struct slice status)
     }
 }
 
-/* "FILE:LINE", and then perhaps "+0x2c" and "fp=0x... sp=0x... pc=0x...". */
-static bool parse_place(struct slice line, struct named_frame *frame)
+bool go_parse_place(struct slice line, struct named_frame *frame)
 {
     for (struct slice rest = line, word; cut_word(&rest, &word); line = rest)
         if (!slice_starts_with(word, '+') && !slice_search(word, "=0x"))
@@ -80,11 +80,10 @@ static bool parse_place(struct slice line, struct named_frame *frame)
 static bool read_place(struct reading *reading, struct named_frame *frame)
 {
     struct slice line = slice_first_line(reading->rest);
-    return parse_place(line, frame) && reading_next_line(reading, &line);
+    return go_parse_place(line, frame) && reading_next_line(reading, &line);
 }
 
-/* "name(arguments)". The name may hold brackets too, but no blank. */
-static bool parse_call(struct slice line, struct slice *name)
+bool go_parse_call(struct slice line, struct slice *name)
 {
     const char *const open = slice_find_last(line, '(');
     struct slice rest = {line.at, open};
@@ -105,7 +104,7 @@ static bool read_stack_line(struct reading *reading, struct slice line, enum par
     } else if (take_literal(&line, "non-Go function")) {
         if (*part == OWN_FRAMES)
             reading_push(reading, wick_profile_add_frame(reading->profile, "[non-Go function]"));
-    } else if (!parse_call(line, &frame.name)) {
+    } else if (!go_parse_call(line, &frame.name)) {
         return take_literal(&line, "...") || take_literal(&line, "goroutine running on other");
     } else if (*part == ENDED) {
         return false;
@@ -126,8 +125,8 @@ static bool read_stack_line(struct reading *reading, struct slice line, enum par
 static void pass_over(struct reading *reading, struct slice line, enum part *part)
 {
     struct slice rest = line, name;
-    if (take_literal(&rest, "goroutine") &&
-        (reading_line_is_unfinished(reading) || parse_call(slice_first_line(reading->rest), &name)))
+    if (take_literal(&rest, "goroutine") && (reading_line_is_unfinished(reading) ||
+                                             go_parse_call(slice_first_line(reading->rest), &name)))
         reading_fail_expected(reading, "'goroutine ID [STATE]:'", line);
     else if (slice_ends_with(line, ':'))
         *part = ENDED;
@@ -156,7 +155,7 @@ static void read_go_traceback(struct reading *reading)
     enum part part = OUTSIDE;
     for (struct slice line, status; reading_next_line(reading, &line);) {
         uint64_t id;
-        if (parse_header(line, &id, &status)) {
+        if (go_parse_header(line, &id, &status)) {
             if (part != OUTSIDE)
                 reading_append_sample(reading, &one);
             part = OWN_FRAMES;

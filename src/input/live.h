@@ -57,7 +57,8 @@ int live_set_kind(struct live_request *request, const char *kind, struct wick_er
 bool live_is_source(const char *name);
 
 /* Reads "pid:1234", with any of "?kind=heap&seconds=2&tree=1", as a capture. "for=500ms" is another
- * way to give the duration, and "pid:self" is the caller. `kind` is the default. */
+ * way to give the duration, and "pid:self" is the caller. "totals=1" asks for the sums since
+ * the process began. `kind` is the default. */
 int live_parse_source(const char *name, const char *kind, struct live_request *request,
                       struct wick_error *err);
 

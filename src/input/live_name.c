@@ -49,16 +49,21 @@ static int parse_setting(const char *key, const char *value, struct live_request
 {
     if (strcmp(key, "kind") == 0)
         return live_set_kind(request, value ?: "", err);
-    if (strcmp(key, "tree") == 0) {
+    const bool is_tree = strcmp(key, "tree") == 0;
+    if (is_tree || strcmp(key, "totals") == 0) {
         if (value && strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
-            return wick_fail(err, WICK_ERR_ARGUMENT, "tree takes 0 or 1, not '%s'", value);
-        request->flags = !value || *value == '1' ? CONTROL_WHOLE_TREE : 0;
+            return wick_fail(err, WICK_ERR_ARGUMENT, "%s takes 0 or 1, not '%s'", key, value);
+        const bool is_on = !value || *value == '1';
+        if (is_tree)
+            request->flags = is_on ? CONTROL_WHOLE_TREE : 0;
+        else
+            request->command = is_on ? CONTROL_TOTALS : CONTROL_CAPTURE;
         return WICK_OK;
     }
     const bool is_seconds = strcmp(key, "seconds") == 0;
     if (!is_seconds && strcmp(key, "for") != 0)
         return wick_fail(err, WICK_ERR_ARGUMENT,
-                         "'%s' is no setting; use seconds, for, kind or tree", key);
+                         "'%s' is no setting; use seconds, for, kind, tree or totals", key);
     if (value && (is_seconds ? parse_seconds : live_parse_duration)(value, &request->duration_ns))
         return WICK_OK;
     return wick_fail(err, WICK_ERR_ARGUMENT, "%s takes %s, above 0 and up to 24 hours, not '%s'",
@@ -86,5 +91,7 @@ int live_parse_source(const char *name, const char *kind, struct live_request *r
         status = parse_setting(key, value, request, err);
     }
     free(copy);
+    if (status == WICK_OK && request->command == CONTROL_TOTALS && request->duration_ns != 0)
+        return wick_fail(err, WICK_ERR_ARGUMENT, "totals come at once: leave out the duration");
     return status;
 }

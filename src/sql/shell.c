@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { BUSY_MS = 5000, FIRST_WITH_OFFSETS = 3038000 };
+enum { BUSY_MS = 5000, STEPS_PER_CHECK = 10000, FIRST_WITH_OFFSETS = 3038000 };
 
 static int fail_in_sqlite(const struct shell *shell, struct wick_error *err)
 {
@@ -39,6 +39,12 @@ static int connect_to(const char *path, sqlite3 **db, struct wick_error *err)
     return WICK_OK;
 }
 
+/* SQLite forgets an interrupt that comes just before a statement starts. */
+static int is_interrupted(void *shell)
+{
+    return ((const struct shell *)shell)->is_interrupted;
+}
+
 int shell_open(struct shell *shell, const char *path, struct wick_error *err)
 {
     const int status = connect_to(path ?: ":memory:", &shell->db, err);
@@ -47,6 +53,7 @@ int shell_open(struct shell *shell, const char *path, struct wick_error *err)
     /* The file may be a stranger's. */
     sqlite3_db_config(shell->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(shell->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_progress_handler(shell->db, STEPS_PER_CHECK, is_interrupted, shell);
     sqlite3_busy_timeout(shell->db, BUSY_MS);
     if (path && sqlite3_exec(shell->db, "SELECT 1 FROM sqlite_master LIMIT 0", NULL, NULL, NULL))
         return wick_fail(err, WICK_ERR_FORMAT, "%s: %s", path, sqlite3_errmsg(shell->db));
@@ -201,6 +208,8 @@ int shell_run(struct shell *shell, const char *text, struct shell_failure *failu
     while (status == WICK_OK && *(text = skip_blanks(text))) {
         sqlite3_stmt *statement;
         *failure = (struct shell_failure){.statement = text};
+        if (shell->is_interrupted)
+            return wick_fail(err, WICK_ERR_SYSTEM, "interrupted");
         if (sqlite3_prepare_v2(shell->db, text, -1, &statement, &text) != SQLITE_OK) {
             failure->place = place_of_error(shell, failure->statement);
             return fail_in_sqlite(shell, err);
@@ -250,7 +259,8 @@ bool shell_is_complete(const char *text)
     return sqlite3_complete(text);
 }
 
-void shell_interrupt(const struct shell *shell)
+void shell_interrupt(struct shell *shell)
 {
+    shell->is_interrupted = true;
     sqlite3_interrupt(shell->db);
 }

@@ -5,6 +5,8 @@
 
 #include "report/grid.h"
 
+#include <signal.h>
+
 /* `name` is without its ":", "@", "$" or "?". A value that is plainly a number is bound as one. */
 struct shell_parameter {
     const char *name;
@@ -20,6 +22,7 @@ struct shell {
 
     struct sqlite3 *db;
     size_t n_results;
+    volatile sig_atomic_t is_interrupted; /* Until the caller clears it. */
 };
 
 struct shell_failure {
@@ -45,6 +48,6 @@ bool shell_is_blank(const char *text);
 bool shell_is_complete(const char *text);
 
 /* Ends the statement that is running. Async-signal-safe. */
-void shell_interrupt(const struct shell *shell);
+void shell_interrupt(struct shell *shell);
 
 #endif
