@@ -26,6 +26,7 @@ static struct {
     char *(*read_line)(const char *prompt);
     int (*remember)(const char *line);
     int (**read_key)(FILE *stream);
+    int *catches_signals;
 } editor;
 
 static void interrupt(int number)
@@ -68,13 +69,16 @@ static void load_editor(void)
 {
     const struct library_function functions[] = {{"readline", &editor.read_line},
                                                  {"add_history", &editor.remember},
-                                                 {"rl_getc_function", &editor.read_key}};
+                                                 {"rl_getc_function", &editor.read_key},
+                                                 {"rl_catch_signals", &editor.catches_signals}};
     if (isatty(STDOUT_FILENO) && setlocale(LC_CTYPE, "C.UTF-8") &&
         library_load((const char *[]){"libedit.so.2", "libedit.so.0", NULL}, "libedit2", functions,
-                     ARRAY_COUNT(functions), NULL) == WICK_OK)
+                     ARRAY_COUNT(functions), NULL) == WICK_OK) {
         *editor.read_key = read_character;
-    else
+        *editor.catches_signals = false; /* It would pass them on to the whole process group. */
+    } else {
         editor.read_line = NULL;
+    }
 }
 
 /* A line to free, without its line feed. NULL at the end of the input. */

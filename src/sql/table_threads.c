@@ -220,27 +220,11 @@ static int read_input(struct sql_statement *statement, struct sql_profile *read,
     return threads_read(name, &wait, &read->profile, err);
 }
 
-/* A join's inner loop starts again and again with the same input, which is read once. */
-static int load(struct sql_scan *scan, struct wick_error *err)
-{
-    if (scan->profile && scan->profile->request.input == scan->arguments[0])
-        return WICK_OK;
-    sql_profile_release(scan->profile);
-    if (!(scan->profile = calloc(1, sizeof *scan->profile)))
-        return wick_fail_memory(err);
-    scan->profile->n_holders = 1;
-    scan->profile->request.input = sql_value_hold(scan->arguments[0]);
-    const int status = read_input(scan->statement, scan->profile, err);
-    if (status != WICK_OK) {
-        sql_profile_release(scan->profile);
-        scan->profile = NULL;
-    }
-    return status;
-}
-
 static int start(struct sql_scan *scan, struct wick_error *err)
 {
-    const int status = load(scan, err);
+    const struct sql_request request = {.input = scan->arguments[0]};
+    const int status =
+        sql_profile_get_with(scan->statement, &request, read_input, &scan->profile, err);
     if (status != WICK_OK)
         return status;
     struct wick_value_type type = {"nothing", ""};

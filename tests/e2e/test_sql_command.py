@@ -64,7 +64,7 @@ def test_parameters():
 
 
 def test_scripts_and_a_database(tmp_path):
-    script = "\ufeff-- keep\r\nCREATE TABLE t(x); INSERT INTO t VALUES (7);\r\nSELECT 1 a; SELECT 2 b"
+    script = "\ufeff-- a\r\nCREATE TABLE t(x); INSERT INTO t VALUES (7);\r\nSELECT 1 a; SELECT 2 b"
     (tmp_path / "q.sql").write_text(script)
     assert sql(input=script).stdout == sql("-", input=script).stdout == "a\n1\n\nb\n2\n"
     assert sql("--db", "db", "--csv", "-f", "q.sql", cwd=tmp_path).stdout == "a\n1\n\nb\n2\n"
@@ -99,7 +99,7 @@ def test_the_prompt(has_editor):
     ours, theirs = pty.openpty()
     piped, pipe = os.pipe()
     with subprocess.Popen([WICK, "sql"], stdin=theirs, stdout=theirs if has_editor else pipe,
-                          stderr=theirs, env={"TERM": "dumb"}) as process:
+                          stderr=theirs, env={"TERM": "dumb"}, start_new_session=True) as process:
         seen = {ours: b"", piped: b""}
 
         def expect(text, fd=ours):
