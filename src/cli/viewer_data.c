@@ -16,6 +16,23 @@ static int add_kind(struct viewer_data *data, const char *kind, struct wick_erro
     return interner_add_text(&data->kinds, kind) == INTERNER_NONE ? wick_fail_memory(err) : WICK_OK;
 }
 
+/* Asks for its status, which unlike a capture takes no time. */
+static int check_process(const char *name, const char *kind, struct wick_error *err)
+{
+    if (!live_is_source(name))
+        return WICK_OK;
+    struct live_request capture;
+    byte_vec answer = {0};
+    int status = live_parse_source(name, kind, &capture, err);
+    if (status == WICK_OK)
+        status = live_ask(&(struct live_request){.pid = capture.pid, .command = CONTROL_STATUS},
+                          NULL, &answer, err);
+    vec_free(&answer);
+    if (status != WICK_OK)
+        error_prefix(err, "%s", name);
+    return status;
+}
+
 static int open_live(struct viewer_data *data, struct wick_error *err)
 {
     static const char *const kinds[] = {"cpu",   "wall",  "heap",    "allocs",
@@ -28,6 +45,8 @@ static int open_live(struct viewer_data *data, struct wick_error *err)
     int status = add_kind(data, data->has_kinds ? options->kind ?: kinds[0] : "profile", err);
     for (size_t i = 0; data->has_kinds && status == WICK_OK && i < ARRAY_COUNT(kinds); i++)
         status = add_kind(data, kinds[i], err);
+    for (size_t i = 0; status == WICK_OK && i < data->n_inputs; i++)
+        status = check_process(data->inputs[i], options->kind ?: kinds[0], err);
     return status;
 }
 
@@ -69,7 +88,9 @@ int viewer_data_open(struct viewer_data **opened, const struct arguments *argume
     const int status = input_request_take(&data->request, arguments);
     if (status != EXIT_SUCCESS)
         return status;
-    /* A server's signals are its own. */
+    /* A server's signals and terminal are its own. */
+    data->show_progress = data->request.options.progress;
+    data->request.options.progress = NULL;
     data->request.options.live_wait = NULL;
     return open_inputs(data, &err) == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
 }

@@ -30,6 +30,7 @@ struct viewer_total {
 
 struct viewer_data {
     struct input_request request;
+    void (*show_progress)(void *context, size_t n_done, size_t n_sources);
     const char *const *inputs;
     size_t n_inputs;
     enum {

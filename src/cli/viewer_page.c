@@ -107,6 +107,7 @@ static int add_kind(struct viewer_data *data, uint32_t number, page_part_vec *pa
 int viewer_data_page(struct viewer_data *data, byte_vec *html, struct wick_error *err)
 {
     data->request.options.live_wait = &live_wait_for_user;
+    data->request.options.progress = data->show_progress;
     const size_t n_kinds = data->mode == VIEWER_DIRECTORY ? data->kinds.entries.count : 1;
     page_part_vec parts = {0};
     json_t *entries = json_array();

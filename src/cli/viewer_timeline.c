@@ -79,9 +79,14 @@ static int describe(struct viewer_data *data, const source_vec *windows, const c
     vec_for_each (window, windows) {
         struct span totals;
         const int status = measure(data, window->name, &totals, err);
-        if (status != WICK_OK) {
+        if (status == WICK_ERR_MEMORY) {
             json_decref(list);
             return status;
+        }
+        /* Retention may just have removed it. */
+        if (status != WICK_OK) {
+            cli_note("left out of the timeline: %s", err->message);
+            continue;
         }
         const struct viewer_total total = choose_total(data, totals, type);
         unit = total.unit;

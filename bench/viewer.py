@@ -1,0 +1,30 @@
+"""A large profile's flame graph in Chromium, beside that of `go tool pprof -http`."""
+import json
+import shutil
+import statistics
+from typing import Any
+
+from .harness import SOURCES, Bench, output_of
+from .profiles import TOP_SAMPLES, generated
+from .report import Figure, Target, relative_to
+
+ROUNDS = 3
+FRAME_MS = 1000 / 60
+
+
+def measure_once(bench: Bench, contender: str) -> dict[str, Any]:
+    command = ["node", str(SOURCES / "viewer.js"), contender, generated(TOP_SAMPLES)]
+    return json.loads(output_of(command, bench.scratch()))
+
+
+def measure(bench: Bench) -> list[Figure]:
+    contenders = ["wick", "go"] if shutil.which("go") else ["wick"]
+    rounds = [{name: measure_once(bench, name) for name in contenders} for _ in range(ROUNDS)]
+    usable = {name: statistics.median(each[name]["usable"] for each in rounds)
+              for name in contenders}
+    command = statistics.median(each["wick"]["command"] for each in rounds)
+    slowest_zoom = statistics.median(max(each["wick"]["zooms"]) for each in rounds)
+    return [Figure("viewer: ms to the first graph", usable, relative_to(usable, {"go": 1 / 10})),
+            Figure("viewer: of which, wick flame", {"wick": command}),
+            Figure("viewer: ms for the slowest of 5 zooms", {"wick": slowest_zoom},
+                   [Target(3 * FRAME_MS, " (3 frames)")])]
