@@ -9,7 +9,8 @@ import { pathToFileURL } from "node:url";
 import { launch, scratch, wick } from "../tests/web/harness.js";
 
 const PATIENCE_MS = 300_000;
-const ZOOM_ROWS_PX = [30, 50, 70, 90, 110];
+/** Below the frames that all of the profile's stacks share. */
+const ZOOM_ROWS_PX = [110, 130, 150, 170, 190];
 
 /** In the page: resolves once the next frame has been drawn. */
 const nextPaint = () =>
@@ -19,7 +20,7 @@ const nextPaint = () =>
 async function timeZoom(y) {
   const canvas = [...document.querySelectorAll("canvas")].sort((a, b) => b.height - a.height)[0];
   const box = canvas.getBoundingClientRect();
-  const place = { bubbles: true, clientX: box.left + box.width / 3, clientY: box.top + y };
+  const place = { bubbles: true, clientX: box.left + box.width / 2, clientY: box.top + y };
   const context = canvas.getContext("2d");
   const before = location.hash;
   let hasDrawn = false;
@@ -29,7 +30,7 @@ async function timeZoom(y) {
     context.fillText(...args);
   };
   const start = performance.now();
-  canvas.dispatchEvent(new MouseEvent("click", place));
+  document.elementFromPoint(place.clientX, place.clientY).dispatchEvent(new MouseEvent("click", place));
   for (let frames = 0; !hasDrawn || frames === 0; frames++) {
     if (frames === 600) throw new Error("the click drew nothing");
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));

@@ -175,7 +175,8 @@ class Copier {
   constructor(frames, data, numbers) {
     this.frames = frames;
     this.data = data;
-    this.funcNumbers = Uint32Array.from(data.funcs, ({ name }) => numbers.get(name) ?? 0);
+    const funcNumbers = data.funcs.map(({ name }) => numbers.get(name) ?? 0);
+    this.runFuncs = new Uint32Array(data.runs.first).map((func) => funcNumbers[func]);
     /** By node: its innermost frame. It counts only if it is past the group's own. */
     this.copies = new Uint32Array(data.parent.length);
     this.path = new Uint32Array(data.parent.length);
@@ -200,26 +201,34 @@ class Copier {
    * @param {number} leaf
    */
   copy(leaf) {
-    const { frames, copies, path, funcNumbers, firstValid } = this;
+    const { frames, copies, path, runFuncs, firstValid } = this;
     const { parent, run, runs } = this.data;
     let depth = 0;
+    let needed = 0;
     let node = leaf;
-    for (; node !== 0 && copies[node] < firstValid; node = parent[node]) path[depth++] = node;
+    for (; node !== 0 && copies[node] < firstValid; node = parent[node]) {
+      path[depth++] = node;
+      needed += runs.start[run[node] + 1] - runs.start[run[node]];
+    }
     let frame = node === 0 ? this.top : copies[node];
+    if (depth === 0) return frame;
+
+    frames.reserve(needed);
+    const { parent: above, func, line, isInlined } = frames;
+    let next = frames.count;
     while (depth > 0) {
       node = path[--depth];
       const start = runs.start[run[node]];
-      const end = runs.start[run[node] + 1];
-      frames.reserve(end - start);
-      for (let at = start; at < end; at++) {
-        frames.parent[frames.count] = frame;
-        frame = frames.count++;
-        frames.func[frame] = funcNumbers[runs.first[at]];
-        frames.line[frame] = runs.second[at];
-        frames.isInlined[frame] = at > start ? 1 : 0;
+      for (let at = start, end = runs.start[run[node] + 1]; at < end; at++) {
+        above[next] = frame;
+        frame = next++;
+        func[frame] = runFuncs[at];
+        line[frame] = runs.second[at];
+        if (at > start) isInlined[frame] = 1;
       }
       copies[node] = frame;
     }
+    frames.count = next;
     return frame;
   }
 }

@@ -152,27 +152,26 @@ class Merger {
     this.parent[node] = parent;
     this.depth[node] = this.depth[parent] + 1;
     this.maxDepth = Math.max(this.maxDepth, this.depth[node]);
-    this.line[node] = this.heaviestLine(start, end);
+    this.line[node] =
+      end - start === 1 ? frames.line[this.item[start]] : this.heaviestLine(start, end);
 
     let isInlined = 1;
     for (let at = start; at < end; at++) {
       const frame = this.item[at];
       const weight = this.weight[at];
       const isBase = frame >= frames.firstOfBase;
-      let self = 0;
+      // Going up, only the first level is where the cost itself is.
+      const self = goesUp && parent !== 0 ? 0 : frames.self[frame];
       isInlined &= frames.isInlined[frame];
       if (!goesUp) {
-        self = frames.self[frame];
         for (let child = firstChild[frame]; child !== 0; child = nextSibling[child]) {
           this.push(child, total[child]);
         }
-      } else if (frames.parent[frame] === 0) {
-        self = weight;
-      } else {
+      } else if (frames.parent[frame] !== 0) {
         this.push(frames.parent[frame], weight);
       }
       (isBase ? this.baseTotal : this.total)[node] += weight;
-      (isBase ? this.baseSelf : this.self)[node] += self;
+      if (self !== 0) (isBase ? this.baseSelf : this.self)[node] += self;
     }
     this.isInlined[node] = isInlined;
 

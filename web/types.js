@@ -70,7 +70,7 @@
  * @property {Uint32Array} line Where most of the node's value is, or 0.
  * @property {Uint8Array} isInlined
  * @property {Float64Array} total
- * @property {Float64Array} self
+ * @property {Float64Array} self Where the stacks go up, only the first level has any.
  * @property {Float64Array | null} baseTotal Null unless it is a comparison.
  * @property {Float64Array | null} baseSelf
  * @property {any} data For the model's modules alone.

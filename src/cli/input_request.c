@@ -90,16 +90,17 @@ static int check_filter(const struct input_request *request)
 
 int input_request_take(struct input_request *request, const struct arguments *arguments)
 {
-    *request = (struct input_request){.arguments = arguments,
-                                .options = {.kind = arguments_text(arguments, &option_kind),
-                                            .type = arguments_text(arguments, &option_type),
-                                            .preferred_kind = arguments->command->preferred_kind,
-                                            .since_ns = INT64_MIN,
-                                            .until_ns = INT64_MAX,
-                                            .warn = warn,
-                                            .progress = show_progress,
-                                            .context = &request->progress,
-                                            .live_wait = &live_wait_for_user}};
+    *request =
+        (struct input_request){.arguments = arguments,
+                               .options = {.kind = arguments_text(arguments, &option_kind),
+                                           .type = arguments_text(arguments, &option_type),
+                                           .preferred_kind = arguments->command->preferred_kind,
+                                           .since_ns = INT64_MIN,
+                                           .until_ns = INT64_MAX,
+                                           .warn = warn,
+                                           .progress = show_progress,
+                                           .context = &request->progress,
+                                           .live_wait = &live_wait_for_user}};
     if (!gather_values(arguments, &option_base, &request->bases) ||
         !gather_values(arguments, &option_label_filter, &request->labels) ||
         !gather_pattern(arguments, &option_focus, &request->focus) ||
@@ -128,7 +129,7 @@ void input_request_free(struct input_request *request)
 }
 
 int input_request_read(struct input_request *request, const char *const *names, size_t count,
-                      struct input_sum *sum, struct wick_error *err)
+                       struct input_sum *sum, struct wick_error *err)
 {
     const int status = input_add_up(names, count, &request->options, sum, err);
     live_wait_end();
@@ -161,11 +162,13 @@ int input_request_edit(const struct input_request *request, struct wick_profile 
         return pruned;
     if (pruned != WICK_OK)
         cli_note("the profile's drop_frames was not applied: %s", err->message);
-    const int status = input_request_has_filter(request) ? filter(request, profile, outcome, err) : WICK_OK;
+    const int status =
+        input_request_has_filter(request) ? filter(request, profile, outcome, err) : WICK_OK;
     return status == WICK_OK && skips_allocators ? wrappers_skip(profile, err) : status;
 }
 
-void input_request_explain(const struct input_request *request, const struct filter_outcome *outcome)
+void input_request_explain(const struct input_request *request,
+                           const struct filter_outcome *outcome)
 {
     const unsigned unmatched = outcome->unmatched;
     if (unmatched & WICK_FILTER_FOCUS)

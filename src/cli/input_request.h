@@ -1,4 +1,5 @@
-/* input_request.h: the options of inputs.h once checked, and the steps of loading that they steer. */
+/* input_request.h: the options of inputs.h once checked, and the steps of loading that they steer.
+ */
 #ifndef WICK_CLI_INPUT_REQUEST_H
 #define WICK_CLI_INPUT_REQUEST_H
 

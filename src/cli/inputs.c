@@ -31,14 +31,16 @@ static int compare(struct input_request *request, struct inputs *inputs, struct 
     /* A base is from another time. */
     request->options.has_period = false;
     struct input_sum base;
-    int status = input_request_read(request, request->bases.items, request->bases.count, &base, err);
+    int status =
+        input_request_read(request, request->bases.items, request->bases.count, &base, err);
     if (status == WICK_OK)
         status = subtract(request, &inputs->profile, base.profile, err);
     wick_profile_free(base.profile);
     return status;
 }
 
-static int edit_stacks(const struct input_request *request, struct inputs *inputs, struct wick_error *err)
+static int edit_stacks(const struct input_request *request, struct inputs *inputs,
+                       struct wick_error *err)
 {
     struct filter_outcome outcome;
     const int status = input_request_edit(request, inputs->profile, &outcome, err);
@@ -54,8 +56,9 @@ static int load(struct input_request *request, size_t first_operand, struct inpu
 {
     const struct arguments *const arguments = request->arguments;
     struct input_sum sum;
-    int status = input_request_read(request, (const char *const *)arguments->operands + first_operand,
-                            arguments->n_operands - first_operand, &sum, err);
+    int status =
+        input_request_read(request, (const char *const *)arguments->operands + first_operand,
+                           arguments->n_operands - first_operand, &sum, err);
     *inputs =
         (struct inputs){.profile = sum.profile, .n_profiles = sum.n_profiles, .format = sum.format};
     if (status == WICK_OK && request->bases.count > 0)

@@ -96,10 +96,10 @@ static int add_kind(struct viewer_data *data, uint32_t number, page_part_vec *pa
         status = viewer_data_base(data, kind, &bytes, err);
         base = keep_part(parts, bytes, status, err);
     }
-    *entries = report_json_append(
-        *entries,
-        json_pack("{s:o, s:o, s:b, s:b}", "profile", profile, "base", base, "hasTimeline",
-                  windows.count > 0, "isSnapshot", windows.count && windows.items[0].is_snapshot));
+    *entries =
+        report_json_append(*entries, json_pack("{s:o, s:o, s:b, s:b}", "profile", profile, "base",
+                                               base, "hasTimeline", windows.count > 0, "isSnapshot",
+                                               windows.count && windows.items[0].is_snapshot));
     sources_free(&windows);
     return number == 0 ? status : WICK_OK;
 }
@@ -115,10 +115,10 @@ int viewer_data_page(struct viewer_data *data, byte_vec *html, struct wick_error
     for (uint32_t i = 0; status == WICK_OK && i < n_kinds; i++)
         status = add_kind(data, i, &parts, &entries, err);
     if (status == WICK_OK)
-        status = viewer_write_json(json_pack("{s:o, s:O}", "catalog",
-                                             viewer_catalog(data, n_kinds, false), "entries",
-                                             entries),
-                                   &parts.items[0], err);
+        status =
+            viewer_write_json(json_pack("{s:o, s:O}", "catalog",
+                                        viewer_catalog(data, n_kinds, false), "entries", entries),
+                              &parts.items[0], err);
     if (status == WICK_OK)
         status = page_write(&parts, html, err);
     json_decref(entries);

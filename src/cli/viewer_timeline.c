@@ -90,11 +90,10 @@ static int describe(struct viewer_data *data, const source_vec *windows, const c
         }
         const struct viewer_total total = choose_total(data, totals, type);
         unit = total.unit;
-        list = report_json_append(list, json_pack("{s:I, s:I, s:I}", "start",
-                                                  (json_int_t)(window->time_ns / NS_PER_MS),
-                                                  "duration",
-                                                  (json_int_t)(total.duration_ns / NS_PER_MS),
-                                                  "total", (json_int_t)total.total));
+        list = report_json_append(
+            list, json_pack("{s:I, s:I, s:I}", "start", (json_int_t)(window->time_ns / NS_PER_MS),
+                            "duration", (json_int_t)(total.duration_ns / NS_PER_MS), "total",
+                            (json_int_t)total.total));
     }
     return viewer_write_json(json_pack("{s:o, s:b, s:o}", "unit", report_json_text(unit),
                                        "isSnapshot", windows->items[0].is_snapshot, "windows",

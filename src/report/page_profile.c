@@ -80,8 +80,9 @@ static uint32_t add_label_set(struct page_profile *page, const struct wick_sampl
 static uint32_t find_label_set(struct page_profile *page, struct label_cache *cache,
                                const struct wick_sample *sample)
 {
-    const uint32_t at = interner_add(&cache->sets, sample->labels ? (const void *)sample->labels : "",
-                                     sample->n_labels * sizeof *sample->labels);
+    const uint32_t at =
+        interner_add(&cache->sets, sample->labels ? (const void *)sample->labels : "",
+                     sample->n_labels * sizeof *sample->labels);
     if (at == INTERNER_NONE ||
         (at >= cache->numbers.count &&
          !vec_push(&cache->numbers, add_label_set(page, sample, &cache->pairs))))
@@ -190,9 +191,10 @@ int page_profile_write(const struct page_profile *page, byte_vec *bytes, struct 
     write_lists_of_pairs(&out, &page->label_sets);
     wire_write_varint(&out, page->n_sections);
     const byte_vec *const sections = &page->sections.bytes;
-    const int status = out.out_of_memory || !vec_append(&out.bytes, sections->items, sections->count)
-                           ? wick_fail_memory(err)
-                           : gzip_deflate(out.bytes.items, out.bytes.count, bytes, err);
+    const int status =
+        out.out_of_memory || !vec_append(&out.bytes, sections->items, sections->count)
+            ? wick_fail_memory(err)
+            : gzip_deflate(out.bytes.items, out.bytes.count, bytes, err);
     vec_free(&out.bytes);
     return status;
 }

@@ -11,8 +11,8 @@
  *     runs:       a list of function, line. All but the first are inlined.
  *     nodes:      the distance back to the parent, run. Node 0, the root, is left out.
  *     label sets: a list of key, value
- *     sections:   start, span and duration in ms; a list of comments; for each type the total before
- *                 filtering; a list of samples: node, label set, a value for each type.
+ *     sections:   start, span and duration in ms; a list of comments; for each type the total
+ * before filtering; a list of samples: node, label set, a value for each type.
  *
  * Values are zigzagged, and so is a sample's node, which is relative to the previous sample's. */
 #ifndef WICK_REPORT_PAGE_PROFILE_H

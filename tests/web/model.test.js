@@ -45,16 +45,21 @@ function assertMatchesTree(tree, ...args) {
   assert.deepEqual(new Map(ours), new Map(theirs));
 }
 
-function assertWellFormed(tree) {
+/** The value of the stacks that end at a node. */
+function endingAt(tree, node) {
+  let rest = tree.total[node];
+  for (let child = node + 1; child < tree.end[node]; child = tree.end[child]) rest -= tree.total[child];
+  return rest;
+}
+
+function assertWellFormed(tree, goesUp = false) {
   for (const node of [0, ...nodesOf(tree)]) {
     const names = [];
-    let total = tree.self[node];
     for (let child = node + 1; child < tree.end[node]; child = tree.end[child]) {
       assert.equal(tree.parent[child], node);
       names.push(tree.funcs[tree.func[child]].name);
-      total += tree.total[child];
     }
-    assert.equal(tree.total[node], total);
+    if (!goesUp) assert.equal(endingAt(tree, node), tree.self[node]);
     assert.deepEqual(names, [...new Set(names)].sort());
     assert.equal(findPath(tree, [...pathOf(tree, node), "no such function"]), node);
   }
@@ -66,9 +71,8 @@ function assertHasStacks(tree, samples) {
   for (const { stack, value } of samples) {
     expected.set(stack.join(";"), (expected.get(stack.join(";")) ?? 0) + value);
   }
-  const leaves = nodesOf(tree).filter((node) => tree.self[node]);
-  assert.deepEqual(new Map(leaves.map((n) => [pathOf(tree, n).join(";"), tree.self[n]])), expected);
-  assertWellFormed(tree);
+  const leaves = nodesOf(tree).filter((node) => endingAt(tree, node));
+  assert.deepEqual(new Map(leaves.map((n) => [pathOf(tree, n).join(";"), endingAt(tree, n)])), expected);
 }
 
 for (const seed of [1, 2, 3]) {
@@ -82,7 +86,7 @@ for (const seed of [1, 2, 3]) {
     ]) {
       for (const [shape, flags] of [["down", []], ["up", ["--inverted"]]]) {
         const tree = buildTree(profile, { ...QUERY, ...query, shape }, null);
-        assertWellFormed(tree);
+        assertWellFormed(tree, shape === "up");
         assertMatchesTree(tree, file, ...args, ...flags);
         assertRowsMatchTop(tree, file, ...args);
       }
