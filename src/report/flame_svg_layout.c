@@ -120,7 +120,7 @@ static void sort_numbers(uint32_t *order, size_t first, size_t end,
 static int64_t find_mass_limit(const struct flame_layout *layout, int64_t resolution)
 {
     const int64_t whole = layout->nodes.items[0].width;
-    for (int64_t limit = whole / resolution;; limit += limit / 4 + 1) {
+    for (int64_t limit = whole / resolution;; limit += limit / 16 + 1) {
         size_t n_boxes = 0;
         vec_for_each (node, &layout->nodes)
             n_boxes += node->width > limit;
