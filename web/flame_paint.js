@@ -13,13 +13,17 @@ import { formatValue } from "./format.js";
  * @property {Uint32Array | null} highlights
  */
 
-/** @typedef {{text: string, x: number, width: number, isFaint: boolean, isOutlined: boolean}} Caption */
+/** @typedef {{name: string, text: string, x: number, width: number, isFaint: boolean, isOutlined: boolean}} Caption */
 
 const MIN_BOX = 3; // CSS pixels. A narrower frame is part of a mass.
 const MIN_CAPTION = 26;
 const CAPTION_PADDING = 4;
 const CHANGE_STEPS = 100;
 const FAINT = 0.35;
+
+/** A path, "scope::", "(*Type)." or "package.", but not the name in "parse.cold" or "run.func1". */
+const OUTER_SCOPE =
+  /^(?:[\w.$/-]*\/|[\w$]+(?:<[^<>]*>)?::|(?:\(\*\w+\)|[\w$-]+)\.(?!(?:cold|part|isra|constprop|lto_priv|func\d+|so|\w{1,3}(?=:))\b))(?=[A-Za-z_(~])/;
 
 /** The height of a row with its gap, in the screen's pixels. */
 export function rowPixels() {
@@ -137,7 +141,8 @@ export class FlamePainter {
         const isOutlined = hasHit(highlights, slot, next);
         line.fill((isHit ? hitColour : this.#colourOf(node)) | ((isFaint ? 255 * FAINT : 255) << 24), x, x + width);
         const text = width >= MIN_CAPTION * ratio ? this.#textOf(node) : "";
-        if (text || isOutlined) captions.push({ text, x, width, isFaint, isOutlined });
+        const name = text && node > 0 ? this.#tree.funcs[this.#tree.func[node]].name : text;
+        if (text || isOutlined) captions.push({ name, text, x, width, isFaint, isOutlined });
         continue;
       }
       // All that start in this pixel, of which only the last can be wide.
@@ -159,12 +164,13 @@ export class FlamePainter {
    * @param {number} top
    * @param {number} height
    */
-  #drawCaption(context, { text, x, width, isFaint, isOutlined }, top, height) {
+  #drawCaption(context, { name, text, x, width, isFaint, isOutlined }, top, height) {
     const ratio = devicePixelRatio;
     const padding = Math.round(CAPTION_PADDING * ratio);
     context.globalAlpha = isFaint ? 0.66 : 1;
     const room = width - 1.5 * padding;
-    if (text) context.fillText(this.#fit(context, text, room), x + padding, top + Math.round(height / 2 + 4.2 * ratio), room);
+    const shown = this.#head(context, name, room) === name ? name : this.#fit(context, text, room);
+    if (shown) context.fillText(shown, x + padding, top + Math.round(height / 2 + 4.2 * ratio), room);
     if (!isOutlined) return;
     const thickness = (context.lineWidth = Math.min(width / 2, Math.round(2 * ratio)));
     context.strokeRect(x + thickness / 2, top + thickness / 2, width - thickness, height - thickness);
@@ -180,7 +186,7 @@ export class FlamePainter {
     for (;;) {
       const head = this.#head(context, text, room);
       if (head === text) return text;
-      const scope = /^(?:[\w.$/-]*\/|[\w$]+(?:<[^<>]*>)?::|[\w$-]+\.(?=[^.]+\.\D))(?=[A-Za-z_(~])/.exec(text);
+      const scope = OUTER_SCOPE.exec(text);
       if (!scope) return `${this.#head(context, head, room - this.#widthOf(context, "…"))}…`;
       text = text.slice(scope[0].length);
     }

@@ -5,12 +5,16 @@ import { formatValue } from "./format.js";
 import { roundCeiling, timeTicks } from "./timeline_axis.js";
 
 /** @typedef {import("./types.js").Range} Range */
+/** @typedef {{left: number, right: number, start: number, sum: number, count: number, peak: number}} Bar */
 
 const MARGIN = { left: 58, right: 12, top: 16, bottom: 20 };
 const TICK_SPACING = 90;
 
 /** A timeline's windows by their start, and where time lies in the chart. */
 export class TimelinePlot {
+  /** @type {{key: string, bars: Bar[]} | null} Kept for the last size drawn. */
+  drawn = null;
+
   /** @param {import("./types.js").Timeline} timeline It has a window. */
   constructor({ windows, unit, isSnapshot }) {
     this.windows = [...windows].sort((a, b) => a.start - b.start);
@@ -50,7 +54,7 @@ export class TimelinePlot {
  * @param {(time: number) => number} pixelOf
  */
 function gatherBars(plot, pixelOf) {
-  /** @type {{left: number, right: number, start: number, sum: number, count: number, peak: number}[]} */
+  /** @type {Bar[]} */
   const bars = [];
   plot.windows.forEach(({ start, total }, i) => {
     const left = pixelOf(start);
@@ -108,7 +112,9 @@ export function paintTimeline(canvas, plot, theme, { range, base, cursor }) {
     { span: range, colour: theme.isDark ? "#e8964a" : "#d9730d", name: base ? "after" : "" },
     { span: base, colour: theme.isDark ? "#6aa7f5" : "#2f74d0", name: "before" },
   ];
-  const bars = gatherBars(plot, pixelOf);
+  const key = `${left} ${right}`;
+  if (plot.drawn?.key !== key) plot.drawn = { key, bars: gatherBars(plot, pixelOf) };
+  const { bars } = plot.drawn;
   bars.forEach((bar, i) => {
     const owner = selections.filter(({ span }) => span && bar.start >= span.since && bar.start < span.until).pop();
     const colour = owner?.colour ?? (range ? theme.muted : selections[0].colour);
