@@ -57,13 +57,13 @@ function showEmpty({ type, range }, asked) {
       "Remove the filters": () => change({ labels: [] }),
     });
   else if (range)
-    showMessage(`No ${type} in this range`, "Drag over a busier part of the timeline.", {
+    showMessage("No samples in this range", "Drag over a busier part of the timeline.", {
       "Show all of it": () => change({ range: null, baseRange: null }),
     });
   else
     showMessage(
-      `No ${type} in this profile`,
-      "Nothing of this type was recorded. Choose another kind or type, or profile for longer while the program is busy.",
+      "No samples in this profile",
+      `Its ${type} is zero. Choose another kind or type, or profile for longer while the program is busy.`,
     );
 }
 

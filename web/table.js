@@ -178,7 +178,7 @@ export class FunctionTable {
       element(
         "div",
         { role: "gridcell", title: name },
-        element("span", { class: "name tail" }, element("bdi", { dir: "ltr" }, shown)),
+        element("span", { class: /\.|::/.test(shown) ? "name tail" : "name" }, element("bdi", { dir: "ltr" }, shown)),
         element("span", { class: "name module" }, module),
       ),
     );
