@@ -32,6 +32,7 @@ static struct {
 static void interrupt(int number)
 {
     (void)number;
+    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it only sets two flags
     shell_interrupt(prompting);
 }
 
