@@ -83,8 +83,8 @@ export class LabelChooser {
     for (const box of byId("label-values", HTMLElement).querySelectorAll("input")) box.checked = this.#has(box.value);
     show("filters", chosen.length > 0);
     const chips = chosen.map(([key, value]) =>
-      button(`${key} = ${value || "(empty)"} ×`, () => this.#remove(key, value), {
-        "aria-label": `Remove the filter ${key} = ${value || "(empty)"}`,
+      button(`${key} = ${value || "(none)"} ×`, () => this.#remove(key, value), {
+        "aria-label": `Remove the filter ${key} = ${value || "(none)"}`,
       }),
     );
     fill("filters", element("span", { class: "hint" }, "Only samples with"), ...chips);
@@ -120,7 +120,7 @@ export class LabelChooser {
         "label",
         { title: value },
         box,
-        element("span", { class: "name" }, value || "(empty)"),
+        element("span", { class: "name" }, value || "(none)"),
         element("span", {}, formatValue(total, this.#unit)),
         element("span", { class: "hint" }, formatPercent(total, whole)),
       );

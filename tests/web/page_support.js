@@ -55,7 +55,7 @@ export async function recordServer() {
 export function recordRedis(count) {
   const socket = path.join(scratch(), "socket");
   const server = ["redis-server", "--port", "0", "--unixsocket", socket, "--save", "", "--logfile", "/dev/null"];
-  return record(["--every", "1s", "--profiles", "cpu,heap"], server, async (child, folder) => {
+  return record(["--every", "1s", "--profiles", "cpu,heap", "--heap-interval", "4KiB"], server, async (child, folder) => {
     while (child.exitCode === null && !fs.existsSync(socket)) await pause(10);
     while (fs.readdirSync(folder).filter((name) => name.startsWith("cpu")).length < count - 1)
       await run("redis-benchmark", ["-s", socket, "-n", "3000", "-r", "10000", "-t", "set,zadd"]);
