@@ -73,14 +73,37 @@ static int check_process(const char *name, struct wick_error *err)
     return status;
 }
 
+/* Tries --type on one window. */
+static int check_type(const struct arguments *arguments, const char *kind, struct wick_error *err)
+{
+    const char *const type = arguments_text(arguments, &option_type);
+    if (!type)
+        return WICK_OK;
+    source_vec windows = {0};
+    struct wick_profile *profile = NULL;
+    size_t index;
+    int status =
+        sources_add(&windows, arguments->operands[0], &(struct input_options){.kind = kind}, err);
+    if (status == WICK_OK)
+        status = source_read(windows.items[0].name, &profile, err);
+    if (status == WICK_OK)
+        status = wick_profile_find_sample_type(profile, type, &index, err);
+    wick_profile_free(profile);
+    sources_free(&windows);
+    return status;
+}
+
 /* Windows are not added up for this. Workers inherit their totals. */
-static int check_directories(struct viewer_data *data, const char *kind, struct wick_error *err)
+static int check_directories(struct viewer_data *data, const struct arguments *arguments,
+                             const char *kind, struct wick_error *err)
 {
     byte_vec timeline = {0};
     byte_vec profile = {0};
     int status = viewer_data_timeline(data, kind, NULL, &timeline, err);
     if (status == WICK_OK && timeline.items[0] != '{')
         status = viewer_data_profile(data, kind, NULL, &profile, err);
+    if (status == WICK_OK && strcmp(kind, "profile") != 0) /* Else opening has checked it. */
+        status = check_type(arguments, kind, err);
     vec_free(&timeline);
     vec_free(&profile);
     return status;
@@ -97,7 +120,7 @@ static int check_inputs(struct view_site *site, const struct arguments *argument
         for (size_t i = 0; status == WICK_OK && i < arguments->n_operands; i++)
             status = live_is_source(inputs[i]) ? check_process(inputs[i], err) : WICK_OK;
     } else if (viewer_are_directories(inputs, arguments->n_operands)) {
-        status = check_directories(site->data, kind, err);
+        status = check_directories(site->data, arguments, kind, err);
     } else {
         status = viewer_data_profile(site->data, kind, NULL, &site->fixed_profile, err);
     }

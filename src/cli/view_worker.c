@@ -12,8 +12,8 @@ struct answer_header {
     size_t size;
 };
 
-int view_answer(struct viewer_data *data, const struct view_question *question, byte_vec *answer,
-                struct wick_error *err)
+static int look_up(struct viewer_data *data, const struct view_question *question, byte_vec *answer,
+                   struct wick_error *err)
 {
     const struct viewer_range *const range = question->has_range ? &question->range : NULL;
     switch (question->subject) {
@@ -26,6 +26,19 @@ int view_answer(struct viewer_data *data, const struct view_question *question, 
     default:
         return viewer_data_catalog(data, answer, err);
     }
+}
+
+/* A kind that appeared after the server started is known only once the catalog is renewed. */
+static int answer_question(struct viewer_data *data, const struct view_question *question,
+                           byte_vec *answer, struct wick_error *err)
+{
+    const int status = look_up(data, question, answer, err);
+    if (status != WICK_ERR_NOT_FOUND)
+        return status;
+    vec_free(answer);
+    const int renewed = viewer_data_catalog(data, answer, NULL);
+    vec_free(answer);
+    return renewed == WICK_OK ? look_up(data, question, answer, err) : status;
 }
 
 static bool receive(int fd, void *bytes, size_t size)
@@ -48,7 +61,7 @@ static _Noreturn void work(int fd, struct viewer_data *data, pid_t parent)
          is_heard && receive(fd, &question, sizeof question);) {
         struct answer_header header = {0};
         byte_vec answer = {0};
-        header.err.code = view_answer(data, &question, &answer, &header.err);
+        header.err.code = answer_question(data, &question, &answer, &header.err);
         header.size = header.err.code == WICK_OK ? answer.count : 0;
         is_heard = file_write_all(fd, &header, sizeof header) &&
                    file_write_all(fd, answer.items, header.size);

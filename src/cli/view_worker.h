@@ -17,10 +17,6 @@ struct view_question {
     struct viewer_range range;
 };
 
-/* Answers in this process. */
-int view_answer(struct viewer_data *data, const struct view_question *question, byte_vec *answer,
-                struct wick_error *err);
-
 /* Zero means that there is no process yet. */
 struct view_worker {
     pid_t pid;
