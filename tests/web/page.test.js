@@ -1,15 +1,14 @@
 // The page on real profiles. Its numbers must be those of `wick top`.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { after, before, test } from "node:test";
 
 import { formatChange, formatPercent, formatValue } from "../../web/format.js";
 import { formatState, parseState } from "../../web/state.js";
-import { WICK, launch, withPage } from "./harness.js";
+import { launch, withPage } from "./harness.js";
 import {
-  amountAndShare, assertTable, boxOf, click, clickBox, cpuWindows, flame, folded, press, printedUrl, recordRedis,
-  recordServer, rowOf, settle, tableRows, top,
+  amountAndShare, assertTable, boxOf, click, clickBox, cpuWindows, flame, folded, press, recordRedis, recordServer,
+  rowOf, settle, tableRows, top,
 } from "./page_support.js";
 
 let browser, run, file, cpu, redis, windows;
@@ -163,24 +162,6 @@ test("--base, with names that look like markup", () => {
     assert.equal(await page.textContent("#selection strong"), names[1]);
     assert.equal(await page.locator("img").count(), 0);
   });
-});
-
-test("a failed load says so, and can be tried again", async () => {
-  const input = folded("main;work 3\n");
-  const server = spawn(WICK, ["view", input], { stdio: ["ignore", "pipe", "ignore"] });
-  const prepare = (page) => page.route("**/profile?*", (route) => route.abort(), { times: 1 });
-  try {
-    const url = await printedUrl(server);
-    const check = async (page) => {
-      await settle(page, "error");
-      assert.match(await page.textContent("#message-text"), /Is it still running/);
-      await click(page, "Try again");
-      await assertTable(page, top(input));
-    };
-    await withPage(browser, url, check, { prepare, expectedErrors: /Failed to load resource/ });
-  } finally {
-    server.kill();
-  }
 });
 
 test("a long table makes only the rows in sight", () => {

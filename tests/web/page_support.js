@@ -32,7 +32,7 @@ async function record(options, command, drive) {
 }
 
 /** The URL that a server prints first. Throws if it ends without one. */
-export async function printedUrl(child) {
+async function printedUrl(child) {
   const [printed] = await Promise.race([once(child.stdout, "data"), once(child, "close")]);
   const [url] = /http:\S+/.exec(printed) ?? assert.fail(`no URL, but ${printed ?? child.signalCode}`);
   return url;
@@ -125,14 +125,19 @@ export function tableRows(page) {
   );
 }
 
-/** Checks the table's length, its rows in sight and their order against `wick top --json`. */
+/** Checks the table's rows in sight and their order against `wick top --json`. */
 export async function assertTable(page, report, column = "flat", format = formatValue) {
-  const rows = await tableRows(page);
+  // `wick top --base` joins addresses and drops clone suffixes in a module that only one side has.
+  const isComparable = (name) => !("change" in report) || !/\+0x|^\[|\./.test(name);
+  const rows = (await tableRows(page)).filter(([name]) => isComparable(name));
   const expected = (name) => rowOf(report, name) ?? { flat: 0, cum: 0 };
   assert.ok(rows.length > 0);
   for (const [name, ...cells] of rows)
     assert.deepEqual(cells, [format(expected(name).flat, report.unit), format(expected(name).cum, report.unit)], name);
-  const sizes = report.rows.map((row) => Math.abs(row[column])).sort((a, b) => b - a);
+  const sizes = report.rows
+    .filter(({ name }) => isComparable(name))
+    .map((row) => Math.abs(row[column]))
+    .sort((a, b) => b - a);
   assert.deepEqual(
     rows.map(([name]) => Math.abs(expected(name)[column])),
     rows.map((_, i) => sizes[i] ?? 0),
