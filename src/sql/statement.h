@@ -49,6 +49,7 @@ struct sql_profile {
     struct sql_request request;
     struct wick_profile *profile;
     const char *type; /* The sample type that was asked for, or NULL. */
+    size_t n_usages;  /* How often wick_usage has asked. */
 
     sql_reader *reader;
     size_t n_holders;

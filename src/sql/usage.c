@@ -1,6 +1,7 @@
 #include "sql/usage.h"
 
 #include "base/error.h"
+#include "profile/model.h"
 #include "sql/ranking.h"
 
 #define NAME "wick_usage"
@@ -9,6 +10,9 @@ enum { INPUT, FUNCTION, KIND, TYPE, N_ARGUMENTS };
 
 /* What SQLite keeps under a negative number lasts until the statement's run ends. */
 enum { CALLS_KEY = -0x7769636b };
+
+/* Ranking every function costs about as much as this many searches for one. */
+enum { MAX_SEARCHES = 8 };
 
 /* Shared by all the calls in one run. */
 struct calls {
@@ -44,11 +48,59 @@ static struct calls *find_calls(sqlite3_context *context)
     return sqlite3_get_auxdata(context, CALLS_KEY);
 }
 
+/* Whether a report shows this name for exactly the functions that have it. */
+static bool is_searchable(const struct wick_profile *profile, const char *name)
+{
+    return !*profile->texts[WICK_PROFILE_DROP_FRAMES] && *name != '[' && *name != '<';
+}
+
+/* `name` is the profile's own copy. Returns false, leaving the ranking to say why, if it cannot. */
+static bool search(const struct wick_profile *profile, size_t type, const char *name, int64_t *sum)
+{
+    bool *const has_name = calloc(profile->locations.count + 1, sizeof *has_name);
+    bool is_sound = has_name != NULL;
+    for (size_t i = 0; is_sound && i < profile->locations.count; i++) {
+        const struct wick_location location = profile_location(profile, i);
+        for (size_t j = 0; j < location.n_lines; j++)
+            has_name[i + 1] |=
+                profile->functions.items[location.lines[j].function - 1].name == name;
+    }
+    *sum = 0;
+    for (size_t i = 0; is_sound && i < profile->samples.count; i++) {
+        const struct wick_sample sample = profile_sample(profile, i);
+        size_t at = 0;
+        while (at < sample.n_locations && !has_name[sample.locations[at]])
+            at++;
+        is_sound =
+            at == sample.n_locations || !__builtin_add_overflow(*sum, sample.values[type], sum);
+    }
+    free(has_name);
+    return is_sound;
+}
+
+/* A plot asks each of thousands of profiles about one function, so that is made cheap. */
+static bool measure_alone(struct sql_profile *asked, const char *name, size_t size, int64_t *value)
+{
+    const struct wick_profile *const profile = asked->profile;
+    size_t type;
+    if (++asked->n_usages > MAX_SEARCHES || !is_searchable(profile, name) ||
+        wick_profile_find_sample_type(profile, asked->type, &type, NULL) != WICK_OK)
+        return false;
+    const uint32_t number = interner_find(&profile->strings, name, size);
+    *value = 0;
+    return number == INTERNER_NONE ||
+           search(profile, type, interner_text(&profile->strings, number), value);
+}
+
 static int measure(struct sql_profile *profile, sqlite3_value *function, int64_t *value,
                    struct wick_error *err)
 {
-    if (sqlite3_value_bytes(function) == 0)
+    const char *const name = (const char *)sqlite3_value_text(function);
+    const size_t size = (size_t)sqlite3_value_bytes(function);
+    if (size == 0)
         return wick_profile_usage(profile->profile, profile->type, "", value, NULL, err);
+    if (name && measure_alone(profile, name, size, value))
+        return WICK_OK;
     const struct sql_ranking *ranking;
     const int status = sql_ranking_of(profile, &ranking, err);
     const struct top_row *const row = ranking ? sql_ranking_find(ranking, function) : NULL;
