@@ -32,7 +32,8 @@ static struct text format_time(int64_t time_ns)
     struct text text;
     const size_t size =
         strftime(text.bytes, sizeof text.bytes, "%F %T", gmtime_r(&seconds, &parts));
-    snprintf(text.bytes + size, sizeof text.bytes - size, ms ? ".%03d" : "", ms);
+    if (ms != 0)
+        snprintf(text.bytes + size, sizeof text.bytes - size, ".%03d", ms);
     return text;
 }
 
