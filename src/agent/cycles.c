@@ -1,5 +1,6 @@
 #include "agent/cycles.h"
 
+#include "arena/machine.h"
 #include "base/clock.h"
 
 #include <stdbool.h>
@@ -15,12 +16,13 @@ struct reading {
 
 static bool kernel_trusts_counter(void)
 {
-    char name[16] = "";
+    char name[32] = "";
     FILE *const file =
         fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
     if (!file)
         return false;
-    const bool trusted = fgets(name, sizeof name, file) && strcmp(name, "tsc\n") == 0;
+    const bool trusted =
+        fgets(name, sizeof name, file) && strcmp(name, MACHINE_CLOCK_SOURCE "\n") == 0;
     fclose(file);
     return trusted;
 }
@@ -31,9 +33,9 @@ static struct reading read_both(void)
     struct reading best = {0};
     uint64_t narrowest = UINT64_MAX;
     for (int i = 0; i < TRIES; i++) {
-        const uint64_t before = __builtin_ia32_rdtsc();
+        const uint64_t before = machine_cycles();
         const int64_t ns = clock_ns(CLOCK_MONOTONIC);
-        const uint64_t width = __builtin_ia32_rdtsc() - before;
+        const uint64_t width = machine_cycles() - before;
         if (width < narrowest) {
             narrowest = width;
             best = (struct reading){before + width / 2, ns};

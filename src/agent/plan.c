@@ -1,6 +1,7 @@
 #include "agent/plan.h"
 
 #include "agent/cycles.h"
+#include "arena/machine.h"
 #include "arena/perf_clock.h"
 #include "base/clock.h"
 
@@ -70,6 +71,10 @@ static void settle_rate(struct plan *plan)
 int plan_settle(struct plan *plan, struct wick_error *err)
 {
     struct settings *const settings = &plan->settings;
+    if (getpagesize() != PAGE_BYTES)
+        return wick_fail(err, WICK_ERR_SYSTEM,
+                         "this kernel's pages are %d KiB, and wick needs one with pages of 4 KiB",
+                         getpagesize() / 1024);
     uint64_t secrets[2];
     if (getrandom(secrets, sizeof secrets, 0) != sizeof secrets)
         return wick_fail_errno(err, "cannot get random numbers");

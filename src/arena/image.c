@@ -1,11 +1,13 @@
 #include "arena/image.h"
 
+#include "arena/machine.h"
+
 #include <string.h>
 
 bool image_is_native(const Elf64_Ehdr *header)
 {
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == EM_X86_64 &&
+           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == MACHINE_ELF &&
            header->e_phentsize == sizeof(Elf64_Phdr);
 }
 

@@ -5,21 +5,10 @@
 #ifndef WICK_ARENA_RAW_SYSCALL_H
 #define WICK_ARENA_RAW_SYSCALL_H
 
+#include "arena/machine.h"
+
 #include <stdbool.h>
 #include <sys/syscall.h>
-
-static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f)
-{
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    long result;
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return result;
-}
 
 #define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
     raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

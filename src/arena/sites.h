@@ -7,10 +7,10 @@
 #define WICK_ARENA_SITES_H
 
 #include "arena/layout.h"
+#include "arena/machine.h"
 #include "arena/settings.h"
 
 enum {
-    SITES_PAGE_BYTES = 4096,
     /* A sample stands for a fractional number of objects, so counts are in these parts of one. */
     SITE_OBJECT_PARTS = 1024,
     /* An interval below this asks for detail, and gets larger tables. */
@@ -76,7 +76,7 @@ static inline size_t site_bytes(size_t n_frames)
 
 static inline size_t sites_offset(const struct settings *settings)
 {
-    return (arena_bytes(settings->ring_words) + SITES_PAGE_BYTES - 1) & -(size_t)SITES_PAGE_BYTES;
+    return (arena_bytes(settings->ring_words) + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
 }
 
 static inline size_t sites_capacity(const struct settings *settings)

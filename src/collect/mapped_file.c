@@ -1,5 +1,6 @@
 #include "collect/mapped_file.h"
 
+#include "arena/machine.h"
 #include "profile/model.h"
 #include "symbols/build_id.h"
 #include "symbols/debug_file.h"
@@ -8,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, LONGEST_CALL = 7, MAX_CHECKED_CALLERS = 4096 };
+enum { LONGEST_CALL = 7, MAX_CHECKED_CALLERS = 4096 };
 
 struct hunt {
     const struct wick_profile *profile;

@@ -1,5 +1,6 @@
 #include "collect/naming.h"
 
+#include "arena/machine.h"
 #include "collect/caveats.h"
 #include "collect/process.h"
 #include "collect/symbolize.h"
@@ -8,7 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { PAGE_BYTES = 4096, MAX_KEPT_SYMBOLIZERS = 16 };
+enum { MAX_KEPT_SYMBOLIZERS = 16 };
 
 /* A node of the table, sorted so that each binary's addresses are together and in order. */
 struct spot {

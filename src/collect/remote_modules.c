@@ -1,5 +1,6 @@
 #include "collect/remote_modules.h"
 
+#include "arena/machine.h"
 #include "base/file.h"
 #include "collect/procfs.h"
 #include "collect/remote_process.h"
@@ -7,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MAX_SEGMENTS = 64, MAX_MAPS_BYTES = 256 * 1024 * 1024, PAGE_BYTES = 4096 };
+enum { MAX_SEGMENTS = 64, MAX_MAPS_BYTES = 256 * 1024 * 1024 };
 
 struct mapping {
     uint64_t start, end, offset;

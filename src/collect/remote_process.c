@@ -1,5 +1,6 @@
 #include "collect/remote_process.h"
 
+#include "arena/machine.h"
 #include "base/clock.h"
 #include "collect/remote_modules.h"
 
@@ -9,7 +10,7 @@
 /* A stack that keeps leading nowhere must not have the map read over and over. */
 #define FRUITLESS_PAUSE_NS NS_PER_SECOND
 
-enum { PAGE_BYTES = 4096, CACHED_PAGES = 16, MAX_WALK_MODULES = 128 };
+enum { CACHED_PAGES = 16, MAX_WALK_MODULES = 128 };
 
 struct remote_process {
     pid_t pid;

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ${CMAKE_SYSTEM_PROCESSOR}/*.c)
 add_library(wick_probe SHARED ${sources})
 # Or the compiler would turn these functions into calls to themselves.
 set_source_files_properties(bytes.c heap_libc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
@@ -9,10 +9,15 @@ set_target_properties(wick_probe PROPERTIES OUTPUT_NAME wick SOVERSION 0)
 # would otherwise declare non-null, deprecated or fortified.
 target_compile_options(wick_probe PRIVATE -O2 -fno-plt -fno-delete-null-pointer-checks
                                           -U_FORTIFY_SOURCE -Wno-deprecated-declarations)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # arch_enter_handler_below follows the probe's own frame records.
+  target_compile_options(wick_probe PRIVATE -fno-omit-frame-pointer)
+endif()
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/${CMAKE_SYSTEM_PROCESSOR}/versions.map)
 # now: lazy binding would run the loader in a signal handler.
 target_link_options(wick_probe PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs
                                        LINKER:-Bsymbolic-functions,--as-needed
-                                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+                                       LINKER:--version-script=${versions})
 
 # Unit tests can reach only the probe's headers: its hooks would stand in front of the sanitizers'.
 if(WICK_TESTS)

@@ -1,5 +1,6 @@
 /* blocking.c: hooks for the waits that have no holder: condition variables, barriers, joins and
  * semaphores. They hold no state during the real call, so cancellation passes through them. */
+#include "probe/arch.h"
 #include "probe/locks.h"
 #include "probe/real.h"
 
@@ -33,8 +34,8 @@
 
 HOOK __typeof__(pthread_cond_wait) cond_wait;
 HOOK __typeof__(pthread_cond_timedwait) cond_timedwait;
-__asm__(".symver cond_wait, pthread_cond_wait@@GLIBC_2.3.2");
-__asm__(".symver cond_timedwait, pthread_cond_timedwait@@GLIBC_2.3.2");
+__asm__(".symver cond_wait, pthread_cond_wait@@" ARCH_COND_VERSION);
+__asm__(".symver cond_timedwait, pthread_cond_timedwait@@" ARCH_COND_VERSION);
 
 CONDITION_HOOK(cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex), (condition, mutex))
 CONDITION_HOOK(cond_timedwait,
@@ -64,6 +65,7 @@ SEMAPHORE_HOOK(sem_clockwait, (sem_t * semaphore, clockid_t clock, const struct 
 WAITING_HOOK(pthread_barrier_wait, (pthread_barrier_t * barrier), (barrier), SITE_WAIT_BARRIER,
              barrier, NULL, (void)0)
 
+#ifdef ARCH_FIRST_COND_VERSION
 /* The first versions take condition variables of another layout, and are passed on unseen. They are
  * defined because a reference with no version binds to a library's first one. */
 
@@ -72,11 +74,12 @@ HOOK int first_cond_wait(void *condition, void *mutex)
 {
     return REAL(first_cond_wait)(condition, mutex);
 }
-__asm__(".symver first_cond_wait, pthread_cond_wait@GLIBC_2.2.5");
+__asm__(".symver first_cond_wait, pthread_cond_wait@" ARCH_FIRST_COND_VERSION);
 
 HOOK int first_cond_timedwait(void *condition, void *mutex, const struct timespec *until);
 HOOK int first_cond_timedwait(void *condition, void *mutex, const struct timespec *until)
 {
     return REAL(first_cond_timedwait)(condition, mutex, until);
 }
-__asm__(".symver first_cond_timedwait, pthread_cond_timedwait@GLIBC_2.2.5");
+__asm__(".symver first_cond_timedwait, pthread_cond_timedwait@" ARCH_FIRST_COND_VERSION);
+#endif

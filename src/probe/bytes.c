@@ -2,7 +2,7 @@
  * may be intercepted by a sanitizer, which cannot run before its constructor, on our stack or in a
  * thread that is ending.
  */
-#include <stddef.h>
+#include "probe/arch.h"
 
 #pragma GCC visibility push(hidden)
 void *memcpy(void *to, const void *from, size_t size);
@@ -18,8 +18,7 @@ int strncmp(const char *left, const char *right, size_t limit);
 
 void *mempcpy(void *to, const void *from, size_t size)
 {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-    return to;
+    return arch_copy(to, from, size);
 }
 
 void *memcpy(void *to, const void *from, size_t size)
@@ -43,8 +42,7 @@ void *memmove(void *to, const void *from, size_t size)
 
 void *memset(void *to, int byte, size_t size)
 {
-    void *at = to;
-    __asm__ volatile("rep stosb" : "+D"(at), "+c"(size) : "a"(byte) : "memory");
+    arch_fill(to, byte, size);
     return to;
 }
 

@@ -22,7 +22,6 @@ enum {
     YOUNG_PERIODS = 8,
     /* How far tick counts may stray from the exact clock before samples are corrected. */
     MAX_DRIFT_TICKS = 2,
-    PERF_PAGE_BYTES = 4096,
 };
 
 /* Their addresses mark our timers' signals. */
@@ -60,7 +59,7 @@ static bool start_perf_clock(struct thread *thread)
     if (raw_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
         raw_syscall(SYS_fcntl, fd, F_SETSIG, thread->signals.number) == 0 &&
         raw_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0)
-        page = raw_syscall(SYS_mmap, NULL, PERF_PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+        page = raw_syscall(SYS_mmap, NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
     if (!raw_failed(page))
         thread->cpu.perf_page = (void *)page;
     raw_syscall(SYS_close, fd);
@@ -187,7 +186,7 @@ void cpu_stop(struct cpu_clock *clock)
     delete_timer(&clock->summons);
     void *const page = atomic_exchange(&clock->perf_page, NULL);
     if (page)
-        raw_syscall(SYS_munmap, page, PERF_PAGE_BYTES);
+        raw_syscall(SYS_munmap, page, PAGE_BYTES);
 }
 
 void cpu_forget(struct cpu_clock *clock)

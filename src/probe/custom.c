@@ -16,8 +16,8 @@ struct book {
 
 /* Changed under the ledger's lock, and zero in a forked child. */
 static struct {
-    _Alignas(SITES_PAGE_BYTES) _Atomic uint32_t generation; /* Of the arena that it is for. */
-    _Atomic uint32_t told_refusals;                         /* A bit for each. */
+    _Alignas(PAGE_BYTES) _Atomic uint32_t generation; /* Of the arena that it is for. */
+    _Atomic uint32_t told_refusals;                   /* A bit for each. */
     struct book books[CUSTOM_MAX_PROFILES];
     /* How many keys of sampled profiles are held, by hash. A count that reaches the top stays. */
     _Atomic uint8_t filter[1 << FILTER_BITS];
@@ -213,7 +213,7 @@ struct wick_custom *wick_custom_get(const char *name, const struct wick_custom_o
 static bool is_chosen(const struct wick_custom *custom, uint64_t amount)
 {
     if (random_state == 0)
-        random_state = __builtin_ia32_rdtsc() ^ (uintptr_t)&random_state;
+        random_state = machine_cycles() ^ (uintptr_t)&random_state;
     /* With the pid, so that forked children do not all choose alike. */
     const uint64_t random = custom_key_hash(random_next(&random_state) ^ (uint64_t)probe.pid);
     return (uint64_t)((unsigned __int128)random * custom->note.interval >> 64) < amount;

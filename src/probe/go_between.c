@@ -1,5 +1,6 @@
 #include "probe/go_between.h"
 
+#include "probe/arch.h"
 #include "probe/signal_mask.h"
 
 #include <errno.h>
@@ -20,30 +21,6 @@ struct errand {
     void *context;
     _Atomic int stage;
 };
-
-/* Not libc's, which sanitizers intercept. */
-static long clone_onto(long flags, void *stack_top, _Atomic int *cleared_at_exit,
-                       go_between_work *work, void *context)
-{
-    register long r10 __asm__("r10") = (long)cleared_at_exit;
-    register void *r12 __asm__("r12") = (void *)work;
-    register void *r13 __asm__("r13") = context;
-    long result;
-    __asm__ volatile("syscall\n"
-                     "test %%rax, %%rax\n"
-                     "jnz 1f\n"
-                     "mov %%r13, %%rdi\n"
-                     "call *%%r12\n"
-                     "mov %[exit], %%eax\n"
-                     "xor %%edi, %%edi\n"
-                     "syscall\n"
-                     "1:"
-                     : "=a"(result)
-                     : "a"(SYS_clone), "D"(flags), "S"(stack_top), "d"(0), "r"(r10), "r"(r12),
-                       "r"(r13), [exit] "i"(SYS_exit)
-                     : "rcx", "r11", "memory");
-    return result;
-}
 
 static void attend(void *context)
 {
@@ -80,7 +57,7 @@ int go_between_run(go_between_work *work, void *context)
 
     struct errand errand = {work, context, WORKING};
     const uint64_t mask = signal_block_all();
-    const long pid = clone_onto(CLONE_VM | CLONE_CHILD_CLEARTID, (void *)(stack + STACK_BYTES),
+    const long pid = arch_clone(CLONE_VM | CLONE_CHILD_CLEARTID, (void *)(stack + STACK_BYTES),
                                 &errand.stage, attend, &errand);
     while (pid > 0 && errand.stage == WORKING)
         raw_syscall(SYS_futex, &errand.stage, FUTEX_WAIT, WORKING, NULL);
@@ -94,6 +71,6 @@ int go_between_run(go_between_work *work, void *context)
 long go_between_vfork(go_between_work *child_work, void *context)
 {
     _Alignas(16) char stack[CHILD_STACK_BYTES];
-    return clone_onto(CLONE_VM | CLONE_VFORK | SIGCHLD, stack + sizeof stack, NULL, child_work,
+    return arch_clone(CLONE_VM | CLONE_VFORK | SIGCHLD, stack + sizeof stack, NULL, child_work,
                       context);
 }

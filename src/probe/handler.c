@@ -1,8 +1,8 @@
 #include "probe/handler.h"
 
+#include "probe/arch.h"
 #include "probe/host_handler.h"
 #include "probe/signal_actions.h"
-#include "probe/stack_switch.h"
 #include "probe/threads.h"
 
 #include <errno.h>
@@ -14,7 +14,7 @@ static bool handle(void *current, void *info, void *interrupted)
     ucontext_t *const context = interrupted;
     if (!cpu_owns_signal(info))
         return signal_mask_hold_back(thread, info, context);
-    if (context->uc_mcontext.gregs[REG_RAX] == -EINTR)
+    if (arch_context_result(context) == -EINTR)
         thread->signals.sampled_at_eintr = true;
     if (cpu_is_summons(info))
         cpu_start(thread, CPU_FROM_HANDLER);

@@ -12,7 +12,6 @@ enum {
     SMALL_BLOCK_FRACTION = 8,
     /* The processor's counter stands in for the clock, whose function a host may have replaced with
      * one that allocates. This makes it about a second. */
-    CYCLES_PER_SECOND_SHIFT = 31,
     /* While no heap is recorded, a thread looks again after this much, in case it has begun. */
     IDLE_BYTES = 4096,
 };
@@ -27,7 +26,7 @@ void heap_restart(void)
 
 static uint32_t calm(struct storm_gauge *gauge, size_t size, const void *caller)
 {
-    const uint32_t second = (uint32_t)(__builtin_ia32_rdtsc() >> CYCLES_PER_SECOND_SHIFT);
+    const uint32_t second = (uint32_t)(machine_cycles() >> MACHINE_CYCLES_SHIFT);
     if (gauge->second != second)
         *gauge = (struct storm_gauge){.second = second};
 
@@ -50,7 +49,7 @@ uint32_t heap_choose(size_t size, const void *caller)
         return 0;
     }
     if (random_state == 0) {
-        random_state = __builtin_ia32_rdtsc() ^ (uintptr_t)&random_state;
+        random_state = machine_cycles() ^ (uintptr_t)&random_state;
         heap_bytes_to_sample = poisson_distance(random_next(&random_state), interval);
         if (interval > 1 && !heap_is_due(size))
             return 0;

@@ -11,9 +11,7 @@ extern __attribute__((visibility("hidden"))) PROBE_LOCAL uint64_t heap_bytes_to_
 /* The whole cost of most allocations. If it returns true, call `heap_choose` next. */
 static inline bool heap_is_due(size_t size)
 {
-    bool due;
-    __asm__("subq %2, %0" : "+m"(heap_bytes_to_sample), "=@ccbe"(due) : "r"(size));
-    return __builtin_expect(due, 0);
+    return __builtin_expect(arch_count_down(&heap_bytes_to_sample, size), 0);
 }
 
 /* Restarts the count. Returns how many like it this allocation stands for beyond the usual weight:

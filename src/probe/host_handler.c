@@ -4,11 +4,7 @@
 #include "probe/signal_actions.h"
 #include "probe/signal_stack.h"
 
-#include <string.h>
-
-enum { MAX_SIGNAL = 64, RED_ZONE_BYTES = 128, FRAME_ALIGNMENT = 64 };
-
-typedef void signal_handler(int, siginfo_t *, void *);
+enum { MAX_SIGNAL = 64 };
 
 /* The host's handlers, by signal, where the kernel has the trampoline. */
 static signal_handler *_Atomic wrapped[MAX_SIGNAL + 1];
@@ -25,48 +21,28 @@ static bool is_from_go(const struct sigaction *action)
            __builtin_popcountll(*signal_bits(&action->sa_mask)) >= MAX_SIGNAL - 4;
 }
 
-/* The frame is the handler's return address, the context, the siginfo and the vector registers, up
- * to the top of the alternate stack. It holds one pointer into itself. */
-static _Noreturn void enter_below(uintptr_t new_top, signal_handler *handler, int signal_number,
-                                  siginfo_t *info, ucontext_t *context)
-{
-    char *const frame = (char *)context - sizeof(void *);
-    const uintptr_t top = (uintptr_t)context->uc_stack.ss_sp + context->uc_stack.ss_size;
-    const uintptr_t shift = (new_top - top) & ~(uintptr_t)(FRAME_ALIGNMENT - 1);
-
-    context->uc_mcontext.fpregs = (fpregset_t)((uintptr_t)context->uc_mcontext.fpregs + shift);
-    memcpy((char *)((uintptr_t)frame + shift), frame, top - (uintptr_t)frame);
-    __asm__ volatile("mov %0, %%rsp\n"
-                     "jmp *%1"
-                     :
-                     : "r"((uintptr_t)frame + shift), "r"(handler), "D"(signal_number),
-                       "S"((uintptr_t)info + shift), "d"((uintptr_t)context + shift), "a"(0)
-                     : "memory");
-    __builtin_unreachable();
-}
-
 /* The top of the stack that the handler should run on, or 0 to leave it where it is. */
 static uintptr_t choose_stack(struct thread *thread, bool wants_alternate,
                               const ucontext_t *context)
 {
     const stack_t *current = &context->uc_stack;
-    const uintptr_t sp = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+    const uintptr_t sp = arch_context_sp(context);
     if (host_has_go || !stack_holds(current, (uintptr_t)context) || stack_holds(current, sp))
         return 0;
     if (!wants_alternate)
-        return sp - RED_ZONE_BYTES;
+        return sp - ARCH_RED_ZONE_BYTES;
     if (!thread || current->ss_sp != thread_signal_stack(thread))
         return 0;
 
     const stack_t *host = &thread->host_stack;
     const size_t frame_size = (uintptr_t)current->ss_sp + current->ss_size - (uintptr_t)context;
-    if (host->ss_size > frame_size + FRAME_ALIGNMENT && !stack_holds(host, sp))
+    if (host->ss_size > frame_size + SIGNAL_FRAME_ALIGNMENT && !stack_holds(host, sp))
         return (uintptr_t)host->ss_sp + host->ss_size;
     /* Any other stack may be a tiny one, and then ours is the safer place. */
     const bool has_room =
         stack_holds(host, sp) ||
         (host->ss_size == 0 && sp >= thread->stack_start && sp < thread->stack_end);
-    return has_room ? sp - RED_ZONE_BYTES : 0;
+    return has_room ? sp - ARCH_RED_ZONE_BYTES : 0;
 }
 
 static void enter(signal_handler *handler, bool wants_alternate, int signal_number, siginfo_t *info,
@@ -74,7 +50,7 @@ static void enter(signal_handler *handler, bool wants_alternate, int signal_numb
 {
     const uintptr_t top = choose_stack(current_thread, wants_alternate, context);
     if (top)
-        enter_below(top, handler, signal_number, info, context);
+        arch_enter_handler_below(top, handler, signal_number, info, context);
     handler(signal_number, info, context); /* As the kernel does, whatever SA_SIGINFO says. */
 }
 

@@ -6,11 +6,10 @@
 #ifndef WICK_PROBE_HOST_HANDLER_H
 #define WICK_PROBE_HOST_HANDLER_H
 
+#include "probe/arch.h"
+
 #include <signal.h>
 #include <stdbool.h>
-
-/* In a handler: whether the kernel called it, and not another handler in a chain. */
-#define CALLED_BY_KERNEL(context) (__builtin_dwarf_cfa() == (void *)(context))
 
 static inline bool action_has_handler(const struct sigaction *action)
 {

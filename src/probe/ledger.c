@@ -1,8 +1,8 @@
 #include "probe/ledger.h"
 
+#include "probe/arch.h"
 #include "probe/labels.h"
 #include "probe/stack.h"
-#include "probe/stack_switch.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -13,7 +13,6 @@ enum {
     FIRST_INDEX_SLOTS = 1024,
     SHORT_STACK_FRAMES = 4, /* What is kept of a stack once the store is seven eighths full. */
     LOCK_SPINS = 100,
-    DEFAULT_MXCSR = 0x1f80,
 };
 
 enum { UNLOCKED, LOCKED, LOCKED_WITH_WAITERS };
@@ -21,7 +20,7 @@ enum { UNLOCKED, LOCKED, LOCKED_WITH_WAITERS };
 #define KEY_OFFSET offsetof(struct site, n_frames)
 
 static struct {
-    _Alignas(SITES_PAGE_BYTES) _Atomic int lock;
+    _Alignas(PAGE_BYTES) _Atomic int lock;
     bool has_failed;
     struct site_store *store;
     size_t mapped_bytes;
@@ -48,10 +47,9 @@ static bool run_work(void *context, void *unused_b, void *unused_c)
     (void)unused_b;
     (void)unused_c;
     struct call *const call = context;
-    const unsigned control = __builtin_ia32_stmxcsr();
-    __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
+    const uint64_t control = arch_float_reset();
     call->work(&call->visit, call->argument);
-    __builtin_ia32_ldmxcsr(control);
+    arch_float_restore(control);
     return true;
 }
 
@@ -162,7 +160,7 @@ static bool take_lock(void)
     int seen = UNLOCKED;
     for (int i = 0; !atomic_compare_exchange_strong(&ledger.lock, &seen, LOCKED); i++) {
         seen = UNLOCKED;
-        __builtin_ia32_pause();
+        arch_relax();
         if (i < LOCK_SPINS)
             continue;
         while (atomic_exchange(&ledger.lock, LOCKED_WITH_WAITERS) != UNLOCKED)

@@ -9,8 +9,6 @@
 
 #include <stdarg.h>
 
-enum { PAGE_BYTES = 4096 };
-
 enum change_kind {
     CHANGE_MAP,     /* New memory, from this stack. */
     CHANGE_PUT,     /* The region as given. */

@@ -9,7 +9,7 @@
 #include <link.h>
 #include <string.h>
 
-enum { MAX_PERMANENT = 1024, HEADER_PAGE_BYTES = 4096 };
+enum { MAX_PERMANENT = 1024 };
 
 struct loaded {
     struct unwind_module module;
@@ -192,8 +192,8 @@ static bool find_unloadable(uint64_t pc, struct loaded *loaded)
     if (_dl_find_object((void *)pc, &found) != 0)
         return false;
     const Elf64_Ehdr *header = found.dlfo_map_start;
-    if (!image_is_native(header) || header->e_phoff > HEADER_PAGE_BYTES ||
-        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > HEADER_PAGE_BYTES)
+    if (!image_is_native(header) || header->e_phoff > PAGE_BYTES ||
+        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
         return false;
     const struct dl_phdr_info object = {
         .dlpi_addr = found.dlfo_link_map->l_addr,

@@ -34,7 +34,7 @@ static bool has_strangers;
 /* The ring, and the first page of the sites. */
 static size_t mapped_bytes(void)
 {
-    return sites_offset(&probe.settings) + SITES_PAGE_BYTES;
+    return sites_offset(&probe.settings) + PAGE_BYTES;
 }
 
 /* Returns a memfd that nobody can resize under a mapping, or -1. */

@@ -1,5 +1,6 @@
 #include "probe/real.h"
 
+#include "probe/arch.h"
 #include "probe/loading.h"
 
 static void *first_malloc(size_t size)
@@ -36,7 +37,7 @@ struct real_functions real_functions = {.malloc = first_malloc,
 static void *newest(const char *name, const void *oldest)
 {
     void *const found = dlsym(RTLD_NEXT, name);
-    return found == oldest ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : found;
+    return found == oldest ? dlvsym(RTLD_NEXT, name, ARCH_COND_VERSION) : found;
 }
 
 #define RESOLVE(name, ...) real_functions.name = dlsym(RTLD_NEXT, #name);
@@ -61,9 +62,12 @@ void real_resolve(void)
         return;
     }
     REAL_FUNCTIONS(RESOLVE, RESOLVE)
-    real_functions.first_cond_wait = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.2.5");
+#ifdef ARCH_FIRST_COND_VERSION
+    real_functions.first_cond_wait =
+        dlvsym(RTLD_NEXT, "pthread_cond_wait", ARCH_FIRST_COND_VERSION);
     real_functions.first_cond_timedwait =
-        dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.2.5");
+        dlvsym(RTLD_NEXT, "pthread_cond_timedwait", ARCH_FIRST_COND_VERSION);
+#endif
     real_functions.cond_wait = newest("pthread_cond_wait", real_functions.first_cond_wait);
     real_functions.cond_timedwait =
         newest("pthread_cond_timedwait", real_functions.first_cond_timedwait);

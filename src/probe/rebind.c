@@ -1,11 +1,10 @@
 #include "probe/rebind.h"
 
 #include "arena/raw_syscall.h"
+#include "probe/arch.h"
 
 #include <string.h>
 #include <sys/mman.h>
-
-enum { PAGE_BYTES = 4096 };
 
 struct job {
     const struct link_map *library;
@@ -151,13 +150,14 @@ static void visit_references(struct job *job, const struct dl_phdr_info *object,
         const uint32_t type = ELF64_R_TYPE(references[i].r_info);
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(references[i].r_info)];
         uint64_t *const slot = (uint64_t *)(bias + references[i].r_offset);
-        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) ||
+        if ((type != ARCH_R_JUMP_SLOT && type != ARCH_R_GLOB_DAT && type != ARCH_R_ADDRESS) ||
             (uintptr_t)slot % sizeof *slot != 0)
             continue;
         if (entries != job->library->l_ld) {
             if (*slot >= job->lowest && *slot <= job->highest)
                 rebind_reference(job, object, names + symbol->st_name, slot);
-        } else if (type != R_X86_64_64 && !rebind_function(job->library, "gnu_get_libc_version")) {
+        } else if (type != ARCH_R_ADDRESS &&
+                   !rebind_function(job->library, "gnu_get_libc_version")) {
             bind_to_itself(job, object, names + symbol->st_name, symbol, slot);
         }
     }

@@ -9,60 +9,36 @@
 
 /* Every system call that the probe makes, at load time too, since filters outlive exec. */
 static const uint16_t probe_calls[] = {
-    SYS_clock_gettime,
-    SYS_close,
-    SYS_connect,
-    SYS_faccessat,
-    SYS_fcntl,
-    SYS_fgetxattr,
-    SYS_fstatfs,
-    SYS_ftruncate,
+    SYS_clock_gettime,   SYS_close,
+    SYS_connect,         SYS_faccessat,
+    SYS_fcntl,           SYS_fgetxattr,
+    SYS_fstatfs,         SYS_ftruncate,
 
-    SYS_getcwd,
-    SYS_geteuid,
-    SYS_getgid,
-    SYS_getpid,
-    SYS_getsockopt,
-    SYS_gettid,
-    SYS_getuid,
-    SYS_madvise,
-    SYS_memfd_create,
-    SYS_mmap,
-    SYS_munmap,
-    SYS_mprotect,
-    SYS_mremap,
-    SYS_futex,
-    SYS_nanosleep,
-    SYS_newfstatat,
-    SYS_openat,
-    SYS_ppoll,
-    SYS_prctl,
-    SYS_pread64,
-    SYS_prlimit64,
-    SYS_process_vm_readv,
-    SYS_pwrite64,
-    SYS_readlinkat,
-    SYS_recvmsg,
-    SYS_rt_sigaction,
-    SYS_rt_sigpending,
-    SYS_rt_sigprocmask,
-    SYS_rt_sigqueueinfo,
-    SYS_rt_sigreturn,
-    SYS_rt_sigtimedwait,
-    SYS_rt_tgsigqueueinfo,
-    SYS_sendmsg,
-    SYS_sigaltstack,
-    SYS_socket,
-    SYS_timer_create,
-    SYS_timer_delete,
-    SYS_timer_settime,
+    SYS_getcwd,          SYS_geteuid,
+    SYS_getgid,          SYS_getpid,
+    SYS_getsockopt,      SYS_gettid,
+    SYS_getuid,          SYS_madvise,
+    SYS_memfd_create,    SYS_mmap,
+    SYS_munmap,          SYS_mprotect,
+    SYS_mremap,          SYS_futex,
+    SYS_nanosleep,       SYS_newfstatat,
+    SYS_openat,          SYS_ppoll,
+    SYS_prctl,           SYS_pread64,
+    SYS_prlimit64,       SYS_process_vm_readv,
+    SYS_pwrite64,        SYS_readlinkat,
+    SYS_recvmsg,         SYS_rt_sigaction,
+    SYS_rt_sigpending,   SYS_rt_sigprocmask,
+    SYS_rt_sigqueueinfo, SYS_rt_sigreturn,
+    SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
+    SYS_sendmsg,         SYS_sigaltstack,
+    SYS_socket,          SYS_timer_create,
+    SYS_timer_delete,    SYS_timer_settime,
 };
 
 /* And those that only starting an agent needs: the probe's, and the first of the agent's. */
 static const uint16_t spawn_calls[] = {
-    SYS_accept4,     SYS_getdents64, SYS_read,   SYS_bind,  SYS_clone,
-    SYS_close_range, SYS_dup3,       SYS_execve, SYS_exit,  SYS_kill,
-    SYS_listen,      SYS_pipe2,      SYS_poll,   SYS_wait4, SYS_writev,
+    SYS_accept4, SYS_getdents64, SYS_read, SYS_bind,   SYS_clone, SYS_close_range, SYS_dup3,
+    SYS_execve,  SYS_exit,       SYS_kill, SYS_listen, SYS_pipe2, SYS_wait4,       SYS_writev,
 };
 
 static bool is_harmless(uint32_t verdict, uint32_t call)
@@ -101,7 +77,7 @@ static bool tolerates(const struct sock_fprog *program, uint32_t call)
             value = call;
         else if (step.code == (BPF_LD | BPF_W | BPF_ABS) &&
                  step.k == offsetof(struct seccomp_data, arch))
-            value = AUDIT_ARCH_X86_64;
+            value = MACHINE_AUDIT_ARCH;
         else if (step.code == (BPF_JMP | BPF_JA))
             at += step.k;
         else if (BPF_CLASS(step.code) == BPF_JMP && BPF_SRC(step.code) == BPF_K)

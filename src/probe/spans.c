@@ -19,7 +19,7 @@ static inline uint64_t now_ns(void)
 {
     const uint64_t scale = probe.settings.cycle_scale;
     if (scale != 0)
-        return (uint64_t)((unsigned __int128)__builtin_ia32_rdtsc() * scale >> 32);
+        return (uint64_t)((unsigned __int128)machine_cycles() * scale >> 32);
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;

@@ -19,7 +19,7 @@
 #define COMMAND_VARIABLE "WICK_COMMAND"
 #define MESSAGE_PREFIX "wick: "
 
-enum { OWN_WORDS = 16, NUMBER_BYTES = 24, PATIENCE_MS = 10000, EXIT_USAGE = 2 };
+enum { OWN_WORDS = 16, NUMBER_BYTES = 24, PATIENCE_S = 10, EXIT_USAGE = 2 };
 
 struct job {
     const char *words[SPAWN_MAX_ARGUMENTS + OWN_WORDS];
@@ -103,7 +103,7 @@ static bool read_output(struct job *job)
 {
     for (size_t used = 0; used + 1 < sizeof job->output;) {
         struct pollfd readable = {.fd = STDIN_FILENO, .events = POLLIN};
-        if (raw_syscall(SYS_poll, &readable, 1, PATIENCE_MS) == 0)
+        if (raw_syscall(SYS_ppoll, &readable, 1, &(struct timespec){.tv_sec = PATIENCE_S}) == 0)
             return false;
         const long size =
             raw_syscall(SYS_read, STDIN_FILENO, job->output + used, sizeof job->output - 1 - used);

@@ -7,7 +7,6 @@
 #include <sys/uio.h>
 
 enum {
-    PAGE_BYTES = 4096,
     CHUNK_BYTES = 1024, /* Divides a page, so a chunk is readable whole or not at all. */
     /* The loader's entry code calls constructors within this distance of the first stack pointer.
      */
@@ -135,14 +134,8 @@ struct stack_walk stack_capture(const struct thread *thread,
 struct stack_walk stack_capture_from(const struct thread *thread, const struct stack_origin *origin,
                                      const struct stack_copy *copy, uint64_t *frames)
 {
-    enum { DWARF_RBX = 3 };
-    const struct stack_origin *start = copy ? &copy->origin : origin;
     struct unwind_registers registers;
-    registers.pc = start->pc;
-    registers.values[UNWIND_SP] = start->sp;
-    registers.values[UNWIND_FP] = start->fp;
-    registers.values[DWARF_RBX] = start->rbx;
-    registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP | 1U << DWARF_RBX;
+    arch_origin_registers(copy ? &copy->origin : origin, &registers);
     return capture(thread, &registers, copy, frames);
 }
 

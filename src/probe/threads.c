@@ -16,7 +16,6 @@
 #endif
 
 enum {
-    PAGE_BYTES = 4096,
     /* The kernel keeps other mappings further than this from the main stack, limit or not. */
     MAX_KNOWN_MAIN_STACK = 64 * 1024 * 1024,
     KEYS_WITHOUT_ALLOCATION =

@@ -35,8 +35,7 @@ uint64_t waits_now(void)
     if (!is_recording || !probe_is_active())
         return 0;
     if (probe.settings.cycle_scale != 0)
-        return (uint64_t)((unsigned __int128)__builtin_ia32_rdtsc() * probe.settings.cycle_scale >>
-                          32);
+        return (uint64_t)((unsigned __int128)machine_cycles() * probe.settings.cycle_scale >> 32);
     if (vdso_clock)
         vdso_clock(CLOCK_MONOTONIC, &now);
     else
