@@ -9,6 +9,7 @@
  *   arch_float_reset, arch_float_restore     around arithmetic that the host must not notice
  *   arch_count_down              subtracts, and tells whether that reached or passed zero
  *   arch_copy, arch_fill         as mempcpy and memset
+ *   ARCH_WIDE_ATOMICS            marks a function that exchanges 16 bytes at once
  *   arch_relax                   in a spin loop
  *   ARCH_R_JUMP_SLOT, ARCH_R_GLOB_DAT, ARCH_R_ADDRESS   relocation types
  *   ARCH_COND_VERSION            of pthread_cond_wait; and ARCH_FIRST_COND_VERSION if it has two */

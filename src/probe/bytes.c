@@ -66,7 +66,7 @@ size_t strnlen(const char *text, size_t limit)
 
 size_t strlen(const char *text)
 {
-    return strnlen(text, (size_t)-1);
+    return strnlen(text, PTRDIFF_MAX);
 }
 
 char *strchr(const char *text, int wanted)

@@ -9,7 +9,8 @@
 static inline int probe_fail(struct wick_error *err, int code, const char *message)
 {
     if (err) {
-        const size_t length = strnlen(message, sizeof err->message - 1);
+        const size_t whole = strlen(message);
+        const size_t length = whole < sizeof err->message ? whole : sizeof err->message - 1;
         err->code = code;
         *(char *)mempcpy(err->message, message, length) = '\0';
     }

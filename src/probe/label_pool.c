@@ -1,5 +1,6 @@
 #include "probe/label_pool.h"
 
+#include "probe/arch.h"
 #include "probe/probe.h"
 
 #include <sys/mman.h>
@@ -40,8 +41,8 @@ static union free_list peek(const union free_list *list)
     return seen;
 }
 
-__attribute__((target("cx16"))) static bool replace_top(union free_list *list, union free_list seen,
-                                                        struct wick_labels *top)
+ARCH_WIDE_ATOMICS static bool replace_top(union free_list *list, union free_list seen,
+                                          struct wick_labels *top)
 {
     const union free_list next = {.top = top, .changes = seen.changes + 1};
     return __sync_bool_compare_and_swap(&list->whole, seen.whole, next.whole);

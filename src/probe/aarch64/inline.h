@@ -13,6 +13,7 @@
 #define ARCH_R_GLOB_DAT R_AARCH64_GLOB_DAT
 #define ARCH_R_ADDRESS R_AARCH64_ABS64
 #define ARCH_COND_VERSION "GLIBC_2.17"
+#define ARCH_WIDE_ATOMICS
 /* The kernel's frame is the siginfo, and then the context. */
 #define CALLED_BY_KERNEL(context) \
     ((char *)__builtin_dwarf_cfa() + sizeof(siginfo_t) == (char *)(context))

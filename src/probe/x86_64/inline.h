@@ -14,6 +14,7 @@
 #define ARCH_R_ADDRESS R_X86_64_64
 #define ARCH_COND_VERSION "GLIBC_2.3.2"
 #define ARCH_FIRST_COND_VERSION "GLIBC_2.2.5"
+#define ARCH_WIDE_ATOMICS __attribute__((target("cx16")))
 #define CALLED_BY_KERNEL(context) (__builtin_dwarf_cfa() == (void *)(context))
 
 enum { ARCH_RED_ZONE_BYTES = 128 };
