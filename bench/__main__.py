@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import agent, continuous, dump, heap, idle, labels, locks, memory, process, profiles
-from . import sample, spans, thread, wall
+from . import sample, spans, sql, thread, viewer, wall
 from .harness import Bench
 from .report import Figure, print_figure, print_heading
 
@@ -24,6 +24,8 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "wall": wall.measure,
     "dump": dump.measure,
     "profiles": profiles.measure,
+    "sql": sql.measure,
+    "viewer": viewer.measure,
 }
 
 
@@ -36,7 +38,7 @@ def main(areas: list[str]) -> int:
     with tempfile.TemporaryDirectory(prefix="wick-bench-") as folder:
         bench = Bench(Path(folder))
         columns = list(bench.contenders)
-        if not areas or "profiles" in areas:
+        if not areas or "profiles" in areas or "viewer" in areas:
             columns.insert(-1, "go")
         print_heading(columns)
         for area in areas or AREAS:
