@@ -3,6 +3,7 @@ project(wick VERSION 0.1.0 LANGUAGES C DESCRIPTION "The always-on profiler for n
 
 option(WICK_WERROR "Treat compiler warnings as errors" OFF)
 option(WICK_TESTS "Build the unit tests, under ASan and UBSan" OFF)
+option(WICK_PROBE_ONLY "Build only libwick.so, which needs nothing but libc" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -15,7 +16,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-find_package(PkgConfig REQUIRED)
+if(WICK_TESTS OR NOT WICK_PROBE_ONLY)
+  find_package(PkgConfig REQUIRED)
+endif()
 include(cmake/modules.cmake)
 
 add_compile_definitions(_GNU_SOURCE WICK_VERSION="${PROJECT_VERSION}")
@@ -23,8 +26,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     $<$<BOOL:${WICK_WERROR}>:-Werror>)
 include_directories(include src)
 
-foreach(folder base unwind arena probe profile formats symbols collect export agent input report
-               sql cli)
+set(folders base unwind arena probe)
+if(NOT WICK_PROBE_ONLY)
+  list(APPEND folders profile formats symbols collect export agent input report sql cli)
+endif()
+foreach(folder ${folders})
   add_subdirectory(src/${folder})
 endforeach()
 
