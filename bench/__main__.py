@@ -5,11 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import agent, continuous, dump, heap, idle, labels, locks, memory, process, profiles
-from . import sample, spans, sql, thread, viewer, wall
+from . import sample, spans, sql, thread, viewer, wall, whole
 from .harness import Bench
-from .report import Figure, print_figure, print_heading
+from .report import MISSED, UNRESOLVED, Figure, print_figure, print_heading
 
 AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
+    "redis": whole.measure_redis,
+    "postgres": whole.measure_postgres,
+    "build": whole.measure_build,
     "sample": sample.measure,
     "process": process.measure,
     "thread": thread.measure,
@@ -34,7 +37,7 @@ def main(areas: list[str]) -> int:
         if area not in AREAS:
             print(f"bench: no area '{area}'. There are: {', '.join(AREAS)}", file=sys.stderr)
             return 2
-    missed = 0
+    verdicts: list[str] = []
     with tempfile.TemporaryDirectory(prefix="wick-bench-") as folder:
         bench = Bench(Path(folder))
         columns = list(bench.contenders)
@@ -44,9 +47,9 @@ def main(areas: list[str]) -> int:
         for area in areas or AREAS:
             for figure in AREAS[area](bench):
                 print_figure(figure, columns)
-                missed += sum(not target.met_by(figure) for target in figure.targets)
-    print(f"\nTargets missed: {missed}")
-    return 1 if missed else 0
+                verdicts += [target.verdict(figure) for target in figure.targets]
+    print(f"\nTargets missed: {verdicts.count(MISSED)}. Not resolved: {verdicts.count(UNRESOLVED)}")
+    return 1 if MISSED in verdicts else 0
 
 
 if __name__ == "__main__":

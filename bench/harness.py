@@ -29,6 +29,20 @@ def preloading(library: object, *settings: str) -> list[str]:
     return ["env", f"LD_PRELOAD={library}", *settings]
 
 
+def peers_at(hz: int) -> dict[str, list[str]]:
+    peers = {}
+    if library := ctypes.util.find_library("profiler"):
+        peers["gperftools"] = preloading(
+            library, "CPUPROFILE=cpu.prof", f"CPUPROFILE_FREQUENCY={hz}")
+    if library := os.environ.get("ASYNC_PROFILER"):
+        if not Path(library).is_file():
+            sys.exit(f"bench: ASYNC_PROFILER names {library}, which is not a file")
+        peers["async-profiler"] = preloading(
+            Path(library).resolve(), "ASPROF_COMMAND=start,event=ctimer,cstack=dwarf,"
+            f"interval={10**9 // hz},file=%p.collapsed")
+    return peers
+
+
 class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -36,17 +50,9 @@ class Bench:
         self.contenders = {
             "bare": [],
             "floor": preloading(self.compile("floor", "-shared", "-fPIC")),
+            **peers_at(HZ),
+            "wick": [str(WICK), "run", "--hz", str(HZ), "--quiet", "--"],
         }
-        if library := ctypes.util.find_library("profiler"):
-            self.contenders["gperftools"] = preloading(
-                library, "CPUPROFILE=cpu.prof", f"CPUPROFILE_FREQUENCY={HZ}")
-        if library := os.environ.get("ASYNC_PROFILER"):
-            if not Path(library).is_file():
-                sys.exit(f"bench: ASYNC_PROFILER names {library}, which is not a file")
-            self.contenders["async-profiler"] = preloading(
-                Path(library).resolve(), "ASPROF_COMMAND=start,event=ctimer,cstack=dwarf,"
-                f"interval={10**9 // HZ},file=%p.collapsed")
-        self.contenders["wick"] = [str(WICK), "run", "--hz", str(HZ), "--quiet", "--"]
 
     def compile(self, name: str, *flags: str) -> Path:
         program = self.folder / name

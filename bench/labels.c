@@ -1,8 +1,6 @@
-/* What each call of wick/labels.h costs, beside a free lock and an empty library call. Prints
- * lines of a name, a figure and its unit. */
+/* What the calls of wick/labels.h cost, beside a free lock. Prints lines of NAME FIGURE UNIT. */
 #include <wick/labels.h>
 
-#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
@@ -31,13 +29,11 @@ static struct wick_labels *held;
         printf(#name " %.3f ns\n", best / CALLS);                                             \
     }
 
-TIMED(empty, gnu_get_libc_version())
 TIMED(lock, pthread_mutex_lock(&lock); pthread_mutex_unlock(&lock))
 TIMED(swap, held = wick_labels_swap(held))
 TIMED(set, wick_label_set("trace_id", i % 2 ? "4bf92f3577b34da6a3ce929d0e0e4736"
                                             : "0af7651916cd43dd8448eb211c80319c"))
 TIMED(save_and_free, wick_labels_free(wick_labels_save()))
-TIMED(clear, wick_labels_clear())
 
 static void *do_nothing(void *argument)
 {
@@ -54,11 +50,9 @@ int main(void)
 
     wick_label_set("route", "/checkout");
     held = wick_labels_save();
-    time_empty();
     time_lock();
     time_swap();
     time_set();
     time_save_and_free();
-    time_clear();
     return 0;
 }

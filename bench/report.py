@@ -1,10 +1,19 @@
 """Figures, their targets, and the table that shows them."""
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .harness import HZ, Values
 
 TITLE_WIDTH, COLUMN_WIDTH = 42, 15
+MET, MISSED, UNRESOLVED = "met", "MISSED", "NOT RESOLVED"
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% confidence interval."""
+    value: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -13,8 +22,10 @@ class Target:
     limit: float
     reason: str = ""
 
-    def met_by(self, figure: "Figure") -> bool:
-        return figure.values["wick"] <= self.limit
+    def verdict(self, figure: "Figure") -> str:
+        value = figure.values["wick"]
+        _, low, high = figure.estimates.get("wick", (value, value, value))
+        return MET if high <= self.limit else MISSED if low > self.limit else UNRESOLVED
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,7 @@ class Figure:
     title: str
     values: Values
     targets: Sequence[Target] = ()
+    estimates: dict[str, Estimate] = field(default_factory=dict)
 
 
 def relative_to(values: Values, factors: dict[str, float]) -> list[Target]:
@@ -37,12 +49,17 @@ def print_row(title: str, cells: Iterable[str], ending: str) -> None:
 
 def print_heading(contenders: Iterable[str]) -> None:
     print(f"Medians, at {HZ} Hz unless stated. The floor is a timer whose handler does nothing;")
-    print("for a report, it is inflating the file.\n")
+    print("for a report, it is inflating the file. Whole programs are means, at the default")
+    print("rates; their `bare` is a control, bare against bare.\n")
     print_row("", contenders, "target")
 
 
-def print_figure(figure: Figure, contenders: Iterable[str]) -> None:
+def print_figure(figure: Figure, contenders: Sequence[str]) -> None:
     cells = [f"{figure.values[name]:.2f}" if name in figure.values else "-" for name in contenders]
-    verdicts = [f"{'met' if target.met_by(figure) else 'MISSED'}: at most {target.limit:.2f}"
-                f"{target.reason}" for target in figure.targets]
+    verdicts = [f"{target.verdict(figure)}: at most {target.limit:.2f}{target.reason}"
+                for target in figure.targets]
     print_row(figure.title, cells, "; ".join(verdicts))
+    if figure.estimates:
+        intervals = {name: f"{each.low:.1f} to {each.high:.1f}"
+                     for name, each in figure.estimates.items()}
+        print_row("  95% confidence", (intervals.get(name, "-") for name in contenders), "")
