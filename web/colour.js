@@ -9,11 +9,30 @@ const MODULE_TONES = [[32, 88], [208, 70], [135, 42], [258, 58], [4, 72], [178, 
 /** @type {Map<string, number>} Shared by all graphs, so that a module keeps its colour. */
 const moduleRanks = new Map();
 
-/** @param {string} text */
-function hashText(text) {
-  let hash = 0x811c9dc5;
-  for (const byte of new TextEncoder().encode(text)) hash = Math.imul(hash ^ byte, 0x01000193);
-  return hash >>> 0;
+const UTF8 = new TextEncoder();
+const FNV_BASIS = 0x811c9dc5;
+const FNV_PRIME = 0x01000193;
+const [OPEN_ROUND, OPEN_ANGLE, DOT, COLON] = UTF8.encode("(<.:");
+let nameBytes = new Uint8Array(1024);
+
+/**
+ * FNV-1a of the name's UTF-8, and of its scope: up to the last "." or ":" before any "(" or "<".
+ * @param {string} name
+ */
+function hashName(name) {
+  if (nameBytes.length < 3 * name.length) nameBytes = new Uint8Array(3 * name.length);
+  const bytes = nameBytes;
+  const { written } = UTF8.encodeInto(name, bytes);
+  let whole = FNV_BASIS | 0;
+  let scope = null;
+  let isInScope = true;
+  for (let i = 0; i < written; i++) {
+    const byte = bytes[i];
+    whole = Math.imul(whole ^ byte, FNV_PRIME);
+    if (byte === OPEN_ROUND || byte === OPEN_ANGLE) isInScope = false;
+    else if (isInScope && (byte === DOT || byte === COLON)) scope = whole;
+  }
+  return { whole: whole >>> 0, scope: (scope ?? whole) >>> 0 };
 }
 
 /**
@@ -81,8 +100,8 @@ export function moduleColour(module, isDark, hueShift = 0, lightnessShift = 0) {
  */
 export function functionColour(func, isDark) {
   if (isSpecialFrame(func)) return neutralColour(isDark);
-  const scope = /^[^(<]*[.:]/.exec(func.name)?.[0] ?? func.name;
-  return moduleColour(func.module, isDark, (hashText(scope) % 21) - 10, (hashText(func.name) % 9) - 4);
+  const { whole, scope } = hashName(func.name);
+  return moduleColour(func.module, isDark, (scope % 21) - 10, (whole % 9) - 4);
 }
 
 /**

@@ -55,6 +55,8 @@ export class Explorer {
   #trees = { plain: memo(), scaled: memo(), main: memo(), callers: memo() };
   /** @type {Record<"all" | "sorted", Memo<Row[]>>} */
   #rows = { all: memo(), sorted: memo() };
+  /** @type {Memo<Map<string, Row>>} */
+  #rowsByName = memo();
   /** @type {Memo<import("./search.js").Search>} */
   #search = memo();
   /** @type {Record<"table" | "matched" | "selection", Memo<void>>} */
@@ -99,7 +101,8 @@ export class Explorer {
     const scaling = chooseScaling(loaded, state.kind, state.scale, unscaled);
     const plain = this.#trees.scaled([unscaled, scaling.factor], () => scaleBase(unscaled, scaling.factor));
     const rows = this.#rows.all([plain], () => scaleRows(functionRows(unscaled), scaling.factor));
-    const find = (/** @type {string} */ name) => (name ? rows.find((row) => row.func.name === name) : undefined);
+    const byName = this.#rowsByName([rows], () => new Map(rows.map((row) => [row.func.name, row])));
+    const find = (/** @type {string} */ name) => (name ? byName.get(name) : undefined);
     const selected = find(state.func);
     const search = this.#search([state.search, state.isPattern], () => compileSearch(state.search, state.isPattern));
     const measure = { unit: plain.unit, whole: (plain.baseTotal ?? plain.total)[0], isComparison: !!plain.baseTotal };
@@ -132,7 +135,10 @@ export class Explorer {
       this.main.show(tree, { ...marks, title: "All", zoom: state.zoom });
       this.#showMatched(tree, this.main.root, search);
     }
-    if (state.panes !== "graph") this.#showTable(rows, search, measure, state);
+    if (state.panes !== "graph") {
+      this.#showTable(rows, search, measure, state);
+      this.table.select(selected);
+    }
     this.#drawn.selection([selected], () => this.#showSelection(selected, measure));
   }
 
@@ -151,13 +157,12 @@ export class Explorer {
    * @param {Measure} measure
    * @param {State} state
    */
-  #showTable(rows, { isMatch }, measure, { sort, isReversed, func }) {
+  #showTable(rows, { isMatch }, measure, { sort, isReversed }) {
     const sorted = this.#rows.sorted([rows, sort, isReversed], () => sortRows(rows, sort, isReversed));
     this.#drawn.table([sorted, isMatch], () => {
       this.table.setRows(isMatch ? sorted.filter((row) => isMatch(row.func)) : sorted, measure);
       this.table.showOrder(sort, isReversed);
     });
-    this.table.select(func);
   }
 
   /**

@@ -102,8 +102,9 @@ export class FlameGraph {
 
   /** @param {((func: Func) => boolean) | null} isMatch Colours these, and fades the rest. */
   setMatches(isMatch) {
+    if (isMatch === this.#isMatch && this.#scene?.matches) return;
     this.#isMatch = isMatch;
-    if (this.#scene) this.#scene.matches = isMatch && this.#scene.layout.countHits(isMatch);
+    if (this.#scene) this.#scene.matches = isMatch && this.#scene.layout.functionSlots.passing(isMatch);
     this.#drawSoon();
   }
 
@@ -111,7 +112,7 @@ export class FlameGraph {
   setHighlight(funcName) {
     if (funcName === this.#highlight && this.#scene?.highlights) return;
     this.#highlight = funcName ?? "";
-    if (this.#scene) this.#scene.highlights = funcName ? this.#scene.layout.countHits(({ name }) => name === funcName) : null;
+    if (this.#scene) this.#scene.highlights = funcName ? this.#scene.layout.functionSlots.named(funcName) : null;
     this.#drawSoon();
   }
 

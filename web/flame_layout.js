@@ -1,6 +1,8 @@
 // Where a tree's nodes lie. Each row is kept in order from left to right, so that drawing and
 // pointing search it and never walk the tree. Positions are in the tree's unit.
 
+import { FunctionSlots } from "./flame_hits.js";
+
 /** @typedef {import("./types.js").Tree} Tree */
 
 /**
@@ -17,6 +19,16 @@ export function firstAtLeast(sorted, wanted, from, to) {
     else to = middle;
   }
   return from;
+}
+
+/**
+ * The same, and quicker when the answer is near `from`.
+ * @type {typeof firstAtLeast}
+ */
+export function nextAtLeast(sorted, wanted, from, to) {
+  let step = 1;
+  for (; from + step < to && sorted[from + step] < wanted; step *= 2) from += step;
+  return firstAtLeast(sorted, wanted, from, Math.min(to, from + step));
 }
 
 /**
@@ -67,6 +79,7 @@ export class FlameLayout {
       if (node > 0) areas[func[node]] += widths[node];
     }
     for (let slot = 0; slot < count; slot++) masses[slot + 1] += masses[slot];
+    this.functionSlots = new FunctionSlots(tree.funcs, funcs);
   }
 
   /** @param {number} node */
@@ -141,17 +154,5 @@ export class FlameLayout {
   widestChild(node, zoom) {
     const child = this.widestIn(this.tree.depth[node] + 1, Math.max(node, zoom), -Infinity, Infinity);
     return child < 0 ? node : child;
-  }
-
-  /**
-   * By slot: how many before it have a function that passes the test.
-   * @param {(func: import("./types.js").Func) => boolean} test
-   */
-  countHits(test) {
-    const passes = new Uint8Array(this.tree.funcs.map((func) => Number(test(func))));
-    const { funcs } = this;
-    const hits = new Uint32Array(funcs.length + 1);
-    for (let slot = 1; slot < funcs.length; slot++) hits[slot + 1] = hits[slot] + passes[funcs[slot]];
-    return hits;
   }
 }

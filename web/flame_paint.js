@@ -2,15 +2,15 @@
 // pixel high and then stretched, so its cost depends on its width and not on its frames.
 
 import { changeColour, functionColour, matchColour, neutralColour } from "./colour.js";
-import { firstAtLeast } from "./flame_layout.js";
+import { nextAtLeast } from "./flame_layout.js";
 import { formatValue } from "./format.js";
 
 /**
  * @typedef {object} Scene
  * @property {import("./flame_layout.js").FlameLayout} layout
  * @property {number} zoom
- * @property {Uint32Array | null} matches From `countHits`, as is `highlights`.
- * @property {Uint32Array | null} highlights
+ * @property {import("./flame_hits.js").Hits | null} matches
+ * @property {import("./flame_hits.js").Hits | null} highlights
  */
 
 /** @typedef {{name: string, text: string, x: number, width: number, isFaint: boolean, isOutlined: boolean}} Caption */
@@ -30,13 +30,22 @@ export function rowPixels() {
   return Math.round(20 * devicePixelRatio);
 }
 
+/** @type {WeakMap<import("./types.js").Func[], {isDark: boolean, colours: Uint32Array}>} */
+const palettes = new WeakMap();
+
 /**
- * @param {Uint32Array | null} hits
- * @param {number} from
- * @param {number} to
+ * By function. All are worked out ahead, and kept over a resize, so that no zoom waits for one.
+ * @param {import("./types.js").Tree} tree
+ * @param {boolean} isDark
  */
-function hasHit(hits, from, to) {
-  return hits !== null && hits[to] > hits[from];
+function functionColours({ funcs, baseTotal }, isDark) {
+  if (baseTotal) return new Uint32Array(0);
+  let palette = palettes.get(funcs);
+  if (palette?.isDark !== isDark) {
+    palette = { isDark, colours: Uint32Array.from(funcs, (func) => functionColour(func, isDark)) };
+    palettes.set(funcs, palette);
+  }
+  return palette.colours;
 }
 
 /** Good for one tree, theme and pixel ratio. */
@@ -58,7 +67,7 @@ export class FlamePainter {
     this.#tree = tree;
     this.#theme = theme;
     this.#font = `${12 * devicePixelRatio}px ${theme.fontFamily}`;
-    this.#functionColours = new Uint32Array(tree.funcs.length);
+    this.#functionColours = functionColours(tree, theme.isDark);
     this.#changeColours = Uint32Array.from({ length: 2 * CHANGE_STEPS + 1 }, (_, step) =>
       changeColour(step / CHANGE_STEPS - 1, theme.isDark));
   }
@@ -75,7 +84,7 @@ export class FlamePainter {
     const image = new ImageData(width, tops.length);
     const pixels = new Uint32Array(image.data.buffer);
     const captions = tops.map((_, i) => this.#fillLine(pixels.subarray(i * width, (i + 1) * width), scene, firstRow + i));
-    Object.assign(this.#lines, { width, height: tops.length });
+    if (this.#lines.width !== width || this.#lines.height !== tops.length) Object.assign(this.#lines, { width, height: tops.length });
     this.#lines.getContext("2d")?.putImageData(image, 0, 0);
 
     const height = rowPixels() - Math.max(1, Math.floor(devicePixelRatio));
@@ -89,15 +98,18 @@ export class FlamePainter {
     context.globalAlpha = 1;
   }
 
-  /** @param {number} node */
-  #colourOf(node) {
-    const { total, baseTotal, func, funcs } = this.#tree;
+  /**
+   * @param {Scene["layout"]} layout
+   * @param {number} slot
+   */
+  #colourOf({ nodes, funcs }, slot) {
+    const { total, baseTotal } = this.#tree;
     if (baseTotal) {
+      const node = nodes[slot];
       const change = (total[node] - baseTotal[node]) / (Math.abs(total[node]) + Math.abs(baseTotal[node]) || 1);
       return this.#changeColours[Math.round((change + 1) * CHANGE_STEPS)];
     }
-    if (node === 0) return neutralColour(this.#theme.isDark);
-    return (this.#functionColours[func[node]] ||= functionColour(funcs[func[node]], this.#theme.isDark));
+    return slot === 0 ? neutralColour(this.#theme.isDark) : this.#functionColours[funcs[slot]];
   }
 
   /** @param {number} node */
@@ -124,36 +136,40 @@ export class FlamePainter {
     const markColour = this.#theme.isDark ? 0xffc890 : 0xd86020;
     /** @type {Caption[]} */
     const captions = [];
-    /** @param {number} slot */
-    const isBox = (slot) => row <= zoomRow || widths[nodes[slot]] * scale >= MIN_BOX * ratio;
+    const leastBox = row <= zoomRow ? -Infinity : (MIN_BOX * ratio) / scale;
 
     const [from, to] = layout.slotsIn(row, zoom);
+    let nextMatch = matches?.firstIn(from, to) ?? to;
+    let nextMark = highlights?.firstIn(from, to) ?? to;
     for (let slot = from, next; slot < to; slot = next) {
-      const node = nodes[slot];
+      if (matches && nextMatch < slot) nextMatch = matches.firstIn(slot, to);
+      if (highlights && nextMark < slot) nextMark = highlights.firstIn(slot, to);
       const left = row <= zoomRow ? 0 : (lefts[slot] - origin) * scale;
       const x = Math.round(left);
-      if (isBox(slot)) {
+      if (masses[slot + 1] - masses[slot] >= leastBox) {
         next = slot + 1;
+        const node = nodes[slot];
         const right = row <= zoomRow ? line.length : Math.round(left + widths[node] * scale);
         const width = right - x - (right < line.length ? gap : 0);
-        const isHit = hasHit(matches, slot, next);
+        const isHit = nextMatch === slot;
         const isFaint = !isHit && (matches !== null || row < zoomRow);
-        const isOutlined = hasHit(highlights, slot, next);
-        line.fill((isHit ? hitColour : this.#colourOf(node)) | ((isFaint ? 255 * FAINT : 255) << 24), x, x + width);
+        const isOutlined = nextMark === slot;
+        line.fill((isHit ? hitColour : this.#colourOf(layout, slot)) | ((isFaint ? 255 * FAINT : 255) << 24), x, x + width);
         const text = width >= MIN_CAPTION * ratio ? this.#textOf(node) : "";
         const name = text && node > 0 ? this.#tree.funcs[this.#tree.func[node]].name : text;
         if (text || isOutlined) captions.push({ name, text, x, width, isFaint, isOutlined });
         continue;
       }
       // All that start in this pixel, of which only the last can be wide.
-      next = firstAtLeast(lefts, origin + (x + 0.5) / scale, slot + 1, to);
-      if (isBox(next - 1)) next--;
+      next = nextAtLeast(lefts, origin + (x + 0.5) / scale, slot + 1, to);
+      if (masses[next] - masses[next - 1] >= leastBox) next--;
       const mass = (masses[next] - masses[slot]) * scale;
       const opacity = Math.min(1, 0.3 + 0.6 * mass) * (matches ? FAINT : 0.85);
-      let pixel = this.#colourOf(nodes[(slot + next) >>> 1]) | ((255 * opacity) << 24);
-      if (hasHit(matches, slot, next)) pixel = hitColour | (255 << 24);
-      else if (hasHit(highlights, slot, next)) pixel = markColour | (255 << 24);
-      line.fill(pixel, Math.min(x, line.length - 1), Math.max(x + 1, Math.round(left + mass)));
+      let pixel = this.#colourOf(layout, (slot + next) >>> 1) | ((255 * opacity) << 24);
+      if (nextMatch < next) pixel = hitColour | (255 << 24);
+      else if (nextMark < next) pixel = markColour | (255 << 24);
+      const end = Math.min(line.length, Math.max(x + 1, Math.round(left + mass)));
+      for (let at = Math.min(x, line.length - 1); at < end; at++) line[at] = pixel;
     }
     return captions;
   }

@@ -67,7 +67,7 @@ export class HistoryPanel {
   }
 
   /** @param {Loaded} loaded */
-  show({ timeline, range, baseRange }) {
+  show({ timeline, range, baseRange, isRangeEmpty }) {
     const isUseful = timeline !== null && timeline.windows.length > 1;
     show("history", isUseful);
     if (!isUseful) return;
@@ -75,8 +75,9 @@ export class HistoryPanel {
     this.#timeline = timeline;
     this.#chart.setRanges(range, baseRange);
     const base = baseRange ? [" against ", element("strong", {}, describeRange(timeline, baseRange))] : [];
-    fill("range-text", "Showing ", element("strong", {}, describeRange(timeline, range)), ...base);
-    show("range-clear", range !== null);
+    const shown = isRangeEmpty ? "no window" : describeRange(timeline, range);
+    fill("range-text", "Showing ", element("strong", {}, shown), ...base);
+    show("range-clear", range !== null || isRangeEmpty);
     this.#comparison = baseRange ? { baseRange: null } : againstEarlier(timeline, range);
     fill("compare", baseRange ? "Stop comparing" : "Compare with earlier");
     byId("compare", HTMLButtonElement).disabled = this.#comparison === null;

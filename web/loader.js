@@ -20,14 +20,19 @@ import { memo } from "./memo.js";
  * @property {Timeline | null} timeline
  * @property {Range | null} range
  * @property {Range | null} baseRange
+ * @property {boolean} isRangeEmpty The range asked for has no window, so the rest is as for none.
  */
 
 /**
+ * A snapshot holds until the next, so a range in which none starts has the one before it.
  * @param {Timeline} timeline
  * @param {Range | null} range Null for all.
  */
-export function windowsIn({ windows }, range) {
-  return range ? windows.filter(({ start }) => start >= range.since && start < range.until) : windows;
+export function windowsIn({ windows, isSnapshot }, range) {
+  if (!range) return windows;
+  const earlier = windows.filter(({ start }) => start < range.until);
+  const within = earlier.filter(({ start }) => start >= range.since);
+  return isSnapshot && within.length === 0 ? earlier.slice(-1) : within;
 }
 
 /** Remembers its last answers, failures too. A new Loader asks afresh. */
@@ -78,6 +83,6 @@ export class Loader {
       windows && type !== profile.defaultType
         ? await this.#timeline([kind, type], () => source.timeline(kind, type))
         : windows;
-    return { profile, base, type, timeline, range, baseRange };
+    return { profile, base, type, timeline, range, baseRange, isRangeEmpty: !!windows && !!state.range && !range };
   }
 }

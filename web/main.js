@@ -8,7 +8,7 @@ import { HistoryPanel } from "./history.js";
 import { LabelChooser } from "./labels.js";
 import { Loader } from "./loader.js";
 import { memo } from "./memo.js";
-import { hideMessage, showCaveats, showMessage, showSummary } from "./notices.js";
+import { hideMessage, showBusy, showCaveats, showMessage, showSummary } from "./notices.js";
 import { openSource } from "./source.js";
 import { formatState, parseState } from "./state.js";
 
@@ -28,10 +28,27 @@ const historyPanel = new HistoryPanel(change);
 /** @type {Record<"catalog" | "frame", import("./memo.js").Memo<void>>} */
 let drawn = { catalog: memo(), frame: memo() };
 
-/** @type {import("./state.js").Change} */
+/** @type {{before: string, isMinor: boolean} | null} The changes that the URL does not have yet. */
+let pending = null;
+
+/**
+ * The changes of one event, such as a click's zoom and selection, are one step and one update.
+ * @type {import("./state.js").Change}
+ */
 function change(fields, isMinor = false) {
-  const before = formatState(state);
+  const earlier = formatState(state);
+  if (!pending) {
+    pending = { before: earlier, isMinor: true };
+    queueMicrotask(commitChanges);
+  }
   state = { ...state, ...fields };
+  if (!isMinor && formatState(state) !== earlier) pending.isMinor = false;
+}
+
+function commitChanges() {
+  if (!pending) return;
+  const { before, isMinor } = pending;
+  pending = null;
   const fragment = formatState(state);
   if (fragment === before) return;
   try {
@@ -72,20 +89,26 @@ function showEmpty({ type, range }, asked) {
  * @param {State} asked
  */
 function showLoaded(loaded, asked) {
-  const { profile, base, type, range, baseRange } = loaded;
+  const { profile, base, type, range, baseRange, isRangeEmpty } = loaded;
   const shown = {
     ...asked,
     labels: asked.labels.filter(([key]) => profile.labelKeys.includes(key)),
     groupBy: profile.labelKeys.includes(asked.groupBy) ? asked.groupBy : "",
   };
   const tree = explorer.plainTree(loaded, shown);
-  drawn.frame([tree, profile, base, type, range, baseRange, shown.groupBy, shown.view], () => {
+  drawn.frame([tree, profile, base, type, range, baseRange, isRangeEmpty, shown.groupBy, shown.view], () => {
     showChoices(loaded, shown);
     showSummary(loaded, tree, shown.labels);
     showCaveats(loaded);
     labels.show(loaded, tree.unit, shown.labels);
     historyPanel.show(loaded);
   });
+  if (isRangeEmpty) {
+    showMessage("No windows in this range", "Nothing was stored then, or it has been deleted since.", {
+      "Show all of it": () => change({ range: null, baseRange: null }),
+    });
+    return "empty";
+  }
   if (tree.count <= 1) {
     showEmpty(loaded, shown);
     return "empty";
@@ -99,7 +122,7 @@ function showLoaded(loaded, asked) {
 function showError(error) {
   drawn = { catalog: memo(), frame: memo() };
   fill("summary");
-  show("caveats", false);
+  for (const id of ["caveats", "remarks"]) show(id, false);
   showMessage("The profile cannot be shown", error instanceof Error ? error.message : String(error), {
     "Try again": refresh,
     "Reset the view": () => {
@@ -115,7 +138,7 @@ async function update() {
   const isNewest = () => thisUpdate === newestUpdate;
   const { dataset } = document.documentElement;
   let busyText = "Loading…";
-  const busy = setTimeout(() => isNewest() && fill("busy", busyText), BUSY_AFTER_MS);
+  const busy = setTimeout(() => isNewest() && showBusy(busyText), BUSY_AFTER_MS);
   let outcome = "error";
   dataset.state = "loading";
   showState(state);
@@ -134,7 +157,7 @@ async function update() {
   // The graphs asked for their frame first, so they have drawn by this one.
   requestAnimationFrame(() => {
     if (!isNewest()) return;
-    fill("busy");
+    showBusy("");
     dataset.state = outcome;
   });
 }

@@ -1,11 +1,20 @@
 // What the page says in words: the summary, the caveats, and why there is no graph.
 
-import { button, element, fill, show } from "./dom.js";
+import { button, byId, element, fill, show } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
 import { formatMoment } from "./history.js";
 import { wholeOf } from "./labels.js";
 
 /** @typedef {import("./loader.js").Loaded} Loaded */
+
+/** How the comments begin that inform, and do not warn. The agent writes them. */
+const REMARK = /^(?:Service: |Triggered: |Resident size )/;
+
+/** @param {string} text What the page is waiting for, or "". */
+export function showBusy(text) {
+  fill("busy", text);
+  byId("panes", HTMLElement).classList.toggle("stale", text !== "");
+}
 
 /**
  * @param {Loaded} loaded
@@ -13,7 +22,8 @@ import { wholeOf } from "./labels.js";
  * @param {[string, string][]} labels The filters that `tree` has been through.
  */
 export function showSummary(loaded, { total, unit }, labels) {
-  const { profile, type } = loaded;
+  const { profile, type, isRangeEmpty } = loaded;
+  if (isRangeEmpty) return fill("summary");
   const parts = [` ${type}`];
   if (labels.length > 0) {
     const whole = wholeOf(loaded);
@@ -25,11 +35,18 @@ export function showSummary(loaded, { total, unit }, labels) {
 }
 
 /** @param {Loaded} loaded */
-export function showCaveats({ profile, base }) {
-  const ofBase = (base?.comments ?? []).filter((comment) => !profile.comments.includes(comment));
-  const caveats = [...profile.comments, ...ofBase.map((comment) => `In the base: ${comment}`)];
+export function showCaveats({ profile, base, isRangeEmpty }) {
+  const own = isRangeEmpty ? [] : profile.comments;
+  const ofBase = (base?.comments ?? []).filter((comment) => !isRangeEmpty && !own.includes(comment));
+  const choose = (/** @type {boolean} */ isRemark) => [
+    ...own.filter((comment) => REMARK.test(comment) === isRemark),
+    ...ofBase.filter((comment) => REMARK.test(comment) === isRemark).map((comment) => `In the base: ${comment}`),
+  ];
+  const [remarks, caveats] = [choose(true), choose(false)];
+  show("remarks", remarks.length > 0);
+  fill("remarks", remarks.join(" · "));
   show("caveats", caveats.length > 0);
-  fill("caveats-title", `${caveats.length} ${caveats.length === 1 ? "note" : "notes"} on this profile`);
+  fill("caveats-title", `${caveats.length} ${caveats.length === 1 ? "caveat" : "caveats"} on this profile`);
   fill("caveats-list", ...caveats.map((caveat) => element("li", {}, caveat)));
 }
 

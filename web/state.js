@@ -113,12 +113,13 @@ function toFields(state) {
   ];
 }
 
+const DEFAULTS = new Map(toFields(parseState("")).map(([name, value]) => [name, value]));
+
 /**
  * The fragment, with its #, less the fields that have their default.
  * @param {State} state
  */
 export function formatState(state) {
-  const defaults = new Map(toFields(parseState("")).map(([name, value]) => [name, value]));
-  const fields = toFields(state).filter(([name, value]) => defaults.get(name) !== value);
+  const fields = toFields(state).filter(([name, value]) => DEFAULTS.get(name) !== value);
   return `#${new URLSearchParams(fields)}`;
 }

@@ -50,20 +50,69 @@ export function sortRows(rows, column, isReversed) {
 }
 
 /**
- * @param {number} amount
- * @param {Measure} measure
+ * Text that stays the same is not laid out again.
+ * @param {Text} node
+ * @param {string} text
  */
-function amountCell(amount, measure) {
-  const [value, percent] = describeAmount(amount, measure);
-  const trend = !measure.isComparison || amount === 0 ? "" : amount > 0 ? "grew" : "shrank";
-  const cell = element(
-    "div",
-    { role: "gridcell", class: "amount" },
-    element("span", { class: trend }, value),
-    element("span", { class: "percent" }, amount === 0 ? "" : percent),
-  );
-  cell.style.setProperty("--share", `${Math.min(100, Math.abs((100 * amount) / measure.whole) || 0)}%`);
-  return cell;
+function setText(node, text) {
+  if (node.data !== text) node.data = text;
+}
+
+class AmountCell {
+  #value = new Text();
+  #percent = new Text();
+  #trend = element("span", {}, this.#value);
+  element = element("div", { role: "gridcell", class: "amount" }, this.#trend, element("span", { class: "percent" }, this.#percent));
+
+  /**
+   * @param {number} amount
+   * @param {Measure} measure
+   */
+  show(amount, measure) {
+    const [value, percent] = describeAmount(amount, measure);
+    setText(this.#value, value);
+    setText(this.#percent, amount === 0 ? "" : percent);
+    this.#trend.className = !measure.isComparison || amount === 0 ? "" : amount > 0 ? "grew" : "shrank";
+    this.element.style.setProperty("--share", `${Math.round(Math.min(100, Math.abs((100 * amount) / measure.whole) || 0))}%`);
+  }
+}
+
+/** A row's elements. Showing another function in them costs far less than making new ones. */
+class RowView {
+  index = -1;
+  #self = new AmountCell();
+  #total = new AmountCell();
+  #shown = new Text();
+  #module = new Text();
+  #name = element("span", {}, element("bdi", { dir: "ltr" }, this.#shown));
+  #nameCell = element("div", { role: "gridcell" }, this.#name, element("span", { class: "name module" }, this.#module));
+  element = element("div", { role: "row", class: "row" }, this.#self.element, this.#total.element, this.#nameCell);
+
+  /** @param {TableEvents} events */
+  constructor(events) {
+    this.element.addEventListener("click", () => events.onSelect(this.#nameCell.title));
+    this.element.addEventListener("dblclick", () => events.onOpen(this.#nameCell.title));
+  }
+
+  /**
+   * @param {number} index
+   * @param {Row} row
+   * @param {Measure} measure
+   */
+  show(index, row, measure) {
+    const { name, label, module } = row.func;
+    const shown = PACKAGE_PATH.test(name) ? name.replace(PACKAGE_PATH, "") : label;
+    this.index = index;
+    this.#self.show(amountOf(row, "self"), measure);
+    this.#total.show(amountOf(row, "total"), measure);
+    setText(this.#shown, shown);
+    setText(this.#module, module);
+    this.#name.className = /\.|::/.test(shown) ? "name tail" : "name";
+    this.#nameCell.title = name;
+    this.element.id = `row-${index}`;
+    this.element.setAttribute("aria-rowindex", String(index + 2));
+    this.element.style.top = `${index * ROW_PX}px`;
+  }
 }
 
 /**
@@ -82,8 +131,9 @@ export class FunctionTable {
   /** @type {Measure} */
   #measure = { unit: "", whole: 0, isComparison: false };
   #selected = -1;
-  /** @type {Map<number, HTMLElement>} Kept between draws, or a double click would lose its target. */
-  #inSight = new Map();
+  /** @type {RowView[]} In order. One in sight keeps its row, or a double click would lose its target. */
+  #views = [];
+  #nothing = element("p", {}, "No function matches the search.");
   #events;
 
   /** @param {TableEvents} events */
@@ -103,8 +153,9 @@ export class FunctionTable {
     this.#rows = rows;
     this.#measure = measure;
     this.#selected = -1;
-    this.#inSight.clear();
-    this.#list.replaceChildren(rows.length ? "" : element("p", {}, "No function matches the search."));
+    for (const view of this.#views) view.index = -1;
+    if (rows.length > 0) this.#nothing.remove();
+    else this.#list.append(this.#nothing);
     this.#list.style.height = `${rows.length * ROW_PX}px`;
     this.#body.scrollTop = 0;
     this.#grid.setAttribute("aria-rowcount", String(rows.length + 1));
@@ -127,10 +178,10 @@ export class FunctionTable {
 
   /**
    * Marks a function's row, and scrolls to it.
-   * @param {string} name
+   * @param {Row | undefined} row
    */
-  select(name) {
-    const index = name ? this.#rows.findIndex((row) => row.func.name === name) : -1;
+  select(row) {
+    const index = row ? this.#rows.indexOf(row) : -1;
     if (index === this.#selected) return;
     this.#selected = index;
     if (index >= 0) {
@@ -147,45 +198,23 @@ export class FunctionTable {
   #draw() {
     const first = Math.floor(this.#body.scrollTop / ROW_PX);
     const end = Math.min(this.#rows.length, first + Math.ceil(this.#body.clientHeight / ROW_PX) + 1);
-    for (const [index, row] of this.#inSight) {
-      if (index >= first && index < end) continue;
-      row.remove();
-      this.#inSight.delete(index);
-    }
-    /** @type {HTMLElement | null} */
-    let next = null;
+    const kept = new Map(this.#views.filter(({ index }) => index >= first && index < end).map((view) => [view.index, view]));
+    const spare = this.#views.filter(({ index }) => !kept.has(index));
+    for (const view of spare.splice(Math.max(0, end - first - kept.size))) view.element.remove();
+    this.#views = [];
     for (let index = end - 1; index >= first; index--) {
-      /** @type {HTMLElement} */
-      const row = this.#inSight.get(index) ?? this.#list.insertBefore(this.#makeRow(index), next);
-      row.setAttribute("aria-selected", String(index === this.#selected));
-      this.#inSight.set(index, row);
-      next = row;
+      const view = kept.get(index) ?? spare.pop() ?? new RowView(this.#events);
+      if (!kept.has(index)) {
+        view.show(index, this.#rows[index], this.#measure);
+        const next = this.#views[0]?.element ?? null;
+        if (!view.element.isConnected || view.element.nextSibling !== next) this.#list.insertBefore(view.element, next);
+      }
+      const isSelected = String(index === this.#selected);
+      if (view.element.getAttribute("aria-selected") !== isSelected) view.element.setAttribute("aria-selected", isSelected);
+      this.#views.unshift(view);
     }
-    if (this.#inSight.has(this.#selected)) this.#body.setAttribute("aria-activedescendant", `row-${this.#selected}`);
+    if (this.#selected >= first && this.#selected < end) this.#body.setAttribute("aria-activedescendant", `row-${this.#selected}`);
     else this.#body.removeAttribute("aria-activedescendant");
-  }
-
-  /** @param {number} index */
-  #makeRow(index) {
-    const row = this.#rows[index];
-    const { name, label, module } = row.func;
-    const shown = PACKAGE_PATH.test(name) ? name.replace(PACKAGE_PATH, "") : label;
-    const made = element(
-      "div",
-      { id: `row-${index}`, role: "row", class: "row", "aria-rowindex": String(index + 2) },
-      amountCell(amountOf(row, "self"), this.#measure),
-      amountCell(amountOf(row, "total"), this.#measure),
-      element(
-        "div",
-        { role: "gridcell", title: name },
-        element("span", { class: /\.|::/.test(shown) ? "name tail" : "name" }, element("bdi", { dir: "ltr" }, shown)),
-        element("span", { class: "name module" }, module),
-      ),
-    );
-    made.style.top = `${index * ROW_PX}px`;
-    made.addEventListener("click", () => this.#events.onSelect(name));
-    made.addEventListener("dblclick", () => this.#events.onOpen(name));
-    return made;
   }
 
   /** @param {KeyboardEvent} event */

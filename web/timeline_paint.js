@@ -23,8 +23,9 @@ export class TimelinePlot {
     this.starts = this.windows.map(({ start }) => start);
     const steps = Float64Array.from(this.starts.slice(1), (start, i) => start - this.starts[i]).filter(Boolean).sort();
     const usualStep = steps[(steps.length - 1) >> 1] ?? 1000;
-    /** A window with no duration lasts as long as is usual. */
-    this.ends = this.windows.map(({ start, duration }) => start + (duration > 0 ? duration : usualStep));
+    /** A snapshot holds until the next. A window with no duration lasts as long as is usual. */
+    this.ends = this.windows.map(({ start, duration }, i) =>
+      isSnapshot && this.starts[i + 1] > start ? this.starts[i + 1] : start + (duration > 0 ? duration : usualStep));
     this.since = this.starts[0];
     this.until = this.ends.reduce((a, b) => Math.max(a, b));
     this.ceiling = roundCeiling(this.windows.reduce((most, { total }) => Math.max(most, total), 0), unit);
