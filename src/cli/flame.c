@@ -1,8 +1,7 @@
 /* flame.c: `wick flame`. */
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "cli/viewer_data.h"
-#include "input/input.h"
+#include "cli/viewer_load.h"
 #include "report/flame_svg.h"
 
 #include <fnmatch.h>
@@ -50,7 +49,8 @@ static int draw(const struct inputs *inputs, const char *title, byte_vec *bytes,
 static int make_svg(const struct arguments *arguments, byte_vec *bytes)
 {
     const struct source_title title =
-        source_title(arguments->n_operands == 1 ? arguments->operands[0] : "wick");
+        viewer_title((const char *const *)arguments->operands, arguments->n_operands,
+                     arguments_text(arguments, &option_kind));
     struct inputs inputs;
     struct wick_error err;
     int status = inputs_load(&inputs, arguments, 0);

@@ -105,28 +105,25 @@ int viewer_write_json(json_t *document, byte_vec *bytes, struct wick_error *err)
     return WICK_OK;
 }
 
-/* A page gets passed around, so it has no more of a path than its last name. */
-static json_t *make_title(const struct viewer_data *data)
+struct source_title viewer_title(const char *const *inputs, size_t n_inputs, const char *kind)
 {
     source_vec newest = {0};
-    if (data->n_inputs == 0)
-        sources_add(&newest, NULL, &(struct input_options){.kind = interner_text(&data->kinds, 0)},
-                    NULL);
-    const char *const name = data->n_inputs ? data->inputs[0]
-                             : newest.count ? newest.items[0].name
-                                            : "wick";
+    if (n_inputs == 0)
+        sources_add(&newest, NULL, &(struct input_options){.kind = kind}, NULL);
+    const char *const name = n_inputs ? inputs[0] : newest.count ? newest.items[0].name : "wick";
     struct source_title path = source_title(name);
     char *end = newest.count ? basename(path.text) : strchr(path.text, '\0');
     for (*end = '\0'; end > path.text + 1 && end[-1] == '/';)
         *--end = '\0';
     const char *const shown = url_is(name) ? path.text : basename(path.text);
-    char title[sizeof path.text + 32];
-    if (data->n_inputs > 1)
-        snprintf(title, sizeof title, "%s and %zu more", shown, data->n_inputs - 1);
+    struct source_title title;
+    const int room = (int)sizeof title.text - 32;
+    if (n_inputs > 1)
+        snprintf(title.text, sizeof title.text, "%.*s and %zu more", room, shown, n_inputs - 1);
     else
-        snprintf(title, sizeof title, "%s", shown);
+        snprintf(title.text, sizeof title.text, "%s", shown);
     sources_free(&newest);
-    return report_json_text(title);
+    return title;
 }
 
 json_t *viewer_catalog(const struct viewer_data *data, size_t n_kinds, bool is_live)
@@ -134,9 +131,11 @@ json_t *viewer_catalog(const struct viewer_data *data, size_t n_kinds, bool is_l
     json_t *kinds = json_array();
     for (uint32_t i = 0; i < n_kinds; i++)
         kinds = report_json_append(kinds, report_json_text(interner_text(&data->kinds, i)));
-    return json_pack("{s:o, s:o, s:o, s:o, s:b, s:b}", "title", make_title(data), "kinds", kinds,
-                     "kind", report_json_text(interner_text(&data->kinds, 0)), "type",
-                     report_json_text(data->request.options.type ?: ""), "hasBase",
+    const struct source_title title =
+        viewer_title(data->inputs, data->n_inputs, interner_text(&data->kinds, 0));
+    return json_pack("{s:o, s:o, s:o, s:o, s:b, s:b}", "title", report_json_text(title.text),
+                     "kinds", kinds, "kind", report_json_text(interner_text(&data->kinds, 0)),
+                     "type", report_json_text(data->request.options.type ?: ""), "hasBase",
                      data->request.bases.count > 0, "isLive", is_live);
 }
 
@@ -165,21 +164,36 @@ static int add_range(struct viewer_data *data, const source_vec *windows,
     if (first >= end)
         return wick_fail(err, WICK_ERR_NOT_FOUND, "no profile starts in that period");
     struct filter_outcome outcome;
-    return viewer_add_windows(data, windows->items + first, end - first, page, &outcome, err);
+    const int status =
+        viewer_add_windows(data, windows->items + first, end - first, page, &outcome, err);
+    return status == WICK_OK
+               ? WICK_OK
+               : viewer_add_readable(data, windows->items + first, end - first, page, err);
+}
+
+/* One window that is damaged, or that retention has just removed, does not hide the others. */
+static int add_all(struct viewer_data *data, struct page_profile *page, struct wick_error *err)
+{
+    struct filter_outcome outcome;
+    source_vec windows = {0};
+    int status = viewer_add_whole(data, page, &outcome, err);
+    if (status != WICK_OK && viewer_windows(data, &windows, NULL) == WICK_OK && windows.count > 0)
+        status = viewer_add_readable(data, windows.items, windows.count, page, err);
+    sources_free(&windows);
+    return status;
 }
 
 int viewer_data_profile(struct viewer_data *data, const char *kind,
                         const struct viewer_range *range, byte_vec *bytes, struct wick_error *err)
 {
     struct page_profile page = {0};
-    struct filter_outcome outcome;
     source_vec windows = {0};
     int status = viewer_choose_kind(data, kind, err);
     if (status == WICK_OK && range)
         status = viewer_windows(data, &windows, err);
     if (status == WICK_OK)
         status = range && windows.count > 0 ? add_range(data, &windows, range, &page, err)
-                                            : viewer_add_whole(data, &page, &outcome, err);
+                                            : add_all(data, &page, err);
     if (status == WICK_OK)
         status = page_profile_write(&page, bytes, err);
     sources_free(&windows);

@@ -115,9 +115,10 @@ int viewer_add_whole(struct viewer_data *data, struct page_profile *page,
     return status;
 }
 
-int viewer_add_windows(struct viewer_data *data, const struct source *windows, size_t count,
-                       struct page_profile *page, struct filter_outcome *outcome,
-                       struct wick_error *err)
+/* `comment` may be NULL. */
+static int add_windows(struct viewer_data *data, const struct source *windows, size_t count,
+                       const char *comment, struct page_profile *page,
+                       struct filter_outcome *outcome, struct wick_error *err)
 {
     const struct source *const last = &windows[count - 1];
     const struct source *const first = last->is_snapshot ? last : windows;
@@ -128,6 +129,8 @@ int viewer_add_windows(struct viewer_data *data, const struct source *windows, s
         status = vec_push(&names, window->name) ? WICK_OK : wick_fail_memory(err);
     if (status == WICK_OK)
         status = viewer_load_any_time(data, names.items, names.count, &loaded, err);
+    if (status == WICK_OK && comment)
+        wick_profile_add_comment(loaded.profile, comment);
     if (status == WICK_OK)
         status = reconcile(data, loaded.profile, err);
     if (status == WICK_OK) {
@@ -139,6 +142,47 @@ int viewer_add_windows(struct viewer_data *data, const struct source *windows, s
     *outcome = loaded.outcome;
     viewer_profile_free(&loaded);
     vec_free(&names);
+    return status;
+}
+
+int viewer_add_windows(struct viewer_data *data, const struct source *windows, size_t count,
+                       struct page_profile *page, struct filter_outcome *outcome,
+                       struct wick_error *err)
+{
+    return add_windows(data, windows, count, NULL, page, outcome, err);
+}
+
+int viewer_add_readable(struct viewer_data *data, const struct source *windows, size_t count,
+                        struct page_profile *page, struct wick_error *err)
+{
+    struct source *const readable = calloc(count, sizeof *readable);
+    if (!readable)
+        return wick_fail_memory(err);
+    /* From the newest, since of snapshots one is enough. */
+    size_t first = count, n_lost = 0;
+    int status = WICK_OK;
+    for (size_t i = count; i-- > 0 && status != WICK_ERR_MEMORY;) {
+        struct wick_profile *profile = NULL;
+        const int outcome = source_read(windows[i].name, &profile, err);
+        wick_profile_free(profile);
+        if (outcome != WICK_OK) {
+            status = outcome;
+            n_lost++;
+            continue;
+        }
+        readable[--first] = windows[i];
+        if (windows[i].is_snapshot)
+            break;
+    }
+    if (first < count && status != WICK_ERR_MEMORY) {
+        char comment[sizeof err->message + 64];
+        snprintf(comment, sizeof comment, "%zu %s left out: %s", n_lost,
+                 n_lost == 1 ? "window is" : "windows are", n_lost ? err->message : "");
+        struct filter_outcome outcome;
+        status = add_windows(data, readable + first, count - first, n_lost ? comment : NULL, page,
+                             &outcome, err);
+    }
+    free(readable);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/input_request.h"
 #include "cli/viewer_data.h"
 #include "cli/viewer_listing.h"
+#include "input/input.h"
 #include "report/json.h"
 #include "report/page_profile.h"
 
@@ -74,8 +75,16 @@ int viewer_add_windows(struct viewer_data *data, const struct source *windows, s
                        struct page_profile *page, struct filter_outcome *outcome,
                        struct wick_error *err);
 
+/* The same for those of them that can be read, with a comment on the rest. Fails if none can. */
+int viewer_add_readable(struct viewer_data *data, const struct source *windows, size_t count,
+                        struct page_profile *page, struct wick_error *err);
+
 /* Adds what --base named as one section. */
 int viewer_add_base(struct viewer_data *data, struct page_profile *page, struct wick_error *err);
+
+/* What to call the inputs. `kind` tells the newest run if there are none. A picture gets passed
+ * around, so this has no more of a path than its last name. */
+struct source_title viewer_title(const char *const *inputs, size_t n_inputs, const char *kind);
 
 /* A Catalog that offers the first `n_kinds`. NULL if memory ran out. */
 json_t *viewer_catalog(const struct viewer_data *data, size_t n_kinds, bool is_live);

@@ -48,6 +48,7 @@ def test_svg_by_extension_with_a_receipt(folded, tmp_path):
     receipt = json.loads(wick("flame", "--json", "-o", path, folded).stdout)
     assert receipt == {"output": str(path), "format": "svg", "bytes": path.stat().st_size}
     assert MARKUP in "".join(ElementTree.parse(path).getroot().itertext())
+    assert ElementTree.parse(path).findtext("{*}title") == "in.folded"
 
 
 def test_a_filter_that_matches_nothing_is_pointed_out(folded):

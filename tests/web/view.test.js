@@ -9,6 +9,9 @@ import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 
 import { WICK, launch, scratch, wick, withPage } from "./harness.js";
+import { click, press, settle, tableRows } from "./page_support.js";
+
+const START = Date.UTC(2026, 0, 1);
 
 let browser;
 before(async () => (browser = await launch()));
@@ -48,6 +51,18 @@ test("a directory shows new windows on reload, and errors as text", async () => 
     await shows(page, "#table", "later");
     assert.ok(await page.locator("#timeline").isVisible());
 
+    fs.writeFileSync(path.join(folder, "cpu-20260101T000005.000Z.pb.gz"), "\0junk");
+    for (const fragment of ["", `#range=${START}-${START + 20_000}`]) {
+      await page.goto(page.url().split("#")[0] + fragment);
+      await shows(page, "#caveats", /1 window is left out: .*cpu-20260101T000005/);
+      await settle(page);
+      assert.deepEqual((await tableRows(page)).map(([name]) => name), ["early", "later", "main"]);
+    }
+
+    await page.evaluate(() => (location.hash = "range=1-2"));
+    await shows(page, "#message", "No windows in this range");
+    await click(page, "Show all of it");
+
     fs.writeFileSync(wall, "\0junk");
     await page.selectOption("#kind", "wall");
     await shows(page, "#message", path.basename(wall));
@@ -61,6 +76,54 @@ test("a directory shows new windows on reload, and errors as text", async () => 
   await withServer([folder], (url, stop) =>
     withPage(browser, url, (page) => use(page, stop), { expectedErrors: /Failed to load resource/ }),
   );
+});
+
+test("a snapshot lasts until the next", async () => {
+  const folder = scratch();
+  for (const [second, name] of [["00", "first"], ["01", "second"], ["50", "third"]])
+    writeProfile(path.join(folder, `heap-20260101T0000${second}.000Z.pb.gz`), `${name} 1\n`);
+  const use = async (page) => {
+    await settle(page);
+    assert.deepEqual(await tableRows(page), [["second", "1", "1"]]);
+    const { x, y } = await page.$eval(".timeline-chart", (found, time) => found.timelineChart.pointOf(time), START + 45_000);
+    await page.mouse.click(x, y);
+    await settle(page);
+    assert.ok(page.url().endsWith(`range=${START + 1000}-${START + 50_000}`), page.url());
+  };
+  await withServer([folder, "--kind", "heap"], (url) => withPage(browser, `${url}#range=${START + 20_000}-${START + 30_000}`, use));
+});
+
+test("Refresh takes a new profile of a live process, and keeps the view", async () => {
+  // Each line of input makes the shell keep a further megabyte.
+  const script = 'echo $$; while read -r n; do printf -v "kept$n" %1000000s ""; echo; done; true';
+  const options = ["-q", "-o", scratch(), "--profiles", "heap", "--heap-interval", "4KiB", "--service", "shell"];
+  const shell = spawn(WICK, ["run", ...options, "--", "bash", "-c", script], { stdio: ["pipe", "pipe", "inherit"] });
+  const ended = once(shell, "exit");
+  const lines = createInterface(shell.stdout)[Symbol.asyncIterator]();
+  const grow = (count) => (shell.stdin.write(`${count}\n`), lines.next());
+  const use = async (page) => {
+    const mebibytes = async () => Number(/^([\d.]+)MiB$/.exec(await page.textContent("#summary strong"))[1]);
+    await settle(page);
+    await click(page, "Inverted");
+    assert.match(await page.textContent("#remarks"), /Resident size/);
+    assert.doesNotMatch(await page.textContent("#caveats"), /Resident size/);
+    for (const [i, refresh] of [() => click(page, "Refresh"), () => press(page, "r")].entries()) {
+      const earlier = await mebibytes();
+      await grow(i + 2);
+      await refresh();
+      // A block this far above the interval is always sampled.
+      assert.ok((await mebibytes()) > earlier + 0.5);
+    }
+    assert.equal(await page.getAttribute("#view-up", "aria-pressed"), "true");
+  };
+  try {
+    const { value: pid } = await lines.next();
+    for (const count of [0, 1]) await grow(count);
+    await withServer([pid, "--kind", "heap"], (url) => withPage(browser, url, use));
+  } finally {
+    shell.stdin.end();
+    await ended;
+  }
 });
 
 test("a comparison loads from a URL with a secret", async () => {
