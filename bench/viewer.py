@@ -18,12 +18,12 @@ def measure_once(bench: Bench, contender: str) -> dict[str, Any]:
 
 
 def measure(bench: Bench) -> list[Figure]:
-    contenders = ["wick", "go"] if shutil.which("go") else ["wick"]
-    rounds = [{name: measure_once(bench, name) for name in contenders} for _ in range(ROUNDS)]
-    usable = {name: statistics.median(each[name]["usable"] for each in rounds)
-              for name in contenders}
-    command = statistics.median(each["wick"]["command"] for each in rounds)
-    slowest_zoom = statistics.median(max(each["wick"]["zooms"]) for each in rounds)
+    rounds = [measure_once(bench, "wick") for _ in range(ROUNDS)]
+    usable = {"wick": statistics.median(each["usable"] for each in rounds)}
+    if shutil.which("go"):  # Once, since it takes a minute.
+        usable["go"] = measure_once(bench, "go")["usable"]
+    command = statistics.median(each["command"] for each in rounds)
+    slowest_zoom = statistics.median(max(each["zooms"]) for each in rounds)
     return [Figure("viewer: ms to the first graph", usable, relative_to(usable, {"go": 1 / 10})),
             Figure("viewer: of which, wick flame", {"wick": command}),
             Figure("viewer: ms for the slowest of 5 zooms", {"wick": slowest_zoom},
