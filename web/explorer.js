@@ -6,7 +6,7 @@ import { formatPercent } from "./format.js";
 import { GraphPane } from "./graph_pane.js";
 import { memo } from "./memo.js";
 import { buildTree, functionRows, matchedShare } from "./model.js";
-import { compileSearch } from "./search.js";
+import { compileSearch, matchFlags } from "./search.js";
 import { FunctionTable, amountOf, describeAmount, sortRows } from "./table.js";
 
 /** @typedef {import("./types.js").Query} Query */
@@ -136,7 +136,7 @@ export class Explorer {
       this.#showMatched(tree, this.main.root, search);
     }
     if (state.panes !== "graph") {
-      this.#showTable(rows, search, measure, state);
+      this.#showTable(rows, search.isMatch && matchFlags(plain.funcs, search.isMatch), measure, state);
       this.table.select(selected);
     }
     this.#drawn.selection([selected], () => this.#showSelection(selected, measure));
@@ -153,14 +153,14 @@ export class Explorer {
 
   /**
    * @param {Row[]} rows
-   * @param {import("./search.js").Search} search
+   * @param {Uint8Array | null} matches By function.
    * @param {Measure} measure
    * @param {State} state
    */
-  #showTable(rows, { isMatch }, measure, { sort, isReversed }) {
+  #showTable(rows, matches, measure, { sort, isReversed }) {
     const sorted = this.#rows.sorted([rows, sort, isReversed], () => sortRows(rows, sort, isReversed));
-    this.#drawn.table([sorted, isMatch], () => {
-      this.table.setRows(isMatch ? sorted.filter((row) => isMatch(row.func)) : sorted, measure);
+    this.#drawn.table([sorted, matches], () => {
+      this.table.setRows(matches ? sorted.filter((row) => matches[row.number]) : sorted, measure);
       this.table.showOrder(sort, isReversed);
     });
   }
@@ -173,7 +173,7 @@ export class Explorer {
   #showMatched(tree, root, search) {
     this.#drawn.matched([tree, root, search], () => {
       byId("search", HTMLElement).setAttribute("aria-invalid", String(search.problem !== ""));
-      const matches = search.isMatch && Uint8Array.from(tree.funcs.map(search.isMatch), Number);
+      const matches = search.isMatch && matchFlags(tree.funcs, search.isMatch);
       const share = matches && formatPercent(matchedShare(tree, root, matches), 1);
       fill("matched", share ? `${share} ${root === 0 ? "matched" : "of the zoom"}` : search.problem);
     });

@@ -1,5 +1,7 @@
 // Which of a layout's slots hold certain functions. Finding them costs as much as there are hits.
 
+import { matchFlags } from "./search.js";
+
 /** A set of slots, one bit each. */
 export class Hits {
   #words;
@@ -59,7 +61,10 @@ export class FunctionSlots {
 
   /** @param {(func: import("./types.js").Func) => boolean} test */
   passing(test) {
-    return this.#gather([...this.#funcs.keys()].filter((number) => test(this.#funcs[number])));
+    /** @type {number[]} */
+    const numbers = [];
+    matchFlags(this.#funcs, test).forEach((isMatch, number) => isMatch && numbers.push(number));
+    return this.#gather(numbers);
   }
 
   /** @param {number[]} numbers Of functions. */

@@ -98,11 +98,13 @@ export class GraphPane {
       trail.unshift("›", link(node, label, { title: name }));
     }
     if (node !== 0) trail.unshift("›", link(node, "…", { "aria-label": "Further out" }));
-    const share = root === 0 ? "" : ` (${formatPercent(tree.total[root], tree.total[0])})`;
+    const { total, baseTotal, unit } = tree;
+    const before = baseTotal ? `${formatValue(baseTotal[root], unit)} → ` : "";
+    const share = root === 0 || baseTotal ? "" : ` (${formatPercent(total[root], total[0])})`;
     this.#crumbs.replaceChildren(
       link(0, title, {}),
       ...trail,
-      element("span", { class: "share" }, formatValue(tree.total[root], tree.unit) + share),
+      element("span", { class: "share" }, before + formatValue(total[root], unit) + share),
       root === 0 ? "" : link(0, "Reset zoom", { class: "reset" }),
     );
   }

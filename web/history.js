@@ -77,6 +77,7 @@ export class HistoryPanel {
     const base = baseRange ? [" against ", element("strong", {}, describeRange(timeline, baseRange))] : [];
     const shown = isRangeEmpty ? "no window" : describeRange(timeline, range);
     fill("range-text", "Showing ", element("strong", {}, shown), ...base);
+    show("range-hint", baseRange === null);
     show("range-clear", range !== null || isRangeEmpty);
     this.#comparison = baseRange ? { baseRange: null } : againstEarlier(timeline, range);
     fill("compare", baseRange ? "Stop comparing" : "Compare with earlier");

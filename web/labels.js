@@ -25,6 +25,15 @@ export function wholeOf({ profile, type }) {
   );
 }
 
+/**
+ * The key to offer first: one of the program's own that tells samples apart, if there is one.
+ * @param {import("./loader.js").Loaded} loaded
+ */
+function likeliestKey({ profile, type }) {
+  const own = profile.labelKeys.filter((key) => !ROUTINE_KEY.test(key));
+  return own.find((key) => labelValues(profile, type, key).length > 1) ?? own[0] ?? profile.labelKeys[0];
+}
+
 export class LabelChooser {
   #panel = byId("labels", HTMLDetailsElement);
   #key = byId("label-key", HTMLSelectElement);
@@ -75,9 +84,9 @@ export class LabelChooser {
     this.#chosen = chosen;
     show("labels", keys.length > 0);
     if (isNew) {
-      const likely = [chosen[0]?.[0], this.#key.value, ...keys.filter((known) => !ROUTINE_KEY.test(known))];
-      const key = likely.find((asked) => keys.includes(asked)) ?? keys[0];
-      setOptions("label-key", keys.map((known) => [known, known]), key);
+      const known = [chosen[0]?.[0], this.#key.value].find((asked) => keys.includes(asked));
+      const key = known ?? likeliestKey(loaded);
+      setOptions("label-key", keys.map((each) => [each, each]), key);
       this.#listValues();
     }
     for (const box of byId("label-values", HTMLElement).querySelectorAll("input")) box.checked = this.#has(box.value);

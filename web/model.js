@@ -49,6 +49,7 @@ export function functionRows(tree) {
   return funcs
     .map((each, i) => ({
       func: each,
+      number: i,
       self: selves[i],
       total: totals[i],
       baseSelf: selves[funcs.length + i],

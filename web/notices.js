@@ -44,7 +44,7 @@ export function showCaveats({ profile, base, isRangeEmpty }) {
   ];
   const [remarks, caveats] = [choose(true), choose(false)];
   show("remarks", remarks.length > 0);
-  fill("remarks", remarks.join(" · "));
+  fill("remarks", remarks.map((remark) => remark.replace(/ \(\d+ bytes\)\.$/, "")).join(" · "));
   show("caveats", caveats.length > 0);
   fill("caveats-title", `${caveats.length} ${caveats.length === 1 ? "caveat" : "caveats"} on this profile`);
   fill("caveats-list", ...caveats.map((caveat) => element("li", {}, caveat)));

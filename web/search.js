@@ -1,5 +1,6 @@
 // What the search box means.
 
+/** @typedef {import("./types.js").Func} Func */
 /** @typedef {{isMatch: import("./graph_pane.js").Matcher, problem: string}} Search */
 
 /**
@@ -17,4 +18,21 @@ export function compileSearch(text, isPattern) {
   } catch (error) {
     return { isMatch: null, problem: String(error).replace(/^.*: /, "") };
   }
+}
+
+/** @type {WeakMap<Func[], {isMatch: (func: Func) => boolean, flags: Uint8Array}>} */
+const lastMatches = new WeakMap();
+
+/**
+ * By function: whether it matches. The graph, its share and the table all ask, and one pass serves.
+ * @param {Func[]} funcs
+ * @param {(func: Func) => boolean} isMatch
+ */
+export function matchFlags(funcs, isMatch) {
+  const last = lastMatches.get(funcs);
+  if (last?.isMatch === isMatch) return last.flags;
+  const flags = new Uint8Array(funcs.length);
+  for (let number = 0; number < funcs.length; number++) flags[number] = isMatch(funcs[number]) ? 1 : 0;
+  lastMatches.set(funcs, { isMatch, flags });
+  return flags;
 }

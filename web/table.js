@@ -107,7 +107,7 @@ class RowView {
     this.#total.show(amountOf(row, "total"), measure);
     setText(this.#shown, shown);
     setText(this.#module, module);
-    this.#name.className = /\.|::/.test(shown) ? "name tail" : "name";
+    this.#name.className = /\.|::|\+0x/.test(shown) ? "name tail" : "name";
     this.#nameCell.title = name;
     this.element.id = `row-${index}`;
     this.element.setAttribute("aria-rowindex", String(index + 2));

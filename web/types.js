@@ -77,8 +77,8 @@
  */
 
 /**
- * One function's sums, with recursion counted once.
- * @typedef {{func: Func, self: number, total: number, baseSelf: number, baseTotal: number}} Row
+ * One function's sums, with recursion counted once. `number` is its place in the tree's `funcs`.
+ * @typedef {{func: Func, number: number, self: number, total: number, baseSelf: number, baseTotal: number}} Row
  */
 
 export {};

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
+import { Hits } from "../../web/flame_hits.js";
 import { decodeProfile } from "../../web/decode.js";
 import { buildTree, findPath, functionRows, labelValues, matchedShare, pathOf } from "../../web/model.js";
 import { scratch, wick } from "./harness.js";
@@ -196,4 +197,13 @@ test("bad data and missing types are errors fit to show", async () => {
   await assert.rejects(decodeProfile(new Uint8Array([0x1f, 0x8b, 8])), /damaged/);
   const { profile } = await open(8);
   assert.throws(() => buildTree(profile, { ...QUERY, type: "wall" }, null), /no sample type 'wall'/);
+});
+
+test("the first hit in a span is what a scan finds", () => {
+  const slots = [0, 30, 31, 32, 95, 96, 191];
+  const hits = new Hits(192);
+  for (const slot of slots) hits.add(slot);
+  for (let from = 0; from <= 192; from++)
+    for (let to = from; to <= 192; to++)
+      assert.equal(hits.firstIn(from, to), slots.find((slot) => slot >= from && slot < to) ?? to);
 });

@@ -66,7 +66,7 @@ test("labels, kinds and sample types", () =>
   open(file, async (page) => {
     const sort = top(run, "--label", "route=/sort");
     await page.click("#labels summary");
-    await page.selectOption("#label-key", "route");
+    assert.equal(await page.inputValue("#label-key"), "route", "`pool` has only one value");
     const line = page.locator("#label-values label", { hasText: "/sort" });
     assert.equal(await line.textContent(), `/sort${time(sort.matched)}${formatPercent(sort.matched, cpu.total)}`);
     await line.click();
