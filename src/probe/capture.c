@@ -3,9 +3,8 @@
  * A handle is its id, and points to nothing: the probe's generation, then a serial number, then a
  * slot. So one that is stale or closed can always be told, and none needs the host's malloc. */
 #include "probe/custom.h"
-#include "probe/failure.h"
-#include "probe/probe.h"
 #include "probe/request.h"
+#include "probe/steer.h"
 
 _Static_assert((int)WICK_CAPTURE_MAX_OPEN == REQUEST_MAX_CAPTURES, "each capture has a slot");
 
@@ -42,26 +41,8 @@ static void release_id(uint64_t id)
     atomic_compare_exchange_strong(slot_of(id), &id, 0);
 }
 
-static int read_options(const struct wick_capture_options *options, uint64_t *flags,
-                        struct wick_error *err)
-{
-    enum { MAX_OPTIONS_BYTES = 4096 };
-    if (!options)
-        return WICK_OK;
-    if (options->size < sizeof options->size || options->size > MAX_OPTIONS_BYTES)
-        return probe_fail(err, WICK_ERR_ARGUMENT,
-                          "set `size` in the options to sizeof(struct wick_capture_options)");
-    for (size_t i = sizeof *options; i < options->size; i++)
-        if (((const char *)options)[i] != 0)
-            return probe_fail(err, WICK_ERR_ARGUMENT,
-                              "the options set a field that this libwick.so does not know");
-    if (options->size >= offsetof(struct wick_capture_options, flags) + sizeof options->flags)
-        *flags = options->flags;
-    return WICK_OK;
-}
-
 __attribute__((noinline)) static int open_capture(const char *kind,
-                                                  const struct wick_capture_options *options,
+                                                  const struct wick_capture_options *given,
                                                   struct wick_capture **capture,
                                                   struct wick_error *err)
 {
@@ -74,9 +55,13 @@ __attribute__((noinline)) static int open_capture(const char *kind,
         return probe_fail(err, WICK_ERR_NOT_FOUND, "no kind of profile has so long a name");
     memcpy(asked.kind, kind, length);
     asked.is_custom = custom_is_declared(asked.kind);
-    int status = read_options(options, &asked.flags, err);
+    struct wick_capture_options options = {0};
+    int status =
+        steer_read_options(given, &options, sizeof options,
+                           "set `size` in the options to sizeof(struct wick_capture_options)", err);
     if (status != WICK_OK)
         return status;
+    asked.flags = options.flags;
     asked.id = claim_id();
     if (asked.id == 0)
         return probe_fail(err, WICK_ERR_LIMIT,
@@ -107,43 +92,27 @@ __attribute__((noinline)) static int ask(const struct wick_capture *capture, str
     return request_ask(type, &asked, sizeof asked, answer, err);
 }
 
-static inline bool is_off(void)
-{
-    return __builtin_expect(!probe_is_active(), true);
-}
-
-/* Out of line, so that a call with profiling off needs no stack frame. */
-__attribute__((noinline)) static int explain_off(struct wick_error *err)
-{
-    return probe.confined ? probe_fail_confined(err) : probe_fail_not_running(err);
-}
-
-static inline int fail_off(struct wick_error *err)
-{
-    return __builtin_expect(!err, true) ? WICK_ERR_NOT_RUNNING : explain_off(err);
-}
-
 int wick_capture_open(const char *kind, const struct wick_capture_options *options,
                       struct wick_capture **capture, struct wick_error *err)
 {
     if (capture)
         *capture = NULL;
-    return is_off() ? fail_off(err) : open_capture(kind, options, capture, err);
+    return steer_is_off() ? steer_fail_off(err) : open_capture(kind, options, capture, err);
 }
 
 int wick_capture_pause(struct wick_capture *capture, struct wick_error *err)
 {
-    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_PAUSE, NULL);
+    return steer_is_off() ? steer_fail_off(err) : ask(capture, err, REQUEST_CAPTURE_PAUSE, NULL);
 }
 
 int wick_capture_resume(struct wick_capture *capture, struct wick_error *err)
 {
-    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_RESUME, NULL);
+    return steer_is_off() ? steer_fail_off(err) : ask(capture, err, REQUEST_CAPTURE_RESUME, NULL);
 }
 
 int wick_capture_reset(struct wick_capture *capture, struct wick_error *err)
 {
-    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_RESET, NULL);
+    return steer_is_off() ? steer_fail_off(err) : ask(capture, err, REQUEST_CAPTURE_RESET, NULL);
 }
 
 int wick_capture_take(struct wick_capture *capture, struct wick_bytes *pprof,
@@ -151,7 +120,7 @@ int wick_capture_take(struct wick_capture *capture, struct wick_bytes *pprof,
 {
     if (pprof)
         *pprof = (struct wick_bytes){0};
-    return is_off() ? fail_off(err) : ask(capture, err, REQUEST_CAPTURE_TAKE, pprof);
+    return steer_is_off() ? steer_fail_off(err) : ask(capture, err, REQUEST_CAPTURE_TAKE, pprof);
 }
 
 __attribute__((noinline)) static void close_capture(struct wick_capture *capture)
@@ -162,6 +131,6 @@ __attribute__((noinline)) static void close_capture(struct wick_capture *capture
 
 void wick_capture_close(struct wick_capture *capture)
 {
-    if (!is_off() && capture)
+    if (!steer_is_off() && capture)
         close_capture(capture);
 }

@@ -7,6 +7,7 @@
 #include "probe/request.h"
 #include "probe/request_fds.h"
 #include "probe/spawn.h"
+#include "probe/steer.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -73,26 +74,13 @@ static bool join_agent(void)
     return begin(is_invited ? &settings : NULL);
 }
 
-static int read_options(const struct wick_options *given, struct wick_options *options,
-                        struct wick_error *err)
-{
-    *options = (struct wick_options){0};
-    if (!given)
-        return WICK_OK;
-    if (given->size < sizeof given->size || given->size % sizeof(void *) != 0 || given->size > 4096)
-        return probe_fail(err, WICK_ERR_ARGUMENT, "set the options' `size` to their sizeof");
-    for (size_t i = sizeof *options; i < given->size; i++)
-        if (((const char *)given)[i] != 0)
-            return probe_fail(err, WICK_ERR_ARGUMENT,
-                              "the options set a field that this libwick.so is too old for");
-    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
-    return WICK_OK;
-}
-
 static int start(const struct wick_options *given, struct wick_error *err)
 {
-    struct wick_options options;
-    int status = read_options(given, &options, err);
+    static const char advice[] = "set the options' `size` to their sizeof";
+    struct wick_options options = {0};
+    if (given && given->size % sizeof(void *) != 0)
+        return probe_fail(err, WICK_ERR_ARGUMENT, advice);
+    int status = steer_read_options(given, &options, sizeof options, advice, err);
     if (status != WICK_OK || probe_is_active())
         return status;
     if (probe.is_duplicate)
