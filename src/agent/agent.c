@@ -32,6 +32,8 @@
 #define SHUTDOWN_NS (60 * NS_PER_SECOND)
 #define NEVER INT64_MAX
 
+enum { START_PATIENCE_S = 30 };
+
 struct agent {
     const struct plan *plan;
     const struct directory *directory;
@@ -320,6 +322,8 @@ int agent_start(struct plan *plan, const struct directory *directory, int *link,
     if (side == DETACH_FAILED)
         return wick_fail_errno(err, "cannot start the agent");
 
+    const struct timeval patience = {.tv_sec = START_PATIENCE_S}; /* Somebody may stop it. */
+    setsockopt(*link, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     struct agent_report started;
     ssize_t size;
     while ((size = TEMP_FAILURE_RETRY(recv(*link, &started, sizeof started, 0))) ==
@@ -327,7 +331,11 @@ int agent_start(struct plan *plan, const struct directory *directory, int *link,
            started.news == AGENT_LOGGED)
         dprintf(STDERR_FILENO, "wick: %s\n", started.text);
     if (size != sizeof started) {
+        const bool is_late = size < 0 && errno == EAGAIN;
         close(*link);
+        if (is_late)
+            return wick_fail(err, WICK_ERR_SYSTEM, "the agent did not start within %d seconds",
+                             START_PATIENCE_S);
         return wick_fail(err, WICK_ERR_SYSTEM,
                          "the agent could not start; raise `ulimit -n` and `ulimit -u`");
     }

@@ -14,20 +14,34 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Without /proc, only this many descriptors are tried. */
+enum { MAX_GUESSED_FDS = 65536 };
+
+static void close_unless_kept(int fd, int null, const int *keep, size_t n_keep)
+{
+    bool kept = fd == null;
+    for (size_t i = 0; i < n_keep; i++)
+        kept |= fd == keep[i];
+    if (!kept && dup3(null, fd, O_CLOEXEC) < 0)
+        close(fd);
+}
+
 void close_descriptors(const int *keep, size_t n_keep)
 {
     const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     DIR *const folder = opendir("/proc/self/fd");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        const int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
-        bool kept = fd < 0 || fd == null || fd == dirfd(folder);
-        for (size_t i = 0; i < n_keep; i++)
-            kept |= fd == keep[i];
-        if (!kept && dup3(null, fd, O_CLOEXEC) < 0)
-            close(fd);
-    }
-    if (folder)
+    if (folder) {
+        for (const struct dirent *entry; (entry = readdir(folder));) {
+            const int fd = (int)strtol(entry->d_name, NULL, 10);
+            if (entry->d_name[0] != '.' && fd != dirfd(folder))
+                close_unless_kept(fd, null, keep, n_keep);
+        }
         closedir(folder);
+    } else {
+        for (int fd = 0; fd < MAX_GUESSED_FDS; fd++)
+            if (fcntl(fd, F_GETFD) >= 0)
+                close_unless_kept(fd, null, keep, n_keep);
+    }
     if (null >= 0)
         close(null);
 }

@@ -1,6 +1,7 @@
 #include "agent/plan.h"
 
 #include "agent/cycles.h"
+#include "agent/sandbox.h"
 #include "arena/machine.h"
 #include "arena/perf_clock.h"
 #include "base/clock.h"
@@ -55,7 +56,7 @@ static void settle_rate(struct plan *plan)
     if (settings->cpu_period_ns >= settings->tick_ns)
         return;
 
-    const long fd = perf_clock_open(settings->cpu_period_ns);
+    const long fd = sandbox_kills_for_perf() ? -EPERM : perf_clock_open(settings->cpu_period_ns);
     if (fd >= 0) {
         close((int)fd);
         return;

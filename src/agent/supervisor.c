@@ -5,6 +5,7 @@
 #include "agent/terminal.h"
 #include "arena/executable.h"
 #include "base/clock.h"
+#include "collect/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { FIRST_LOOK_MS = 5, SLOWEST_LOOK_MS = 500 };
+enum { FIRST_LOOK_MS = 5, SLOWEST_LOOK_MS = 500, AGENT_LOOK_MS = 250 };
 
 /* What the command must inherit, though we change it for ourselves. */
 struct inherited {
@@ -121,6 +122,7 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
     status = agent_start(plan, directory, &supervisor->agent, err);
     if (status != WICK_OK)
         return status;
+    supervisor->agent_pid = (pid_t)plan->settings.agent_pid;
     supervisor->witness = witness_start(command);
 
     sigprocmask(SIG_SETMASK, &all, &inherited.mask);
@@ -270,9 +272,14 @@ enum report_result supervisor_next_report(const struct supervisor *supervisor, i
     /* Signals that came before a long wait began were meant for the command. */
     while (poll(&waiting[1], 1, 0) > 0 && read(supervisor->signals, &info, sizeof info) > 0)
         continue;
-    for (;;) {
-        if (poll(waiting, timeout_ms < 0 ? 2 : 1, timeout_ms) == 0)
-            return REPORT_LATE;
+    for (int64_t waited_ms = 0;;) {
+        if (poll(waiting, timeout_ms < 0 ? 2 : 1, AGENT_LOOK_MS) == 0) {
+            waited_ms += AGENT_LOOK_MS;
+            if (procfs_state(supervisor->agent_pid) == 'T')
+                return REPORT_STOPPED;
+            if (timeout_ms >= 0 && waited_ms >= timeout_ms)
+                return REPORT_LATE;
+        }
         if (waiting[0].revents) {
             ssize_t size = recv(supervisor->agent, report, sizeof *report, 0);
             /* An agent that ended without reading our request may still have left reports. */

@@ -13,6 +13,7 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NO_SUCH_COMMAND = 127 };
 
 struct supervisor {
     int agent; /* The link. */
+    pid_t agent_pid;
     struct witness witness;
     int signals;
     pid_t command;
@@ -37,10 +38,10 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
  * log. */
 void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *line));
 
-enum report_result { REPORT_RECEIVED, REPORT_END, REPORT_LATE, REPORT_INTERRUPTED };
+enum report_result { REPORT_RECEIVED, REPORT_END, REPORT_LATE, REPORT_INTERRUPTED, REPORT_STOPPED };
 
 /* Waits for the agent's next report, for `timeout_ms` or, if that is negative, until the user
- * interrupts. */
+ * interrupts. It does not wait for an agent that has been stopped. */
 enum report_result supervisor_next_report(const struct supervisor *supervisor, int timeout_ms,
                                           struct agent_report *report);
 

@@ -12,8 +12,10 @@ enum executable_kind {
     EXECUTABLE_STATIC,     /* No loader runs. */
     EXECUTABLE_PRIVILEGED, /* setuid, setgid or capabilities: the loader ignores LD_PRELOAD. */
     EXECUTABLE_FOREIGN,    /* For another machine or C library: LD_PRELOAD would upset it. */
-    /* Only the probe finds this one, after a chroot or a change of user. */
-    EXECUTABLE_PROBE_UNREADABLE,
+    /* Only the probe finds the rest. Their numbers are the same in every version. */
+    EXECUTABLE_PROBE_UNREADABLE, /* After a chroot or a change of user. */
+    EXECUTABLE_OTHER_VERSION,    /* Its probe and the agent cannot work together. */
+    EXECUTABLE_BARE_SHELL,       /* For system or popen, in an environment that lacks the probe. */
 };
 
 /* Follows "#!" lines. `directory` is as for openat; an empty path means that descriptor itself. */

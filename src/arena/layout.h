@@ -14,8 +14,11 @@
 #include "arena/image.h"
 #include "arena/ring.h"
 
+#ifndef ARENA_VERSION /* A test builds another. */
+#define ARENA_VERSION 3
+#endif
+
 enum {
-    ARENA_VERSION = 3,
     ARENA_MAX_FRAMES = 1024, /* A deeper stack keeps its leaf end. */
     ARENA_MAX_MODULES = 4096,
     ARENA_NAME_BYTES = 16, /* The kernel's limit for a thread's name. */

@@ -18,7 +18,8 @@ enum message_type {
     MESSAGE_HELLO = 1,
     /* Text: the path of a library that is about to be unloaded. Descriptor: that file. */
     MESSAGE_FILE = 2,
-    /* Text: a program about to run without the probe. Detail: its `enum executable_kind`. */
+    /* Text: a program about to run without the probe. Detail: its `enum executable_kind`. This
+     * one, the header and the socket's name are the same in every version. */
     MESSAGE_UNPROBED = 3,
     /* Detail: an `enum request_type`. See request.h. */
     MESSAGE_REQUEST = 4,

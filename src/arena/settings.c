@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FIELDS = sizeof(struct settings) / sizeof(uint64_t) };
+enum { FIELDS = sizeof(struct settings) / sizeof(uint64_t), LASTING_FIELDS = 4 };
 
 void settings_format(const struct settings *settings, char text[SETTINGS_TEXT_BYTES])
 {
@@ -21,20 +21,33 @@ void settings_format(const struct settings *settings, char text[SETTINGS_TEXT_BY
     }
 }
 
-bool settings_parse(const char *text, struct settings *settings)
+/* Reads the first `count` fields, which `ending` must follow. */
+static bool parse_fields(const char *text, size_t count, char ending, struct settings *settings)
 {
     uint64_t fields[FIELDS] = {0};
 
-    for (size_t i = 0; i < FIELDS; i++) {
+    for (size_t i = 0; i < count; i++) {
         const char *const start = text;
         for (; *text >= '0' && *text <= '9'; text++)
             if (__builtin_mul_overflow(fields[i], 10, &fields[i]) ||
                 __builtin_add_overflow(fields[i], *text - '0', &fields[i]))
                 return false;
-        if (text == start || *text++ != (i + 1 < FIELDS ? ':' : '\0'))
+        if (text == start || *text++ != (i + 1 < count ? ':' : ending))
             return false;
     }
     memcpy(settings, fields, sizeof fields);
+    return true;
+}
+
+bool settings_parse_other_version(const char *text, struct settings *settings)
+{
+    return parse_fields(text, LASTING_FIELDS, ':', settings) && settings->version != ARENA_VERSION;
+}
+
+bool settings_parse(const char *text, struct settings *settings)
+{
+    if (!parse_fields(text, FIELDS, '\0', settings))
+        return false;
     return settings->version == ARENA_VERSION && settings->tick_ns > 0 &&
            settings->cpu_period_ns > 0 && settings->heap_interval > 0 &&
            settings->ring_words > RING_MAX_PAYLOAD_WORDS &&

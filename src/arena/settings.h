@@ -44,6 +44,10 @@ enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };
 void settings_format(const struct settings *settings, char text[SETTINGS_TEXT_BYTES]);
 bool settings_parse(const char *text, struct settings *settings);
 
+/* For text that another version wrote: fills in the fields that keep their place, which are enough
+ * for MESSAGE_UNPROBED, and zeroes the rest. Fails for any other text. */
+bool settings_parse_other_version(const char *text, struct settings *settings);
+
 enum { SETTINGS_ARENA_NAME_BYTES = sizeof "wick-0123456789abcdef" };
 
 /* The name of the tree's arenas, by which /proc shows that a process belongs to it. */

@@ -1,5 +1,6 @@
 /* agent.c: `wick agent`, which libwick.so runs (src/probe/spawn.h). It prints the settings. */
 #include "agent/agent.h"
+#include "agent/sandbox.h"
 #include "cli/run_options.h"
 
 #include <stdio.h>
@@ -22,7 +23,7 @@ static int run(const struct arguments *arguments)
 
     struct wick_error err;
     struct directory directory;
-    if (plan_settle(&plan, &err) != WICK_OK ||
+    if (sandbox_check(&err) != WICK_OK || plan_settle(&plan, &err) != WICK_OK ||
         run_options_open_output(arguments, &directory, arguments->operands[1], &err) != WICK_OK)
         return cli_fail(&err);
     plan.settings.starter_pid = (uint64_t)starter;

@@ -1,14 +1,25 @@
 /* run.c: `wick run`. */
+#include "agent/sandbox.h"
 #include "base/clock.h"
 #include "cli/run_options.h"
 #include "cli/summary.h"
 #include "collect/caveats.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 static void show_log_line(const char *line)
 {
     cli_note("%s", line);
+}
+
+static int run_unprofiled(char *const *command, const char *reason)
+{
+    cli_note("%s runs unprofiled: %s", command[0], reason);
+    execvp(command[0], command);
+    cli_note("cannot run %s: %s", command[0], strerror(errno));
+    return EXIT_CANNOT_RUN;
 }
 
 static int run(const struct arguments *arguments)
@@ -29,6 +40,8 @@ static int run(const struct arguments *arguments)
         cli_fail(&err);
         return err.code == WICK_ERR_NOT_FOUND ? EXIT_NO_SUCH_COMMAND : EXIT_CANNOT_RUN;
     }
+    if (sandbox_check(&err) != WICK_OK)
+        return run_unprofiled(command, err.message);
     const char *output = arguments_text(arguments, &run_option_output);
     struct directory directory;
     if (plan_settle(&plan, &err) != WICK_OK ||

@@ -377,7 +377,7 @@ void summary_print(const struct summary *summary, const struct supervisor *super
             if (report.news == AGENT_LOGGED)
                 continue;
             heard = true;
-            concluded |= report.news != AGENT_WRITING;
+            concluded |= report.news == AGENT_FINISHING || report.news == AGENT_CONTINUES;
             timeout_ms = timeout_ms < 0 ? timeout_ms : PATIENCE_MS;
         } else if (result == REPORT_LATE && heard) {
             if (!summary->quiet)
@@ -388,8 +388,13 @@ void summary_print(const struct summary *summary, const struct supervisor *super
         } else if (result == REPORT_END) {
             print_results(summary, supervisor, &results);
             if (!concluded)
-                cli_note(
-                    "the agent was killed, so there is no profile; the command was unaffected");
+                cli_note("the agent was killed, so %s has only the profiles that it had written by "
+                         "then; the command was unaffected",
+                         folder);
+            return;
+        } else if (result == REPORT_STOPPED) {
+            cli_note("the agent is stopped; it will write the profile to %s after: kill -CONT %d",
+                     folder, supervisor->agent_pid);
             return;
         } else {
             cli_note("the agent (pid %" PRIu64 ") is %s; it will write the profile to %s",

@@ -4,6 +4,7 @@
 #include "arena/spans.h"
 #include "base/units.h"
 #include "collect/label_table.h"
+#include "collect/procfs.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -16,7 +17,8 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
     [COUNTER_LOST_CPU_PERIODS] = "Some samples came faster than the agent could read them, and are "
                                  "under [lost]. A lower --hz helps. Samples",
     [COUNTER_UNSAMPLED_THREADS] = "Some threads got no timer or no signal stack, and are missing. "
-                                  "Raise `ulimit -i` or `ulimit -v`. After dlopen, threads that "
+                                  "Raise `ulimit -i` or `ulimit -v`, or let seccomp allow "
+                                  "timer_create. After dlopen, threads that "
                                   "already ran also need /proc, and only 16,384 are found. Threads",
     [COUNTER_TICK_ONLY_THREADS] =
         "Some threads got no perf clock, and were sampled only on the kernel's tick; their totals "
@@ -25,8 +27,10 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
         "The program waits for both SIGURG and SIGSTKFLT itself, or blocked wick's signal before "
         "it opened libwick.so, so the threads that block them are not sampled. Threads",
     [COUNTER_UNREACHED_CHILDREN] =
-        "Some forked processes could not reach the agent, and are missing. They had a network "
-        "namespace of their own, or tight limits on files or memory. Processes",
+        "Some processes could not reach the agent after a fork or exec, and are missing. They had "
+        "a "
+        "network namespace of their own, a seccomp filter, or tight limits on files or memory, or "
+        "the agent was stopped. Processes",
     [COUNTER_SECCOMP_STOPS] =
         "The program installed a seccomp filter that forbids wick's system calls, so sampling "
         "ended there. Turn its sandbox off to see the rest. Processes",
@@ -119,6 +123,12 @@ const char *caveat_for_executable(enum executable_kind kind)
     case EXECUTABLE_PROBE_UNREADABLE:
         return "could not read libwick.so after a chroot or a change of user, so it runs "
                "unprofiled. Make the library readable at the same path there.";
+    case EXECUTABLE_OTHER_VERSION:
+        return "loaded a libwick.so of another version than the agent's, so it runs unprofiled. "
+               "Use the wick and libwick.so of one release, and restart after an upgrade.";
+    case EXECUTABLE_BARE_SHELL:
+        return "was started by system or popen from a program with threads and without wick's "
+               "variables, so it runs unprofiled. Keep LD_PRELOAD and WICK_AGENT.";
     default:
         return NULL;
     }
@@ -241,6 +251,9 @@ static void add_since(const struct collector *collector, const struct kind *kind
     add_unprobed(collector, baseline, profile);
     add_counters(collector, kind, baseline, profile);
     add_dropped_names(collector, profile);
+    if ((kind->records & RECORDS_THREADS) && !procfs_is_usable())
+        caveat_add(profile, "The agent has no /proc of its own pid namespace, so sleeping threads "
+                            "are missing. Mount one.");
     if (collector->unread_labels > baseline->unread_labels && (kind->records & RECORDS_THREADS))
         caveat_add(profile,
                    "The labels of some sleeping threads could not be read, and are missing. The "

@@ -1,5 +1,6 @@
 #include "collect/procfs.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -11,8 +12,21 @@
 
 enum { STATUS_BYTES = 4096 };
 
+bool procfs_is_usable(void)
+{
+    static _Atomic bool was_usable;
+    char own[16] = "";
+    if (!was_usable && readlink("/proc/self", own, sizeof own - 1) > 0)
+        was_usable = strtol(own, NULL, 10) == getpid();
+    return was_usable;
+}
+
 int procfs_open(pid_t pid, const char *format, ...)
 {
+    if (!procfs_is_usable()) {
+        errno = ENOENT;
+        return -1;
+    }
     char path[PATH_MAX];
     const size_t used = (size_t)snprintf(path, sizeof path, "/proc/%d/", pid);
     va_list args;

@@ -6,6 +6,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* False if /proc is missing, or numbers the processes of another pid namespace. Everything below
+ * then fails, rather than describe a stranger. */
+bool procfs_is_usable(void);
+
 /* Opens /proc/PID/ followed by the formatted name, for reading. Never blocks. */
 int procfs_open(pid_t pid, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

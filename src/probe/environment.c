@@ -14,6 +14,7 @@
 /* A changed environment is built on the caller's stack. A larger one is passed on as it is. */
 enum { MAX_VARIABLES = 1024, MAX_PRELOAD_BYTES = 4096 };
 
+static char *first_preload; /* Where the kernel put it, so it is known to be writable. */
 static uint64_t superseded_socket;
 static char published[sizeof SETTINGS_VARIABLE + SETTINGS_TEXT_BYTES];
 
@@ -66,8 +67,12 @@ enum environment_wish environment_take_settings(char **environment, struct setti
         environment[count - 1] = (char *)AT_IGNORE;
     }
     const char *text = environment_value(environment, SETTINGS_VARIABLE) ?: hidden;
+    first_preload = (char *)environment_value(environment, PRELOAD);
+    if (text && settings_parse(text, settings))
+        return ENVIRONMENT_JOIN;
     if (text)
-        return settings_parse(text, settings) ? ENVIRONMENT_JOIN : ENVIRONMENT_KEEP_OUT;
+        return settings_parse_other_version(text, settings) ? ENVIRONMENT_OTHER_VERSION
+                                                            : ENVIRONMENT_KEEP_OUT;
     return preloads_probe(environment) ? ENVIRONMENT_START : ENVIRONMENT_SILENT;
 }
 
@@ -145,6 +150,22 @@ static const char *find_probe(const char *list, size_t *length)
             return entry;
     }
     return NULL;
+}
+
+bool environment_needs_nothing(char *const *environment)
+{
+    const char *settings = environment_value(environment, SETTINGS_VARIABLE);
+    return settings && (*settings == '\0' || preloads_probe(environment));
+}
+
+void environment_withdraw_probe(void)
+{
+    size_t length;
+    const char *entry = first_preload == environment_value(environ, PRELOAD)
+                            ? find_probe(first_preload, &length)
+                            : NULL;
+    if (entry)
+        memset(first_preload + (entry - first_preload), ':', length);
 }
 
 static bool can_preload(const char *path)

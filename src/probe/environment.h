@@ -11,10 +11,11 @@
 #include "arena/settings.h"
 
 enum environment_wish {
-    ENVIRONMENT_SILENT,   /* The library is merely linked. */
-    ENVIRONMENT_START,    /* It is preloaded, and no agent watches. */
-    ENVIRONMENT_JOIN,     /* An agent does. */
-    ENVIRONMENT_KEEP_OUT, /* WICK_AGENT is empty, or another version's. */
+    ENVIRONMENT_SILENT,        /* The library is merely linked. */
+    ENVIRONMENT_START,         /* It is preloaded, and no agent watches. */
+    ENVIRONMENT_JOIN,          /* An agent does. */
+    ENVIRONMENT_KEEP_OUT,      /* WICK_AGENT is empty, or makes no sense. */
+    ENVIRONMENT_OTHER_VERSION, /* Only the settings that keep their place were read. */
 };
 
 /* Reads the settings from a new program's environment, and removes what was appended to it. */
@@ -35,6 +36,12 @@ size_t environment_count(char *const *environment);
 
 /* The value of a variable, or NULL. Of several, the last. */
 const char *environment_value(char *const *environment, const char *name);
+
+/* Whether a program given this environment would load the probe, or is meant not to. */
+bool environment_needs_nothing(char *const *environment);
+
+/* Blanks the probe's entry in the LD_PRELOAD that this program started with, for good. */
+void environment_withdraw_probe(void);
 
 typedef int environment_user(char *const *environment, const void *context);
 

@@ -45,6 +45,8 @@ __attribute__((noinline)) static enum executable_kind inspect(const struct launc
         kind = EXECUTABLE_PROBE_UNREADABLE;
     if (kind != EXECUTABLE_DYNAMIC && kind != EXECUTABLE_MISSING)
         message_send(&probe.settings, MESSAGE_UNPROBED, kind, path, -1, -1);
+    if (kind != EXECUTABLE_MISSING && probe_is_active() && !probe_can_still_connect())
+        probe_count(COUNTER_UNREACHED_CHILDREN, 1);
     return kind;
 }
 
@@ -189,7 +191,7 @@ SPAWN_HOOK(posix_spawn, false)
 SPAWN_HOOK(posix_spawnp, true)
 // NOLINTEND(readability-non-const-parameter)
 
-/* system and popen pass on `environ` without coming through a hook. Where that lacks the probe, it
+/* system and popen pass on `environ` without coming through a hook. Where that will not do, it
  * is replaced for the length of the call, but only while no other thread could notice. */
 
 struct shell_call {
@@ -208,43 +210,50 @@ static void restore_environment(void *own)
     environ = own;
 }
 
-static int call_shell(char *const *environment, const void *context)
+static int run_shell(const struct shell_call *call)
 {
-    const struct shell_call *call = context;
-    struct _pthread_cleanup_buffer cleanup;
-    int status = 0;
-    _pthread_cleanup_push(&cleanup, restore_environment, environ);
-    environ = (char **)environment;
-    if (call->mode)
-        *call->stream = REAL(popen)(call->command, call->mode);
-    else
-        status = REAL(system)(call->command);
-    _pthread_cleanup_pop(&cleanup, true);
-    return status;
+    if (!call->mode)
+        return REAL(system)(call->command);
+    *call->stream = REAL(popen)(call->command, call->mode);
+    return 0;
 }
 
-static bool may_replace_environment(void)
+static int call_shell(char *const *environment, const void *context)
 {
-    return probe.in_tree && probe.settings.starter_pid != 0 && !probe.confined &&
-           __libc_single_threaded;
+    if (environment == environ)
+        return run_shell(context);
+    struct _pthread_cleanup_buffer cleanup;
+    _pthread_cleanup_push(&cleanup, restore_environment, environ);
+    environ = (char **)environment;
+    const int status = run_shell(context);
+    _pthread_cleanup_pop(&cleanup, true);
+    return status;
 }
 
 static int start_shell(const struct shell_call *call)
 {
     const struct launch shell = {.directory = AT_FDCWD, .path = "/bin/sh"};
-    return environment_pass(environ, inspect(&shell), call_shell, call);
+    const enum executable_kind kind = inspect(&shell);
+    if (__libc_single_threaded)
+        return environment_pass(environ, kind, call_shell, call);
+
+    if (kind == EXECUTABLE_FOREIGN || kind == EXECUTABLE_PROBE_UNREADABLE)
+        environment_withdraw_probe();
+    else if (kind == EXECUTABLE_DYNAMIC && !environment_needs_nothing(environ))
+        message_send(&probe.settings, MESSAGE_UNPROBED, EXECUTABLE_BARE_SHELL, shell.path, -1, -1);
+    return run_shell(call);
 }
 
 HOOK int system(const char *command)
 {
-    return may_replace_environment() ? start_shell(&(struct shell_call){.command = command})
-                                     : REAL(system)(command);
+    return probe.in_tree ? start_shell(&(struct shell_call){.command = command})
+                         : REAL(system)(command);
 }
 
 HOOK FILE *popen(const char *command, const char *mode)
 {
     FILE *stream = NULL;
-    if (!may_replace_environment() || !mode)
+    if (!probe.in_tree || !mode)
         return REAL(popen)(command, mode);
     start_shell(&(struct shell_call){command, mode, &stream});
     return stream;

@@ -15,6 +15,7 @@
 #include "probe/real.h"
 #include "probe/regions.h"
 #include "probe/request_fds.h"
+#include "probe/sanitizer.h"
 #include "probe/signal_actions.h"
 #include "probe/strangers.h"
 #include "probe/threads.h"
@@ -30,6 +31,7 @@
 struct probe probe;
 
 static bool has_strangers;
+static int64_t agents_network;
 
 /* The ring, and the first page of the sites. */
 static size_t mapped_bytes(void)
@@ -77,6 +79,26 @@ static void get_process_name(char name[ARENA_NAME_BYTES])
     raw_syscall(SYS_close, fd);
 }
 
+/* Names the caller's network namespace, or gives -errno. Before Linux 5.14 they are all alike. */
+static int64_t identify_network(void)
+{
+    int64_t cookie = 0;
+    socklen_t length = sizeof cookie;
+    const int fd = message_socket();
+    if (fd < 0)
+        return fd;
+    raw_syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &length);
+    raw_syscall(SYS_close, fd);
+    return cookie;
+}
+
+bool probe_can_still_connect(void)
+{
+    const int64_t network = identify_network();
+    /* exec may free some descriptors. */
+    return !probe.may_not_connect && (network == agents_network || network == -EMFILE);
+}
+
 /* Makes an arena and hands it to the agent. Only in wick_start can other threads be running, and
  * so see the descriptors for a moment. */
 static bool connect_arena(bool new_program)
@@ -99,6 +121,7 @@ static bool connect_arena(bool new_program)
     if (new_program) {
         /* Before the hello, so that the agent opens the files before anything replaces them. */
         modules_publish();
+        agents_network = identify_network();
         executable = (int)raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC);
     }
     /* Under Yama only an ancestor may read a process's threads, unless it names another. */
@@ -242,6 +265,10 @@ static void start_in_front(const char *program, char **environment)
         if (!connect_arena(true))
             return;
     }
+    if (wish == ENVIRONMENT_OTHER_VERSION) {
+        message_send(&settings, MESSAGE_UNPROBED, EXECUTABLE_OTHER_VERSION, program, -1, -1);
+        return;
+    }
     if (wish == ENVIRONMENT_KEEP_OUT || (wish == ENVIRONMENT_START && loading_is_into_wick()))
         return;
     if (!follow()) {
@@ -270,6 +297,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     if (probe.is_duplicate) {
         /* The first copy does the work. */
     } else if (probe.is_in_front) {
+        sanitizer_allow_preloading();
         start_in_front(argc > 0 ? argv[0] : "", environment);
     } else {
         loading_bind_hooks();
@@ -294,11 +322,4 @@ HOOK pid_t _Fork(void)
     if (child == 0 && probe.is_following)
         after_fork();
     return child;
-}
-
-/* A host built with ASan refuses to start unless its runtime is the first library loaded. */
-HOOK const char *__asan_default_options(void);
-HOOK const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
 }

@@ -30,7 +30,8 @@ struct probe {
     /* Threads and signals are kept ready for sampling. That stays so from a linked program's start,
      * or else from the first recording; until one begins, no timer is armed. */
     bool is_following;
-    bool may_not_spawn; /* A seccomp filter tolerates recording, but not starting it. */
+    bool may_not_spawn;   /* A seccomp filter tolerates recording, but not starting it. */
+    bool may_not_connect; /* One makes the calls fail that hand over a new arena. */
     bool records_heap;
     bool has_sites; /* The arena's file has room for them. */
     pid_t pid;
@@ -67,6 +68,9 @@ static inline bool probe_record(enum record_type type, const void *payload, size
     struct arena *const arena = (struct arena *)(sized - sized % 64);
     return ring_push(&arena->ring, (size_t)1 << sized % 64, type, payload, (size + 7) / 8);
 }
+
+/* Whether a program started now could be expected to reach the agent, as this one did. */
+bool probe_can_still_connect(void);
 
 /* Starts afresh in a new process with one thread and a copy of its parent's memory. */
 void probe_after_fork(void);

@@ -1,5 +1,6 @@
 #include "probe/seccomp.h"
 
+#include "arena/probe_calls.h"
 #include "probe/threads.h"
 
 #include <linux/audit.h>
@@ -7,33 +8,9 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
-/* Every system call that the probe makes, at load time too, since filters outlive exec. */
-static const uint16_t probe_calls[] = {
-    SYS_clock_gettime,   SYS_close,
-    SYS_connect,         SYS_faccessat,
-    SYS_fcntl,           SYS_fgetxattr,
-    SYS_fstatfs,         SYS_ftruncate,
-
-    SYS_getcwd,          SYS_geteuid,
-    SYS_getgid,          SYS_getpid,
-    SYS_getsockopt,      SYS_gettid,
-    SYS_getuid,          SYS_madvise,
-    SYS_memfd_create,    SYS_mmap,
-    SYS_munmap,          SYS_mprotect,
-    SYS_mremap,          SYS_futex,
-    SYS_nanosleep,       SYS_newfstatat,
-    SYS_openat,          SYS_ppoll,
-    SYS_prctl,           SYS_pread64,
-    SYS_prlimit64,       SYS_process_vm_readv,
-    SYS_pwrite64,        SYS_readlinkat,
-    SYS_recvmsg,         SYS_rt_sigaction,
-    SYS_rt_sigpending,   SYS_rt_sigprocmask,
-    SYS_rt_sigqueueinfo, SYS_rt_sigreturn,
-    SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
-    SYS_sendmsg,         SYS_sigaltstack,
-    SYS_socket,          SYS_timer_create,
-    SYS_timer_delete,    SYS_timer_settime,
-};
+#define NUMBER(name) SYS_##name,
+static const uint16_t probe_calls[] = {PROBE_CALLS(NUMBER)};
+static const uint16_t connecting_calls[] = {PROBE_CONNECTING_CALLS(NUMBER)};
 
 /* And those that only starting an agent needs: the probe's, and the first of the agent's. */
 static const uint16_t spawn_calls[] = {
@@ -65,14 +42,14 @@ static bool condition_holds(const struct sock_filter *step, uint32_t value)
 }
 
 /* Runs the filter. One that looks at the call's arguments counts as harmful. */
-static bool tolerates(const struct sock_fprog *program, uint32_t call)
+static uint32_t verdict_on(const struct sock_fprog *program, uint32_t call)
 {
     uint32_t value = 0;
 
     for (size_t at = 0; program->filter && at < program->len; at++) {
         const struct sock_filter step = program->filter[at];
         if (step.code == (BPF_RET | BPF_K))
-            return is_harmless(step.k, call);
+            return step.k;
         if (step.code == (BPF_LD | BPF_W | BPF_ABS) && step.k == offsetof(struct seccomp_data, nr))
             value = call;
         else if (step.code == (BPF_LD | BPF_W | BPF_ABS) &&
@@ -83,9 +60,14 @@ static bool tolerates(const struct sock_fprog *program, uint32_t call)
         else if (BPF_CLASS(step.code) == BPF_JMP && BPF_SRC(step.code) == BPF_K)
             at += condition_holds(&step, value) ? step.jt : step.jf;
         else
-            return false;
+            break;
     }
-    return false;
+    return SECCOMP_RET_KILL_PROCESS;
+}
+
+static bool tolerates(const struct sock_fprog *program, uint32_t call)
+{
+    return is_harmless(verdict_on(program, call), call);
 }
 
 static bool tolerates_probe(const struct sock_fprog *program)
@@ -105,6 +87,9 @@ __attribute__((noinline)) static void before_filter(const struct sock_fprog *pro
     if (program && tolerates_probe(program)) {
         for (size_t i = 0; i < sizeof spawn_calls / sizeof *spawn_calls; i++)
             probe.may_not_spawn |= !tolerates(program, spawn_calls[i]);
+        for (size_t i = 0; i < sizeof connecting_calls / sizeof *connecting_calls; i++)
+            probe.may_not_connect |= (verdict_on(program, connecting_calls[i]) &
+                                      SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO;
         return;
     }
     const bool has_timers = probe_is_active() && probe_owns_process();
