@@ -200,6 +200,16 @@ static bool is_file_of(const struct binary *binary, int fd)
            status.st_dev == binary->device && status.st_ino == binary->inode;
 }
 
+static bool is_known_loaded(const struct binaries *binaries, const struct binary *binary)
+{
+    const struct image_identity *const identity = &binary->headers.identity;
+    struct hash_search search = search_identity(binaries, identity);
+    for (const struct binary *twin; (twin = next_twin(binaries, &search, identity));)
+        if (twin->was_loaded && twin->audience == BINARY_SHARED)
+            return true;
+    return false;
+}
+
 static bool may_share(struct binary *binary, pid_t pid, uid_t user, int offered)
 {
     if (access_is_peer(user) || strcmp(binary->path, vdso_name) == 0)
@@ -227,7 +237,8 @@ struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user
                                 const struct module_record *module, int offered)
 {
     struct binary *binary = find_with_file(binaries, pid, BINARY_SHARED, module, offered);
-    if (binary && !may_share(binary, pid, user, offered)) {
+    if (binary && !(user == BINARY_UNKNOWN_USER && is_known_loaded(binaries, binary)) &&
+        !may_share(binary, pid, user, offered)) {
         if (binary->users == 0 && !binary->sampled)
             set_file(binaries, binary, -1);
         binary = find_with_file(binaries, pid, user, module, offered);
@@ -239,6 +250,7 @@ struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user
         binary->start = module->start;
         binary->end = module->end;
     }
+    binary->was_loaded |= user != BINARY_UNKNOWN_USER;
     binary->is_executable |= module->id == MODULE_ID_EXECUTABLE;
     binary->users++;
     return binary;
@@ -258,8 +270,10 @@ struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, const
         adopt(binaries, binary, fd);
     else
         close(fd);
-    if (binary)
+    if (binary) {
+        binary->was_loaded = true;
         binary->users++;
+    }
     return binary;
 }
 

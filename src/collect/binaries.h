@@ -15,6 +15,10 @@
 /* The audience of a binary whose file the agent may look for. */
 enum { BINARY_SHARED = 0 };
 
+/* For a process that was root, and ended before the agent could see whether it still was. It shares
+ * what every user can read, and what the tree is known to have loaded. */
+#define BINARY_UNKNOWN_USER ((uid_t)-1)
+
 struct binary {
     uint32_t number;   /* Its place in `struct binaries`. */
     uint32_t serial;   /* Unlike the number, it is not reused. */
@@ -31,6 +35,8 @@ struct binary {
     uid_t proven_reader;  /* The last user that was found able to read the file, or 0. */
     unsigned idle_sweeps; /* Set it to 0 to keep a binary that has no users. */
     bool from_memory;     /* Only what was loaded of it. */
+    bool was_loaded;      /* By a process whose user was known. */
+    bool keeps_user;      /* Found to be a program with no call that changes its user. */
     bool is_executable;
     bool is_probe;
     bool sampled;

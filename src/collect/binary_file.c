@@ -1,6 +1,7 @@
 #include "collect/binary_file.h"
 
 #include "collect/procfs.h"
+#include "symbols/elf_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -71,6 +72,22 @@ bool binary_file_matches(int fd, const struct image_identity *identity)
     struct binary_headers headers;
     return fd >= 0 && binary_file_inspect(fd, &headers) &&
            memcmp(&headers.identity, identity, sizeof *identity) == 0;
+}
+
+bool binary_file_may_change_user(int fd)
+{
+    static const char *const calls[] = {"setuid", "seteuid", "setreuid", "setresuid"};
+    struct elf_file file = {0};
+    struct wick_error err;
+    if (fd < 0 || elf_file_open(&file, fd, "", &err) != WICK_OK)
+        return true;
+    const Elf_Data *names = elf_file_data(&file, elf_file_dynamic(&file, DT_STRTAB),
+                                          elf_file_dynamic(&file, DT_STRSZ), ELF_T_BYTE);
+    bool may = !names || !names->d_buf;
+    for (size_t i = 0; !may && i < ARRAY_COUNT(calls); i++)
+        may = memmem(names->d_buf, names->d_size, calls[i], strlen(calls[i]) + 1) != NULL;
+    elf_file_close(&file);
+    return may;
 }
 
 static int keep_if(bool wanted, int fd)

@@ -23,6 +23,9 @@ bool binary_file_matches(int fd, const struct image_identity *identity);
 /* Whether the process has code mapped from this inode, which was found at `path`. */
 bool binary_file_is_mapped(pid_t pid, const char *path, dev_t device, ino_t inode);
 
+/* Whether a program imports setuid or one of its kin, or that cannot be told. */
+bool binary_file_may_change_user(int fd);
+
 /* Each of these returns a descriptor, or -1. */
 
 /* Refuses anything but a regular file, since merely opening a device can have an effect. */

@@ -74,7 +74,22 @@ static void read_user(struct process *process)
     const int64_t user = procfs_status_number(process->pid, "Uid");
     if (user >= 0)
         process->user = (uid_t)user;
+    process->is_user_unknown = user < 0;
     process->has_read_user = true;
+}
+
+/* Whose rights a new module gets. A root process that has gone may have changed its user first. It
+ * is believed only if its program has no call for that: most short programs have none. */
+static uid_t user_for_module(struct process *process)
+{
+    read_user(process);
+    if (!process->is_user_unknown || process->user != 0)
+        return process->user;
+    if (!process->has_proven_executable)
+        return BINARY_UNKNOWN_USER;
+    struct binary *const program = process->modules.items[MODULE_ID_EXECUTABLE];
+    program->keeps_user = program->keeps_user || !binary_file_may_change_user(program->fd);
+    return program->keeps_user ? 0 : BINARY_UNKNOWN_USER;
 }
 
 static void read_module(struct process *process, const struct ring_record *record)
@@ -92,9 +107,11 @@ static void read_module(struct process *process, const struct ring_record *recor
     struct binary **const slot = &process->modules.items[module->id];
     if (*slot)
         return;
-    read_user(process);
-    *slot = binaries_acquire(&process->collector->binaries, process->pid, process->user, module,
-                             module->id == MODULE_ID_EXECUTABLE ? process->offered_executable : -1);
+    const int offered = module->id == MODULE_ID_EXECUTABLE ? process->offered_executable : -1;
+    *slot = binaries_acquire(&process->collector->binaries, process->pid, user_for_module(process),
+                             module, offered);
+    if (*slot && process->user == 0 && binary_file_matches(offered, &module->identity))
+        process->has_proven_executable = true;
 }
 
 /* Counts from the collector's start, since a hello may be read late, and allows twice that. */

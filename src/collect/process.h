@@ -14,7 +14,9 @@ struct process {
     pid_t inner_pid; /* In its own namespace. */
     uid_t user;      /* When last seen. */
     uid_t first_user;
-    bool has_read_user; /* In this pass. */
+    bool has_read_user;         /* In this pass. */
+    bool is_user_unknown;       /* The last reading failed. */
+    bool has_proven_executable; /* Its first module is the file that came with its hello. */
     uint32_t name;
 
     struct arena *arena;

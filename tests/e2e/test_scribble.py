@@ -2,13 +2,14 @@
 import os
 import re
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from pprof import Profile
-from run_support import NOBODY, Running
+from run_support import NOBODY, Running, wait_until
 from support import ROOT, needs_root, run, wick
 
 SECRET = "secret_function"
@@ -40,13 +41,20 @@ def place(library, path, mode):
     return path
 
 
-def forged_names(folder, forger, library, path, before=(), prepare=lambda pid: None):
+def forged_names(folder, forger, library, path, before=(), prepare=lambda pid: None,
+                 is_hasty=False):
     """The names that a sample gets, which `nobody` claims to have taken in the file at `path`."""
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", library).stdout)[1]
     address = re.search(rf"(\w+) T {SECRET}", run("nm", library).stdout)[1]
-    with Running(folder, *before, forger, NOBODY, build_id, address, path) as running:
+    with Running(folder, *before, forger, NOBODY, build_id, address, path,
+                 *["hasty"] * is_hasty) as running:
         prepare(running.command.pid)
+        if is_hasty:
+            running.agent.stop()
         running.wick.stdin.close()
+        if is_hasty:
+            wait_until(lambda: not os.path.exists(f"/proc/{running.command.pid}"))
+            running.agent.send(signal.SIGCONT)
         running.finish()
         names = {name for sample in running.profile().samples for name in sample.names
                  if sample.labels.get("thread") == "forged"}
@@ -66,6 +74,14 @@ def test_only_a_readable_file_gives_names(tmp_path, public, forger, library, nam
         claimed = {"path": path, "symlink": public / "link", "proc root": f"/proc/self/root{path}",
                    "proc fd": f"/proc/{os.getpid()}/fd/{held.fileno()}"}[route]
         assert (SECRET in forged_names(tmp_path, forger, library, claimed)) == is_shown
+
+
+@needs_root
+@pytest.mark.parametrize("mode, is_shown", [(0o644, True), (0o600, False)])
+def test_giving_up_root_and_exiting_unseen_gains_nothing(tmp_path, public, forger, library, mode,
+                                                         is_shown):
+    path = place(library, public / "library.so", mode)
+    assert (SECRET in forged_names(tmp_path, forger, library, path, is_hasty=True)) == is_shown
 
 
 @needs_root

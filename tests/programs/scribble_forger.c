@@ -3,7 +3,9 @@
  * first. An empty PATH claims a sample in generated code, and a PATH of "noise" writes well-framed
  * records of random words. Build it with src/arena/ring_write.c and settings.c.
  *
- * Usage: scribble_forger UID BUILD_ID ADDRESS PATH */
+ * If hasty, it changes user only after the input, and does not wait for the agent to read.
+ *
+ * Usage: scribble_forger UID BUILD_ID ADDRESS PATH [hasty] */
 #include "arena/layout.h"
 #include "arena/settings.h"
 #include "unwind/unwind.h"
@@ -73,25 +75,33 @@ static void make_noise(uint64_t state)
     }
 }
 
+static void become(uid_t user)
+{
+    if (user != geteuid() && (setgroups(0, NULL) != 0 || setgid(user) != 0 || setuid(user) != 0))
+        err(1, "cannot change user");
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 5)
-        errx(2, "usage: scribble_forger UID BUILD_ID ADDRESS PATH");
+    if (argc != 5 && argc != 6)
+        errx(2, "usage: scribble_forger UID BUILD_ID ADDRESS PATH [hasty]");
     find_arena();
     const uid_t user = (uid_t)strtoul(argv[1], NULL, 10);
     const uint64_t address = strtoul(argv[3], NULL, 16);
-    if (user != geteuid() && (setgroups(0, NULL) != 0 || setgid(user) != 0 || setuid(user) != 0))
-        err(1, "cannot change user");
+    const bool is_hasty = argc == 6;
+    if (!is_hasty)
+        become(user);
     printf("pids %d %d\n", getpid(), (int)settings.agent_pid);
     fflush(stdout);
     getchar();
+    become(user);
 
     if (strcmp(argv[4], "noise") == 0)
         make_noise(address);
     else if (argv[4][0])
         forge_module(argv[2], argv[4]);
     forge_sample(argv[4][0] ? FORGED_ID : 0, address);
-    for (const uint64_t head = arena->ring.head; arena->ring.tail < head;)
+    for (const uint64_t head = arena->ring.head; !is_hasty && arena->ring.tail < head;)
         usleep(1000);
     return 0;
 }
