@@ -14,6 +14,37 @@ bool totals_open(struct totals *totals, struct collector *collector, const struc
     return totals->capture && totals->sums.profile;
 }
 
+static void free_sums(struct totals *totals)
+{
+    wick_profile_free(totals->header);
+    wick_profile_free(copy_end(&totals->sums));
+    interner_free(&totals->rows);
+    vec_free(&totals->marked);
+}
+
+void totals_close(struct totals *totals)
+{
+    if (totals->capture)
+        capture_close(totals->capture);
+    free_sums(totals);
+}
+
+/* Books what the capture holds. If that is too much, the sums start again, as a counter does. */
+static void make_room(struct totals *totals)
+{
+    const int64_t *const news = capture_table(totals->capture)->totals;
+    if (totals->grand_totals[0] > STACK_TABLE_MAX_TOTAL - news[0] ||
+        totals->grand_totals[1] > STACK_TABLE_MAX_TOTAL - news[1]) {
+        free_sums(totals);
+        *totals = (struct totals){.capture = totals->capture,
+                                  .sums.profile = wick_profile_new(),
+                                  .marked_ns = totals->marked_ns,
+                                  .has_restarted = true};
+    }
+    for (size_t i = 0; i < SAMPLE_VALUES; i++)
+        totals->grand_totals[i] += news[i];
+}
+
 static uint64_t hash_labels(const struct wick_sample *sample)
 {
     uint64_t sum = 0;
@@ -65,8 +96,10 @@ bool totals_update(struct totals *totals)
 {
     struct wick_profile *const taken = capture_begin_take(totals->capture);
     const bool has_arrived = profile_is_sound(taken);
+    if (has_arrived)
+        make_room(totals);
     capture_end_take(totals->capture, has_arrived);
-    if (has_arrived) {
+    if (has_arrived && totals->sums.profile) {
         if (totals->sums.profile->types.count == 0)
             copy_add_types(&totals->sums, taken);
         copy_add_main_binary(&totals->sums, taken);
@@ -88,6 +121,8 @@ struct copy totals_begin_copy(const struct totals *totals)
     copy_add_types(&copy, totals->sums.profile);
     wick_profile_set_number(copy.profile, WICK_PROFILE_TIME_NS, clock_ns(CLOCK_REALTIME));
     wick_profile_set_number(copy.profile, WICK_PROFILE_DURATION_NS, 0);
+    if (totals->has_restarted)
+        caveat_add(copy.profile, "The running totals passed 2^62, and started again from zero.");
     if (totals->has_dropped_labels)
         caveat_add(copy.profile, "The running totals hold too many different samples, so later "
                                  "ones have no labels. Use fewer label values and thread names.");

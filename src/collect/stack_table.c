@@ -60,6 +60,12 @@ static int64_t *row_values(struct stack_table *table, uint32_t leaf,
 
 void stack_table_add(struct stack_table *table, const struct sample *sample)
 {
+    for (size_t i = 0; i < SAMPLE_VALUES; i++) {
+        if (sample->values[i] > STACK_TABLE_MAX_TOTAL - table->totals[i]) {
+            table->n_refused++;
+            return;
+        }
+    }
     uint32_t node = 0;
     for (size_t i = sample->n_frames; i-- > 0;) {
         node = child_of(table, node, sample->frames[i]);
@@ -68,9 +74,10 @@ void stack_table_add(struct stack_table *table, const struct sample *sample)
     }
     int64_t *const row = node ? row_values(table, node, &sample->labels) : NULL;
     int64_t *const sums = row ? row : table->overflow;
-    for (size_t i = 0; i < SAMPLE_VALUES; i++)
-        if (__builtin_add_overflow(sums[i], sample->values[i], &sums[i]))
-            sums[i] = INT64_MAX;
+    for (size_t i = 0; i < SAMPLE_VALUES; i++) {
+        sums[i] += sample->values[i];
+        table->totals[i] += sample->values[i] > 0 ? sample->values[i] : 0;
+    }
 }
 
 void stack_table_free(struct stack_table *table)

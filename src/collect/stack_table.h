@@ -9,6 +9,9 @@
 
 enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
 
+/* Of each value over a whole table, so that no sum of its rows can overflow. */
+#define STACK_TABLE_MAX_TOTAL (INT64_C(1) << 62)
+
 /* Past so many rows, processes that are new to a table share rows, under this pid. */
 enum { STACK_TABLE_ROWS_BY_PID = 1 << 17, STACK_TABLE_MANY_PIDS = -1 };
 
@@ -65,6 +68,8 @@ struct stack_table {
     bool has_folded_pids;
     struct label_table labels;
     int64_t overflow[SAMPLE_VALUES]; /* Of samples that found the table full. */
+    int64_t totals[SAMPLE_VALUES];
+    uint64_t n_refused; /* Samples that would have taken a total past the limit. */
 };
 
 void stack_table_add(struct stack_table *table, const struct sample *sample);
