@@ -194,7 +194,16 @@ const struct kind kind_custom = {
     .read_state = discover_at_end,
 };
 
-void custom_explain(const struct kind *kind, struct wick_profile *profile)
+struct custom_baseline custom_baseline(const struct kind *kind)
+{
+    struct custom_baseline baseline = {0};
+    if (kind->traits & KIND_CUSTOM)
+        memcpy(baseline.events, ((const struct custom *)kind)->events, sizeof baseline.events);
+    return baseline;
+}
+
+void custom_explain_events(const struct kind *kind, const struct custom_baseline *baseline,
+                           struct wick_profile *profile)
 {
     static const char *const texts[CUSTOM_EVENTS] = {
         [CUSTOM_ADDED_TWICE] = "some keys were added again before they were removed, and only the "
@@ -205,15 +214,21 @@ void custom_explain(const struct kind *kind, struct wick_profile *profile)
         [CUSTOM_NO_ROOM] = "there was no room for more keys or stacks, so some are missing. Set "
                            "sample_interval, or raise it. Adds",
     };
+    const struct custom_baseline now = custom_baseline(kind);
+    for (size_t i = 0; i < CUSTOM_EVENTS; i++)
+        if (texts[i] && now.events[i] > baseline->events[i])
+            caveat_add(profile, "In %s, %s: %" PRIu64 ".", kind->name, texts[i],
+                       now.events[i] - baseline->events[i]);
+}
+
+void custom_explain(const struct kind *kind, struct wick_profile *profile)
+{
     const struct custom *custom = (const struct custom *)kind;
     if (!custom->unit[0])
         caveat_add(profile, "No process has added to a custom profile named %s.", custom->name);
     if (custom->interval > 1)
         wick_profile_set_number(profile, WICK_PROFILE_PERIOD, (int64_t)custom->interval);
-    for (size_t i = 0; i < CUSTOM_EVENTS; i++)
-        if (texts[i] && custom->events[i] > 0)
-            caveat_add(profile, "In %s, %s: %" PRIu64 ".", custom->name, texts[i],
-                       custom->events[i]);
+    custom_explain_events(kind, &(struct custom_baseline){0}, profile);
     if (custom->other_units > 0)
         caveat_add(profile,
                    "In %s, the unit is %s. Processes that gave another, and are missing: %" PRIu64

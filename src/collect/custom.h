@@ -3,6 +3,7 @@
 #ifndef WICK_COLLECT_CUSTOM_H
 #define WICK_COLLECT_CUSTOM_H
 
+#include "arena/custom.h"
 #include "collect/kind.h"
 
 enum { MAX_CUSTOM_KINDS = 256 };
@@ -22,6 +23,18 @@ void custom_discover(struct collector *collector);
 
 /* Adds comments on the custom profiles that were refused, and so have no profile of their own. */
 void custom_explain_refusals(struct wick_profile *profile);
+
+/* How often each event had happened when a capture was last taken. */
+struct custom_baseline {
+    uint64_t events[CUSTOM_EVENTS];
+};
+
+/* A zeroed one, for a built-in kind. */
+struct custom_baseline custom_baseline(const struct kind *kind);
+
+/* Adds comments on what went wrong since the baseline. Does nothing for a built-in kind. */
+void custom_explain_events(const struct kind *kind, const struct custom_baseline *baseline,
+                           struct wick_profile *profile);
 
 /* For kind.c. */
 void custom_read_state(const struct kind *kind, struct process *process, struct sample_sink sink);

@@ -38,6 +38,13 @@ static int open_map(const struct generated_code *code)
     return fd;
 }
 
+static uint64_t n_dropped;
+
+uint64_t generated_code_dropped(void)
+{
+    return n_dropped;
+}
+
 static void update(struct generated_code *code)
 {
     if (code->fd < 0)
@@ -46,8 +53,11 @@ static void update(struct generated_code *code)
         code->current = perf_map_new();
         code->before_pass = perf_map_new();
     }
-    if (code->fd >= 0 && code->current)
-        perf_map_update(code->current, code->fd);
+    if (code->fd < 0 || !code->current)
+        return;
+    const uint64_t dropped_before = perf_map_dropped(code->current);
+    perf_map_update(code->current, code->fd);
+    n_dropped += perf_map_dropped(code->current) - dropped_before;
 }
 
 const char *generated_code_name(struct generated_code *code, uint64_t address)

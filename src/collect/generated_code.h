@@ -28,6 +28,9 @@ void generated_code_end_pass(struct generated_code *code);
 /* For a sample that got no name: a JVM writes its map only when asked, or at exit. */
 const char *generated_code_late_name(const struct generated_code *code, uint64_t address);
 
+/* The entries that all maps have dropped since the start (`perf_map_dropped`). */
+uint64_t generated_code_dropped(void);
+
 void generated_code_end_process(struct generated_code *code);
 void generated_code_free(struct generated_code *code);
 
