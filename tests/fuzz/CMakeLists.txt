@@ -12,3 +12,27 @@ target_compile_definitions(fuzz_reader PRIVATE _GNU_SOURCE)
 target_include_directories(fuzz_reader PRIVATE ../../include ../../src)
 target_link_libraries(fuzz_reader PRIVATE wick_formats)
 target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer,address,undefined)
+
+# Uninstrumented and small. The second has neither a symbol table nor a build id.
+set(sample_flags -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16
+                 ${CMAKE_CURRENT_SOURCE_DIR}/sample.c)
+add_custom_command(OUTPUT sample.so stripped.so DEPENDS sample.c
+  COMMAND ${CMAKE_C_COMPILER} ${sample_flags} -g -Wl,--build-id -o sample.so
+  COMMAND ${CMAKE_C_COMPILER} ${sample_flags} -s -Wl,--build-id=none,--hash-style=sysv -o stripped.so)
+
+# Only the files that the targets reach are taken from the larger folders, which keeps the build short.
+set(reached agent/death.c agent/endpoint_copy.c agent/endpoint_totals.c agent/loop.c
+            agent/request_captures.c agent/request_steer.c agent/requests.c agent/stragglers.c
+            agent/tree.c export/spool_entry.c input/live_name.c)
+list(TRANSFORM reached PREPEND ../../src/)
+add_executable(fuzz_host fuzz_host.c forged_arena.c target_arena.c target_control.c target_elf.c
+               target_messages.c target_spool.c target_unwind.c ${reached})
+add_custom_target(samples DEPENDS sample.so stripped.so)
+add_dependencies(fuzz_host samples)
+target_compile_definitions(fuzz_host PRIVATE _GNU_SOURCE
+  SAMPLE_LIBRARY="${CMAKE_CURRENT_BINARY_DIR}/sample.so"
+  SAMPLE_STRIPPED="${CMAKE_CURRENT_BINARY_DIR}/stripped.so"
+  SAMPLE_PPROF="${CMAKE_CURRENT_SOURCE_DIR}/seeds/pprof.pb")
+target_include_directories(fuzz_host PRIVATE ../../include ../../src)
+target_link_libraries(fuzz_host PRIVATE wick_collect m)
+target_link_options(fuzz_host PRIVATE -fsanitize=fuzzer,address,undefined)

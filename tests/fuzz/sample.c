@@ -1,0 +1,32 @@
+/* sample.c: a small library whose tables are the seeds for the unwinder and the ELF reader. */
+int sample_outside(char *bytes);
+int sample_leaf(int number);
+int sample_caller(int number);
+int sample_variable_frame(int size);
+extern int sample_alias(int number) __attribute__((weak, alias("sample_leaf")));
+
+int sample_total;
+
+static inline int inlined(int number)
+{
+    return number * sample_total;
+}
+
+int sample_leaf(int number)
+{
+    return inlined(number) + 1;
+}
+
+int sample_caller(int number)
+{
+    char bytes[200];
+    for (int i = 0; i < number; i++)
+        sample_total += sample_outside(bytes) + sample_leaf(i);
+    return sample_total;
+}
+
+int sample_variable_frame(int size)
+{
+    char bytes[size];
+    return sample_outside(bytes) + sample_caller(size);
+}
