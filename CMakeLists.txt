@@ -1,23 +1,21 @@
 cmake_minimum_required(VERSION 3.18)
 project(wick VERSION 0.1.0 LANGUAGES C DESCRIPTION "The always-on profiler for native Linux programs")
 
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" WICK_IS_TOP_LEVEL)
+
 option(WICK_WERROR "Treat compiler warnings as errors" OFF)
 option(WICK_TESTS "Build the unit tests, under ASan and UBSan" OFF)
 option(WICK_PROBE_ONLY "Build only libwick.so, which needs nothing but libc" OFF)
+option(WICK_INSTALL "Give wick's files to cmake --install" ${WICK_IS_TOP_LEVEL})
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
-endif()
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_C_EXTENSIONS ON)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-
+include(cmake/settings.cmake)
+include(cmake/layout.cmake)
 if(WICK_TESTS OR NOT WICK_PROBE_ONLY)
   find_package(PkgConfig REQUIRED)
+endif()
+if(NOT WICK_PROBE_ONLY)
+  # Such names are global, so each starts with WICK_ to stay clear of a parent project's.
+  pkg_check_modules(WICK_JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 endif()
 include(cmake/modules.cmake)
 
@@ -26,13 +24,17 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     $<$<BOOL:${WICK_WERROR}>:-Werror>)
 include_directories(include src)
 
-set(folders base unwind arena probe)
+set(folders unwind arena probe)
 if(NOT WICK_PROBE_ONLY)
-  list(APPEND folders profile formats symbols collect export agent input report sql cli)
+  list(APPEND folders base profile formats symbols collect export agent input report sql cli)
 endif()
 foreach(folder ${folders})
   add_subdirectory(src/${folder})
 endforeach()
+
+if(WICK_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(WICK_TESTS)
   enable_testing()

@@ -1,17 +1,19 @@
 # A short front for CMake. WERROR=1 makes warnings errors; BUILD names the build folder.
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+TEST_JOBS ?= 2
 PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 export WICK_BUILD := $(abspath $(BUILD))
 
-configure = cmake -S . -B $(BUILD) -DWICK_WERROR=$(if $(filter 1,$(WERROR)),ON,OFF) $(1)
-compile = cmake --build $(BUILD) --parallel $(JOBS)
+configure = cmake -S . -B "$(BUILD)" -DWICK_WERROR=$(if $(filter 1,$(WERROR)),ON,OFF) $(1)
+compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 # Only tests, linters and benchmarks need Node. npm writes .package-lock.json when it has finished.
 node_modules = [ node_modules/.package-lock.json -nt package-lock.json ] || \
 	npm ci --ignore-scripts --include=dev --no-audit --no-fund
 
-.PHONY: all deps demo test lint bench clean
+.PHONY: all deps install package demo test lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -20,6 +22,18 @@ all:
 
 deps:
 	scripts/install-packages build
+
+# DESTDIR stages the files elsewhere, as usual.
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+# A build of its own, since Debian's library folder is not the default one.
+package: override BUILD := $(BUILD)/package
+package:
+	scripts/install-packages build package
+	$(call configure,-DCMAKE_INSTALL_PREFIX=/usr)
+	$(compile)
+	packaging/make-deb "$(BUILD)" "$(BUILD)/.."
 
 demo: deps all
 	scripts/install-packages demo
@@ -31,7 +45,7 @@ test:
 	$(call configure,-DWICK_TESTS=ON)
 	$(compile)
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
-	$(PYTHON) -m pytest -ra tests/e2e
+	$(PYTHON) -m pytest -ra -n $(TEST_JOBS) --dist loadfile tests/e2e
 	node --test tests/web/*.test.js
 
 lint:
@@ -47,4 +61,4 @@ bench: deps all
 	$(PYTHON) -m bench $(ONLY)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf "$(BUILD)"

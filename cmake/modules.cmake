@@ -23,3 +23,20 @@ function(wick_module name)
     set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   endif()
 endfunction()
+
+# wick_use_headers(NAME [folder...])
+# Gives a module, and those that use it, the headers of a library that is not linked.
+function(wick_use_headers name)
+  target_include_directories(wick_${name} SYSTEM PUBLIC ${ARGN})
+  if(WICK_TESTS)
+    target_include_directories(wick_${name}_sanitized SYSTEM PUBLIC ${ARGN})
+  endif()
+endfunction()
+
+# wick_publish(TARGET NAME)
+# Makes a shared library wick::NAME, both to a parent project and to find_package.
+function(wick_publish target name)
+  add_library(wick::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endfunction()

@@ -1,5 +1,6 @@
 #include "agent/preload.h"
 
+#include "base/file.h"
 #include "base/hash_index.h"
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,20 +35,12 @@ static bool anyone_can_read(const char *path)
     return true;
 }
 
-static void make_folders(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, 0755) == 0)
-            chmod(path, 0755); /* Whatever the umask. */
-        *slash = '/';
-    }
-}
-
 static bool write_copy(char *path, const void *bytes, size_t size)
 {
     char temporary[PATH_MAX + 8];
-    make_folders(path);
+    const mode_t mask = umask(022); /* The command may become any user. */
+    file_make_parents(path, 0755);
+    umask(mask);
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
     const int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
@@ -81,16 +75,35 @@ static bool copy_to_cache(const char *library, char copy[PATH_MAX])
     return usable;
 }
 
+static bool resolve_in(const char *folder, const char *relative, char path[PATH_MAX])
+{
+    char joined[2 * PATH_MAX];
+    snprintf(joined, sizeof joined, "%s/%s", folder, relative);
+    return realpath(joined, path) != NULL;
+}
+
+/* As installed, where the name without a version may be absent, or else as built. */
+static int find_beside_command(char path[PATH_MAX], struct wick_error *err)
+{
+    char folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder) &&
+        !realpath((const char *)getauxval(AT_EXECFN), folder))
+        return wick_fail_errno(err, "cannot find wick's own folder through /proc/self/exe");
+    *strrchr(folder, '/') = '\0';
+    if (resolve_in(folder, WICK_LIB_FROM_BIN LIBRARY ".0", path) ||
+        resolve_in(folder, "../lib/" LIBRARY, path))
+        return WICK_OK;
+    return wick_fail(err, WICK_ERR_NOT_FOUND,
+                     "cannot find %s/" WICK_LIB_FROM_BIN LIBRARY
+                     ".0: %s; keep wick's bin and lib folders side by side",
+                     folder, strerror(errno));
+}
+
 int preload_find(char path[PATH_MAX], struct wick_error *err)
 {
-    char library[PATH_MAX + sizeof "/../lib/" LIBRARY];
-    if (!realpath("/proc/self/exe", library))
-        return wick_fail_errno(err, "cannot find wick's own folder through /proc/self/exe");
-    memcpy(strrchr(library, '/'), "/../lib/" LIBRARY, sizeof "/../lib/" LIBRARY);
-    if (!realpath(library, path))
-        return wick_fail(err, WICK_ERR_NOT_FOUND,
-                         "cannot find %s: %s; keep wick's bin and lib folders side by side",
-                         library, strerror(errno));
+    const int status = find_beside_command(path, err);
+    if (status != WICK_OK)
+        return status;
 
     char copy[PATH_MAX];
     if (fits_variable(path) && (geteuid() != 0 || anyone_can_read(path)))

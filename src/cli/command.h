@@ -68,6 +68,10 @@ extern const struct command command_push;
 extern const struct command command_capture;
 extern const struct command command_ctl;
 extern const struct command command_ps;
+extern const struct command command_generate;
+
+/* The title of the group that this option begins, in any command that lists it; usually NULL. */
+const char *option_heading(const struct command_option *option);
 
 /* The last value given, on the command line or else in the variable; NULL if there is none. */
 const char *arguments_text(const struct arguments *arguments, const struct command_option *option);

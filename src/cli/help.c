@@ -3,10 +3,19 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/commands.h"
 
 #include <sys/param.h>
 
 enum { PAGE_WIDTH = 80, COMMAND_COLUMN = 14, OPTION_COLUMN = 26, PURPOSE_COLUMN = 6 };
+
+const struct command_example help_first_steps[] = {
+    {"wick run -- ./server", "profile a program"},
+    {"wick top", "see where that run's time went"},
+    {"wick help COMMAND", "see a command's options and examples"},
+    {"wick --version", "see which release this is"},
+    {0},
+};
 
 static size_t page_width(FILE *out)
 {
@@ -17,7 +26,7 @@ static size_t page_width(FILE *out)
 static void print_title(const char *title, FILE *out)
 {
     const struct terminal terminal = terminal_of(out);
-    fprintf(out, "\n%s%s%s\n", terminal_style(terminal, STYLE_BOLD), title,
+    fprintf(out, "\n%s%s:%s\n", terminal_style(terminal, STYLE_BOLD), title,
             terminal_style(terminal, STYLE_PLAIN));
 }
 
@@ -44,20 +53,18 @@ static void print_option(const struct command_option *option, FILE *out)
     print_entry(term, option->variable ? meaning : option->help, OPTION_COLUMN, out);
 }
 
-void help_print_overview(const struct command *const *commands, FILE *out)
+void help_print_overview(FILE *out)
 {
-    fputs("wick, the always-on profiler for native Linux programs\n\n"
+    fputs("wick, " HELP_PURPOSE "\n\n"
           "Usage: wick COMMAND [OPTION...] [ARGUMENT...]\n",
           out);
-    print_title("Commands:", out);
-    for (; *commands; commands++)
-        if ((*commands)->summary)
-            print_entry((*commands)->name, (*commands)->summary, COMMAND_COLUMN, out);
-    print_title("Examples:", out);
-    print_entry("wick run -- ./server", "profile a program", OPTION_COLUMN, out);
-    print_entry("wick top", "see where that run's time went", OPTION_COLUMN, out);
-    print_entry("wick help COMMAND", "see a command's options and examples", OPTION_COLUMN, out);
-    print_entry("wick --version", "see which release this is", OPTION_COLUMN, out);
+    print_title("Commands", out);
+    for (const struct command *const *command = all_commands; *command; command++)
+        if ((*command)->summary)
+            print_entry((*command)->name, (*command)->summary, COMMAND_COLUMN, out);
+    print_title("Examples", out);
+    for (const struct command_example *step = help_first_steps; step->line; step++)
+        print_entry(step->line, step->purpose, OPTION_COLUMN, out);
 }
 
 void help_print_command(const struct command *command, FILE *out)
@@ -70,13 +77,19 @@ void help_print_command(const struct command *command, FILE *out)
         text_print_wrapped(out, about, 0, page_width(out));
     }
 
-    print_title("Options:", out);
-    for (size_t i = 0; command->options && command->options[i]; i++)
-        print_option(command->options[i], out);
+    print_title("Options", out);
+    const struct command_option *const *option = command->options;
+    for (; option && *option && !option_heading(*option); option++)
+        print_option(*option, out);
     print_option(&option_help, out);
+    for (; option && *option; option++) {
+        if (option_heading(*option))
+            print_title(option_heading(*option), out);
+        print_option(*option, out);
+    }
 
     if (command->examples)
-        print_title("Examples:", out);
+        print_title("Examples", out);
     for (size_t i = 0; command->examples && command->examples[i].line; i++)
         print_entry(command->examples[i].line, command->examples[i].purpose, PURPOSE_COLUMN, out);
 }

@@ -6,8 +6,12 @@
 
 #include <stdio.h>
 
-/* `commands` ends with NULL. One with no summary is not listed. */
-void help_print_overview(const struct command *const *commands, FILE *out);
+#define HELP_PURPOSE "the always-on profiler for native Linux programs"
+
+/* The examples of the overview. Ends with {0}. */
+extern const struct command_example help_first_steps[];
+
+void help_print_overview(FILE *out);
 
 void help_print_command(const struct command *command, FILE *out);
 

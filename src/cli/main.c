@@ -1,16 +1,10 @@
-/* main.c: the table of commands, and the way into one. */
+/* main.c: the way into a command. */
 #include "base/suggest.h"
 #include "cli/arguments.h"
+#include "cli/commands.h"
 #include "cli/help.h"
 
 #include <errno.h>
-
-static const struct command *const commands[] = {
-    &command_run,   &command_top,     &command_tree,      &command_flame,   &command_view,
-    &command_sql,   &command_peek,    &command_list,      &command_usage,   &command_info,
-    &command_merge, &command_convert, &command_symbolize, &command_threads, &command_ps,
-    &command_ctl,   &command_capture, &command_push,      &command_agent,   NULL,
-};
 
 /* Exported, so that a preloaded libwick.so knows not to start an agent for wick itself. */
 __attribute__((visibility("default"))) void wick_command_marker(void);
@@ -25,7 +19,7 @@ static bool is_either(const char *word, const char *a, const char *b)
 
 static const struct command *find_command(const char *name)
 {
-    const struct command *const *command = commands;
+    const struct command *const *command = all_commands;
     while (*command && strcmp((*command)->name, name) != 0)
         command++;
     return *command;
@@ -37,7 +31,7 @@ static int refuse_command(const char *word)
     struct suggestion suggestion = {.typed = word};
     suggestion_consider(&suggestion, is_option ? "--help" : "help");
     suggestion_consider(&suggestion, "--version");
-    for (const struct command *const *command = commands; *command; command++)
+    for (const struct command *const *command = all_commands; *command; command++)
         if ((*command)->summary)
             suggestion_consider(&suggestion, (*command)->name);
 
@@ -57,7 +51,7 @@ static int show_help(const char *name)
     if (command)
         help_print_command(command, stdout);
     else if (!name || is_either(name, "help", "--help"))
-        help_print_overview(commands, stdout);
+        help_print_overview(stdout);
     else
         return refuse_command(name);
     return EXIT_SUCCESS;
@@ -90,7 +84,7 @@ static int dispatch(char **words)
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        help_print_overview(commands, stderr);
+        help_print_overview(stderr);
         return EXIT_USAGE;
     }
     const int status = dispatch(argv + 1);

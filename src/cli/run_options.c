@@ -65,19 +65,36 @@ const struct command_option run_option_quiet = {
     .variable = "WICK_QUIET",
 };
 
-const struct command_option *const run_options[] = {&run_option_output,
-                                                    &option_profiles,
-                                                    &option_hz,
-                                                    &option_heap_interval,
-                                                    &option_block_threshold,
-                                                    &option_wall_hz,
-                                                    &option_own_frames,
-                                                    &run_option_quiet,
-                                                    SCHEDULE_OPTIONS,
-                                                    RETENTION_OPTIONS,
-                                                    ENDPOINT_OPTIONS,
-                                                    DELIVERY_OPTIONS,
-                                                    NULL};
+const struct command_option *const run_options[] = {
+    &run_option_output,      RETENTION_OPTIONS, &run_option_quiet,
+    &option_profiles,        &option_hz,        &option_heap_interval,
+    &option_block_threshold, &option_wall_hz,   &option_own_frames,
+
+    SCHEDULE_OPTIONS,
+
+    ENDPOINT_OPTIONS,        DELIVERY_OPTIONS,  NULL};
+
+const char *option_heading(const struct command_option *option)
+{
+    static const struct {
+        const struct command_option *first;
+        const char *title;
+    } groups[] = {
+        {&option_profiles, "What to record"},
+        {&option_every, "When to record"},
+        {&option_listen, "Serving profiles over HTTP"},
+        {&upload_options[UPLOAD_SERVICE], "Naming uploads"},
+        {&upload_options[UPLOAD_PYROSCOPE], "Pyroscope"},
+        {&upload_options[UPLOAD_OTLP], "OTLP"},
+        {&upload_options[UPLOAD_CLOUD_PROFILER], "Cloud Profiler"},
+        {&upload_options[UPLOAD_INSTANA], "Instana"},
+        {&upload_options[UPLOAD_CA_FILE], "Every destination"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(groups); i++)
+        if (groups[i].first == option)
+            return groups[i].title;
+    return NULL;
+}
 
 int run_options_read(const struct arguments *arguments, const char *program, struct plan *plan)
 {

@@ -4,6 +4,14 @@ add_library(wick_probe SHARED ${sources})
 set_source_files_properties(bytes.c heap_libc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 target_link_libraries(wick_probe PRIVATE wick_arena wick_unwind)
 set_target_properties(wick_probe PROPERTIES OUTPUT_NAME wick SOVERSION 0)
+wick_tell_layout(spawn.c)
+wick_publish(wick_probe wick)
+
+# Hooks work only if the loader meets this library before libc and any allocator. As an option it
+# comes before every library on the line, and stays even if the program itself calls none of it.
+set(link_first "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:wick::wick>,--pop-state")
+target_link_options(wick_probe INTERFACE "$<BUILD_INTERFACE:${link_first}>")
+set(WICK_LINK_FIRST "${link_first}" PARENT_SCOPE)
 
 # Hooks rely on tail calls, whatever the build type. They define functions that glibc's headers
 # would otherwise declare non-null, deprecated or fortified.

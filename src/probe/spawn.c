@@ -72,7 +72,8 @@ static bool find_beside_library(struct job *job)
     size_t length = resolved > 0 ? (size_t)resolved : strlen(library);
     while (length > 0 && library[length - 1] != '/')
         length--;
-    return length > 0 && (try_command(job, library, length, "../bin/wick") ||
+    return length > 0 && (try_command(job, library, length, WICK_BIN_FROM_LIB "wick") ||
+                          try_command(job, library, length, "../bin/wick") ||
                           try_command(job, library, length, "../../bin/wick"));
 }
 

@@ -1,5 +1,3 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(embedder ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
 set(assets ${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)
@@ -10,4 +8,4 @@ add_custom_command(OUTPUT ${assets} DEPENDS ${web_files} ${embedder} VERBATIM
 add_library(wick_page_assets STATIC ${assets})
 set_target_properties(wick_page_assets PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-wick_module(report USES profile LIBRARIES PkgConfig::JANSSON wick_page_assets)
+wick_module(report USES profile LIBRARIES PkgConfig::WICK_JANSSON wick_page_assets)

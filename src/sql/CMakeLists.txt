@@ -1,8 +1,9 @@
 # SQLite gives only its headers: the extension calls whichever copy loads it.
-pkg_check_modules(SQLITE_HEADERS REQUIRED sqlite3>=3.35)
-include_directories(SYSTEM ${SQLITE_HEADERS_INCLUDE_DIRS})
+pkg_check_modules(WICK_SQLITE_HEADERS REQUIRED sqlite3>=3.35)
 
 wick_module(sql USES input report)
+wick_use_headers(sql ${WICK_SQLITE_HEADERS_INCLUDE_DIRS})
+wick_tell_layout(process_dump.c)
 
 # From the archive it takes only what the entry point reaches.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

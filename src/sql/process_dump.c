@@ -20,17 +20,19 @@ enum { POLL_MS = 50, CHUNK_BYTES = 65536 };
 /* Looks where the probe does, unless this program is the command. */
 static const char *find_command(char path[static PATH_MAX])
 {
-    static const char *const relatives[] = {"../bin/wick", "../../bin/wick"};
+    static const char *const relatives[] = {WICK_BIN_FROM_LIB "wick", "../bin/wick",
+                                            "../../bin/wick"};
     if (dlsym(RTLD_DEFAULT, "wick_command_marker"))
         return "/proc/self/exe";
     const char *const chosen = secure_getenv("WICK_COMMAND");
     if (chosen && *chosen)
         return chosen;
     Dl_info library;
-    const char *const slash = dladdr(relatives, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    char file[PATH_MAX];
+    const bool is_known = dladdr(relatives, &library) && realpath(library.dli_fname, file);
+    const char *const slash = is_known ? strrchr(file, '/') : NULL;
     for (size_t i = 0; slash && i < ARRAY_COUNT(relatives); i++) {
-        snprintf(path, PATH_MAX, "%.*s/%s", (int)(slash - library.dli_fname), library.dli_fname,
-                 relatives[i]);
+        snprintf(path, PATH_MAX, "%.*s/%s", (int)(slash - file), file, relatives[i]);
         if (access(path, X_OK) == 0)
             return path;
     }
