@@ -79,6 +79,15 @@ static void get_process_name(char name[ARENA_NAME_BYTES])
     raw_syscall(SYS_close, fd);
 }
 
+/* Without /proc it may be another file, such as a script. The agent checks. */
+static int open_executable(void)
+{
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+    const long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", flags);
+    return (int)(fd == -ENOENT ? raw_syscall(SYS_openat, AT_FDCWD, getauxval(AT_EXECFN), flags)
+                               : fd);
+}
+
 /* Names the caller's network namespace, or gives -errno. Before Linux 5.14 they are all alike. */
 static int64_t identify_network(void)
 {
@@ -122,7 +131,7 @@ static bool connect_arena(bool new_program)
         /* Before the hello, so that the agent opens the files before anything replaces them. */
         modules_publish();
         agents_network = identify_network();
-        executable = (int)raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+        executable = open_executable();
     }
     /* Under Yama only an ancestor may read a process's threads, unless it names another. */
     if (probe.settings.records & RECORDS_THREADS)
