@@ -68,6 +68,7 @@ extern const struct command command_push;
 extern const struct command command_capture;
 extern const struct command command_ctl;
 extern const struct command command_ps;
+extern const struct command command_doctor;
 extern const struct command command_generate;
 
 /* The title of the group that this option begins, in any command that lists it; usually NULL. */
