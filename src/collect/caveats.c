@@ -169,11 +169,9 @@ void caveats_add_overflowed_labels(const struct label_table *labels, struct wick
                    labels->n_folded);
 }
 
-static void add_dropped_names(const struct collector *collector, struct wick_profile *profile)
+static void add_dropped_names(const struct caveat_baseline *baseline, struct wick_profile *profile)
 {
-    uint64_t dropped = 0;
-    vec_for_each (code, &collector->generated)
-        dropped += *code && (*code)->current ? perf_map_dropped((*code)->current) : 0;
+    const uint64_t dropped = generated_code_dropped() - baseline->dropped_names;
     if (dropped > 0)
         caveat_add(profile,
                    "Some entries of a /tmp/perf-PID.map were malformed or past a limit, so their "
@@ -237,6 +235,7 @@ struct caveat_baseline caveats_baseline(const struct collector *collector)
 {
     struct caveat_baseline baseline = {.n_unprobed_runs = collector->n_unprobed_runs,
                                        .n_deaths = collector->n_deaths,
+                                       .dropped_names = generated_code_dropped(),
                                        .refused_arenas = collector->refused_arenas,
                                        .unread_labels = collector->unread_labels};
     for (size_t i = 0; i < ARENA_COUNTERS; i++)
@@ -250,7 +249,7 @@ static void add_since(const struct collector *collector, const struct kind *kind
 {
     add_unprobed(collector, baseline, profile);
     add_counters(collector, kind, baseline, profile);
-    add_dropped_names(collector, profile);
+    add_dropped_names(baseline, profile);
     if ((kind->records & RECORDS_THREADS) && !procfs_is_usable())
         caveat_add(profile, "The agent has no /proc of its own pid namespace, so sleeping threads "
                             "are missing. Mount one.");
