@@ -1,4 +1,5 @@
-/* probe_calls.h: the system calls that a seccomp filter must tolerate for the probe to run. */
+/* probe_calls.h: the system calls that a seccomp filter must tolerate for the probe to run.
+ * agent/sandbox.c makes each with -1 for every argument, which must do nothing. */
 #ifndef WICK_ARENA_PROBE_CALLS_H
 #define WICK_ARENA_PROBE_CALLS_H
 
