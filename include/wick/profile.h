@@ -31,14 +31,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <wick/api.h>
 #include <wick/error.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-#ifdef __GNUC__
-#pragma GCC visibility push(default)
-#endif
+WICK_API_BEGIN
 
 /* Past these, a call fails with WICK_ERR_LIMIT. */
 #define WICK_PROFILE_MAX_BYTES (1024 * 1024 * 1024) /* Of one encoded profile, once inflated. */
@@ -215,12 +211,7 @@ int wick_profile_parse(const void *bytes, size_t size, struct wick_profile **pro
 int wick_profile_serialize(const struct wick_profile *profile, enum wick_encoding encoding,
                            void **bytes, size_t *size, struct wick_error *err);
 
-#ifdef __GNUC__
-#pragma GCC visibility pop
-#endif
-#ifdef __cplusplus
-}
-#endif
+WICK_API_END
 
 #include <wick/profile_edit.h>
 #include <wick/profile_formats.h>

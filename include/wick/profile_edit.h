@@ -6,14 +6,10 @@
 #ifndef WICK_PROFILE_EDIT_H
 #define WICK_PROFILE_EDIT_H
 
+#include <wick/api.h>
 #include <wick/profile.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-#ifdef __GNUC__
-#pragma GCC visibility push(default)
-#endif
+WICK_API_BEGIN
 
 /* Merging
  *
@@ -100,11 +96,6 @@ enum wick_filter_part {
 int wick_profile_filter(struct wick_profile *profile, const struct wick_filter *filter,
                         unsigned *unmatched, struct wick_error *err);
 
-#ifdef __GNUC__
-#pragma GCC visibility pop
-#endif
-#ifdef __cplusplus
-}
-#endif
+WICK_API_END
 
 #endif

@@ -8,14 +8,10 @@
 
 #include <stddef.h>
 
+#include <wick/api.h>
 #include <wick/error.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-#ifdef __GNUC__
-#pragma GCC visibility push(default)
-#endif
+WICK_API_BEGIN
 
 #define WICK_PROFILE_MAX_LINE_BYTES (16 * 1024 * 1024) /* In a text format. */
 
@@ -57,11 +53,6 @@ int wick_profile_write(const struct wick_profile *profile, const struct wick_wri
 const char *wick_profile_readable_format(size_t index);
 const char *wick_profile_writable_format(size_t index);
 
-#ifdef __GNUC__
-#pragma GCC visibility pop
-#endif
-#ifdef __cplusplus
-}
-#endif
+WICK_API_END
 
 #endif

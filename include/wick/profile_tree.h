@@ -10,14 +10,10 @@
 #ifndef WICK_PROFILE_TREE_H
 #define WICK_PROFILE_TREE_H
 
+#include <wick/api.h>
 #include <wick/profile.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-#ifdef __GNUC__
-#pragma GCC visibility push(default)
-#endif
+WICK_API_BEGIN
 
 /* Stacks */
 
@@ -128,11 +124,6 @@ void wick_rows_free(struct wick_rows *rows);
  * call, and may grow at its end. */
 const struct wick_row *wick_rows_next(struct wick_rows *rows);
 
-#ifdef __GNUC__
-#pragma GCC visibility pop
-#endif
-#ifdef __cplusplus
-}
-#endif
+WICK_API_END
 
 #endif
