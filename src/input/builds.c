@@ -39,12 +39,22 @@ static size_t lasting_size(const char *name)
     return strlen(name);
 }
 
+static bool has_module(const struct wick_profile *profile, const char *file)
+{
+    vec_for_each (mapping, &profile->mappings)
+        if (strcmp(basename(mapping->filename), file) == 0)
+            return true;
+    return false;
+}
+
 static void rename_function(struct renaming *renaming, wick_id function, wick_id mapping)
 {
     struct wick_profile *const profile = renaming->profile;
     const char **const name = &profile->functions.items[function - 1].name;
     const char *const file = basename(profile->mappings.items[mapping - 1].filename);
     if (is_offset_in(*name, file)) {
+        if (mapping != 1 && !has_module(renaming->other, file))
+            return;
         char joined[NAME_MAX + sizeof "[]"];
         snprintf(joined, sizeof joined, "[%s]", mapping == 1 ? renaming->program : file);
         *name = profile_intern(profile, joined);

@@ -10,6 +10,7 @@
 
 /* In each binary whose build id the other profile lacks, suffixes go, and the functions with no
  * symbol become one, "[app]". That takes its name from `profile` if both are main executables.
+ * A library that the other profile lacks altogether keeps its addresses apart.
  * Gives how many functions were joined in that way. */
 int builds_reconcile(struct wick_profile *profile, struct wick_profile *base, size_t *n_joined,
                      struct wick_error *err);
