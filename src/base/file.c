@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -34,6 +35,18 @@ bool file_read_all(int fd, size_t max_size, byte_vec *bytes)
         bytes->count += (size_t)got;
     }
     return fail_with(EFBIG);
+}
+
+bool file_read_path(const char *path, size_t max_size, byte_vec *bytes)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    const bool is_read = file_read_all(fd, max_size, bytes);
+    const int error = errno;
+    close(fd);
+    errno = error;
+    return is_read;
 }
 
 bool file_write_all(int fd, const void *bytes, size_t size)

@@ -13,6 +13,9 @@ typedef VEC(uint8_t) byte_vec;
  * either way. */
 bool file_read_all(int fd, size_t max_size, byte_vec *bytes);
 
+/* The same for the file at `path`. */
+bool file_read_path(const char *path, size_t max_size, byte_vec *bytes);
+
 bool file_write_all(int fd, const void *bytes, size_t size);
 
 /* Creates the missing directories above `path`. */

@@ -4,8 +4,6 @@
 #include "base/file.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 static int copy_trimmed(const char *source, const char *text, size_t size, char **secret,
                         struct wick_error *err)
@@ -35,15 +33,12 @@ static int copy_trimmed(const char *source, const char *text, size_t size, char 
 
 static int read_file(const char *path, char **secret, struct wick_error *err)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     byte_vec bytes = {0};
     int code;
-    if (fd >= 0 && file_read_all(fd, (size_t)2 * SECRET_MAX_BYTES, &bytes))
+    if (file_read_path(path, (size_t)2 * SECRET_MAX_BYTES, &bytes))
         code = copy_trimmed(path, (const char *)bytes.items, bytes.count, secret, err);
     else
         code = wick_fail_errno(err, "cannot read a secret from %s", path);
-    if (fd >= 0)
-        close(fd);
     if (bytes.items)
         explicit_bzero(bytes.items, bytes.count);
     vec_free(&bytes);

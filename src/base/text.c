@@ -134,3 +134,12 @@ const char *text_tail(const char *text, size_t width)
     }
     return text;
 }
+
+char *text_trim(char *text)
+{
+    static const char blanks[] = " \t\r\n";
+    text += strspn(text, blanks);
+    for (char *end = strchr(text, '\0'); end > text && strchr(blanks, end[-1]);)
+        *--end = '\0';
+    return text;
+}

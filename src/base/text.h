@@ -5,7 +5,17 @@
 #ifndef WICK_BASE_TEXT_H
 #define WICK_BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
+
+static inline bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Cuts white space from both ends, in place. Returns the new start. */
+char *text_trim(char *text);
 
 /* An escaped copy to free. NULL if memory ran out. */
 char *text_escape(const char *text);

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define UTF8_BOM "\xef\xbb\xbf"
+
 /* Returns the length of the character at `text`, or 0 if no valid one starts there. */
 size_t utf8_decode(const char *text, uint32_t *code_point);
 

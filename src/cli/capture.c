@@ -15,7 +15,7 @@ static const struct command_option option_output = {
 
 static const struct command_option option_for = {
     .name = "for",
-    .value = "DURATION",
+    .value = "TIME",
     .help = "how long to record, such as 30s (default: 5s); not for snapshots",
 };
 

@@ -12,7 +12,7 @@
 
 static const struct command_option option_for = {
     .name = "for",
-    .value = "DURATION",
+    .value = "TIME",
     .help = "how long a trigger records, such as 30s (default: the agent's)",
 };
 

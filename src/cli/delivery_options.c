@@ -3,11 +3,12 @@
 #include "base/clock.h"
 #include "base/moment.h"
 #include "base/secret.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "input/live.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
@@ -82,26 +83,27 @@ static int check_url(struct reading *reading, enum upload_option option)
     return WICK_OK;
 }
 
-/* Takes over the text. A later value for a key replaces the earlier. */
+/* Takes over the text. Blanks around the key and the value go. A later value for a key replaces
+ * the earlier. */
 static int add_label(struct reading *reading, char *text)
 {
+    text = text_trim(text);
     char *const equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1] || !is_plain(text))
         return refuse(reading,
                       "--label takes KEY=VALUE, in at most %d bytes of UTF-8, not '%.100s'",
                       MAX_TEXT_BYTES, text);
     *equals = '\0';
+    const struct upload_label added = {text_trim(text), text_trim(equals + 1)};
     vec_for_each (label, &reading->plan->labels) {
-        if (strcmp(label->key, text) == 0) {
-            label->value = equals + 1;
+        if (strcmp(label->key, added.key) == 0) {
+            label->value = added.value;
             return WICK_OK;
         }
     }
     if (reading->plan->labels.count == MAX_LABELS)
         return refuse(reading, "--label may be given for at most %d keys", MAX_LABELS);
-    return vec_push(&reading->plan->labels, (struct upload_label){text, equals + 1})
-               ? WICK_OK
-               : wick_fail_memory(&reading->err);
+    return vec_push(&reading->plan->labels, added) ? WICK_OK : wick_fail_memory(&reading->err);
 }
 
 static int copy_texts(struct reading *reading)
@@ -127,17 +129,14 @@ static int copy_texts(struct reading *reading)
 static int read_text(struct reading *reading, enum upload_option option, size_t max_size,
                      char **text)
 {
-    const int fd = open(reading->texts[option], O_RDONLY | O_CLOEXEC | O_NOCTTY);
     byte_vec bytes = {0};
     int status = WICK_OK;
-    if (fd < 0 || !file_read_all(fd, max_size, &bytes) || !vec_push(&bytes, 0))
+    if (!file_read_path(reading->texts[option], max_size, &bytes) || !vec_push(&bytes, 0))
         status = wick_fail_errno(&reading->err, "--%s: cannot read %s", upload_options[option].name,
                                  reading->texts[option]);
     else if (strlen((char *)bytes.items) + 1 < bytes.count)
         status = refuse(reading, "--%s: %s is not text", upload_options[option].name,
                         reading->texts[option]);
-    if (fd >= 0)
-        close(fd);
     *text = (char *)bytes.items;
     return status;
 }
@@ -180,15 +179,12 @@ static int add_destination(struct reading *reading, size_t index)
     if (!texts[own])
         return WICK_OK;
 
-    const struct arguments *const arguments = reading->arguments;
     struct destination destination = {
         .exporter = exporters[index],
         .address = texts[own],
         .service = reading->plan->service,
         .labels = reading->plan->labels.items,
         .n_labels = reading->plan->labels.count,
-        .pid = arguments->command == &command_agent ? strtol(arguments->operands[0], NULL, 10)
-                                                    : getpid(),
         .http = {.ca_file = texts[UPLOAD_CA_FILE], .proxy = texts[UPLOAD_PROXY]}};
     int status = own == UPLOAD_CLOUD_PROFILER ? check_plain(reading, own) : check_url(reading, own);
     if (own == UPLOAD_PYROSCOPE) {
@@ -263,6 +259,11 @@ int delivery_options_read(const struct arguments *arguments, struct plan *plan)
     status = status ?: name_service(&reading, plan->program);
     for (size_t i = 0; status == WICK_OK && i < N_EXPORTERS; i++)
         status = add_destination(&reading, i);
+    pid_t pid = getpid();
+    if (arguments->command == &command_agent)
+        live_parse_pid(arguments->operands[0], &pid);
+    if (status == WICK_OK && !delivery_name_process(reading.plan, pid))
+        status = wick_fail_memory(&reading.err);
     status = status ?: check_route(&reading);
     status = status ?: read_limits(&reading);
     if (status == WICK_ERR_ARGUMENT)

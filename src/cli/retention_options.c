@@ -19,9 +19,9 @@ const struct command_option option_keep = {
 static bool parse_limit(const char *text, size_t length, struct retention_plan *plan)
 {
     char limit[64] = "";
-    for (; length > 0 && *text == ' '; length--)
+    for (; length > 0 && isspace((unsigned char)*text); length--)
         text++;
-    while (length > 0 && text[length - 1] == ' ')
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
         length--;
     if (length == 0 || length >= sizeof limit || !isalpha((unsigned char)text[length - 1]))
         return false;

@@ -46,6 +46,14 @@ static int read_parameters(struct shell *shell, const struct arguments *argument
     return EXIT_SUCCESS;
 }
 
+/* SQLite ends a comment only at LF, so lines that all end in CR would vanish into the first. */
+static void mend_line_ends(char *text)
+{
+    if (!strchr(text, '\n'))
+        for (char *at = text; (at = strchr(at, '\r'));)
+            *at = '\n';
+}
+
 static int read_script(const char *path, byte_vec *text, struct wick_error *err)
 {
     const int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY);
@@ -62,6 +70,8 @@ static int read_script(const char *path, byte_vec *text, struct wick_error *err)
                            "standard input: wick sql \"SELECT * FROM wick_top('-')\"");
     else if (!vec_push(text, '\0'))
         status = wick_fail_memory(err);
+    else
+        mend_line_ends((char *)text->items);
     close(fd);
     return status;
 }

@@ -1,6 +1,7 @@
 /* threads.c: `wick threads`. */
 #include "cli/inputs.h"
 #include "cli/threads_print.h"
+#include "input/live.h"
 #include "report/json.h"
 
 #include <limits.h>
@@ -10,13 +11,13 @@ static int run(const struct arguments *arguments)
     if (arguments->n_operands != 1)
         return cli_usage_error(&command_threads, "name one process: wick threads PID");
     const char *const word = arguments->operands[0];
-    const long pid = strtol(word, NULL, 10);
-    if (word[strspn(word, "0123456789")] != '\0' || pid <= 0 || pid > INT_MAX)
+    pid_t pid;
+    if (!live_parse_pid(word, &pid))
         return cli_usage_error(&command_threads, "'%s' is not a process id", word);
 
     struct dump dump;
     struct wick_error err;
-    int status = dump_take((pid_t)pid, &dump, &err);
+    int status = dump_take(pid, &dump, &err);
     if (status == WICK_OK && arguments_flag(arguments, &option_json))
         status = report_json_print(threads_json(&dump), stdout, &err);
     else if (status == WICK_OK)

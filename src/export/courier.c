@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/interner.h"
+#include "export/crash_guard.h"
 #include "export/log.h"
 #include "export/sender.h"
 #include "export/spool_entry.h"
@@ -18,6 +19,7 @@ struct courier {
     const char *name;
     char *identity;
     struct spool *spool;
+    struct crash_guard guard;
 
     /* The adding thread's. */
     bool is_off_disk;
@@ -54,6 +56,7 @@ int courier_open(const struct destination *destination, const char *path, int64_
         return wick_fail_memory(err);
     *made = (struct courier){.name = destination->exporter->name,
                              .identity = spool_identity(destination),
+                             .guard = {.lock = PTHREAD_MUTEX_INITIALIZER},
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .status = {.name = destination->exporter->name}};
     int status =
@@ -129,6 +132,11 @@ struct delivery_status courier_get_status(struct courier *courier)
     return status;
 }
 
+void courier_expect_exit(struct courier *courier)
+{
+    crash_guard_end(&courier->guard);
+}
+
 struct spool *courier_spool(const struct courier *courier)
 {
     return courier->spool;
@@ -141,8 +149,9 @@ static void leave_alone(struct courier *courier, const struct spool_name *name, 
              reason);
 }
 
-static void release(struct claim *claim)
+static void release(struct courier *courier, struct claim *claim)
 {
+    crash_guard_leave(&courier->guard);
     spool_entry_free(&claim->entry);
     if (claim->fd >= 0)
         close(claim->fd);
@@ -173,7 +182,10 @@ static bool take(struct courier *courier, const struct spool_name *name, struct 
         return false;
     }
     struct wick_error err;
-    int status = spool_entry_decode(&claim->entry, &err);
+    int status = spool_entry_read_header(&claim->entry, &err);
+    status = status ?: crash_guard_enter(&courier->guard, &claim->entry, claim->fd, &err);
+    status = status ?: spool_entry_decode(&claim->entry, &err);
+    claim->entry.n_crashes = 0;
     if (status == WICK_OK && strcmp(claim->entry.identity, courier->identity) != 0)
         status = wick_fail(&err, WICK_ERR_ARGUMENT, "it was made for another destination");
     if (status == WICK_ERR_FORMAT)
@@ -190,9 +202,16 @@ static void settle(struct courier *courier, const struct claim *claim)
 }
 
 struct sending {
+    struct courier *courier;
     struct claim *claim;
     struct upload_progress progress;
 };
+
+static void note_encoded(void *context)
+{
+    const struct sending *const sending = context;
+    crash_guard_leave(&sending->courier->guard);
+}
 
 static void record_part(void *context)
 {
@@ -221,7 +240,7 @@ static struct attempt send_claimed(struct courier *courier, struct claim *claim,
     round->retry_after_ns = 0;
 
     const uint32_t n_before = claim->entry.n_arrived;
-    struct sending sending = {claim, {n_before, record_part, &sending}};
+    struct sending sending = {courier, claim, {n_before, record_part, &sending, note_encoded}};
     const struct verdict verdict =
         sender_send(&courier->sender, &claim->entry.upload, &sending.progress);
     if (sending.progress.n_arrived > n_before) {
@@ -249,7 +268,7 @@ static struct attempt try_file(struct courier *courier, const struct spool_name 
     const struct attempt attempt = take(courier, name, &claim)
                                        ? send_claimed(courier, &claim, round)
                                        : (struct attempt){.outcome = ATTEMPT_SKIPPED};
-    release(&claim);
+    release(courier, &claim);
     return attempt;
 }
 
@@ -257,6 +276,7 @@ static void strike(struct courier *courier, const struct spool_name *name)
 {
     struct claim claim;
     if (take(courier, name, &claim)) {
+        crash_guard_leave(&courier->guard);
         if (++claim.entry.n_strikes < MAX_STRIKES) {
             spool_entry_save_counts(&claim.entry, claim.fd);
         } else {
@@ -267,7 +287,7 @@ static void strike(struct courier *courier, const struct spool_name *name)
             courier_drop(courier, claim.entry.upload.kind, reason);
         }
     }
-    release(&claim);
+    release(courier, &claim);
 }
 
 /* Returns whether one of the `later` files arrived, which shows that the blocker is to blame. */

@@ -38,4 +38,7 @@ struct round {
 /* Sends until nothing is left or something fails. Blocks. */
 struct round courier_make_round(struct courier *courier);
 
+/* From any thread, if the process will exit while a round may still be under way. */
+void courier_expect_exit(struct courier *courier);
+
 #endif

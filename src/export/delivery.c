@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/stamp.h"
+#include "base/text.h"
+#include "base/thread.h"
 #include "export/courier.h"
 #include "export/log.h"
 #include "export/sender.h"
@@ -11,8 +13,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 /* How often an idle lane looks for what another agent has left. */
@@ -99,12 +101,8 @@ static void *run_lane(void *context)
 
 static int start_lane(struct lane *lane, struct wick_error *err)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    const int error = pthread_create(&thread, NULL, run_lane, lane);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int error = thread_start_masked(&thread, run_lane, lane);
     errno = error;
     if (error != 0)
         return wick_fail_errno(err, "cannot start a thread for uploads");
@@ -135,9 +133,26 @@ static int open_courier(const struct delivery_plan *plan, const struct directory
     if (spool_default_root(root) &&
         open_courier_in(root, plan, destination, courier, err) == WICK_OK)
         return WICK_OK;
-    const bool is_run = strncmp(directory->path, RUNS_FOLDER "/", sizeof RUNS_FOLDER) == 0;
+    const bool is_run = text_starts_with(directory->path, RUNS_FOLDER "/");
     snprintf(root, sizeof root, "%s/.spool", is_run ? RUNS_FOLDER : directory->path);
     return open_courier_in(root, plan, destination, courier, err);
+}
+
+bool delivery_name_process(struct delivery_plan *plan, pid_t pid)
+{
+    if (plan->destinations.count == 0)
+        return true;
+    if (!plan->pid) {
+        void *const shared = mmap(NULL, sizeof *plan->pid, PROT_READ | PROT_WRITE,
+                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (shared == MAP_FAILED)
+            return false;
+        plan->pid = shared;
+        vec_for_each (destination, &plan->destinations)
+            destination->pid = plan->pid;
+    }
+    *plan->pid = pid;
+    return true;
 }
 
 int delivery_open(const struct delivery_plan *plan, const struct directory *directory,
@@ -227,8 +242,10 @@ void delivery_finish(struct delivery *delivery)
         while (!delivery->lanes[i].has_ended && clock_ns(CLOCK_MONOTONIC) < delivery->finish_by_ns)
             wait_until(delivery, delivery->finish_by_ns);
     pthread_mutex_unlock(&delivery->lock);
-    for (size_t i = 0; i < delivery->n_lanes; i++)
+    for (size_t i = 0; i < delivery->n_lanes; i++) {
+        courier_expect_exit(delivery->lanes[i].courier);
         log_rest(delivery->lanes[i].courier);
+    }
 }
 
 size_t delivery_get_status(struct delivery *delivery, struct delivery_status status[N_EXPORTERS])

@@ -14,7 +14,12 @@ struct delivery_plan {
     const char *spool;      /* NULL for the user's own. */
     int64_t spool_bytes;    /* For each destination. */
     int64_t flush_limit_ns; /* Of `delivery_finish`. */
+    _Atomic pid_t *pid;     /* What the destinations point to. NULL until a process is named. */
 };
+
+/* Says whose profiles these are. If the first call comes before the agent is forked, later calls
+ * reach it too. Returns false if memory ran out, which only the first call can. */
+bool delivery_name_process(struct delivery_plan *plan, pid_t pid);
 
 struct delivery;
 

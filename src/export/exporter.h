@@ -31,7 +31,8 @@ struct destination {
     const char *tenant;   /* Pyroscope's. May be NULL. */
     const char *key_file; /* Cloud Profiler's. May be NULL. */
     const char *endpoint; /* In place of Cloud Profiler's own. May be NULL. */
-    long pid;             /* Instana's: the process to announce. */
+    /* Instana's: the process to announce, which may change. NULL for this one. */
+    const _Atomic pid_t *pid;
     struct http_settings http;
 };
 

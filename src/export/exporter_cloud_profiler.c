@@ -1,4 +1,5 @@
 /* exporter_cloud_profiler.c: Google Cloud Profiler's CreateOfflineProfile, in its REST form. */
+#include "base/base64.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "export/google_api.h"
@@ -98,7 +99,7 @@ static int add_profile(json_t *message, const struct upload *upload, struct wick
 
     const struct profile_type *const type = find_type(upload->kind);
     const int64_t duration_ns = wick_profile_get_number(upload->profile, WICK_PROFILE_DURATION_NS);
-    char *const text = google_base64(bytes, size);
+    char *const text = base64_encode(bytes, size);
     free(bytes);
     const bool failed = json_object_set_new(message, "profileType", json_string(type->name)) ||
                         (type->is_window && duration_ns > 0 &&

@@ -1,23 +1,24 @@
 #include "export/google_crypto.h"
 
+#include "base/base64.h"
 #include "base/error.h"
 #include "base/library.h"
 #include "base/vec.h"
 
-#include <limits.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <pthread.h>
 
 enum { MAX_SIGNATURE_BYTES = 16384 / 8 };
 
-#define CRYPTO_FUNCTIONS(X)                                                       \
-    X(BIO_free)                                                                   \
-    X(BIO_new_mem_buf)                                                            \
-    X(ERR_clear_error)                                                            \
-    X(EVP_DigestSign) X(EVP_DigestSignInit) X(EVP_EncodeBlock) X(EVP_MD_CTX_free) \
-        X(EVP_MD_CTX_new) X(EVP_PKEY_free) X(EVP_PKEY_is_a) X(EVP_sha256)         \
-            X(PEM_read_bio_PrivateKey)
+#define CRYPTO_FUNCTIONS(X)                                                              \
+    X(BIO_free)                                                                          \
+    X(BIO_new_mem_buf)                                                                   \
+    X(ERR_clear_error)                                                                   \
+    X(EVP_DigestSign)                                                                    \
+    X(EVP_DigestSignInit)                                                                \
+    X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_PKEY_free) X(EVP_PKEY_is_a) X(EVP_sha256) \
+        X(PEM_read_bio_PrivateKey)
 #define AS_POINTER(name) __typeof__(name) *(name);
 #define AS_ROW(name) {#name, &crypto.name},
 
@@ -65,17 +66,9 @@ void google_rsa_free(EVP_PKEY *key)
         crypto.EVP_PKEY_free(key);
 }
 
-char *google_base64(const void *bytes, size_t size)
-{
-    char *const text = size <= INT_MAX / 2 ? malloc((size + 2) / 3 * 4 + 1) : NULL;
-    if (text)
-        crypto.EVP_EncodeBlock((unsigned char *)text, bytes, (int)size);
-    return text;
-}
-
 char *google_base64url(const void *bytes, size_t size)
 {
-    char *const text = google_base64(bytes, size);
+    char *const text = base64_encode(bytes, size);
     if (!text)
         return NULL;
     text[strcspn(text, "=")] = '\0';

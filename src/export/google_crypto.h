@@ -1,4 +1,4 @@
-/* google_crypto.h: RS256 and base64, through a libcrypto that is loaded with the first key. */
+/* google_crypto.h: RS256, through a libcrypto that is loaded with the first key. */
 #ifndef WICK_EXPORT_GOOGLE_CRYPTO_H
 #define WICK_EXPORT_GOOGLE_CRYPTO_H
 
@@ -11,8 +11,7 @@ struct evp_pkey_st;
 int google_rsa_parse(const char *pem, struct evp_pkey_st **key, struct wick_error *err);
 void google_rsa_free(struct evp_pkey_st *key);
 
-/* These need a key to have been parsed. Each returns a string to free, or NULL on failure. */
-char *google_base64(const void *bytes, size_t size);
+/* Each returns a string to free, or NULL on failure. */
 char *google_base64url(const void *bytes, size_t size);
 char *google_rsa_sign(struct evp_pkey_st *key, const char *text); /* In base64url. */
 

@@ -2,30 +2,25 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/utf8.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <jansson.h>
-#include <unistd.h>
 
 #define DEFAULT_TOKEN_URI "https://oauth2.googleapis.com/token"
 #define SCOPE "https://www.googleapis.com/auth/monitoring.write"
-#define UTF8_BOM "\xef\xbb\xbf"
 
 enum { MAX_FILE_KIB = 64, CLOCK_SKEW_S = 10, ASSERTION_LIFE_S = 3600 };
 
 static int read_bytes(const char *path, byte_vec *bytes, struct wick_error *err)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     int status = WICK_OK;
-    if (fd < 0 || !file_read_all(fd, (size_t)MAX_FILE_KIB * 1024, bytes))
+    if (!file_read_path(path, (size_t)MAX_FILE_KIB * 1024, bytes))
         status = errno == EFBIG
                      ? wick_fail(err, WICK_ERR_LIMIT, "is larger than %d KiB", MAX_FILE_KIB)
                      : wick_fail_errno(err, "cannot read it");
     else if (bytes->count == 0)
         status = wick_fail(err, WICK_ERR_FORMAT, "is empty");
-    if (fd >= 0)
-        close(fd);
     return status;
 }
 

@@ -1,6 +1,9 @@
 #include "export/http_secrets.h"
 
+#include "base/base64.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "base/utf8.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -34,27 +37,11 @@ static bool has_control(const char *text, size_t size)
     return false;
 }
 
-static char *to_base64(const char *text)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const size_t size = strlen(text);
-    char *const encoded = calloc(size / 3 * 4 + 5, 1);
-    for (size_t i = 0; encoded && i < size; i += 3) {
-        uint32_t group = 0;
-        for (size_t j = i; j < i + 3; j++)
-            group = group << 8 | (j < size ? (uint8_t)text[j] : 0);
-        for (size_t j = 0; j < 4; j++)
-            encoded[i / 3 * 4 + j] =
-                (char)(i + j <= size ? digits[group >> (18 - 6 * j) & 63] : '=');
-    }
-    return encoded;
-}
-
 /* Leaves the form that goes on the wire last among the values. */
 static bool hide_password(struct http_secrets *secrets, const char *pair)
 {
     const char *const colon = strchr(pair, ':');
-    char *const encoded = to_base64(pair);
+    char *const encoded = base64_encode(pair, strlen(pair));
     const bool added = encoded &&
                        add(&secrets->values, "%s", colon && colon[1] ? colon + 1 : pair) &&
                        add(&secrets->values, "%s", encoded);
@@ -128,8 +115,10 @@ static int add_lines(struct http_secrets *secrets, const struct http_settings *s
                      struct wick_error *err)
 {
     const char *line = settings->headers;
+    if (line && text_starts_with(line, UTF8_BOM))
+        line += strlen(UTF8_BOM);
     for (size_t number = 1; line && *line; number++) {
-        const char *const end = strchrnul(line, '\n');
+        const char *const end = line + strcspn(line, "\r\n");
         size_t size = (size_t)(end - line);
         while (size > 0 && isspace((unsigned char)line[size - 1]))
             size--;
@@ -138,7 +127,7 @@ static int add_lines(struct http_secrets *secrets, const struct http_settings *s
             error_prefix(err, "line %zu of the headers", number);
             return status;
         }
-        line = *end ? end + 1 : end;
+        line = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
     }
     return WICK_OK;
 }

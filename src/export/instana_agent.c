@@ -46,11 +46,15 @@ static struct verdict judge_step(const char *step, const struct http_response *r
     return verdict;
 }
 
+static pid_t process_of(const struct destination *destination)
+{
+    return destination->pid ? *destination->pid : getpid();
+}
+
 /* Arguments may hold secrets, and a program can rewrite even the first, so only the executable's
  * path is told. `fd` and `inode` would name a connection from the process, which opens none. */
-static char *describe_process(const struct destination *destination)
+static char *describe_process(const struct destination *destination, long pid)
 {
-    const long pid = destination->pid > 0 ? destination->pid : getpid();
     char path[MAX_PATH], executable[PATH_MAX] = "", cpuset[PATH_MAX] = "";
     snprintf(path, sizeof path, "/proc/%ld/exe", pid);
     const bool is_alive = readlink(path, executable, sizeof executable - 1) > 0;
@@ -75,7 +79,8 @@ static struct verdict announce(struct instana_agent *agent, struct http_client *
     struct verdict verdict = judge_step("finding the agent", ask(agent, client, "GET", "/", NULL));
     if (verdict.kind != VERDICT_DELIVERED)
         return verdict;
-    char *const process = describe_process(agent->destination);
+    agent->announced = process_of(agent->destination);
+    char *const process = describe_process(agent->destination, agent->announced);
     const struct http_response *const response =
         process ? ask(agent, client, "PUT", PLUGIN ".discovery", process) : &out_of_memory;
     free(process);
@@ -137,6 +142,8 @@ struct verdict instana_agent_send(struct instana_agent *agent, struct http_clien
                                   const byte_vec *profile)
 {
     long status = 0;
+    if (agent->announced != process_of(agent->destination))
+        start_over(agent);
     if (agent->is_ready) {
         /* A 404 here may come from an agent that restarted, and has forgotten the process. */
         const struct verdict verdict = post(agent, client, profile, &status);

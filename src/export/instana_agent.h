@@ -13,7 +13,8 @@ enum {
 /* Starts zeroed but for `destination`. */
 struct instana_agent {
     const struct destination *destination;
-    long long pid; /* As the host agent knows the process. 0 until it is announced. */
+    pid_t announced; /* The process, by the pid that it has here. */
+    long long pid;   /* As the host agent knows the process. 0 until it is announced. */
     int n_failed_checks;
     bool is_ready;
 };

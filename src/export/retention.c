@@ -1,12 +1,12 @@
 #include "export/retention.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "export/log.h"
 #include "export/retention_sweep.h"
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 /* Files age even while none is written. */
@@ -50,12 +50,7 @@ struct retention *retention_start(const struct retention_plan *plan,
     if (retention) {
         retention->sweeper = (struct sweeper){.plan = *plan, .directory = directory};
         sem_init(&retention->wakes, 0, 0);
-        sigset_t all, before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        const int error = pthread_create(&retention->thread, NULL, sweep_until_finished, retention);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (error == 0)
+        if (thread_start_masked(&retention->thread, sweep_until_finished, retention) == 0)
             return retention;
     }
     log_line("cannot start a thread, so old profiles will not be deleted; raise `ulimit -u`");

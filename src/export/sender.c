@@ -37,6 +37,8 @@ static struct verdict send_parts(struct sender *sender, const upload_parts *part
                                  struct upload_progress *progress)
 {
     struct verdict verdict = {.kind = VERDICT_DELIVERED};
+    if (progress->encoded)
+        progress->encoded(progress->context);
     while (progress->n_arrived < parts->count) {
         verdict = sender->destination->exporter->send(sender->state, sender->client,
                                                       &parts->items[progress->n_arrived]);

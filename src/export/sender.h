@@ -21,6 +21,7 @@ struct upload_progress {
     uint32_t n_arrived;            /* Parts that need not be sent again. */
     void (*record)(void *context); /* Called as each but the last arrives. May be NULL. */
     void *context;
+    void (*encoded)(void *context); /* Called before the first is sent. May be NULL. */
 };
 
 /* One attempt, which stops at the first part that is to be retried. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "export/spool_memory.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,12 +21,7 @@
 #define DAMAGED ".damaged"
 #define STALE_DRAFT_NS (3600 * NS_PER_SECOND)
 
-enum { BLOCK_BYTES = 4096, MAX_HELD_FILES = 256, MAX_HELD_BYTES = 8 << 20, MAX_REMAKES = 3 };
-
-struct held_file {
-    struct spool_name name;
-    int fd; /* A memfd. */
-};
+enum { BLOCK_BYTES = 4096, MAX_REMAKES = 3 };
 
 struct spool {
     char path[PATH_MAX];
@@ -37,7 +32,7 @@ struct spool {
     int64_t last_time_ns;
     uint64_t used_bytes; /* Of the disk, in whole blocks, with what was set aside. */
     struct spool_totals totals;
-    VEC(struct held_file) held;
+    spool_memory held;
 };
 
 static uint64_t size_of(const struct spool_name *name)
@@ -177,9 +172,7 @@ void spool_close(struct spool *spool)
 {
     if (!spool)
         return;
-    vec_for_each (file, &spool->held)
-        close(file->fd);
-    vec_free(&spool->held);
+    spool_memory_free(&spool->held);
     if (spool->fd >= 0)
         close(spool->fd);
     free(spool);
@@ -190,21 +183,13 @@ const char *spool_path(const struct spool *spool)
     return spool->path;
 }
 
-static uint64_t held_bytes(const struct spool *spool)
-{
-    uint64_t bytes = 0;
-    vec_for_each (file, &spool->held)
-        bytes += size_of(&file->name);
-    return bytes;
-}
-
 struct spool_totals spool_get_totals(struct spool *spool)
 {
     pthread_mutex_lock(&spool->lock);
     struct spool_totals totals = spool->totals;
     totals.n_in_memory = spool->held.count;
     totals.n_files += spool->held.count;
-    totals.bytes += held_bytes(spool);
+    totals.bytes += spool_memory_bytes(&spool->held);
     pthread_mutex_unlock(&spool->lock);
     return totals;
 }
@@ -255,19 +240,6 @@ static void make_room(struct spool *spool, uint64_t needed)
     vec_free(&names);
 }
 
-static bool hold(struct spool *spool, const struct spool_name *name, const byte_vec *bytes)
-{
-    if (spool->held.count == MAX_HELD_FILES || held_bytes(spool) + bytes->count > MAX_HELD_BYTES)
-        return false;
-    const int fd = memfd_create("wick-upload", MFD_CLOEXEC);
-    if (fd >= 0 && file_write_all(fd, bytes->items, bytes->count) &&
-        vec_push(&spool->held, (struct held_file){*name, fd}))
-        return true;
-    if (fd >= 0)
-        close(fd);
-    return false;
-}
-
 int spool_add(struct spool *spool, const byte_vec *bytes, int *disk_error, struct wick_error *err)
 {
     *disk_error = 0;
@@ -285,7 +257,7 @@ int spool_add(struct spool *spool, const byte_vec *bytes, int *disk_error, struc
         spool->totals.bytes += bytes->count;
     } else {
         *disk_error = errno;
-        if (!hold(spool, &name, bytes))
+        if (!spool_memory_add(&spool->held, &name, bytes))
             status = wick_fail(err, WICK_ERR_SYSTEM, "cannot write to %s: %s", spool->path,
                                strerror(*disk_error));
     }
@@ -311,18 +283,10 @@ bool spool_list(struct spool *spool, spool_names *names)
     return is_whole;
 }
 
-static struct held_file *find_held(const struct spool *spool, const struct spool_name *name)
-{
-    vec_for_each (file, &spool->held)
-        if (strcmp(file->name.text, name->text) == 0)
-            return file;
-    return NULL;
-}
-
 int spool_claim(struct spool *spool, const struct spool_name *name)
 {
     pthread_mutex_lock(&spool->lock);
-    const struct held_file *const held = find_held(spool, name);
+    const struct held_file *const held = spool_memory_find(&spool->held, name);
     if (held)
         lseek(held->fd, 0, SEEK_SET);
     const int fd = held ? fcntl(held->fd, F_DUPFD_CLOEXEC, 0) : claim_file(spool, name);
@@ -333,11 +297,10 @@ int spool_claim(struct spool *spool, const struct spool_name *name)
 static bool take_out(struct spool *spool, const struct spool_name *name, const char *new_name)
 {
     pthread_mutex_lock(&spool->lock);
-    struct held_file *const held = find_held(spool, name);
+    struct held_file *const held = spool_memory_find(&spool->held, name);
     bool is_out = true;
     if (held) {
-        close(held->fd);
-        *held = spool->held.items[--spool->held.count];
+        spool_memory_remove(&spool->held, held);
     } else {
         is_out = (new_name ? renameat(spool->fd, name->text, spool->fd, new_name)
                            : unlinkat(spool->fd, name->text, 0)) == 0 ||

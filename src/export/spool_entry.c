@@ -11,7 +11,9 @@
 #define MAGIC "WICKSPL\n"
 
 struct counts {
-    uint32_t n_arrived, n_strikes, check;
+    uint32_t n_arrived;
+    uint16_t n_strikes, n_crashes;
+    uint32_t check;
 };
 
 struct header {
@@ -27,10 +29,11 @@ uint64_t spool_hash(const void *bytes, size_t size)
     return XXH64(bytes, size, 0);
 }
 
-static struct counts counts_of(uint32_t n_arrived, uint32_t n_strikes)
+static struct counts counts_of(const struct spool_entry *entry)
 {
-    return (struct counts){htole32(n_arrived), htole32(n_strikes),
-                           htole32(~(n_arrived ^ n_strikes))};
+    const uint32_t failures = (uint32_t)entry->n_crashes << 16 | entry->n_strikes;
+    return (struct counts){htole32(entry->n_arrived), htole16(entry->n_strikes),
+                           htole16(entry->n_crashes), htole32(~(entry->n_arrived ^ failures))};
 }
 
 static bool put_text(byte_vec *bytes, const char *text)
@@ -41,7 +44,7 @@ static bool put_text(byte_vec *bytes, const char *text)
 bool spool_entry_encode(const char *identity, const struct upload *upload, const byte_vec *pprof,
                         byte_vec *bytes)
 {
-    struct header header = {MAGIC, htole32(SPOOL_VERSION), counts_of(0, 0), 0};
+    struct header header = {MAGIC, htole32(SPOOL_VERSION), counts_of(&(struct spool_entry){0}), 0};
     bool fits = vec_append(bytes, &header, sizeof header) &&
                 vec_append(bytes, upload->id, sizeof upload->id) && put_text(bytes, identity) &&
                 put_text(bytes, upload->kind) && put_text(bytes, upload->service);
@@ -63,7 +66,7 @@ static const char *take_text(const byte_vec *bytes, size_t *at)
     return end ? (const char *)start : "";
 }
 
-static int read_header(struct spool_entry *entry, struct wick_error *err)
+int spool_entry_read_header(struct spool_entry *entry, struct wick_error *err)
 {
     const byte_vec *const bytes = &entry->bytes;
     struct header header = {0};
@@ -75,9 +78,10 @@ static int read_header(struct spool_entry *entry, struct wick_error *err)
         return wick_fail(err, WICK_ERR_LIMIT, "it has version %u, and this wick reads up to %d",
                          le32toh(header.version), SPOOL_VERSION);
     entry->n_arrived = le32toh(header.counts.n_arrived);
-    entry->n_strikes = le32toh(header.counts.n_strikes);
+    entry->n_strikes = le16toh(header.counts.n_strikes);
+    entry->n_crashes = le16toh(header.counts.n_crashes);
     if (bytes->count < sizeof header + sizeof entry->upload.id ||
-        header.counts.check != counts_of(entry->n_arrived, entry->n_strikes).check ||
+        header.counts.check != counts_of(entry).check ||
         le64toh(header.hash) !=
             spool_hash(bytes->items + sizeof header, bytes->count - sizeof header))
         return wick_fail(err, WICK_ERR_FORMAT, "its checksum is wrong");
@@ -86,7 +90,7 @@ static int read_header(struct spool_entry *entry, struct wick_error *err)
 
 int spool_entry_decode(struct spool_entry *entry, struct wick_error *err)
 {
-    int status = read_header(entry, err);
+    int status = spool_entry_read_header(entry, err);
     if (status != WICK_OK)
         return status;
     const byte_vec *const bytes = &entry->bytes;
@@ -108,7 +112,7 @@ int spool_entry_decode(struct spool_entry *entry, struct wick_error *err)
 
 bool spool_entry_save_counts(const struct spool_entry *entry, int fd)
 {
-    const struct counts counts = counts_of(entry->n_arrived, entry->n_strikes);
+    const struct counts counts = counts_of(entry);
     return pwrite(fd, &counts, sizeof counts, offsetof(struct header, counts)) == sizeof counts;
 }
 

@@ -2,6 +2,8 @@
 #ifndef WICK_INPUT_INPUT_H
 #define WICK_INPUT_INPUT_H
 
+#include "base/file.h"
+
 #include <wick/profile.h>
 
 #define INPUT_DEFAULT_KIND "cpu"
@@ -31,6 +33,7 @@ struct input_options {
     const char *kind;           /* Of the files to take from a directory, or of a capture. */
     const char *type;           /* The sample type that is wanted, which may tell the kind. */
     const char *preferred_kind; /* Taken where a directory has it, if neither of those is given. */
+    const char *kind_option;    /* What the user calls `kind`, for errors: "--kind". */
     /* Only profiles that start from `since_ns` on, and before `until_ns`. */
     bool has_period;
     int64_t since_ns, until_ns;
@@ -39,8 +42,12 @@ struct input_options {
     void (*progress)(void *context, size_t n_done, size_t n_sources); /* Before each source. */
     bool (*is_cancelled)(void *context); /* Asked between sources. True makes the call fail. */
     void *context;
-    const struct live_wait *live_wait; /* For captures from a live process. */
+    const struct live_wait *live_wait; /* For a download, or a capture from a live process. */
 };
+
+/* Appends what the source holds. Errors do not name it. The caller frees `bytes` either way. */
+int source_read_bytes(const char *name, const struct input_options *input, byte_vec *bytes,
+                      struct wick_error *err);
 
 /* As `source_read_with`. A live process is asked for the kind that `input` implies. */
 int source_read_for(const char *name, const struct input_options *input,

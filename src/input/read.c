@@ -1,5 +1,6 @@
 /* read.c: one source to one profile. */
 #include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "input/input.h"
 #include "input/live.h"
@@ -49,12 +50,12 @@ static const char *choose_live_kind(const struct input_options *input)
     if (input->kind || !input->type)
         return input->kind ?: input->preferred_kind ?: INPUT_DEFAULT_KIND;
     for (size_t i = 0; i < ARRAY_COUNT(hints); i++)
-        if (strncmp(input->type, hints[i].type_prefix, strlen(hints[i].type_prefix)) == 0)
+        if (text_starts_with(input->type, hints[i].type_prefix))
             return hints[i].kind;
     return INPUT_DEFAULT_KIND;
 }
 
-static int read_bytes(const char *name, const struct input_options *input, byte_vec *bytes,
+int source_read_bytes(const char *name, const struct input_options *input, byte_vec *bytes,
                       struct wick_error *err)
 {
     struct live_request request;
@@ -64,7 +65,7 @@ static int read_bytes(const char *name, const struct input_options *input, byte_
     if (is_standard_input(name))
         return read_descriptor(STDIN_FILENO, bytes, err);
     if (url_is(name))
-        return url_fetch(name, (size_t)WICK_PROFILE_MAX_BYTES, bytes, err);
+        return url_fetch(name, (size_t)WICK_PROFILE_MAX_BYTES, input->live_wait, bytes, err);
     const int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return wick_fail_errno(err, "cannot open it");
@@ -85,7 +86,7 @@ int source_read_for(const char *name, const struct input_options *input,
 {
     *profile = NULL;
     byte_vec bytes = {0};
-    int status = read_bytes(name, input, &bytes, err);
+    int status = source_read_bytes(name, input, &bytes, err);
     if (status == WICK_OK)
         status = wick_profile_read(bytes.items, bytes.count, options, profile, format, err);
     vec_free(&bytes);

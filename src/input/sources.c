@@ -186,7 +186,7 @@ static void order_snapshots(struct source *snapshots, size_t count)
 }
 
 static int fail_no_kind(const char *path, const struct listing *files, const char *kind,
-                        struct wick_error *err)
+                        const char *option, struct wick_error *err)
 {
     if (files->count == 0)
         return wick_fail(err, WICK_ERR_NOT_FOUND,
@@ -201,8 +201,8 @@ static int fail_no_kind(const char *path, const struct listing *files, const cha
                      (int)kind_length(file), file);
     }
     return wick_fail(err, WICK_ERR_NOT_FOUND,
-                     "%s holds no '%s' profile; name a file, or use --kind with one of: %s", path,
-                     kind, kinds);
+                     "%s holds no '%s' profile; name a file, or use %s with one of: %s", path, kind,
+                     option ?: "--kind", kinds);
 }
 
 static int add_files(source_vec *sources, const char *path, const struct input_options *options,
@@ -222,7 +222,7 @@ static int add_files(source_vec *sources, const char *path, const struct input_o
     }
     const struct file_kind *const known = kind ? known_kind(kind) : NULL;
     if (status == WICK_OK && sources->count == first)
-        status = fail_no_kind(path, &files, kind, err);
+        status = fail_no_kind(path, &files, kind, options->kind_option, err);
     else if (status == WICK_OK && (known ? known->is_snapshot : are_custom))
         order_snapshots(sources->items + first, sources->count - first);
     listing_free(&files);

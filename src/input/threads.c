@@ -3,11 +3,8 @@
 #include "base/error.h"
 #include "formats/go_listing.h"
 #include "input/live.h"
-#include "input/url.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* Marks a listing, which never leaves the process. */
 #define LISTING_URL "wick:go-listing"
@@ -34,35 +31,19 @@ int threads_read_bytes(const void *bytes, size_t size, struct wick_profile **pro
     return wick_profile_validate(listing, err);
 }
 
-static int read_stream(const char *name, byte_vec *bytes, struct wick_error *err)
-{
-    const int fd = strcmp(name, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                          : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return wick_fail_errno(err, "cannot open it");
-    int status = WICK_OK;
-    if (isatty(fd))
-        status = wick_fail(err, WICK_ERR_ARGUMENT, "is a terminal; pipe a dump in, or name a file");
-    else if (!file_read_all(fd, WICK_PROFILE_MAX_BYTES, bytes))
-        status = wick_fail_errno(err, "cannot read it");
-    close(fd);
-    return status;
-}
-
 int threads_read(const char *input, const struct live_wait *wait, struct wick_profile **profile,
                  struct wick_error *err)
 {
+    const struct input_options options = {.kind = "threads", .live_wait = wait};
     struct stat about;
     if (!input || live_is_source(input) || (stat(input, &about) == 0 && S_ISDIR(about.st_mode))) {
-        const struct input_options options = {.kind = "threads", .live_wait = wait};
         struct input_sum sum;
         const int status = input_add_up(&input, input ? 1 : 0, &options, &sum, err);
         *profile = sum.profile;
         return status;
     }
     byte_vec bytes = {0};
-    int status = url_is(input) ? url_fetch(input, (size_t)WICK_PROFILE_MAX_BYTES, &bytes, err)
-                               : read_stream(input, &bytes, err);
+    int status = source_read_bytes(input, &options, &bytes, err);
     if (status == WICK_OK)
         status = threads_read_bytes(bytes.items, bytes.count, profile, err);
     vec_free(&bytes);

@@ -21,6 +21,7 @@ struct download {
     const char *url;
     byte_vec *bytes;
     size_t max_size;
+    const struct live_wait *wait;
     bool is_too_large;
 };
 
@@ -76,6 +77,14 @@ static size_t receive(const char *piece, size_t item_size, size_t n_items, void 
     return !download->is_too_large && vec_append(download->bytes, piece, size) ? size : 0;
 }
 
+static int is_cancelled(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                        curl_off_t sent)
+{
+    (void)to_get, (void)got, (void)to_send, (void)sent;
+    const struct live_wait *const wait = context;
+    return wait->poll(wait->context) == LIVE_CANCEL;
+}
+
 static CURLcode perform(const struct curl *curl, CURL *handle, struct download *download)
 {
     curl->set(handle, CURLOPT_URL, download->url);
@@ -86,6 +95,11 @@ static CURLcode perform(const struct curl *curl, CURL *handle, struct download *
     curl->set(handle, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)download->max_size);
     curl->set(handle, CURLOPT_WRITEFUNCTION, receive);
     curl->set(handle, CURLOPT_WRITEDATA, download);
+    if (download->wait && download->wait->poll) {
+        curl->set(handle, CURLOPT_XFERINFOFUNCTION, is_cancelled);
+        curl->set(handle, CURLOPT_XFERINFODATA, download->wait);
+        curl->set(handle, CURLOPT_NOPROGRESS, 0L);
+    }
     return curl->perform(handle);
 }
 
@@ -96,6 +110,8 @@ static int fail_transfer(const struct curl *curl, CURL *handle, const struct dow
     if (download->is_too_large || code == CURLE_FILESIZE_EXCEEDED)
         return wick_fail(err, WICK_ERR_LIMIT, "larger than the limit of %s",
                          units_format((int64_t)download->max_size, "bytes").text);
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        return wick_fail(err, WICK_ERR_SYSTEM, "cancelled");
     if (code == CURLE_WRITE_ERROR)
         return wick_fail_memory(err);
     if (code == CURLE_OPERATION_TIMEDOUT)
@@ -138,7 +154,8 @@ static int check_answer(const struct curl *curl, CURL *handle, const struct down
                      size ? ": " : "", size, size ? (const char *)download->bytes->items : "");
 }
 
-int url_fetch(const char *url, size_t max_size, byte_vec *bytes, struct wick_error *err)
+int url_fetch(const char *url, size_t max_size, const struct live_wait *wait, byte_vec *bytes,
+              struct wick_error *err)
 {
     if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0)
         return wick_fail(err, WICK_ERR_ARGUMENT, "only http and https URLs can be read");
@@ -148,7 +165,7 @@ int url_fetch(const char *url, size_t max_size, byte_vec *bytes, struct wick_err
     if (status != WICK_OK)
         return status;
 
-    struct download download = {.url = url, .bytes = bytes, .max_size = max_size};
+    struct download download = {.url = url, .bytes = bytes, .max_size = max_size, .wait = wait};
     const CURLcode code = perform(&curl, handle, &download);
     status = code == CURLE_OK ? check_answer(&curl, handle, &download, err)
                               : fail_transfer(&curl, handle, &download, code, err);

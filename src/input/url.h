@@ -4,6 +4,7 @@
 #define WICK_INPUT_URL_H
 
 #include "base/file.h"
+#include "input/live.h"
 
 #include <wick/error.h>
 
@@ -18,7 +19,8 @@ char *url_redact(const char *url);
 long url_time_limit_s(const char *url);
 
 /* Appends the body. Takes http and https only, in redirects too. Errors never quote the URL.
- * The caller frees `bytes` either way. */
-int url_fetch(const char *url, size_t max_size, byte_vec *bytes, struct wick_error *err);
+ * `wait` may be NULL, and is polled at least once a second. The caller frees `bytes` either way. */
+int url_fetch(const char *url, size_t max_size, const struct live_wait *wait, byte_vec *bytes,
+              struct wick_error *err);
 
 #endif

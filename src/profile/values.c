@@ -11,7 +11,8 @@ static bool fits(double number)
     return number >= -0x1p63 && number < 0x1p63;
 }
 
-bool value_scale(int64_t value, double factor, int64_t *product)
+/* Rounds halves away from zero, and is exact for a whole factor. Returns false on overflow. */
+static bool value_scale(int64_t value, double factor, int64_t *product)
 {
     if (fits(factor) && factor == (double)(int64_t)factor)
         return !__builtin_mul_overflow(value, (int64_t)factor, product);

@@ -4,9 +4,6 @@
 
 #include "profile/model.h"
 
-/* Rounds halves away from zero, and is exact for a whole factor. Returns false on overflow. */
-bool value_scale(int64_t value, double factor, int64_t *product);
-
 /* Fails with WICK_ERR_LIMIT. */
 int values_overflow(const char *type, struct wick_error *err);
 

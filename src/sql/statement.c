@@ -139,6 +139,7 @@ static int read_profile(struct sql_statement *statement, struct sql_profile *rea
     const struct live_wait wait = sql_statement_live_wait(statement);
     struct input_options options = {
         .preferred_kind = read->request.prefers_heap ? "heap" : NULL,
+        .kind_option = "the argument 'kind'",
         .is_cancelled = is_cancelled,
         .context = statement,
         .live_wait = &wait,

@@ -12,6 +12,11 @@ def build(tmp_path_factory):
     return Compiler(tmp_path_factory.mktemp("programs"))
 
 
+@pytest.fixture
+def steps(build):
+    return build("run_steps.c")
+
+
 @pytest.fixture(autouse=True)
 def own_spool(monkeypatch, tmp_path_factory):
     """Keeps uploads out of the user's spool, and of other tests'."""

@@ -21,11 +21,6 @@ from support import ROOT, WICK, run, top, wick
 PATIENT = ("--flush-limit", "60s")
 
 
-@pytest.fixture
-def steps(build):
-    return build("run_steps.c")
-
-
 @pytest.fixture(autouse=True)
 def spool(tmp_path, monkeypatch):
     """The default place, moved into the test's own folder."""

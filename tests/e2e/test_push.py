@@ -40,7 +40,7 @@ def test_a_directory_goes_oldest_first_with_kinds_and_labels(tmp_path):
     recent(tmp_path / "z.pprof", 1, age_s=30, measure=("inuse_space", "bytes"))
     recent(tmp_path / "empty.pprof", 0)
     with PyroscopeReceiver() as receiver:
-        result = push(receiver, tmp_path, variables={"WICK_LABELS": "zone=a,tier=web,zone=b"})
+        result = push(receiver, tmp_path, variables={"WICK_LABELS": "zone=a, tier = web,zone=b\r"})
     assert [(one.kind, one.total) for one in receiver.arrived()] == [
         ("memory", 1), ("mutex", 2), ("process_cpu", 3)]
     assert receiver.stored[-1].labels.items() >= {
@@ -112,6 +112,16 @@ def test_secrets_are_sent_and_never_repeated(tmp_path, way, given, header, sent)
         assert SECRET[:8] not in result.stderr and sent[-12:] not in result.stderr
 
 
+@pytest.mark.parametrize("start, end", [("", "\r"), ("\ufeff", "\r\n")])
+def test_headers_are_read_as_any_editor_saves_them(tmp_path, start, end):
+    (tmp_path / "headers").write_bytes(f"{start}X-One: first{end}X-Two: second{end}".encode())
+    with Receiver() as receiver:
+        push(receiver, recent(tmp_path / "cpu.pprof"), "--pyroscope-headers-file",
+             tmp_path / "headers")
+    [request] = receiver.requests
+    assert (request.headers["X-One"], request.headers["X-Two"]) == ("first", "second")
+
+
 @pytest.mark.parametrize("words, variables, complaint", [
     (["--otlp", f"http://me:{SECRET}@127.0.0.1"], {}, "no user, password or query"),
     (["--otlp", "127.0.0.1:4318"], {}, "takes a URL"),
@@ -120,6 +130,7 @@ def test_secrets_are_sent_and_never_repeated(tmp_path, way, given, header, sent)
     (["--pyroscope-tenant", "a\r\nX-Other: 1"], {}, "one line"),
     (["--otlp-token-file", "token"], {}, "needs --otlp"),
     (["--label", "alone"], {}, "KEY=VALUE"),
+    ([f"--label=key{i}=v" for i in range(25)], {}, "at most 24 keys"),
     (["--ca-file", "absent.pem"], {}, "cannot read absent.pem"),
     (["--spool-size", "1"], {}, "64KiB or more"),
     (["--spool", "/dev/null/spool"], {}, "cannot keep uploads"),

@@ -3,6 +3,7 @@ import contextlib
 import gzip
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import threading
@@ -231,6 +232,24 @@ def test_a_capture_can_be_interrupted(db, example, live_pid, query):
             db.interrupt()
         assert capture.exception().sqlite_errorname == "SQLITE_INTERRUPT"
     assert rows(db, "SELECT wick_usage(?, 'main')", example) == [(7,)]
+
+
+@pytest.mark.parametrize("table", ["wick_top", "wick_threads"])
+def test_a_download_can_be_interrupted(db, table, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with ThreadPoolExecutor() as pool, socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(30)
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
+        download = pool.submit(rows, db, f"SELECT * FROM {table}(?)", url)
+        with silent.accept()[0]:
+            db.interrupt()
+            assert download.exception(timeout=30).sqlite_errorname == "SQLITE_INTERRUPT"
+
+
+def test_a_missing_kind_is_explained_in_terms_of_sql(db, tmp_path):
+    write_profile(tmp_path / "cpu-20261225T075901.123Z.pb.gz", EXAMPLE)
+    with pytest.raises(sqlite3.OperationalError, match="use the argument 'kind' with one of: cpu"):
+        rows(db, "SELECT * FROM wick_top(?, 'heap')", tmp_path)
 
 
 @pytest.fixture

@@ -67,6 +67,7 @@ def test_scripts_and_a_database(tmp_path):
     script = "\ufeff-- a\r\nCREATE TABLE t(x); INSERT INTO t VALUES (7);\r\nSELECT 1 a; SELECT 2 b"
     (tmp_path / "q.sql").write_text(script)
     assert sql(input=script).stdout == sql("-", input=script).stdout == "a\n1\n\nb\n2\n"
+    assert sql(input=script.replace("\n", "")).stdout == "a\n1\n\nb\n2\n"
     assert sql("--db", "db", "--csv", "-f", "q.sql", cwd=tmp_path).stdout == "a\n1\n\nb\n2\n"
     assert run("sqlite3", tmp_path / "db", "SELECT x FROM t").stdout == "7\n"
     listed = sql("--db", tmp_path / "db", "--tables").stdout
