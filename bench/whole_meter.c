@@ -1,14 +1,18 @@
-/* Runs a command, and writes to a file the CPU seconds of all that it started. Orphans, such as
- * wick's agent, are adopted and waited for.
+/* Runs a command, and writes to a file the CPU seconds of it and its descendants, and then those of
+ * its orphans, such as wick's agent, which are adopted and waited for.
  *
  *   whole_meter FILE COMMAND [ARGUMENT...]
  */
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static double in_seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
 
 int main(int argc, char **argv)
 {
@@ -24,16 +28,15 @@ int main(int argc, char **argv)
         return 1;
     }
     int status = 0, command_status = 0;
-    for (pid_t ended; (ended = waitpid(-1, &status, __WALL)) > 0;)
+    double seconds[2] = {0};
+    struct rusage usage;
+    for (pid_t ended; (ended = wait4(-1, &status, __WALL, &usage)) > 0;) {
+        seconds[ended != command] += in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime);
         if (ended == command)
             command_status = status;
-
-    struct rusage usage;
-    struct timeval sum;
-    getrusage(RUSAGE_CHILDREN, &usage);
-    timeradd(&usage.ru_utime, &usage.ru_stime, &sum);
+    }
     FILE *const file = fopen(argv[1], "w");
-    if (!file || fprintf(file, "%ld.%06ld\n", sum.tv_sec, sum.tv_usec) < 0 || fclose(file) != 0) {
+    if (!file || fprintf(file, "%f %f\n", seconds[0], seconds[1]) < 0 || fclose(file) != 0) {
         perror(argv[1]);
         return 1;
     }

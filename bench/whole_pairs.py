@@ -12,12 +12,15 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import TypeVar
 
 from .report import Estimate
 
 SWAP_SECONDS = 0.1
 # Student's t for 95%, from 1 degree of freedom. Beyond the table, its last entry errs wide.
 STUDENT = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23, 2.20, 2.18, 2.16, 2.14)
+
+Result = TypeVar("Result")
 
 
 def move(tid: int, core: int) -> None:
@@ -30,13 +33,13 @@ def move(tid: int, core: int) -> None:
                     move(int(thread), core)
 
 
-def side_by_side(jobs: Sequence[Callable[[], float]]) -> list[float]:
+def side_by_side(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     cores = sorted(os.sched_getaffinity(0))[:len(jobs)]
     if len(cores) < len(jobs) or not Path("/proc/thread-self/children").exists():
         sys.exit("bench: paired runs need two cores, and a kernel with CONFIG_PROC_CHILDREN")
     tids = [0] * len(jobs)
 
-    def run(lane: int) -> float:
+    def run(lane: int) -> Result:
         tids[lane] = threading.get_native_id()
         move(tids[lane], cores[lane])
         return jobs[lane]()

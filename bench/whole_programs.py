@@ -13,16 +13,16 @@ from tests.e2e import servers
 
 from .harness import SOURCES, output_of
 
-REDIS_REQUESTS = 400_000  # of each command
-POSTGRES_CLIENTS, POSTGRES_TRANSACTIONS = 4, 4000  # by each client
-BUILT_FOLDERS = ("base", "profile")
+REDIS_REQUESTS = 1_000_000  # of each command
+POSTGRES_CLIENTS, POSTGRES_TRANSACTIONS = 4, 16_000  # by each client
+BUILT_FOLDERS = ("base", "profile", "collect")
 
 
 def redis(wrapper: list[str], folder: Path) -> None:
     with servers.redis(wrapper, folder) as server:
-        servers.run_client("redis-benchmark", "-h", "127.0.0.1", "-p", server.port, "-q",
-                           "-n", REDIS_REQUESTS, "-P", 16, "-r", 10000,
-                           "-t", "set,get,incr,lpush,rpop,sadd,hset,zadd,mset")
+        output_of(["redis-benchmark", "-h", "127.0.0.1", "-p", str(server.port), "-q",
+                   "-n", str(REDIS_REQUESTS), "-P", "16", "-r", "10000",
+                   "-t", "set,get,incr,lpush,rpop,sadd,hset,zadd,mset"], folder)
 
 
 def build(wrapper: list[str], folder: Path) -> None:
@@ -32,7 +32,7 @@ def build(wrapper: list[str], folder: Path) -> None:
         f"libwick.a: {' '.join(f'{n}.o' for n in range(len(sources)))}\n\tar rc $@ $^\n" +
         "".join(f"{n}.o:\n\tcc -O2 -g -D_GNU_SOURCE -DWICK_VERSION='\"0\"' '-I{root}/include' "
                 f"'-I{root}/src' -c '{source}' -o $@\n" for n, source in enumerate(sources)))
-    output_of(["env", "-u", "MAKEFLAGS", "CCACHE_DISABLE=1", *wrapper, "make", "-j4"], folder)
+    output_of(["env", "-u", "MAKEFLAGS", "CCACHE_DISABLE=1", *wrapper, "make", "-j2"], folder)
 
 
 class Postgres:

@@ -42,8 +42,9 @@ static wick_id add_mapping(struct wick_profile *profile, const struct binary *bi
 {
     const struct image_identity *identity = &binary->headers.identity;
     char build_id[2 * IMAGE_MAX_BUILD_ID + 1] = "";
-    for (size_t i = 0; i < identity->build_id_size; i++)
-        snprintf(build_id + 2 * i, 3, "%02x", identity->build_id[i]);
+    for (size_t i = 0; i < 2 * (size_t)identity->build_id_size;
+         i++) /* This runs for each address. */
+        build_id[i] = "0123456789abcdef"[identity->build_id[i / 2] >> (i % 2 ? 0 : 4) & 15];
 
     struct wick_mapping mapping = {binary->start, binary->end, 0,    binary->path, build_id,
                                    true,          true,        true, true};
