@@ -4,11 +4,17 @@
 
 #include <string.h>
 
-bool image_is_native(const Elf64_Ehdr *header)
+bool image_is_supported(const Elf64_Ehdr *header)
 {
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == MACHINE_ELF &&
+           header->e_ident[EI_CLASS] == ELFCLASS64 &&
+           (header->e_machine == EM_X86_64 || header->e_machine == EM_AARCH64) &&
            header->e_phentsize == sizeof(Elf64_Phdr);
+}
+
+bool image_is_native(const Elf64_Ehdr *header)
+{
+    return image_is_supported(header) && header->e_machine == MACHINE_ELF;
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)

@@ -37,6 +37,9 @@ const Elf64_Phdr *image_load_holding(const struct image *image, const Elf64_Phdr
 /* Whether this is the header of a 64-bit ELF file for the machine that wick was built for. */
 bool image_is_native(const Elf64_Ehdr *header);
 
+/* The same for any processor that wick runs on: enough to name the file's code. */
+bool image_is_supported(const Elf64_Ehdr *header);
+
 uint64_t image_hash(uint64_t seed, const void *bytes, size_t size);
 
 #endif

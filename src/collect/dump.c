@@ -1,5 +1,6 @@
 #include "collect/dump.h"
 
+#include "arena/machine.h"
 #include "collect/procfs.h"
 #include "collect/remote_labels.h"
 #include "collect/thread_stop.h"
@@ -148,7 +149,7 @@ static int read_threads(struct dump *dump, struct wick_error *err)
     if (status == WICK_OK && dump->binaries.all.count == 0)
         return wick_fail(err, WICK_ERR_NOT_FOUND,
                          "process %d has no stacks to show: it has exited, belongs to the kernel, "
-                         "or is not an x86-64 program",
+                         "or is not an " MACHINE_NAME " program",
                          dump->pid);
     return status;
 }

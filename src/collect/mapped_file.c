@@ -56,12 +56,17 @@ bool mapped_file_address(const struct mapped_file *file, const struct wick_mappi
     return *in_file - code->p_vaddr < code->p_memsz;
 }
 
-/* Whether an x86-64 call can end just before `end`, a file offset. */
-static bool follows_call(int fd, uint64_t end)
+/* Whether a call can end just before `end`, a file offset. */
+static bool follows_call(int fd, uint16_t machine, uint64_t end)
 {
     uint8_t code[LONGEST_CALL];
     if (pread(fd, code, sizeof code, (off_t)(end - sizeof code)) != sizeof code)
         return false;
+    if (machine == EM_AARCH64) {
+        uint32_t word;
+        memcpy(&word, code + sizeof code - sizeof word, sizeof word);
+        return (word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000; /* bl, blr */
+    }
     bool found = code[sizeof code - 5] == 0xe8;
     for (size_t at = 0; at + 1 < sizeof code; at++)
         found |= code[at] == 0xff && (code[at + 1] & 0x38) == 0x10;
@@ -73,7 +78,9 @@ static bool is_alike(const struct hunt *hunt, const struct mapped_file *file)
     const struct wick_profile *profile = hunt->profile;
     const struct wick_mapping *mapping = hunt->mapping;
     const Elf64_Phdr *code = segment_of_size(file, mapping);
-    if (!code || code->p_offset - code->p_vaddr % PAGE_BYTES != mapping->file_offset)
+    Elf64_Ehdr header;
+    if (!code || code->p_offset - code->p_vaddr % PAGE_BYTES != mapping->file_offset ||
+        pread(file->fd, &header, sizeof header, 0) != sizeof header)
         return false;
 
     /* A few callers are no calls: code that a signal interrupted, and its trampoline. */
@@ -87,8 +94,9 @@ static bool is_alike(const struct hunt *hunt, const struct mapped_file *file)
             if (caller->mapping != hunt->mapping_id)
                 continue;
             checked++;
-            odd += !follows_call(file->fd, caller->address + 1 - mapping->memory_start +
-                                               mapping->file_offset);
+            odd +=
+                !follows_call(file->fd, header.e_machine,
+                              caller->address + 1 - mapping->memory_start + mapping->file_offset);
         }
     }
     return odd * 20 <= checked;

@@ -9,8 +9,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { DESCRIPTOR_ALIGNMENT = 64, SEARCHED_BYTES = 1024 };
-
 /* The start of the first mapping that begins at the start of an arena's file, or 0. */
 static uint64_t find_arena(FILE *maps)
 {
@@ -43,13 +41,23 @@ uint64_t remote_labels_offset(pid_t pid)
                : 0;
 }
 
-/* /proc does not show a thread pointer, but the kernel tells where the list of robust mutexes is.
- * glibc has that in the thread's descriptor, which begins with its own address. 0 if not found. */
-static uint64_t find_thread_pointer(pid_t tid)
+/* /proc does not show a thread pointer, but the kernel tells where the list of robust mutexes is,
+ * and glibc has that in the thread's descriptor. 0 if there is none. */
+static uint64_t robust_list(pid_t tid)
 {
     uint64_t list = 0;
     size_t list_size;
-    if (syscall(SYS_get_robust_list, tid, &list, &list_size) != 0 || list < SEARCHED_BYTES)
+    return syscall(SYS_get_robust_list, tid, &list, &list_size) == 0 ? list : 0;
+}
+
+#if defined(__x86_64__)
+
+/* The descriptor begins with its own address. 0 if not found. */
+static uint64_t find_thread_pointer(pid_t tid)
+{
+    enum { DESCRIPTOR_ALIGNMENT = 64, SEARCHED_BYTES = 1024 };
+    const uint64_t list = robust_list(tid);
+    if (list < SEARCHED_BYTES)
         return 0;
     const uint64_t end = list & -(uint64_t)DESCRIPTOR_ALIGNMENT;
     for (uint64_t at = end, word; end - at < SEARCHED_BYTES; at -= DESCRIPTOR_ALIGNMENT)
@@ -57,6 +65,18 @@ static uint64_t find_thread_pointer(pid_t tid)
             return at;
     return 0;
 }
+
+#else
+
+/* The descriptor ends at the thread pointer, and has nothing to know it by. So it is taken to be as
+ * large as our own. Under another glibc, what is then read fails the check of its hash. */
+static uint64_t find_thread_pointer(pid_t tid)
+{
+    const uint64_t list = robust_list(tid), own_list = robust_list(0);
+    return list && own_list ? list + ((uint64_t)__builtin_thread_pointer() - own_list) : 0;
+}
+
+#endif
 
 bool remote_labels_read(pid_t tid, uint64_t offset, uint64_t *pointer, struct label_text *labels)
 {

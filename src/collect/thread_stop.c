@@ -1,23 +1,17 @@
 #include "collect/thread_stop.h"
 
 #include "base/clock.h"
+#include "collect/remote_registers.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 #define PATIENCE_NS (2 * NS_PER_SECOND)
 
-enum {
-    POLL_NS = 20000,
-    SLEEPER_ATTEMPTS = 4,
-    /* The kernel's ERESTARTNOHAND: start the call again, unless a signal handler runs first. */
-    RESTART_UNLESS_HANDLED = 514,
-};
+enum { POLL_NS = 20000, SLEEPER_ATTEMPTS = 4 };
 
 struct stop {
     struct remote_process *remote;
@@ -27,45 +21,13 @@ struct stop {
     bool missed; /* It was no longer running, and was left alone. */
 };
 
-/* The calls that a stop makes fail with EINTR before they have done anything. See signal(7). */
-static bool fails_when_stopped(uint64_t call)
-{
-    enum { EPOLL_PWAIT2 = 441, IO_URING_ENTER = 426 };
-    static const uint64_t calls[] = {
-        SYS_epoll_wait, SYS_epoll_pwait, EPOLL_PWAIT2,     SYS_rt_sigtimedwait, SYS_semop,
-        SYS_semtimedop, IO_URING_ENTER,  SYS_io_getevents, SYS_accept,          SYS_accept4,
-        SYS_connect,    SYS_read,        SYS_readv,        SYS_recvfrom,        SYS_recvmsg,
-        SYS_recvmmsg,   SYS_write,       SYS_writev,       SYS_sendto,          SYS_sendmsg,
-        SYS_sendmmsg,   SYS_sendfile,    SYS_splice,
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(calls); i++)
-        if (calls[i] == call)
-            return true;
-    return false;
-}
-
-/* A thread may begin to wait just as it is stopped. It must not find that out. */
-static void undo_interruption(pid_t tid, const struct user_regs_struct *raw)
-{
-    if ((int64_t)raw->rax == -EINTR && fails_when_stopped(raw->orig_rax))
-        ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax),
-               -(long)RESTART_UNLESS_HANDLED);
-}
-
 static void read_stopped(struct stop *stop)
 {
-    struct user_regs_struct raw;
-    if (ptrace(PTRACE_GETREGS, stop->tid, NULL, &raw) != 0)
-        return;
-    undo_interruption(stop->tid, &raw);
+    struct unwind_registers registers;
+    int64_t call;
 
-    const struct unwind_registers registers = {
-        .pc = raw.rip,
-        .values = {raw.rax, raw.rdx, raw.rcx, raw.rbx, raw.rsi, raw.rdi, raw.rbp, raw.rsp, raw.r8,
-                   raw.r9, raw.r10, raw.r11, raw.r12, raw.r13, raw.r14, raw.r15},
-        .known = UINT16_MAX,
-    };
-    const int64_t call = (int64_t)raw.orig_rax;
+    if (!remote_registers_take(stop->tid, &registers, &call))
+        return;
     stop->thread->call = (struct remote_call){.number = call >= 0 ? call : REMOTE_NO_CALL};
     remote_unwind(stop->remote, stop->tid, &registers, &stop->thread->stack);
     stop->result = REMOTE_OK;

@@ -57,6 +57,44 @@ static bool decode_stub(struct plt *plt, uint64_t start, bool certain, GElf_Rela
            (certain && find_slot(plt->data_relocations, slot, relocation));
 }
 
+/* adrp x16, PAGE; ldr x17, [x16, OFFSET]; add x16, x16, OFFSET; br x17. Branch protection adds a
+ * bti before these, or an autia1716 before the last. */
+static bool decode_aarch64_stub(struct plt *plt, uint64_t address, GElf_Rela *relocation)
+{
+    enum { WORD = 4, PAGE = 4096, MAX_WORDS = 6 };
+    const uint32_t bti = 0xd503245f;
+    uint32_t code[2] = {0};
+    uint64_t start = address - address % WORD;
+
+    elf_file_read(plt->dynamic.file, start, code, WORD);
+    if (code[0] == bti)
+        start += WORD;
+    for (int back = 0; back < MAX_WORDS; back++, start -= WORD) {
+        if (elf_file_read(plt->dynamic.file, start, code, sizeof code) != sizeof code)
+            return false;
+        if ((code[0] & 0x9f00001f) != 0x90000010 || (code[1] & 0xffc003ff) != 0xf9400211)
+            continue;
+        const int64_t pages = (int64_t)((int32_t)(code[0] << 8) >> 13) * 4 + (code[0] >> 29 & 3);
+        const uint64_t offset = 8 * (uint64_t)(code[1] >> 10 & 0xfff);
+        if (!plt->loaded)
+            read_relocations(plt);
+        return find_slot(plt->jump_relocations,
+                         start - start % PAGE + (uint64_t)(pages * PAGE) + offset, relocation);
+    }
+    return false;
+}
+
+static bool find_stub(struct plt *plt, uint64_t address, bool certain, GElf_Rela *relocation)
+{
+    const uint16_t machine = plt->dynamic.file->header.e_machine;
+
+    if (machine == EM_AARCH64)
+        return certain && decode_aarch64_stub(plt, address, relocation);
+    return machine == EM_X86_64 &&
+           ((certain && decode_stub(plt, address - address % SHORT_STUB_BYTES, true, relocation)) ||
+            decode_stub(plt, address - address % STUB_BYTES, certain, relocation));
+}
+
 static bool in_plt_section(const struct elf_file *file, uint64_t address)
 {
     const struct elf_section *const section = elf_file_code_section(file, address);
@@ -71,12 +109,10 @@ const char *plt_target(struct plt *plt, const struct symbol_index *index, uint64
     GElf_Rela relocation;
     GElf_Sym symbol;
 
-    if (file->header.e_machine != EM_X86_64 || (!certain && file->sections.count > 0))
+    if ((!certain && file->sections.count > 0) || !find_stub(plt, address, certain, &relocation))
         return NULL;
-    if (!(certain && decode_stub(plt, address - address % SHORT_STUB_BYTES, true, &relocation)) &&
-        !decode_stub(plt, address - address % STUB_BYTES, certain, &relocation))
-        return NULL;
-    if (GELF_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE)
+    if (GELF_R_TYPE(relocation.r_info) ==
+        (file->header.e_machine == EM_AARCH64 ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE))
         return symbol_index_ifunc(index, (uint64_t)relocation.r_addend);
     if (GELF_R_SYM(relocation.r_info) > INT32_MAX ||
         !gelf_getsym(plt->dynamic.symbols, (int)GELF_R_SYM(relocation.r_info), &symbol))

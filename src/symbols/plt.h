@@ -1,4 +1,4 @@
-/* plt.h: the function that an x86-64 PLT stub leads to.
+/* plt.h: the function that a PLT stub leads to.
  *
  * Linkers lay stubs out in many ways, so a stub is decoded rather than counted: it jumps through a
  * GOT slot, and that slot's relocation names the function. */

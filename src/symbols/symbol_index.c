@@ -198,12 +198,25 @@ const char *symbol_index_ifunc(const struct symbol_index *index, uint64_t addres
     return best ? best->name : NULL;
 }
 
-/* Where the x86-64 code at `address` jumps to at once, or 0. */
+static uint64_t aarch64_jump_target(const struct elf_file *file, uint64_t address)
+{
+    uint32_t code[2] = {0};
+
+    elf_file_read(file, address, code, sizeof code);
+    const size_t at = code[0] == 0xd503245f; /* bti c */
+    if (code[at] >> 26 != 5)                 /* b */
+        return 0;
+    return address + at * sizeof *code + (uint64_t)((int32_t)(code[at] << 6) >> 4);
+}
+
+/* Where the code at `address` jumps to at once, or 0. */
 static uint64_t jump_target(const struct elf_file *file, uint64_t address)
 {
     uint8_t code[MAX_JUMP_BYTES] = {0};
     int32_t distance;
 
+    if (file->header.e_machine == EM_AARCH64)
+        return aarch64_jump_target(file, address);
     if (file->header.e_machine != EM_X86_64 || elf_file_read(file, address, code, sizeof code) == 0)
         return 0;
     const size_t at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */

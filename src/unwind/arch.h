@@ -5,10 +5,6 @@
 #include "unwind/rule.h"
 #include "unwind/walk.h"
 
-#if defined(__x86_64__)
-#include "unwind/x86_64/registers.h"
-#endif
-
 /* Whether a call instruction ends at `address`. */
 bool arch_follows_call(const struct walk *walk, uint64_t address);
 
@@ -26,5 +22,13 @@ enum step arch_step_by_decoding(struct walk *walk, struct rule *rule);
 /* Sets fp, which the current frame is known to keep, from sp and the code of its function. Returns
  * false unless the frame has one fixed size. */
 bool arch_find_fp(struct walk *walk, uint64_t start, uint64_t end);
+
+/* The rest is needed only with ARCH_HAS_LINK. */
+
+/* The rule for an interrupted frame, of which the tables say `rule`. */
+struct rule arch_correct_rule(struct walk *walk, struct rule rule);
+
+/* Whether the function that begins at `start` has pointed fp at its record before `pc`. */
+bool arch_sets_fp(const struct walk *walk, uint64_t start, uint64_t pc);
 
 #endif

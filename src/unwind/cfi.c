@@ -24,6 +24,8 @@ enum {
     DW_CFA_val_offset = 0x14,
     DW_CFA_val_offset_sf = 0x15,
     DW_CFA_val_expression = 0x16,
+    DW_CFA_AARCH64_negate_ra_state_with_pc = 0x2c,
+    DW_CFA_AARCH64_negate_ra_state = 0x2d,
     DW_CFA_GNU_args_size = 0x2e,
     DW_CFA_GNU_negative_offset_extended = 0x2f,
     /* These three hold an operand in their low bits. */
@@ -179,6 +181,11 @@ static void execute_extended(struct machine *machine, uint8_t opcode)
         break;
     case DW_CFA_def_cfa_expression:
         row->cfa = read_expression(machine, CFI_EXPRESSION);
+        break;
+    case DW_CFA_AARCH64_negate_ra_state_with_pc:
+    case DW_CFA_AARCH64_negate_ra_state: /* Every return address is stripped, signed or not. */
+        if (!ARCH_HAS_LINK)
+            cursor_fail(code);
         break;
     case DW_CFA_GNU_args_size:
         cursor_uleb(code);

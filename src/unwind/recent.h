@@ -8,7 +8,11 @@
 
 #include "unwind/rule.h"
 
-enum { RECENT_OFFSET_BITS = 10, RECENT_SLOT_BITS = 5, RECENT_RULE_BITS = 64 - RULE_KEY_BITS };
+enum {
+    RECENT_RULE_BITS = 64 - RULE_KEY_BITS,
+    RECENT_OFFSET_BITS = ARCH_HAS_LINK ? 7 : 10,
+    RECENT_SLOT_BITS = RECENT_RULE_BITS - 1 - RECENT_OFFSET_BITS,
+};
 
 static inline size_t recent_home(uint64_t key)
 {
@@ -35,7 +39,7 @@ static inline struct rule recent_get(const struct unwind_recent *recent, uint64_
 static inline void recent_put(struct unwind_recent *recent, uint64_t key, struct rule rule)
 {
     const uint64_t offset = rule_offset(rule) / 8;
-    const uint64_t slot = rule_fp_depth(rule) / 8;
+    const uint64_t slot = rule_slot(rule);
     const uint64_t by_fp = rule_kind(rule) == RULE_FP;
     if ((!by_fp && rule_kind(rule) != RULE_SP) || offset >> RECENT_OFFSET_BITS ||
         slot >> RECENT_SLOT_BITS)

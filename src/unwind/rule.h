@@ -8,9 +8,15 @@
 
 #include <stdatomic.h>
 
-#include "unwind/unwind.h"
+#if defined(__x86_64__)
+#include "unwind/x86_64/registers.h"
+#elif defined(__aarch64__)
+#include "unwind/aarch64/registers.h"
+#endif
 
-/* The CFA (canonical frame address) is the caller's sp. The return address lies just below it. */
+/* The CFA (canonical frame address) is the caller's sp. Without a link register, the return address
+ * lies just below it, and a rule's slot is the depth of fp in words. With one, the slot is the
+ * depth of the return address in words, above a bit that says whether fp lies just below that. */
 enum rule_kind {
     RULE_NONE,
     RULE_SP,           /* CFA = sp + offset, by the tables. */
@@ -25,8 +31,8 @@ enum rule_kind {
 };
 
 enum {
-    RULE_OFFSET_BITS = 17, /* In words: frames up to 1 MiB. */
-    RULE_SLOT_BITS = 8,
+    RULE_OFFSET_BITS = ARCH_HAS_LINK ? 12 : 17, /* In words: frames up to 32 KiB or 1 MiB. */
+    RULE_SLOT_BITS = 25 - RULE_OFFSET_BITS,
     RULE_BITS = RULE_OFFSET_BITS + RULE_SLOT_BITS + 4,
     RULE_KEY_BITS = 48,
     RULE_KEY_OFFSET_BITS = 31,
@@ -46,17 +52,27 @@ static inline struct rule rule_of_kind(enum rule_kind kind)
     return (struct rule){(uint32_t)kind << (RULE_OFFSET_BITS + RULE_SLOT_BITS)};
 }
 
-/* The caller's fp is saved `fp_depth` bytes below the CFA, or is unchanged if that is 0. Returns
- * false if the numbers do not fit. */
+/* The return address and the caller's fp are saved so many bytes below the CFA, or are still in
+ * their registers if that is 0. Returns false if the numbers do not fit. */
+static inline bool rule_pack_depths(struct rule *rule, enum rule_kind kind, uint64_t offset,
+                                    uint64_t return_depth, uint64_t fp_depth)
+{
+    const uint64_t slot = ARCH_HAS_LINK ? return_depth / 8 << 1 | (fp_depth != 0) : fp_depth / 8;
+
+    if (ARCH_HAS_LINK ? fp_depth && fp_depth != return_depth + 8 : return_depth != 8)
+        return false;
+    if ((offset == 0 && return_depth) || (offset | return_depth | fp_depth) % 8 ||
+        offset / 8 >> RULE_OFFSET_BITS || slot >> RULE_SLOT_BITS)
+        return false;
+    rule->bits = rule_of_kind(kind).bits | (uint32_t)(slot << RULE_OFFSET_BITS | offset / 8);
+    return true;
+}
+
+/* The same, with the return address just below the CFA. */
 static inline bool rule_pack(struct rule *rule, enum rule_kind kind, uint64_t offset,
                              uint64_t fp_depth)
 {
-    if (offset == 0 || (offset | fp_depth) % 8 || offset / 8 >> RULE_OFFSET_BITS ||
-        fp_depth / 8 >> RULE_SLOT_BITS)
-        return false;
-    rule->bits =
-        rule_of_kind(kind).bits | (uint32_t)(fp_depth / 8 << RULE_OFFSET_BITS | offset / 8);
-    return true;
+    return rule_pack_depths(rule, kind, offset, 8, fp_depth);
 }
 
 static inline enum rule_kind rule_kind(struct rule rule)
@@ -69,9 +85,21 @@ static inline uint64_t rule_offset(struct rule rule)
     return 8 * (uint64_t)(rule.bits & ((1 << RULE_OFFSET_BITS) - 1));
 }
 
+static inline uint64_t rule_slot(struct rule rule)
+{
+    return rule.bits >> RULE_OFFSET_BITS & ((1 << RULE_SLOT_BITS) - 1);
+}
+
+static inline uint64_t rule_return_depth(struct rule rule)
+{
+    return ARCH_HAS_LINK ? 8 * (rule_slot(rule) >> 1) : 8;
+}
+
 static inline uint64_t rule_fp_depth(struct rule rule)
 {
-    return 8 * (uint64_t)(rule.bits >> RULE_OFFSET_BITS & ((1 << RULE_SLOT_BITS) - 1));
+    if (ARCH_HAS_LINK)
+        return rule_slot(rule) & 1 ? rule_return_depth(rule) + 8 : 0;
+    return 8 * rule_slot(rule);
 }
 
 /* Returns a frame's permuted key in the top 48 bits, or 0 if the frame cannot be cached. */

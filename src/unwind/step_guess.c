@@ -26,10 +26,14 @@ static bool owns_record(struct walk *walk, uint64_t sp, uint64_t fp)
     if (fp - sp > MAX_SEARCH_BYTES)
         return false;
     for (uint64_t slot = sp; slot < fp; slot += sizeof word)
-        if (!walk_load(walk, slot, &word) ||
-            (may_be_code(walk, word, in_jit) && arch_is_return_address(walk, word)))
+        if (!walk_load(walk, slot, &word) || (may_be_code(walk, arch_strip(word), in_jit) &&
+                                              arch_is_return_address(walk, arch_strip(word))))
             return false;
-    return true;
+    if (!ARCH_HAS_LINK || !walk->interrupted)
+        return true;
+    /* Or it would be in the link register. */
+    return register_is_known(&walk->registers, ARCH_LINK) && walk_load(walk, fp + 8, &word) &&
+           arch_strip(word) == arch_strip(walk->registers.values[ARCH_LINK]);
 }
 
 static enum step step_by_frame_pointer(struct walk *walk)
@@ -46,7 +50,27 @@ static enum step step_by_frame_pointer(struct walk *walk)
         (!walk->in_chain && !owns_record(walk, sp, fp)))
         return STEP_NO_RULE;
     rule_pack(&rule, RULE_DECODED_FP, RECORD_BYTES, RECORD_BYTES);
-    return step_by_rule(walk, rule) == STEP_OK ? STEP_OK : STEP_NO_RULE;
+    if (step_by_rule(walk, rule) != STEP_OK)
+        return STEP_NO_RULE;
+    walk->sp_is_bound = ARCH_HAS_LINK;
+    return STEP_OK;
+}
+
+enum step step_from_record(struct walk *walk, struct rule rule)
+{
+    uint64_t address = walk_address(walk);
+    uint64_t offset = rule_kind(rule) == RULE_FP ? rule_offset(rule) : rule_fp_depth(rule);
+    struct fde fde;
+
+    if (!ARCH_HAS_LINK || rule_fp_depth(rule) == 0 ||
+        !fde_find(walk_module(walk, address), address, &fde) ||
+        !arch_sets_fp(walk, fde.start, address) ||
+        !rule_pack_depths(&rule, RULE_DECODED_FP, offset, rule_return_depth(rule),
+                          rule_fp_depth(rule)) ||
+        step_by_rule(walk, rule) != STEP_OK)
+        return STEP_NO_RULE;
+    walk->sp_is_bound = walk->in_chain = false;
+    return STEP_OK;
 }
 
 enum step step_by_prologue(struct walk *walk, struct rule rule)
@@ -58,7 +82,8 @@ enum step step_by_prologue(struct walk *walk, struct rule rule)
         !arch_find_fp(walk, fde.start, fde.end))
         return STEP_NO_RULE;
     walk->guessed = true;
-    rule_pack(&rule, RULE_DECODED_FP, rule_offset(rule), rule_fp_depth(rule));
+    rule_pack_depths(&rule, RULE_DECODED_FP, rule_offset(rule), rule_return_depth(rule),
+                     rule_fp_depth(rule));
     enum step step = step_by_rule(walk, rule);
     walk->in_chain = false;
     return step == STEP_OK ? step : STEP_NO_RULE;
@@ -69,6 +94,9 @@ enum step step_without_tables(struct walk *walk, struct rule *rule)
     enum rule_kind kind = rule_kind(*rule);
 
     walk->guessed = true;
+    if (ARCH_HAS_LINK && walk->sp_is_bound)
+        return arch_follows_call(walk, walk->registers.pc) ? step_by_frame_pointer(walk)
+                                                           : STEP_NO_RULE;
     if (kind == RULE_DECODED_SP || kind == RULE_DECODED_FP) {
         enum step step = step_by_rule(walk, *rule);
         return step == STEP_OK || walk->interrupted ? step : step_by_frame_pointer(walk);

@@ -9,13 +9,17 @@ struct frame {
     uint64_t cfa;
 };
 
+static bool describe_at(const struct unwind_module *module, uint64_t address, struct frame *frame)
+{
+    return fde_find(module, address, &frame->fde) &&
+           cfi_find_row(module, &frame->fde, address, &frame->row);
+}
+
 static bool describe(struct walk *walk, struct frame *frame)
 {
     uint64_t address = walk_address(walk);
-    const struct unwind_module *module = walk_module(walk, address);
 
-    return fde_find(module, address, &frame->fde) &&
-           cfi_find_row(module, &frame->fde, address, &frame->row);
+    return describe_at(walk_module(walk, address), address, frame);
 }
 
 /* makecontext and its like return into the first byte of a function that called nothing. */
@@ -29,6 +33,11 @@ static bool is_planted(struct walk *walk)
            walk_read(walk, pc - 1, &byte, 1) && !arch_follows_call(walk, pc);
 }
 
+static bool is_in_frame(struct cfi_rule rule)
+{
+    return rule.kind == CFI_UNCHANGED || (rule.kind == CFI_AT_OFFSET && rule.operand < 0);
+}
+
 static struct rule compact(const struct frame *frame)
 {
     const struct cfi_row *row = &frame->row;
@@ -38,15 +47,26 @@ static struct rule compact(const struct frame *frame)
 
     if (return_address.kind == CFI_UNDEFINED)
         return rule_of_kind(RULE_ROOT);
+    /* The table of glibc's lazy resolver for aarch64 forgets what the PLT has pushed. */
+    if (ARCH_HAS_LINK && return_address.kind == CFI_AT_OFFSET && return_address.operand >= 0 &&
+        row->cfa.operand == UNWIND_SP)
+        return rule_of_kind(RULE_NO_TABLE);
     if (frame->fde.is_signal_frame || row->cfa.kind != CFI_REGISTER ||
         (row->cfa.operand != UNWIND_SP && row->cfa.operand != UNWIND_FP) ||
-        return_address.kind != CFI_AT_OFFSET || return_address.operand != -8 ||
-        row->columns[UNWIND_SP].kind != CFI_UNCHANGED ||
-        (fp.kind != CFI_UNCHANGED && (fp.kind != CFI_AT_OFFSET || fp.operand >= 0)))
+        (ARCH_HAS_LINK && frame->fde.return_column != ARCH_LINK) ||
+        row->columns[UNWIND_SP].kind != CFI_UNCHANGED || !is_in_frame(return_address) ||
+        !is_in_frame(fp))
         return rule;
-    rule_pack(&rule, row->cfa.operand == UNWIND_SP ? RULE_SP : RULE_FP, row->cfa_offset,
-              -(uint64_t)fp.operand);
+    rule_pack_depths(&rule, row->cfa.operand == UNWIND_SP ? RULE_SP : RULE_FP, row->cfa_offset,
+                     -(uint64_t)return_address.operand, -(uint64_t)fp.operand);
     return rule;
+}
+
+struct rule step_rule_at(const struct unwind_module *module, uint64_t address)
+{
+    struct frame frame;
+
+    return describe_at(module, address, &frame) ? compact(&frame) : rule_of_kind(RULE_NO_TABLE);
 }
 
 struct rule step_rule_from_tables(struct walk *walk)
@@ -54,6 +74,9 @@ struct rule step_rule_from_tables(struct walk *walk)
     struct frame frame;
     bool described = describe(walk, &frame);
 
+    /* Where aarch64's trampoline has a table, it passes over the interrupted function. */
+    if (ARCH_HAS_LINK && described && frame.fde.is_signal_frame)
+        return rule_of_kind(RULE_NO_TABLE);
     if ((!described || frame.fde.end == walk->registers.pc) && is_planted(walk))
         return rule_of_kind(RULE_PLANTED_ROOT);
     return described ? compact(&frame) : rule_of_kind(RULE_NO_TABLE);
@@ -90,12 +113,21 @@ enum step step_by_rule(struct walk *walk, struct rule rule)
     if (!register_is_known(registers, base))
         return STEP_UNKNOWN_REGISTER;
     uint64_t cfa = registers->values[base] + rule_offset(rule);
-    if (!walk_load(walk, cfa - 8, &pc) || (is_guess && !arch_is_return_address(walk, pc)) ||
-        !accept_caller(walk, cfa, pc))
+    bool is_linked = rule_return_depth(rule) == 0;
+    if (is_linked && !register_is_known(registers, ARCH_LINK))
+        return STEP_UNKNOWN_REGISTER;
+    if (is_linked)
+        pc = registers->values[ARCH_LINK];
+    else if (!walk_load(walk, cfa - rule_return_depth(rule), &pc))
+        return STEP_BAD_MEMORY;
+    pc = arch_strip(pc);
+    bool is_frameless = is_linked && cfa == registers->values[UNWIND_SP];
+    if ((is_guess && !arch_is_return_address(walk, pc)) ||
+        (!is_frameless && !accept_caller(walk, cfa, pc)))
         return STEP_BAD_MEMORY;
 
     uint64_t fp_slot = cfa - rule_fp_depth(rule);
-    walk->in_chain = is_guess && rule_fp_depth(rule) == 16 &&
+    walk->in_chain = is_guess && rule_fp_depth(rule) == rule_return_depth(rule) + 8 &&
                      register_is_known(registers, UNWIND_FP) &&
                      registers->values[UNWIND_FP] == fp_slot;
     registers->known &= 1U << UNWIND_FP;
@@ -177,6 +209,7 @@ static __attribute__((noinline)) enum step apply_row(struct walk *walk, const st
 
     if (step != STEP_OK)
         return step;
+    caller.pc = arch_strip(caller.pc);
     register_set(&caller, UNWIND_SP, frame->cfa);
     /* Scratch registers are carried too: OpenSSL keeps a CFA in rax across calls to its own code.
      */
@@ -185,6 +218,8 @@ static __attribute__((noinline)) enum step apply_row(struct walk *walk, const st
         if (!is_cfa && recover(walk, frame, column, &value) == STEP_OK)
             register_set(&caller, column, value);
     }
+    if (ARCH_HAS_LINK)
+        caller.known &= ~(1U << ARCH_LINK); /* The call overwrote it. */
     /* A handler may have a stack of its own, and vfork pops its return address. */
     bool may_descend =
         frame->fde.is_signal_frame ||

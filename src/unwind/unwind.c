@@ -87,8 +87,14 @@ static void run_cached(struct walk *walk, struct trace *trace)
         uint64_t fp_depth = rule_fp_depth(rule);
         if (cfa > direct_end || fp_depth > cfa - sp)
             break;
+        uint64_t return_depth = rule_return_depth(rule);
+        if (ARCH_HAS_LINK &&
+            (return_depth ? return_depth > cfa - sp
+                          : !interrupted || !register_is_known(registers, ARCH_LINK)))
+            break;
         *out++ = frame_of(module, address);
-        pc = load_directly(cfa - 8);
+        pc = arch_strip(return_depth ? load_directly(cfa - return_depth)
+                                     : registers->values[ARCH_LINK]);
         if (fp_depth)
             fp = load_directly(cfa - fp_depth);
         sp = cfa;
@@ -110,11 +116,13 @@ static enum step apply(struct walk *walk, struct rule *rule, bool exact)
     switch (rule_kind(*rule)) {
     case RULE_SP:
     case RULE_FP:
+        if (ARCH_HAS_LINK && walk->sp_is_bound)
+            return step_from_record(walk, *rule);
         if (rule_kind(*rule) == RULE_FP && !register_is_known(&walk->registers, UNWIND_FP))
             return step_by_prologue(walk, *rule);
         return exact ? step_by_full_row(walk) : step_by_rule(walk, *rule);
     case RULE_FULL_ROW:
-        return step_by_full_row(walk);
+        return ARCH_HAS_LINK && walk->sp_is_bound ? STEP_NO_RULE : step_by_full_row(walk);
     case RULE_ROOT:
         return STEP_ROOT;
     case RULE_PLANTED_ROOT:
@@ -143,8 +151,11 @@ static enum step record_and_step(struct walk *walk, struct trace *trace)
 
     const struct rule cached = key ? rule_cache_get(cache, key) : rule_of_kind(RULE_NONE);
     struct rule rule = cached;
-    if (rule_kind(rule) == RULE_NONE)
+    if (rule_kind(rule) == RULE_NONE) {
         rule = module ? step_rule_from_tables(walk) : rule_of_kind(RULE_NO_TABLE);
+        if (ARCH_HAS_LINK && walk->interrupted)
+            rule = arch_correct_rule(walk, rule);
+    }
     enum step step = apply(walk, &rule, trace->n_frames <= trace->exact_depth);
     if (rule.bits != cached.bits && step != STEP_FALSE_FRAME)
         rule_cache_put(cache, key, rule, walk->registers.values[UNWIND_SP] + walk->registers.pc);
@@ -160,7 +171,7 @@ static enum step walk_once(struct walk *walk, struct trace *trace,
     walk->registers = *leaf;
     walk->descents_left = MAX_DESCENTS;
     walk->interrupted = true;
-    walk->in_chain = false;
+    walk->in_chain = walk->sp_is_bound = false;
     trace->n_frames = 0;
     while (step == STEP_OK) {
         if (trace->n_frames >= trace->exact_depth && trace->n_frames >= trace->distrusted_depth)
@@ -246,6 +257,8 @@ size_t unwind_stack_cached(const struct unwind_space *space,
     walk.registers.pc = registers->pc;
     walk.registers.values[UNWIND_SP] = registers->values[UNWIND_SP];
     walk.registers.values[UNWIND_FP] = registers->values[UNWIND_FP];
+    if (ARCH_HAS_LINK)
+        walk.registers.values[ARCH_LINK] = registers->values[ARCH_LINK];
     walk.registers.known = registers->known;
     run_cached(&walk, &trace);
     if (trace.n_frames == 0 || trace.n_frames == max_frames)

@@ -27,8 +27,10 @@ enum { UNWIND_REGISTER_COUNT = 32 };
 /* DWARF's numbers for the frame and stack pointers. A walk needs only pc and sp to be known. */
 #if defined(__x86_64__)
 enum { UNWIND_FP = 6, UNWIND_SP = 7 };
+#elif defined(__aarch64__)
+enum { UNWIND_FP = 29, UNWIND_SP = 31 };
 #else
-#error "The unwinder supports x86-64 only."
+#error "The unwinder supports x86-64 and aarch64 only."
 #endif
 
 struct unwind_registers {

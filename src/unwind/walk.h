@@ -24,6 +24,9 @@ struct walk {
     bool interrupted;           /* The pc is the next instruction, rather than a return address. */
     bool guessed;               /* Some step so far was made without tables. */
     bool in_chain;              /* The last frame had no table, and fp pointed at its record. */
+    /* With ARCH_HAS_LINK, a record may lie anywhere in its frame. After a step by the record alone,
+     * the true sp is this one or higher. */
+    bool sp_is_bound;
 };
 
 struct __attribute__((packed, may_alias)) unaligned_word {

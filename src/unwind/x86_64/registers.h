@@ -12,6 +12,13 @@ enum {
     ARCH_COLUMNS = 17, /* The general registers, then the return address. */
     ARCH_CALLEE_SAVED = 1 << X86_RBX | 1 << UNWIND_FP | 0xf << 12,
     ARCH_RED_ZONE_BYTES = 128, /* Below sp, and left alone by signals. */
+    ARCH_HAS_LINK = false,     /* A call pushes its return address, */
+    ARCH_LINK = ARCH_PC,       /* so no register holds it. */
 };
+
+static inline uint64_t arch_strip(uint64_t return_address)
+{
+    return return_address;
+}
 
 #endif
