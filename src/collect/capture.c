@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "collect/caveats.h"
+#include "collect/custom.h"
 #include "collect/demand.h"
 #include "collect/naming.h"
 #include "collect/process.h"
 
+#include <inttypes.h>
 #include <wick/profile_edit.h>
 
 struct capture {
@@ -17,6 +19,7 @@ struct capture {
     bool is_prepared; /* Its window has just been brought up to date, for a take. */
     struct stack_table table;
     struct caveat_baseline baseline;
+    struct custom_baseline custom_baseline;
     int64_t resident_bytes;  /* Of the processes whose state is in the table. */
     int64_t window_start_ns; /* Unix time. */
     int64_t counted_ns;      /* The window's length up to `counted_until_ns`, less pauses. */
@@ -243,6 +246,12 @@ struct wick_profile *capture_begin_take(struct capture *capture)
     caveats_add_window(collector, kind, &capture->baseline, capture->pid, capture->resident_bytes,
                        profile);
     kind_explain(kind, collector, profile);
+    custom_explain_events(kind, &capture->custom_baseline, profile);
+    if (capture->table.n_refused > 0)
+        caveat_add(profile,
+                   "Some values would have taken a total past 2^62, and are missing. A process may "
+                   "have overwritten wick's memory. Samples: %" PRIu64 ".",
+                   capture->table.n_refused);
     const bool named = naming_add_samples(collector, kind, &capture->table, profile) &&
                        drop_unused_value(kind, profile);
     if (named)
@@ -253,6 +262,8 @@ struct wick_profile *capture_begin_take(struct capture *capture)
 
 void capture_end_take(struct capture *capture, bool has_arrived)
 {
+    if (has_arrived)
+        capture->custom_baseline = custom_baseline(capture->kind);
     /* A snapshot that stayed would be counted twice. */
     if (has_arrived || (capture->kind->traits & KIND_SNAPSHOT))
         start_window(capture);

@@ -228,7 +228,6 @@ void custom_explain(const struct kind *kind, struct wick_profile *profile)
         caveat_add(profile, "No process has added to a custom profile named %s.", custom->name);
     if (custom->interval > 1)
         wick_profile_set_number(profile, WICK_PROFILE_PERIOD, (int64_t)custom->interval);
-    custom_explain_events(kind, &(struct custom_baseline){0}, profile);
     if (custom->other_units > 0)
         caveat_add(profile,
                    "In %s, the unit is %s. Processes that gave another, and are missing: %" PRIu64
