@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 enum { MAX_PERMANENT = 1024 };
 
@@ -149,6 +150,9 @@ void modules_start(void)
 {
     raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable_path,
                 sizeof executable_path - 1);
+    const char *const started_as = (const char *)getauxval(AT_EXECFN);
+    if (!*executable_path && started_as) /* There is no /proc. */
+        memcpy(executable_path, started_as, strnlen(started_as, sizeof executable_path - 1));
     bool may_be_opened = false;
     rebind_visit_objects(add_permanent, &may_be_opened);
 }
