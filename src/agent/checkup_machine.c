@@ -2,6 +2,7 @@
 #include "agent/checkup.h"
 
 #include "agent/plan.h"
+#include "agent/sandbox.h"
 #include "arena/machine.h"
 #include "arena/perf_clock.h"
 #include "base/clock.h"
@@ -164,7 +165,9 @@ static void check_proc(struct checkup *checkup, const char *root)
 {
     FILE *const mounts = open_proc(root, "self/mounts");
     if (!mounts) {
-        checkup_failure(checkup, "proc", "mount -t proc proc /proc", "/proc is not mounted");
+        checkup_limit(checkup, "proc", "mount -t proc proc /proc",
+                      "not mounted, so sleeping threads are missing, and `wick ps`, `ctl`, "
+                      "`capture` and `threads` cannot work");
         return;
     }
     /* The last mount covers the others. The kernel lists these options only when they hide. */
@@ -188,23 +191,29 @@ static void check_proc(struct checkup *checkup, const char *root)
         checkup_ok(checkup, "proc", "mounted, and hides nothing from you");
 }
 
-static void check_seccomp(struct checkup *checkup, const char *root)
+static void check_seccomp(struct checkup *checkup)
 {
-    /* Those that sandboxes tend to leave out. The trial covers the rest. */
+    /* Those whose refusal does not keep `wick run` from starting. */
     static const struct {
         long number;
         const char *name;
         enum checkup_verdict verdict;
         const char *use;
     } calls[] = {
-        {SYS_memfd_create, "memfd_create", CHECKUP_FAILURE, "carries samples to the agent"},
         {SYS_timer_create, "timer_create", CHECKUP_FAILURE, "drives sampling"},
         {SYS_pidfd_open, "pidfd_open", CHECKUP_LIMIT, "tells of exits at once"},
         {SYS_process_vm_readv, "process_vm_readv", CHECKUP_LIMIT, "keeps stacks whole"},
         {SYS_ptrace, "ptrace", CHECKUP_LIMIT, "only `wick threads` needs"},
     };
-    if (read_number(root, "self/status", "Seccomp:") == 0) {
+    if (prctl(PR_GET_SECCOMP) <= 0) {
         checkup_ok(checkup, "seccomp", "no filter");
+        return;
+    }
+    static const char cure[] = "Allow that call in the container's or service's filter.";
+    struct wick_error err;
+    if (sandbox_check(&err) != WICK_OK) {
+        checkup_failure(checkup, "seccomp", cure, "%.*s", (int)strcspn(err.message, ";"),
+                        err.message);
         return;
     }
     const size_t n_before = checkup->findings.count;
@@ -213,11 +222,8 @@ static void check_seccomp(struct checkup *checkup, const char *root)
         const int error = try_call(calls[i].number);
         if (error != CALL_KILLS && error != EPERM && error != EACCES && error != ENOSYS)
             continue;
-        const bool kills_host = error == CALL_KILLS && calls[i].number != SYS_ptrace;
-        checkup_add(checkup, "seccomp", kills_host ? CHECKUP_FAILURE : calls[i].verdict,
-                    "Allow that call in the container's or service's filter.",
-                    "a filter %s %s, which %s", error == CALL_KILLS ? "kills for" : "refuses",
-                    calls[i].name, calls[i].use);
+        checkup_add(checkup, "seccomp", calls[i].verdict, cure, "a filter %s %s, which %s",
+                    error == CALL_KILLS ? "kills for" : "refuses", calls[i].name, calls[i].use);
     }
     if (checkup->findings.count == n_before)
         checkup_ok(checkup, "seccomp",
@@ -292,7 +298,7 @@ void checkup_machine(struct checkup *checkup, const char *root)
     check_perf(checkup, root);
     check_yama(checkup, root);
     check_proc(checkup, root);
-    check_seccomp(checkup, root);
+    check_seccomp(checkup);
     checkup_limits(checkup, 0);
     check_libraries(checkup);
 }

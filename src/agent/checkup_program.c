@@ -41,14 +41,14 @@ static bool check_loading(struct checkup *checkup, const struct elf_file *file,
     char loader[PATH_MAX];
     read_loader(file, loader);
     const size_t n_failures = checkup_count(checkup, CHECKUP_FAILURE);
-    if (!image_is_native(&file->header))
+    if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN)
+        checkup_failure(checkup, "file", "Name the linked program.",
+                        "an ELF file, but neither a program nor a shared library");
+    else if (!image_is_native(&file->header))
         checkup_failure(checkup, "architecture", "Build it for " MACHINE_NAME ".",
                         "built for another machine (%d-bit, ELF machine %d)",
                         file->header.e_ident[EI_CLASS] == ELFCLASS32 ? 32 : 64,
                         file->header.e_machine);
-    else if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN)
-        checkup_failure(checkup, "file", "Name the linked program.",
-                        "an ELF file, but neither a program nor a shared library");
     else if (is_library(file))
         checkup_ok(checkup, "linking", "a shared library");
     else if (kind == EXECUTABLE_MISSING)

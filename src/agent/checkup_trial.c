@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <wick/profile.h>
@@ -76,8 +77,10 @@ static bool run_trial(const char *folder, char reason[static OUTPUT_BYTES])
 {
     char wick[PATH_MAX];
     int ends[2];
-    if (!realpath("/proc/self/exe", wick) || pipe2(ends, O_CLOEXEC) != 0) {
-        snprintf(reason, OUTPUT_BYTES, "cannot start /proc/self/exe: %s", strerror(errno));
+    const bool is_found =
+        realpath("/proc/self/exe", wick) || realpath((const char *)getauxval(AT_EXECFN), wick);
+    if (!is_found || pipe2(ends, O_CLOEXEC) != 0) {
+        snprintf(reason, OUTPUT_BYTES, "cannot start wick again: %s", strerror(errno));
         return false;
     }
     const pid_t child = fork();

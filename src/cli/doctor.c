@@ -8,8 +8,6 @@
 
 #include <signal.h>
 
-extern const struct command command_doctor;
-
 static const struct command_option option_findings_json = {
     .name = "json",
     .help = "print the findings as JSON",
