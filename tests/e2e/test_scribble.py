@@ -10,7 +10,7 @@ import pytest
 
 from pprof import Profile
 from run_support import NOBODY, Running, wait_until
-from support import ROOT, needs_root, run, wick
+from support import BUILD, ROOT, needs_root, run, wick
 
 SECRET = "secret_function"
 
@@ -137,3 +137,25 @@ def test_windows_go_on_after_noise(tmp_path, build, forger):
     profiles = [Profile(path) for path in tmp_path.glob("*.pb.gz")]
     assert any("first" in sample.names for profile in profiles for sample in profile.samples
                if profile.path.name.startswith("cpu-"))
+
+
+def test_a_mistake_is_told_in_its_own_window_only(tmp_path, build, forger):
+    mistaken = build("scribble_mistaken.c", f"-I{ROOT}/include", f"-L{BUILD}/lib", "-lwick",
+                     f"-Wl,-rpath,{BUILD}/lib")
+    script = f'{forger} {os.geteuid()} "" 1 ""; {mistaken}'
+    told = {"cpu": "were malformed", "pool": "added again"}
+
+    def files(kind):
+        return list(tmp_path.glob(f"{kind}-*.pb.gz"))
+
+    with Running(tmp_path, "sh", "-c", script, flags=["--every", "200ms"]) as running:
+        perf_map = Path(f"/tmp/perf-{running.command.pid}.map")
+        perf_map.write_text("malformed\n")
+        running.callback(perf_map.unlink)
+        running.wick.stdin.write(b"\n")
+        wait_until(lambda: all(len(files(kind)) >= 3 for kind in told))
+        running.wick.stdin.close()
+        running.finish()
+        running.agent.wait()
+    for kind, text in told.items():
+        assert sum(text in " ".join(Profile(path).comments) for path in files(kind)) == 1, kind

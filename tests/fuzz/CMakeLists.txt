@@ -13,12 +13,13 @@ target_include_directories(fuzz_reader PRIVATE ../../include ../../src)
 target_link_libraries(fuzz_reader PRIVATE wick_formats)
 target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer,address,undefined)
 
-# Uninstrumented and small. The second has neither a symbol table nor a build id.
+# Uninstrumented and small. The second has no symbol table or build id; the third, compressed DWARF 4.
 set(sample_flags -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16
                  ${CMAKE_CURRENT_SOURCE_DIR}/sample.c)
-add_custom_command(OUTPUT sample.so stripped.so DEPENDS sample.c
+add_custom_command(OUTPUT sample.so stripped.so packed.so DEPENDS sample.c
   COMMAND ${CMAKE_C_COMPILER} ${sample_flags} -g -Wl,--build-id -o sample.so
-  COMMAND ${CMAKE_C_COMPILER} ${sample_flags} -s -Wl,--build-id=none,--hash-style=sysv -o stripped.so)
+  COMMAND ${CMAKE_C_COMPILER} ${sample_flags} -s -Wl,--build-id=none,--hash-style=sysv -o stripped.so
+  COMMAND ${CMAKE_C_COMPILER} ${sample_flags} -gdwarf-4 -gz=zlib -o packed.so)
 
 # Only the files that the targets reach are taken from the larger folders, which keeps the build short.
 set(reached agent/death.c agent/endpoint_copy.c agent/endpoint_totals.c agent/loop.c
@@ -26,13 +27,11 @@ set(reached agent/death.c agent/endpoint_copy.c agent/endpoint_totals.c agent/lo
             agent/tree.c export/spool_entry.c input/live_name.c)
 list(TRANSFORM reached PREPEND ../../src/)
 add_executable(fuzz_host fuzz_host.c forged_arena.c target_arena.c target_control.c target_elf.c
-               target_messages.c target_spool.c target_unwind.c ${reached})
-add_custom_target(samples DEPENDS sample.so stripped.so)
+               target_messages.c target_perf_map.c target_spool.c target_unwind.c ${reached})
+add_custom_target(samples DEPENDS sample.so stripped.so packed.so)
 add_dependencies(fuzz_host samples)
-target_compile_definitions(fuzz_host PRIVATE _GNU_SOURCE
-  SAMPLE_LIBRARY="${CMAKE_CURRENT_BINARY_DIR}/sample.so"
-  SAMPLE_STRIPPED="${CMAKE_CURRENT_BINARY_DIR}/stripped.so"
-  SAMPLE_PPROF="${CMAKE_CURRENT_SOURCE_DIR}/seeds/pprof.pb")
+target_compile_definitions(fuzz_host PRIVATE _GNU_SOURCE SAMPLES="${CMAKE_CURRENT_BINARY_DIR}/")
+configure_file(seeds/pprof.pb pprof.pb COPYONLY)
 target_include_directories(fuzz_host PRIVATE ../../include ../../src)
 target_link_libraries(fuzz_host PRIVATE wick_collect m)
 target_link_options(fuzz_host PRIVATE -fsanitize=fuzzer,address,undefined)

@@ -34,6 +34,10 @@ int forged_arena_open(const uint8_t *bytes, size_t size)
     arena->ring.head = header.ring_words;
     arena->has_used_sites = 1;
     memcpy((char *)arena + offset, bytes + ring_bytes, size - ring_bytes);
+    /* Megabytes of empty sites take long to read, and show nothing new. */
+    struct site_store *const store = (struct site_store *)((char *)arena + offset);
+    if (store->used > 2 * size && store->used < sites_capacity(&forged_settings))
+        store->used = 2 * size;
     munmap(arena, file_size);
     return fd;
 }

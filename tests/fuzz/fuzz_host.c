@@ -12,16 +12,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static const struct target *const targets[] = {&target_unwind,   &target_elf,     &target_arena,
-                                               &target_messages, &target_control, &target_spool};
+                                               &target_messages, &target_control, &target_spool,
+                                               &target_perf_map};
 static const struct target *chosen;
-
-void require(bool holds, const char *what)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "%s\n", what);
-    abort();
-}
 
 void require_valid(struct wick_profile *profile)
 {

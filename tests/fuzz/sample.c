@@ -30,3 +30,24 @@ int sample_variable_frame(int size)
     char bytes[size];
     return sample_outside(bytes) + sample_caller(size);
 }
+
+int mangled(int number) __asm__("_ZN6sample3BoxIiE4openERKSt6vectorIiSaIiEE.cold");
+int mangled(int number)
+{
+    return sample_caller(number);
+}
+
+static __attribute__((used)) int (*resolve(void))(int)
+{
+    return sample_leaf;
+}
+
+int sample_chosen(int number) __attribute__((ifunc("resolve"), visibility("hidden")));
+int sample_chooser(void);
+
+int sample_chooser(void)
+{
+    /* Its frame is given by an expression: breg7 16, pick 0, deref, drop. */
+    __asm__ volatile(".cfi_escape 0x0f, 6, 0x77, 16, 0x15, 0, 0x06, 0x13");
+    return sample_chosen(1) + 1;
+}

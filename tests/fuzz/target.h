@@ -4,7 +4,13 @@
 
 #include "base/file.h"
 
+#include <stdio.h>
 #include <wick/profile.h>
+
+/* The folder of the files that CMakeLists.txt makes for seeds. */
+#ifndef SAMPLES
+#define SAMPLES ""
+#endif
 
 struct target {
     const char *name;
@@ -13,10 +19,16 @@ struct target {
 };
 
 extern const struct target target_unwind, target_elf, target_arena, target_messages, target_control,
-    target_spool;
+    target_spool, target_perf_map;
 
 /* Aborts, saying `what`, unless it holds. */
-void require(bool holds, const char *what);
+static inline void require(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "%s\n", what);
+    abort();
+}
 
 /* The profile must be valid, and its pprof must read back. Frees it. */
 void require_valid(struct wick_profile *profile);
@@ -26,7 +38,6 @@ void seed_append(byte_vec *seed, const void *bytes, size_t size);
 /* Writes the seed to a new file, and empties it. */
 void seed_save(byte_vec *seed);
 
-/* Appends a file. SAMPLE_LIBRARY and SAMPLE_STRIPPED are the paths of two builds of sample.c. */
 void seed_append_file(byte_vec *seed, const char *path);
 
 /* A sealed memfd of `file_size` bytes that starts with these. */

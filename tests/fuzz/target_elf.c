@@ -42,7 +42,8 @@ static void run(const uint8_t *bytes, size_t size)
 
 static void make_seeds(void)
 {
-    static const char *const paths[] = {SAMPLE_LIBRARY, SAMPLE_STRIPPED};
+    static const char *const paths[] = {SAMPLES "sample.so", SAMPLES "stripped.so",
+                                        SAMPLES "packed.so"};
     byte_vec seed = {0};
     for (size_t i = 0; i < 2 * ARRAY_COUNT(paths); i++) {
         seed_append_file(&seed, paths[i / 2]);

@@ -46,7 +46,7 @@ static void make_seeds(void)
                                   .n_labels = 1};
     byte_vec pprof = {0};
     byte_vec seed = {0};
-    seed_append_file(&pprof, SAMPLE_PPROF);
+    seed_append_file(&pprof, SAMPLES "pprof.pb");
     require(spool_entry_encode("identity", &upload, &pprof, &seed), "no memory");
     seed_save(&seed);
     vec_free(&pprof);

@@ -105,7 +105,7 @@ static void make_seeds(void)
 {
     byte_vec file = {0};
     byte_vec seed = {0};
-    seed_append_file(&file, SAMPLE_LIBRARY);
+    seed_append_file(&file, SAMPLES "sample.so");
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file.items;
     const Elf64_Phdr *segments = (const Elf64_Phdr *)(file.items + header->e_phoff);
     const Elf64_Phdr *code = NULL;
@@ -119,7 +119,7 @@ static void make_seeds(void)
     require(code && tables && code->p_offset == 0, "the sample has an unexpected layout");
 
     /* The code ends where the tables begin. What comes long before it is of no use. */
-    enum { CODE_BYTES = 288 };
+    enum { CODE_BYTES = 384 };
     const size_t skipped = tables->p_offset - CODE_BYTES;
     for (unsigned pc = 0; pc < CODE_BYTES; pc += 7) {
         struct scene scene = {
