@@ -78,6 +78,11 @@ static const char *find_sanitizer(const struct tables *tables)
     return NULL;
 }
 
+static bool is_go(const struct elf_file *file)
+{
+    return elf_file_section(file, ".go.buildinfo");
+}
+
 static void check_heap(struct checkup *checkup, const struct elf_file *file)
 {
     struct elf_file debug = {0};
@@ -93,7 +98,7 @@ static void check_heap(struct checkup *checkup, const struct elf_file *file)
     if (sanitizer)
         checkup_limit(checkup, "sanitizer", "Build it without -fsanitize.",
                       "built with %s, so its heap is not recorded", sanitizer);
-    else if (elf_file_section(file, ".go.buildinfo"))
+    else if (is_go(file))
         checkup_limit(checkup, "allocator", "Use runtime/pprof for that; wick reads its files.",
                       "Go's own heap is not seen, only that of C code");
     else if (is_library)
@@ -144,7 +149,10 @@ static void check_unwinding(struct checkup *checkup, const struct elf_file *file
     enum { USUAL_PERCENT = 50, TINY_CODE_BYTES = 1024 };
     const struct elf_section *const code = elf_file_section(file, ".text");
     const int percent = elf_file_segment(file, PT_GNU_EH_FRAME) ? covered_percent(file) : 0;
-    if (percent >= USUAL_PERCENT || (percent > 0 && code && code->header.sh_size < TINY_CODE_BYTES))
+    if (is_go(file))
+        checkup_ok(checkup, "unwinding", "Go code keeps frame pointers");
+    else if (percent >= USUAL_PERCENT ||
+             (percent > 0 && code && code->header.sh_size < TINY_CODE_BYTES))
         checkup_ok(checkup, "unwinding", "has unwind tables");
     else
         checkup_limit(checkup, "unwinding",

@@ -15,14 +15,10 @@ __attribute__((used)) void *ALLOCATOR(size_t size)
 #define MESSAGE "started"
 #endif
 
-/* Far more code than the linker adds. */
-#define TIMES_8(step) step step step step step step step step
-
 int main(int argc, char **argv)
 {
     (void)argv;
-    volatile int count = 0;
-    TIMES_8(TIMES_8(TIMES_8(count++;)))
+    __asm__(".rept 2048\n nop\n .endr"); /* Far more code than the linker adds. */
     if (argc > 1 && puts(MESSAGE) >= 0 && fflush(stdout) == 0)
         getchar();
     return 0;
