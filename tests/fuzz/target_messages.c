@@ -159,6 +159,9 @@ static void make_seeds(void)
     }
     add_step(&seed, MESSAGE_REQUEST, REQUEST_TRIGGER, &(struct request_trigger){1, "why"},
              sizeof(struct request_trigger));
+    for (int type = REQUEST_CAPTURE_OPEN; type <= REQUEST_STATUS; type++)
+        add_step(&seed, MESSAGE_REQUEST, (uint8_t)type, captures,
+                 type <= REQUEST_CAPTURE_CLOSE ? sizeof *captures : 0);
     add_step(&seed, MESSAGE_FILE, 0, "/lib.so", 8);
     add_step(&seed, MESSAGE_REQUEST, REQUEST_STOP, "", 0);
     seed_save(&seed);
