@@ -11,12 +11,11 @@ bool base64_append(byte_vec *text, const void *bytes, size_t size)
         const size_t left = size - at;
         const uint32_t group =
             (uint32_t)in[0] << 16 | (left > 1 ? in[1] : 0U) << 8 | (left > 2 ? in[2] : 0U);
-        uint8_t *const out = text->items + text->count;
-        out[0] = digits[group >> 18];
-        out[1] = digits[group >> 12 & 63];
-        out[2] = left > 1 ? digits[group >> 6 & 63] : '=';
-        out[3] = left > 2 ? digits[group & 63] : '=';
-        text->count += 4;
+        const uint8_t out[] = {digits[group >> 18], digits[group >> 12 & 63],
+                               left > 1 ? digits[group >> 6 & 63] : '=',
+                               left > 2 ? digits[group & 63] : '='};
+        if (!vec_append(text, out, sizeof out))
+            return false;
     }
     return true;
 }
