@@ -61,6 +61,7 @@ static int run(const struct arguments *arguments)
         cli_fail(&err);
         return supervisor.exec_failed ? EXIT_CANNOT_RUN : EXIT_FAILURE;
     }
+    delivery_name_process(&plan.delivery, supervisor.command);
     supervisor_wait(&supervisor, show_log_line);
     summary_print(&(struct summary){.plan = &plan,
                                     .directory = &directory,

@@ -108,14 +108,24 @@ static bool is_supervisor(pid_t pid)
            strcmp(words + strlen(words) + 1, "run") == 0;
 }
 
-/* Returns the first child that is or may be profiled, or 0. */
-static pid_t find_command(pid_t supervisor, struct trees *trees)
+static bool is_agent(pid_t pid, const control_name_vec *names)
+{
+    vec_for_each (name, names)
+        if (name->agent == pid)
+            return true;
+    return false;
+}
+
+/* Returns the first child that is or may be profiled, or 0. As PID 1, the supervisor also inherits
+ * the agent, which maps the same arenas. */
+static pid_t find_command(pid_t supervisor, const control_name_vec *names, struct trees *trees)
 {
     DIR *const processes = opendir("/proc");
     pid_t command = 0;
     for (const struct dirent *entry; !command && processes && (entry = readdir(processes));) {
         pid_t pid;
-        if (!live_parse_pid(entry->d_name, &pid) || status_number(pid, "PPid:") != supervisor)
+        if (!live_parse_pid(entry->d_name, &pid) || status_number(pid, "PPid:") != supervisor ||
+            is_agent(pid, names))
             continue;
         add_trees(pid, trees);
         if (trees->ids.count > 0 || trees->is_hidden)
@@ -138,15 +148,15 @@ int live_find(pid_t pid, struct live_target *target, struct wick_error *err)
         return wick_fail(err, WICK_ERR_ARGUMENT, "%d is a thread: name its process, %ld", pid,
                          leader);
 
+    control_name_vec *const names = &target->candidates;
+    const int status = live_find_all(names, err);
     struct trees trees = {0};
     target->is_tree = is_supervisor(pid);
     if (target->is_tree)
-        target->member = find_command(pid, &trees);
+        target->member = find_command(pid, names, &trees);
     else
         add_trees(pid, &trees);
     trees.is_hidden &= geteuid() == 0 || geteuid() == target->user;
-    control_name_vec *const names = &target->candidates;
-    const int status = live_find_all(names, err);
     size_t kept = 0;
     vec_for_each (name, names)
         if (name->agent == pid || may_hold(&trees, name->tree))

@@ -184,3 +184,12 @@ def test_text_is_escaped_and_has_the_cure():
     output = wick("doctor", "no\x1b[2Jsuch", status=1).stdout
     assert "\x1b" not in output and re.search(r"failure file +no\\x1b.*\n +Fix: ", output)
     wick("doctor", "one", "two", status=2)
+
+
+def test_wick_run_as_pid_1_is_found(tmp_path):
+    """As in a container, where the agent becomes its child."""
+    inside = ["unshare", "--pid", "--net", "--fork", "--mount-proc"]
+    if run(*inside, "true", status=None).returncode != 0:
+        pytest.skip("may not make namespaces")
+    findings = doctor(1, before=[*inside, WICK, "run", "-q", "-o", tmp_path, "--"])
+    assert findings["process"]["status"] == "ok"

@@ -36,7 +36,7 @@ def self_values(profile):
 
 
 def test_a_run_is_sent_without_its_arguments(receiver, tmp_path):
-    work = "import os; print(os.getppid()); sum(range(5 * 10**6))"
+    work = "import os; print(os.getpid()); sum(range(5 * 10**6))"
     result = wick("run", "-o", tmp_path, *receiver.options(), "--", "/usr/bin/python3", "-c", work,
                   "--password=hunter2")
     [cpu] = [profile for profile in receiver.profiles if profile["category"] == "cpu"]
