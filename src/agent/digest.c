@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static uint64_t hash_text(const char *text)
-{
-    return hash_bytes(text, strlen(text));
-}
-
 static uint64_t digest_location(const struct wick_profile *profile, wick_id id)
 {
     struct wick_location location = {0};

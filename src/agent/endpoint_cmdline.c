@@ -1,5 +1,6 @@
 #include "agent/endpoint_cmdline.h"
 
+#include "base/text.h"
 #include "base/vec.h"
 
 #include <ctype.h>
@@ -16,11 +17,6 @@ static const struct {
 } secret_options[] = {{"mysql", "-p"},  {"mariadb", "-p"},  {"sshpass", "-p"}, {"mongo", "-p"},
                       {"redis-", "-a"}, {"valkey-", "-a"},  {"curl", "-u"},    {"curl", "--user"},
                       {"ldap", "-w"},   {"mosquitto", "-P"}};
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool is_secret_name(const char *name, size_t length)
 {
@@ -40,9 +36,9 @@ static const char *find_value(const char *word, unsigned *programs)
         while (isalnum((unsigned char)*end) || *end == '_' || *end == '-' || *end == '.')
             end++;
         for (size_t i = 0; i < ARRAY_COUNT(secret_options); i++) {
-            if (starts_with(name, secret_options[i].program))
+            if (text_starts_with(name, secret_options[i].program))
                 *programs |= 1U << i;
-            if ((*programs >> i & 1) && starts_with(name, secret_options[i].option))
+            if ((*programs >> i & 1) && text_starts_with(name, secret_options[i].option))
                 return name + strlen(secret_options[i].option);
         }
         const size_t gap = strspn(end, "\"'=: \t");
@@ -60,7 +56,7 @@ static void print_without_credentials(FILE *out, const char *word, const char *e
     const char *const at = strrchr(word, '@');
     const char *start = at ? memchr(word, ':', (size_t)(at - word)) : NULL;
     if (start && start < end) {
-        start += starts_with(start, "://") ? strlen("://") : 1;
+        start += text_starts_with(start, "://") ? strlen("://") : 1;
         fprintf(out, "%.*s%s", (int)((start < end ? start : end) - word), word,
                 at < end ? MASK : "");
         word = at < end ? at : end;

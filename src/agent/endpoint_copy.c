@@ -4,11 +4,6 @@
 #define NAMES_START (UINT64_C(1) << 62)
 #define BINARY_BITS 32
 
-static uint64_t hash_text(const char *text)
-{
-    return hash_bytes(text, strlen(text));
-}
-
 static struct wick_mapping moved(struct wick_mapping mapping)
 {
     const uint64_t size = mapping.memory_limit - mapping.memory_start;

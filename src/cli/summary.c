@@ -3,6 +3,7 @@
 #include "agent/recording.h"
 #include "arena/custom.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "collect/caveats.h"
@@ -44,15 +45,10 @@ static const struct top *top_of(const struct results *results, const struct kind
     return &results->tops[kind_find(kind->name, strlen(kind->name))];
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool has_caveat(const struct top *top)
 {
     vec_for_each (comment, &top->comments.entries)
-        if (!starts_with(comment->bytes, COMMENT_SERVICE))
+        if (!text_starts_with(comment->bytes, COMMENT_SERVICE))
             return true;
     return false;
 }
@@ -96,7 +92,7 @@ static const struct kind *print_memory(const struct supervisor *supervisor,
     bool was_killed = WIFSIGNALED(supervisor->status) && WTERMSIG(supervisor->status) != SIGINT &&
                       WTERMSIG(supervisor->status) != SIGTERM;
     vec_for_each (comment, &heap->comments.entries)
-        was_killed |= starts_with(comment->bytes, CAVEAT_DEATH);
+        was_killed |= text_starts_with(comment->bytes, CAVEAT_DEATH);
 
     if (heap->total > 0 && (was_killed || !top_of(results, &kind_cpu)->type)) {
         cli_note("%s of heap was live at the end, held by:",
@@ -159,8 +155,8 @@ static void print_comments(const struct results *results, bool with_resident_siz
         vec_for_each (comment, &results->tops[i].comments.entries) {
             const size_t n_seen = seen.entries.count;
             if (interner_add_text(&seen, comment->bytes) >= n_seen &&
-                !starts_with(comment->bytes, COMMENT_SERVICE) &&
-                (with_resident_size || !starts_with(comment->bytes, CAVEAT_RESIDENT)))
+                !text_starts_with(comment->bytes, COMMENT_SERVICE) &&
+                (with_resident_size || !text_starts_with(comment->bytes, CAVEAT_RESIDENT)))
                 cli_note("%s", comment->bytes);
         }
     }

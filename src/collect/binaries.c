@@ -1,5 +1,6 @@
 #include "collect/binaries.h"
 
+#include "base/text.h"
 #include "symbols/access.h"
 
 #include <fcntl.h>
@@ -19,11 +20,6 @@ enum {
 };
 
 static const char vdso_name[] = "[vdso]";
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* Gives each binary with this identity in turn. `search` starts from `search_identity`. */
 static struct binary *next_twin(const struct binaries *binaries, struct hash_search *search,
@@ -180,10 +176,10 @@ static struct binary *find_or_add(struct binaries *binaries, const struct image_
         .serial = binaries->next_serial++,
         .audience = audience,
         .loader_path = strdup(path),
-        .path = strdup(starts_with(path, "linux-vdso.so") ? vdso_name : path),
+        .path = strdup(text_starts_with(path, "linux-vdso.so") ? vdso_name : path),
         .headers.identity = *identity,
         .fd = -1,
-        .is_probe = starts_with(basename(path), "libwick.so"),
+        .is_probe = text_starts_with(basename(path), "libwick.so"),
     };
     if (!binary->loader_path || !binary->path ||
         !hash_index_add(&binaries->by_identity, search.hash, binary->number)) {
@@ -290,8 +286,8 @@ static void protect_from_overwriting(struct binaries *binaries, struct binary *b
 {
     struct stat status;
     if (binary->fd < 0 || binary->from_memory || binary->path[0] != '/' ||
-        starts_with(binary->path, "/usr/lib") || starts_with(binary->path, "/usr/bin/") ||
-        starts_with(binary->path, "/usr/sbin/") || starts_with(binary->path, "/lib") ||
+        text_starts_with(binary->path, "/usr/lib") || text_starts_with(binary->path, "/usr/bin/") ||
+        text_starts_with(binary->path, "/usr/sbin/") || text_starts_with(binary->path, "/lib") ||
         fstat(binary->fd, &status) != 0 || status.st_size > MAX_COPY_BYTES ||
         binaries->copied_bytes + status.st_size > MAX_COPIED_BYTES)
         return;

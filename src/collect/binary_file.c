@@ -33,8 +33,8 @@ static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
 
 static bool read_start(int fd, uint64_t offset, struct elf_start *elf)
 {
-    return read_at(fd, &elf->header, sizeof elf->header, offset) && image_is_native(&elf->header) &&
-           elf->header.e_phnum <= MAX_SEGMENTS &&
+    return read_at(fd, &elf->header, sizeof elf->header, offset) &&
+           image_is_supported(&elf->header) && elf->header.e_phnum <= MAX_SEGMENTS &&
            read_at(fd, elf->segments, elf->header.e_phnum * sizeof(Elf64_Phdr),
                    offset + elf->header.e_phoff);
 }
