@@ -4,7 +4,8 @@
  *   struct stack_origin, STACK_ORIGIN_HERE   where a hook's walk starts, valid until it returns
  *   arch_origin_registers                    the same for the unwinder
  *   arch_context_sp, arch_context_result     the stack pointer and system call result of a context
- *   CALLED_BY_KERNEL(context)    in a handler: whether the kernel called it, and no other handler
+ *   CALLED_BY_KERNEL(context)    in a handler: whether the kernel called it, and no other handler.
+ *                                Only after this is `context` valid without SA_SIGINFO
  *   ARCH_RED_ZONE_BYTES          what a function may use below its stack pointer
  *   arch_float_reset, arch_float_restore     around arithmetic that the host must not notice
  *   arch_count_down              subtracts, and tells whether that reached or passed zero

@@ -41,13 +41,15 @@ static enum step step_by_frame_pointer(struct walk *walk)
     uint64_t sp = walk->registers.values[UNWIND_SP];
     uint64_t fp = walk->registers.values[UNWIND_FP];
     struct rule rule = {0};
+    /* aarch64 code that cannot be decoded is mostly a large frame, which need not keep fp. */
+    bool in_chain = walk->in_chain && !(ARCH_HAS_LINK && walk_module(walk, walk_address(walk)));
 
     if (!register_is_known(&walk->registers, UNWIND_FP))
         return STEP_NO_RULE;
-    if (fp == 0 && walk->in_chain)
+    if (fp == 0 && in_chain)
         return STEP_ROOT;
     if (fp < sp || fp - sp > MAX_FRAME_BYTES || (fp - sp) % 8 ||
-        (!walk->in_chain && !owns_record(walk, sp, fp)))
+        (!in_chain && !owns_record(walk, sp, fp)))
         return STEP_NO_RULE;
     rule_pack(&rule, RULE_DECODED_FP, RECORD_BYTES, RECORD_BYTES);
     if (step_by_rule(walk, rule) != STEP_OK)

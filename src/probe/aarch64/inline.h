@@ -14,9 +14,20 @@
 #define ARCH_R_ADDRESS R_AARCH64_ABS64
 #define ARCH_COND_VERSION "GLIBC_2.17"
 #define ARCH_WIDE_ATOMICS
-/* The kernel's frame is the siginfo, and then the context. */
+/* The kernel's frame is the siginfo, and then the context. Without SA_SIGINFO it passes neither, so
+ * this sets `context` if the handler returns into the kernel. */
 #define CALLED_BY_KERNEL(context) \
-    ((char *)__builtin_dwarf_cfa() + sizeof(siginfo_t) == (char *)(context))
+    arch_find_context(&(context), __builtin_return_address(0), __builtin_dwarf_cfa())
+
+static inline bool arch_find_context(void **context, const uint32_t *returns_to, siginfo_t *frame)
+{
+    if (*context == frame + 1)
+        return true;
+    if (returns_to[0] != 0xd2801168 || returns_to[1] != 0xd4000001) /* mov x8, #139; svc #0 */
+        return false;
+    *context = frame + 1;
+    return true;
+}
 
 enum { ARCH_RED_ZONE_BYTES = 0 };
 

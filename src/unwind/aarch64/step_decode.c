@@ -122,23 +122,50 @@ static struct symbol saved(const struct machine *machine, struct symbol cfa, uin
     return depth ? machine_load(machine, symbol_plus(cfa, -(int64_t)depth)) : in_register;
 }
 
-/* Sets the rule for the start of a path, given the one for its end. */
-static bool rewind_rule(const struct machine *machine, struct rule at_end, bool is_guess,
-                        struct rule *rule)
+/* As a rule says it, but with no limit on the numbers. */
+struct layout {
+    unsigned base;
+    uint64_t offset, return_depth, fp_depth;
+};
+
+/* Finds the layout at the start of a path, given the rule for its end. */
+static bool rewind_rule(const struct machine *machine, struct rule at_end, struct layout *layout)
 {
     const struct symbol cfa = symbol_plus(rule_kind(at_end) == RULE_SP ? machine->sp : machine->fp,
                                           (int64_t)rule_offset(at_end));
     const struct symbol link = saved(machine, cfa, rule_return_depth(at_end), machine->link);
     const struct symbol fp = saved(machine, cfa, rule_fp_depth(at_end), machine->fp);
-    const enum rule_kind by_sp = is_guess ? RULE_DECODED_SP : RULE_SP;
-    const enum rule_kind by_fp = is_guess ? RULE_DECODED_FP : RULE_FP;
-    uint64_t return_depth, fp_depth;
 
-    return !cfa.is_loaded && (cfa.root == UNWIND_SP || cfa.root == UNWIND_FP) &&
-           find_depth(cfa, link, ARCH_LINK, &return_depth) &&
-           find_depth(cfa, fp, UNWIND_FP, &fp_depth) &&
-           rule_pack_depths(rule, cfa.root == UNWIND_SP ? by_sp : by_fp, (uint64_t)cfa.offset,
-                            return_depth, fp_depth);
+    layout->base = cfa.root;
+    layout->offset = (uint64_t)cfa.offset;
+    return !cfa.is_loaded && cfa.offset >= 0 && (cfa.root == UNWIND_SP || cfa.root == UNWIND_FP) &&
+           find_depth(cfa, link, ARCH_LINK, &layout->return_depth) &&
+           find_depth(cfa, fp, UNWIND_FP, &layout->fp_depth);
+}
+
+static bool pack(const struct layout *layout, enum rule_kind by_sp, enum rule_kind by_fp,
+                 struct rule *rule)
+{
+    return rule_pack_depths(rule, layout->base == UNWIND_SP ? by_sp : by_fp, layout->offset,
+                            layout->return_depth, layout->fp_depth);
+}
+
+static bool decode_layout(struct walk *walk, struct layout *layout)
+{
+    struct path path;
+    enum path_end end;
+
+    for (unsigned strategy = 0; strategy < STRATEGIES; strategy++) {
+        start(&path, walk, strategy, MAX_PATH_INSTRUCTIONS);
+        while ((end = follow(&path, walk)) == PATH_CALL) {
+            if (a64_fetch(walk, path.pc) != A64_SVC)
+                path.machine.link = (struct symbol){0};
+            path.pc += A64_BYTES;
+        }
+        if (end == PATH_EXIT && rewind_rule(&path.machine, rule_of_kind(RULE_SP), layout))
+            return true;
+    }
+    return false;
 }
 
 static bool is_plain(struct rule rule)
@@ -147,44 +174,62 @@ static bool is_plain(struct rule rule)
 }
 
 /* Before version 15, LLVM describes a prologue only once it is over, and an epilogue not at all.
- * So the tables are asked about the next call, where they must be right. */
+ * So the tables are asked about the next call, where they must be right. If no compact rule comes
+ * of that, and the frame is being made or undone, decoding is trusted before them. */
 struct rule arch_correct_rule(struct walk *walk, struct rule rule)
 {
+    struct layout layout;
     struct path path;
 
-    if (!is_plain(rule))
+    if (!is_plain(rule) && rule_kind(rule) != RULE_FULL_ROW)
         return rule;
     if (a64_is_just_cloned(walk))
         return rule_of_kind(RULE_NO_TABLE);
     start(&path, walk, 0, MAX_CHECKED_INSTRUCTIONS);
-    const struct rule at_end = follow(&path, walk) == PATH_EXIT
-                                   ? rule_of_kind(RULE_SP)
-                                   : step_rule_at(walk->module, path.pc);
-    if (is_plain(at_end))
-        rewind_rule(&path.machine, at_end, false, &rule);
-    return rule;
+    const bool exits = follow(&path, walk) == PATH_EXIT;
+    const struct rule at_end = exits ? rule_of_kind(RULE_SP) : step_rule_at(walk->module, path.pc);
+    if (is_plain(at_end) && rewind_rule(&path.machine, at_end, &layout) &&
+        pack(&layout, RULE_SP, RULE_FP, &rule))
+        return rule;
+    const bool is_changing = exits || path.machine.sp.offset != 0 || path.machine.n_stores > 0;
+    return is_changing && decode_layout(walk, &layout) ? rule_of_kind(RULE_NO_TABLE) : rule;
+}
+
+static enum step step_by_layout(struct walk *walk, const struct layout *layout)
+{
+    struct unwind_registers *registers = &walk->registers;
+
+    if (!register_is_known(registers, layout->base) ||
+        (layout->return_depth == 0 && !register_is_known(registers, ARCH_LINK)))
+        return STEP_UNKNOWN_REGISTER;
+    const uint64_t cfa = registers->values[layout->base] + layout->offset;
+    uint64_t pc = registers->values[ARCH_LINK], fp = registers->values[UNWIND_FP];
+    if (cfa <= registers->values[UNWIND_SP] ||
+        (layout->return_depth && !walk_load(walk, cfa - layout->return_depth, &pc)) ||
+        (layout->fp_depth && !walk_load(walk, cfa - layout->fp_depth, &fp)) ||
+        !arch_is_return_address(walk, arch_strip(pc)))
+        return STEP_BAD_MEMORY;
+    registers->known &= 1U << UNWIND_FP;
+    if (layout->fp_depth)
+        register_set(registers, UNWIND_FP, fp);
+    register_set(registers, UNWIND_SP, cfa);
+    registers->pc = arch_strip(pc);
+    walk->interrupted = walk->in_chain = false;
+    return STEP_OK;
 }
 
 enum step arch_step_by_decoding(struct walk *walk, struct rule *rule)
 {
-    struct path path;
-    enum path_end end;
+    struct layout layout;
+    struct rule packed;
 
     *rule = rule_of_kind(RULE_NO_TABLE);
-    for (unsigned strategy = 0; strategy < STRATEGIES; strategy++) {
-        start(&path, walk, strategy, MAX_PATH_INSTRUCTIONS);
-        while ((end = follow(&path, walk)) == PATH_CALL) {
-            if (a64_fetch(walk, path.pc) != A64_SVC)
-                path.machine.link = (struct symbol){0};
-            path.pc += A64_BYTES;
-        }
-        struct rule found;
-        if (end != PATH_EXIT || !rewind_rule(&path.machine, rule_of_kind(RULE_SP), true, &found))
-            continue;
-        /* A cached rule would serve a new thread too. */
-        if (!walk->interrupted || !a64_is_just_cloned(walk))
-            *rule = found;
-        return step_by_rule(walk, found);
-    }
-    return STEP_NO_RULE;
+    if (!decode_layout(walk, &layout))
+        return STEP_NO_RULE;
+    if (!pack(&layout, RULE_DECODED_SP, RULE_DECODED_FP, &packed))
+        return step_by_layout(walk, &layout);
+    /* A cached rule would serve a new thread too. */
+    if (!walk->interrupted || !a64_is_just_cloned(walk))
+        *rule = packed;
+    return step_by_rule(walk, packed);
 }
