@@ -60,12 +60,14 @@ static enum step step_by_frame_pointer(struct walk *walk)
 
 enum step step_from_record(struct walk *walk, struct rule rule)
 {
+    if (!ARCH_HAS_LINK)
+        return STEP_NO_RULE;
+
     uint64_t address = walk_address(walk);
     uint64_t offset = rule_kind(rule) == RULE_FP ? rule_offset(rule) : rule_fp_depth(rule);
     struct fde fde;
 
-    if (!ARCH_HAS_LINK || rule_fp_depth(rule) == 0 ||
-        !fde_find(walk_module(walk, address), address, &fde) ||
+    if (rule_fp_depth(rule) == 0 || !fde_find(walk_module(walk, address), address, &fde) ||
         !arch_sets_fp(walk, fde.start, address) ||
         !rule_pack_depths(&rule, RULE_DECODED_FP, offset, rule_return_depth(rule),
                           rule_fp_depth(rule)) ||

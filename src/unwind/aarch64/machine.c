@@ -16,6 +16,8 @@ void machine_start(struct machine *machine, bool link_is_live)
     machine->fp = (struct symbol){.root = UNWIND_FP};
     machine->sp = (struct symbol){.root = UNWIND_SP};
     machine->link = link_is_live ? (struct symbol){.root = ARCH_LINK} : UNKNOWN;
+    machine->constant_register = UNWIND_SP;
+    machine->constant = 0;
     machine->n_stores = 0;
 }
 
@@ -124,6 +126,27 @@ static bool can_write_sp(uint32_t word)
            (word & 0x3f200000) == 0x0b200000 || (word & 0xffa0f800) == 0x04205000;
 }
 
+/* gcc sizes a large frame by a register. Returns true if the instruction moved sp by that. */
+static bool follow_constant(struct machine *machine, uint32_t word)
+{
+    const uint32_t target = a64_field(word, 0, 5), number = machine->constant_register;
+
+    if (number != UNWIND_SP && (word & ~(1U << 30)) == (0x8b2063ff | number << 16)) {
+        const int64_t amount = machine->constant; /* add or sub sp, sp, xN */
+        machine->sp = symbol_plus(machine->sp, word >> 30 & 1 ? -amount : amount);
+        return true;
+    }
+    if ((word & 0xffe00000) == 0xd2800000) { /* movz */
+        machine->constant_register = target;
+        machine->constant = a64_field(word, 5, 16);
+    } else if ((word & 0xffe0001f) == (0xf2a00000 | number)) { /* movk, into bits 16 to 31. */
+        machine->constant = a64_field(word, 5, 16) << 16 | (uint16_t)machine->constant;
+    } else if (target == number || a64_field(word, 10, 5) == number) {
+        machine->constant_register = UNWIND_SP;
+    }
+    return false;
+}
+
 void machine_execute(struct machine *machine, uint32_t word)
 {
     const uint32_t target = a64_field(word, 0, 5);
@@ -131,6 +154,8 @@ void machine_execute(struct machine *machine, uint32_t word)
     const bool reads_system_register = (word & 0xfff00000) == 0xd5300000;
     struct access access;
 
+    if (follow_constant(machine, word))
+        return;
     if ((word & 0xbf800000) == 0x91000000) { /* add or sub, with a constant. */
         const int64_t amount = (int64_t)a64_field(word, 10, 12) << 12 * a64_field(word, 22, 1);
         set(machine, target,

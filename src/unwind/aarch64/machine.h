@@ -16,6 +16,8 @@ enum { MACHINE_MAX_STORES = 8 };
 
 struct machine {
     struct symbol fp, link, sp;
+    uint32_t constant_register; /* The last one given a small constant, or UNWIND_SP for none. */
+    uint32_t constant;
     size_t n_stores; /* Of fp and the link register. Above the maximum, loads give unknowns. */
     struct {
         struct symbol address, value;
