@@ -85,9 +85,9 @@ static void print_uploads(FILE *out, struct delivery *delivery)
     } families[] = {
         {"uploads_total", "Uploads that were accepted."},
         {"upload_retries_total", "Attempts that failed and will be repeated."},
-        {"dropped_uploads_total", "Uploads that were given up."},
-        {"waiting_uploads", "Uploads in the spool."},
-        {"waiting_upload_bytes", "The size of the uploads in the spool."},
+        {"uploads_dropped_total", "Uploads that were given up."},
+        {"uploads_waiting", "Uploads in the spool."},
+        {"uploads_waiting_bytes", "The size of the uploads in the spool."},
     };
     struct delivery_status status[N_EXPORTERS];
     const size_t count = delivery_get_status(delivery, status);

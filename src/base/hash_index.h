@@ -15,6 +15,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct hash_slot {
     uint32_t hash;
@@ -33,6 +34,11 @@ struct hash_search {
 };
 
 uint64_t hash_bytes(const void *bytes, size_t size);
+
+static inline uint64_t hash_text(const char *text)
+{
+    return hash_bytes(text, strlen(text));
+}
 
 /* Hashes two words; chain it for more. */
 static inline uint64_t hash_pair(uint64_t a, uint64_t b)

@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 #include "agent/sandbox.h"
 #include "cli/run_options.h"
+#include "input/live.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -13,8 +14,8 @@ static int run(const struct arguments *arguments)
                    ? cli_usage_error(&command_agent, "'%s' is no option", arguments->operands[0])
                    : cli_usage_error(&command_agent, "only libwick.so runs this command");
     }
-    const long starter = strtol(arguments->operands[0], NULL, 10);
-    if (starter <= 0 || starter > INT_MAX)
+    pid_t starter;
+    if (!live_parse_pid(arguments->operands[0], &starter))
         return cli_usage_error(&command_agent, "'%s' is no pid", arguments->operands[0]);
     struct plan plan;
     const int usage = run_options_read(arguments, arguments->operands[1], &plan);

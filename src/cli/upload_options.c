@@ -24,10 +24,10 @@ const struct command_option upload_options[N_UPLOAD_OPTIONS] = {
     CREDENTIALS(UPLOAD_OTLP, "otlp", "WICK_OTLP"),
     [UPLOAD_CLOUD_PROFILER] = {"cloud-profiler", 0, "PROJECT", "upload to Google Cloud Profiler",
                                "WICK_CLOUD_PROFILER"},
-    [UPLOAD_CLOUD_PROFILER_KEY] = {"cloud-profiler-key", 0, "FILE",
+    [UPLOAD_CLOUD_PROFILER_KEY] = {"cloud-profiler-key-file", 0, "FILE",
                                    "a service account's key (default: the one that "
                                    "GOOGLE_APPLICATION_CREDENTIALS names)",
-                                   "WICK_CLOUD_PROFILER_KEY"},
+                                   "WICK_CLOUD_PROFILER_KEY_FILE"},
     [UPLOAD_CLOUD_PROFILER_ENDPOINT] = {"cloud-profiler-endpoint", 0, "URL",
                                         "in place of Google's address",
                                         "WICK_CLOUD_PROFILER_ENDPOINT"},

@@ -61,7 +61,7 @@ static int cloud_open(const struct destination *destination, void **state, struc
     const char *const key_file = destination->key_file;
     if (!key_file || !*key_file)
         return wick_fail(err, WICK_ERR_ARGUMENT,
-                         "name a service account's key file with --cloud-profiler-key or "
+                         "name a service account's key file with --cloud-profiler-key-file or "
                          "GOOGLE_APPLICATION_CREDENTIALS");
     struct cloud_profiler *const cloud = calloc(1, sizeof *cloud);
     if (!cloud)

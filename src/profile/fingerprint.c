@@ -38,7 +38,7 @@ static XXH128_hash_t hash(const struct hasher *hasher, const void *bytes, size_t
     return XXH3_128bits_withSeed(bytes, size, hasher->seed);
 }
 
-static XXH128_hash_t hash_text(struct hasher *hasher, const char *text)
+static XXH128_hash_t wide_hash(struct hasher *hasher, const char *text)
 {
     const size_t size = strnlen(text, LONG_TEXT_BYTES);
     if (size < LONG_TEXT_BYTES)
@@ -61,17 +61,17 @@ static bool hash_owners(struct hasher *hasher, const struct wick_profile *input)
     hasher->mappings.items[0] = (XXH128_hash_t){0};
     for (size_t i = 0; i < input->mappings.count; i++) {
         const struct mapping_key key = mapping_key(&input->mappings.items[i]);
-        const struct part part = {hash_text(hasher, key.identity), {key.pages, key.file_offset}};
+        const struct part part = {wide_hash(hasher, key.identity), {key.pages, key.file_offset}};
         hasher->mappings.items[i + 1] = hash(hasher, &part, sizeof part);
     }
     for (size_t i = 0; i < input->functions.count; i++) {
         const struct wick_function *const function = &input->functions.items[i];
-        const XXH128_hash_t name = hash_text(hasher, function->name);
+        const XXH128_hash_t name = wide_hash(hasher, function->name);
         const XXH128_hash_t fields[] = {
             name,
             function->system_name == function->name ? name
-                                                    : hash_text(hasher, function->system_name),
-            hash_text(hasher, function->filename),
+                                                    : wide_hash(hasher, function->system_name),
+            wide_hash(hasher, function->filename),
             {(uint64_t)function->start_line, 0},
         };
         hasher->functions.items[i + 1] = hash(hasher, fields, sizeof fields);

@@ -9,7 +9,7 @@ static const struct {
 } tones[] = {{32, 88}, {208, 70}, {135, 42}, {258, 58}, {4, 72}, {178, 46}, {68, 52}, {228, 34}};
 
 /* FNV-1a. */
-static uint32_t hash_text(const char *text, size_t size)
+static uint32_t colour_hash(const char *text, size_t size)
 {
     uint32_t hash = 0x811c9dc5;
     for (size_t i = 0; i < size; i++)
@@ -63,8 +63,8 @@ unsigned flame_function_colour(const char *name, size_t module_rank)
     size_t scope = strcspn(name, "(<");
     while (scope > 0 && name[scope - 1] != '.' && name[scope - 1] != ':')
         scope--;
-    return shade(module_rank, (int)(hash_text(name, scope ? scope : size) % 21) - 10,
-                 (int)(hash_text(name, size) % 9) - 4);
+    return shade(module_rank, (int)(colour_hash(name, scope ? scope : size) % 21) - 10,
+                 (int)(colour_hash(name, size) % 9) - 4);
 }
 
 unsigned flame_change_colour(double change)

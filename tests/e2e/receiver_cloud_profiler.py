@@ -69,7 +69,7 @@ class CloudProfilerReceiver(Receiver):
         """Writes folder/key.json, and gives the options that send both requests here."""
         path = folder / "key.json"
         path.write_text(json.dumps(self.key(), indent=2))
-        return ["--cloud-profiler", project, "--cloud-profiler-key", path,
+        return ["--cloud-profiler", project, "--cloud-profiler-key-file", path,
                 "--cloud-profiler-endpoint", self.url]
 
     def receive(self, request):

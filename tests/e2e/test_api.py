@@ -36,7 +36,8 @@ def span_counts(folder):
 
 def test_the_exports_are_exactly_the_versioned_api_and_the_hooks():
     listed = set((ROOT / "tests" / "e2e" / "exports.txt").read_text().split())
-    assert set(re.findall(r" [^A] (\S+)", run("nm", "-D", "--defined-only", LIBRARY).stdout)) == listed
+    symbols = run("nm", "-D", "--defined-only", LIBRARY).stdout
+    assert set(re.findall(r" [^A] (\S+)", symbols)) == listed
     declared = {name for header in HEADERS for name in
                 re.findall(r"^(?!typedef)\w.*\b(wick_\w+)\(", header.read_text(), re.MULTILINE)}
     assert {name.split("@@WICK_")[0] for name in listed if "@@WICK_" in name} == declared

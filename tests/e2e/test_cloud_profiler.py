@@ -152,7 +152,7 @@ def test_a_bad_key_file_is_explained_and_never_quoted(receiver, push, tmp_path):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         stderr = push(status=1).stderr
         assert str(path) in stderr and cause in stderr and secret[:12] not in stderr
-    stderr = push("--cloud-profiler-key", text, status=None).stderr
+    stderr = push("--cloud-profiler-key-file", text, status=None).stderr
     assert "not its text" in stderr and secret[:12] not in stderr
     assert not receiver.requests
 

@@ -25,11 +25,6 @@ HOUR = 3600_000 * MS
 
 
 @pytest.fixture
-def steps(build):
-    return build("run_steps.c")
-
-
-@pytest.fixture
 def idle(tmp_path, steps):
     with Running(tmp_path / "out", steps, "pids", "read", flags=["--disabled"]) as running:
         yield running

@@ -19,11 +19,6 @@ CLOCK_MONOTONIC_COARSE = 6
 TICK_NS = round(time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1e9)
 
 
-@pytest.fixture
-def steps(build):
-    return build("run_steps.c")
-
-
 def with_variables(**variables):
     return {**os.environ, **{name: str(value) for name, value in variables.items()}}
 

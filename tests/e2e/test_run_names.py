@@ -13,11 +13,6 @@ BUILD_IDS = pytest.mark.parametrize("build_id", ["sha1", "none"])
 
 
 @pytest.fixture
-def steps(build):
-    return build("run_steps.c")
-
-
-@pytest.fixture
 def library(build):
     def make(function, build_id="sha1"):
         return build("run_library.c", "-shared", "-fPIC", f"-DHIDDEN={function}",

@@ -20,11 +20,6 @@ from support import WICK, run
 MARKER = SIGRTMIN + 5
 
 
-@pytest.fixture
-def steps(build):
-    return build("run_steps.c")
-
-
 def as_from_a_shell():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in (SIGHUP, SIGINT, SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
