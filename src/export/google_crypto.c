@@ -11,14 +11,12 @@
 
 enum { MAX_SIGNATURE_BYTES = 16384 / 8 };
 
-#define CRYPTO_FUNCTIONS(X)                                                              \
-    X(BIO_free)                                                                          \
-    X(BIO_new_mem_buf)                                                                   \
-    X(ERR_clear_error)                                                                   \
-    X(EVP_DigestSign)                                                                    \
-    X(EVP_DigestSignInit)                                                                \
-    X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_PKEY_free) X(EVP_PKEY_is_a) X(EVP_sha256) \
-        X(PEM_read_bio_PrivateKey)
+// clang-format off
+#define CRYPTO_FUNCTIONS(X)                                                                    \
+    X(BIO_free) X(BIO_new_mem_buf) X(ERR_clear_error) X(EVP_DigestSign) X(EVP_DigestSignInit)  \
+    X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_PKEY_free) X(EVP_PKEY_is_a) X(EVP_sha256)       \
+    X(PEM_read_bio_PrivateKey)
+// clang-format on
 #define AS_POINTER(name) __typeof__(name) *(name);
 #define AS_ROW(name) {#name, &crypto.name},
 
