@@ -13,6 +13,7 @@
 
 /* Threads get this fraction of the descriptors at most: processes and binaries need theirs more. */
 enum { DESCRIPTOR_SHARE = 4, MAX_KEPT_DESCRIPTORS = 8192 };
+enum { FIRST_LOOKS_PER_PERIOD = 4 };
 
 void wall_sampler_start(struct collector *collector)
 {
@@ -56,16 +57,43 @@ void wall_sampler_want(struct collector *collector, bool is_wanted)
             next_interval(sampler, (int64_t)collector->settings.wall_period_ns, 0) / 2;
 }
 
+static bool is_new(const struct process *process)
+{
+    return !process->wall || process->wall->n_looks == 0;
+}
+
+/* The next round could be too late for a process that was too young for this one. Those that come
+ * of age together share a look. */
+static int64_t next_first_look(const struct collector *collector, int64_t now)
+{
+    const int64_t period_ns = (int64_t)collector->settings.wall_period_ns;
+    const int64_t earliest_ns = now + period_ns / FIRST_LOOKS_PER_PERIOD;
+    int64_t next_ns = INT64_MAX;
+    vec_for_each (process, &collector->processes) {
+        const int64_t of_age_ns = (*process)->started_ns + period_ns;
+        if (of_age_ns > now && of_age_ns < next_ns)
+            next_ns = of_age_ns;
+    }
+    return next_ns > earliest_ns ? next_ns : earliest_ns;
+}
+
 void wall_sampler_look(struct collector *collector)
 {
+    struct wall_sampler *const sampler = &collector->wall;
     const int64_t period_ns = (int64_t)collector->settings.wall_period_ns;
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
     const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const bool is_round = now >= sampler->next_round_ns;
     vec_for_each (process, &collector->processes)
-        if (now - (*process)->started_ns >= period_ns)
+        if (now - (*process)->started_ns >= period_ns && (is_round || is_new(*process)))
             wall_look(*process);
     const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-    collector->wall.next_look_ns = now + next_interval(&collector->wall, period_ns, cost_ns);
+    if (is_round)
+        sampler->next_round_ns = now + next_interval(sampler, period_ns, cost_ns);
+    else
+        sampler->credit_ns -= cost_ns;
+    const int64_t first_ns = sampler->credit_ns > 0 ? next_first_look(collector, now) : INT64_MAX;
+    sampler->next_look_ns = first_ns < sampler->next_round_ns ? first_ns : sampler->next_round_ns;
 }
 
 void wall_note_denial(struct process *process)

@@ -13,8 +13,9 @@ struct process;
 struct wick_profile;
 
 struct wall_sampler {
-    int64_t next_look_ns; /* On the monotonic clock. INT64_MAX if threads are not watched. */
-    int64_t credit_ns;    /* CPU time that looks may use before they grow rarer. */
+    int64_t next_look_ns;  /* On the monotonic clock. INT64_MAX if threads are not watched. */
+    int64_t next_round_ns; /* Looks before this are only at processes that have had none. */
+    int64_t credit_ns;     /* CPU time that looks may use before they grow rarer. */
     uint64_t random;
     size_t spare_descriptors;
     int64_t stray_ns; /* Paid for threads that were never seen. */
