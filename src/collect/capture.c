@@ -245,7 +245,8 @@ struct wick_profile *capture_begin_take(struct capture *capture)
     wick_profile_set_number(profile, WICK_PROFILE_PERIOD, kind->period(&collector->settings));
     caveats_add_window(collector, kind, &capture->baseline, capture->pid, capture->resident_bytes,
                        profile);
-    kind_explain(kind, collector, profile);
+    if (kind->traits & KIND_CUSTOM)
+        custom_explain(kind, profile);
     custom_explain_events(kind, &capture->custom_baseline, profile);
     if (capture->table.n_refused > 0)
         caveat_add(profile,

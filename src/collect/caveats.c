@@ -237,6 +237,7 @@ struct caveat_baseline caveats_baseline(const struct collector *collector)
                                        .n_deaths = collector->n_deaths,
                                        .dropped_names = generated_code_dropped(),
                                        .refused_arenas = collector->refused_arenas,
+                                       .n_denied = collector->wall.n_ended_denied,
                                        .unread_labels = collector->unread_labels};
     for (size_t i = 0; i < ARENA_COUNTERS; i++)
         baseline.counters[i] =
@@ -253,6 +254,12 @@ static void add_since(const struct collector *collector, const struct kind *kind
     if ((kind->records & RECORDS_THREADS) && !procfs_is_usable())
         caveat_add(profile, "The agent has no /proc of its own pid namespace, so sleeping threads "
                             "are missing. Mount one.");
+    if (collector->wall.n_denied > baseline->n_denied && (kind->records & RECORDS_THREADS))
+        caveat_add(
+            profile,
+            "Some sleeping threads are under [stack not readable]: wick %s. Processes: %" PRIu64
+            ".",
+            collector->wall.first_denial.message, collector->wall.n_denied - baseline->n_denied);
     if (collector->unread_labels > baseline->unread_labels && (kind->records & RECORDS_THREADS))
         caveat_add(profile,
                    "The labels of some sleeping threads could not be read, and are missing. The "

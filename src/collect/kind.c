@@ -23,12 +23,3 @@ void kind_read_state(const struct kind *kind, struct process *process, struct sa
     else
         kind->read_state(process, sink);
 }
-
-void kind_explain(const struct kind *kind, const struct collector *collector,
-                  struct wick_profile *profile)
-{
-    if (kind->traits & KIND_CUSTOM)
-        custom_explain(kind, profile);
-    else if (kind->explain)
-        kind->explain(collector, profile);
-}

@@ -39,9 +39,6 @@ struct kind {
     /* ...or this, which is asked when a capture needs it. Unless the kind is a snapshot, it gives
      * what is new since it was last asked. */
     void (*read_state)(struct process *process, struct sample_sink sink);
-
-    /* Adds comments on what this kind alone is missing. May be NULL. */
-    void (*explain)(const struct collector *collector, struct wick_profile *profile);
 };
 
 extern const struct kind kind_cpu, kind_heap, kind_allocs, kind_peak, kind_mapped, kind_block,
@@ -59,9 +56,7 @@ extern const struct kind *const kinds[];
 /* Returns the kind's place in `kinds`, or -1. */
 int kind_find(const char *name, size_t length);
 
-/* These do what `read_state` and `explain` do, for custom kinds too. */
+/* Does what `read_state` does, for custom kinds too. */
 void kind_read_state(const struct kind *kind, struct process *process, struct sample_sink sink);
-void kind_explain(const struct kind *kind, const struct collector *collector,
-                  struct wick_profile *profile);
 
 #endif

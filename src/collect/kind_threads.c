@@ -43,5 +43,4 @@ const struct kind kind_threads = {
     .records = RECORDS_THREADS | RECORDS_CPU,
     .traits = KIND_SNAPSHOT | KIND_ENDS_AT_EXEC,
     .read_state = read_state,
-    .explain = wall_explain_denials,
 };

@@ -21,5 +21,4 @@ const struct kind kind_wall = {
     .period = period,
     .records = RECORDS_THREADS | RECORDS_CPU,
     .read_state = read_state,
-    .explain = wall_explain_denials,
 };

@@ -266,6 +266,7 @@ void wall_forget(struct process *process)
     struct wall_process *const wall = process->wall;
     if (!wall)
         return;
+    process->collector->wall.n_ended_denied += wall->was_denied;
     vec_for_each (thread, &wall->threads)
         wall_thread_free(*thread);
     vec_for_each (sample, &wall->samples)

@@ -1,7 +1,6 @@
 #include "collect/wall_sampler.h"
 
 #include "base/clock.h"
-#include "collect/caveats.h"
 #include "collect/wall_process.h"
 
 #include <sys/resource.h>
@@ -102,12 +101,4 @@ void wall_note_denial(struct process *process)
     if (!process->wall->was_denied && sampler->n_denied++ == 0)
         remote_explain_denial(process->pid, &sampler->first_denial);
     process->wall->was_denied = true;
-}
-
-void wall_explain_denials(const struct collector *collector, struct wick_profile *profile)
-{
-    if (collector->wall.n_denied > 0)
-        caveat_add(profile,
-                   "Some sleeping threads are under [stack not readable]: wick %s. Processes: %zu.",
-                   collector->wall.first_denial.message, collector->wall.n_denied);
 }

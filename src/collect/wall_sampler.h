@@ -10,7 +10,6 @@
 
 struct collector;
 struct process;
-struct wick_profile;
 
 struct wall_sampler {
     int64_t next_look_ns;  /* On the monotonic clock. INT64_MAX if threads are not watched. */
@@ -20,7 +19,7 @@ struct wall_sampler {
     size_t spare_descriptors;
     int64_t stray_ns; /* Paid for threads that were never seen. */
 
-    size_t n_denied; /* Processes. */
+    size_t n_denied, n_ended_denied; /* Processes. */
     struct wick_error first_denial;
 };
 
@@ -34,6 +33,5 @@ void wall_sampler_look(struct collector *collector);
 
 /* The kernel would not show the stack of one of its threads. */
 void wall_note_denial(struct process *process);
-void wall_explain_denials(const struct collector *collector, struct wick_profile *profile);
 
 #endif
