@@ -67,11 +67,13 @@ struct process *process_open(struct collector *collector, const struct message *
 }
 
 /* It may have given up its privileges since its hello. */
-static void read_user(struct process *process)
+static bool user_is_in_doubt(const struct process *process)
 {
-    if (process->has_read_user || process->user != 0 || geteuid() != 0)
-        return;
-    const int64_t user = procfs_status_number(process->pid, "Uid");
+    return !process->has_read_user && process->user == 0 && geteuid() == 0;
+}
+
+static void note_user(struct process *process, int64_t user)
+{
     if (user >= 0)
         process->user = (uid_t)user;
     process->is_user_unknown = user < 0;
@@ -82,7 +84,8 @@ static void read_user(struct process *process)
  * is believed only if its program has no call for that: most short programs have none. */
 static uid_t user_for_module(struct process *process)
 {
-    read_user(process);
+    if (user_is_in_doubt(process))
+        note_user(process, procfs_status_number(process->pid, "Uid"));
     if (!process->is_user_unknown || process->user != 0)
         return process->user;
     if (!process->has_proven_executable)
@@ -229,6 +232,15 @@ static bool hold_mapped_file(const struct procfs_mapping *mapping, void *context
     return true;
 }
 
+bool process_has_run(const struct process *process, int64_t *last_cpu_ns)
+{
+    clockid_t clock;
+    const int64_t cpu_ns = clock_getcpuclockid(process->pid, &clock) == 0 ? clock_ns(clock) : 0;
+    const bool has_moved = cpu_ns == 0 || cpu_ns != *last_cpu_ns;
+    *last_cpu_ns = cpu_ns;
+    return has_moved;
+}
+
 /* Reading a process's mappings holds up its mmap calls, so that is done only when the size of its
  * libraries has changed. Most are loaded early, so the checks grow rarer with its age. */
 void process_watch_libraries(struct process *process)
@@ -241,11 +253,16 @@ void process_watch_libraries(struct process *process)
         now + (wait_ns < MAX_LIBRARY_CHECK_NS ? wait_ns : MAX_LIBRARY_CHECK_NS);
 
     read_resident_size(process);
-    read_user(process);
-    const int64_t library_kb = procfs_status_number(process->pid, "VmLib");
-    if (library_kb != process->library_kb)
+    if (!process_has_run(process, &process->library_check_cpu_ns))
+        return;
+    enum { USER, LIBRARY_KB, N_KEYS };
+    int64_t status[N_KEYS];
+    procfs_status_numbers(process->pid, (const char *[]){"Uid", "VmLib"}, N_KEYS, status);
+    if (user_is_in_doubt(process))
+        note_user(process, status[USER]);
+    if (status[LIBRARY_KB] != process->library_kb)
         procfs_visit_code(process->pid, hold_mapped_file, process);
-    process->library_kb = library_kb;
+    process->library_kb = status[LIBRARY_KB];
 }
 
 void process_close(struct process *process, enum process_end end)

@@ -37,6 +37,7 @@ struct process {
     int64_t started_ns;   /* Both on the monotonic clock. */
     uint64_t cpu_periods; /* Believed so far. */
     int64_t next_library_check_ns;
+    int64_t library_check_cpu_ns;
     int64_t library_kb;
 
     struct wall_process *wall; /* Its threads, or NULL. */
@@ -44,6 +45,10 @@ struct process {
 };
 
 struct process *process_open(struct collector *collector, const struct message *hello);
+
+/* Compares its CPU clock with the last reading, which it updates. While that clock stands still,
+ * none of its threads has run, begun or ended. */
+bool process_has_run(const struct process *process, int64_t *last_cpu_ns);
 
 /* Hands each new record to its kind. Returns how many words were waiting. */
 size_t process_drain(struct process *process);

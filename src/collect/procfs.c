@@ -47,26 +47,36 @@ ssize_t procfs_read(pid_t pid, const char *name, char *out, size_t size)
 }
 
 /* The kernel escapes line breaks in the process's name, so no key can be forged. */
-static const char *status_value(pid_t pid, const char *key, char status[STATUS_BYTES])
+static const char *status_value(const char *status, const char *key)
 {
     char line_start[32];
     const int length = snprintf(line_start, sizeof line_start, "\n%s:\t", key);
-    procfs_read(pid, "status", status, STATUS_BYTES);
     const char *found = strstr(status, line_start);
     return found ? found + length : "";
 }
 
-int64_t procfs_status_number(pid_t pid, const char *key)
+void procfs_status_numbers(pid_t pid, const char *const *keys, size_t count, int64_t *numbers)
 {
     char status[STATUS_BYTES];
-    const char *value = status_value(pid, key, status);
-    return *value ? strtoll(value, NULL, 10) : -1;
+    procfs_read(pid, "status", status, sizeof status);
+    for (size_t i = 0; i < count; i++) {
+        const char *value = status_value(status, keys[i]);
+        numbers[i] = *value ? strtoll(value, NULL, 10) : -1;
+    }
+}
+
+int64_t procfs_status_number(pid_t pid, const char *key)
+{
+    int64_t number;
+    procfs_status_numbers(pid, &key, 1, &number);
+    return number;
 }
 
 char procfs_state(pid_t pid)
 {
     char status[STATUS_BYTES];
-    return *status_value(pid, "State", status);
+    procfs_read(pid, "status", status, sizeof status);
+    return *status_value(status, "State");
 }
 
 void procfs_visit_code(pid_t pid, bool (*visit)(const struct procfs_mapping *, void *),

@@ -18,6 +18,7 @@ ssize_t procfs_read(pid_t pid, const char *name, char *out, size_t size);
 
 /* The number after "KEY:" in /proc/PID/status, or -1. */
 int64_t procfs_status_number(pid_t pid, const char *key);
+void procfs_status_numbers(pid_t pid, const char *const *keys, size_t count, int64_t *numbers);
 
 /* The letter for its state, such as 'R' or 'T', or 0. */
 char procfs_state(pid_t pid);

@@ -196,16 +196,6 @@ static void look_at_threads(struct wall_process *wall, size_t stride, int64_t no
         wall->all_checked_ns = now;
 }
 
-/* While a process's CPU clock stands still, none of its threads has run, begun or ended. */
-static bool cpu_clock_has_moved(struct process *process)
-{
-    clockid_t clock;
-    const int64_t cpu_ns = clock_getcpuclockid(process->pid, &clock) == 0 ? clock_ns(clock) : 0;
-    const bool has_moved = cpu_ns == 0 || cpu_ns != process->wall->cpu_ns;
-    process->wall->cpu_ns = cpu_ns;
-    return has_moved;
-}
-
 static void look(struct process *process, bool at_all)
 {
     struct collector *const collector = process->collector;
@@ -219,7 +209,7 @@ static void look(struct process *process, bool at_all)
     wall->library_kb = process->library_kb;
 
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (cpu_clock_has_moved(process)) {
+    if (process_has_run(process, &wall->cpu_ns)) {
         wall->cpu_moved_ns = now;
         process_read_ring(process);
         if (now < wall->list_until_ns || !has_as_many_threads(process))
