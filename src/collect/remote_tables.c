@@ -1,5 +1,6 @@
 #include "collect/remote_tables.h"
 
+#include "base/clock.h"
 #include "base/vec.h"
 #include "collect/remote_index.h"
 
@@ -23,6 +24,7 @@ struct remote_tables {
     uint64_t header_address;
     bool tried;
     uint8_t *bytes;
+    int64_t next_rest_ns; /* Faulting the pages back in would cost more than each walk. */
 };
 
 static VEC(struct remote_tables *) in_use;
@@ -180,8 +182,11 @@ void remote_tables_attach(struct remote_tables *tables, int fd, struct unwind_mo
     module->eh_frame_hdr = module->bias + tables->header_address;
 }
 
-void remote_tables_rest(const struct remote_tables *tables)
+void remote_tables_rest(struct remote_tables *tables)
 {
-    if (is_mapped(tables))
-        madvise(tables->bytes, tables->segment.p_filesz, MADV_DONTNEED);
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (!is_mapped(tables) || now < tables->next_rest_ns)
+        return;
+    madvise(tables->bytes, tables->segment.p_filesz, MADV_DONTNEED);
+    tables->next_rest_ns = now + NS_PER_SECOND;
 }

@@ -16,8 +16,8 @@ void remote_tables_release(struct remote_tables *tables);
 /* Sets the id and tables of a module whose bias is set. The first call copies them from `fd`. */
 void remote_tables_attach(struct remote_tables *tables, int fd, struct unwind_module *module);
 
-/* Takes large tables out of resident memory. They stay readable. */
-void remote_tables_rest(const struct remote_tables *tables);
+/* Takes large tables out of resident memory, at most once a second. They stay readable. */
+void remote_tables_rest(struct remote_tables *tables);
 
 /* The rules that go with these modules' ids. */
 struct unwind_cache *remote_tables_cache(void);
