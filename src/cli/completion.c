@@ -43,6 +43,8 @@ bool completion_of_operand(const struct command *command, size_t index, struct o
 {
     char usage[256];
     snprintf(usage, sizeof usage, "%s", command->operands ?: "");
+    for (char *bar = usage; (bar = strstr(bar, " | "));)
+        memset(bar, '|', strlen(" | "));
     for (char *rest = usage, *word; (word = strtok_r(rest, " ", &rest));) {
         if (*word == '-') { /* A required option, and its value. */
             strtok_r(rest, " ", &rest);

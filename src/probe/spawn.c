@@ -72,9 +72,12 @@ static bool find_beside_library(struct job *job)
     size_t length = resolved > 0 ? (size_t)resolved : strlen(library);
     while (length > 0 && library[length - 1] != '/')
         length--;
-    return length > 0 && (try_command(job, library, length, WICK_BIN_FROM_LIB "wick") ||
-                          try_command(job, library, length, "../bin/wick") ||
-                          try_command(job, library, length, "../../bin/wick"));
+    const char *const installed = WICK_BIN_FROM_LIB "wick";
+    const char *const places[] = {installed, "../bin/wick", "../../bin/wick"};
+    for (size_t i = 0; length > 0 && i < sizeof places / sizeof *places; i++)
+        if (try_command(job, library, length, places[i]))
+            return true;
+    return false;
 }
 
 static bool find_command(struct job *job)
