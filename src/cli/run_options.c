@@ -12,7 +12,7 @@ const struct command_option run_option_output = {
     .name = "output",
     .letter = 'o',
     .value = "DIR",
-    .help = "write profiles here (default: a new folder under ./wick-profiles)",
+    .help = "write profiles here (default: a new directory under ./wick-profiles)",
     .variable = "WICK_OUTPUT",
 };
 

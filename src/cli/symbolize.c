@@ -15,7 +15,7 @@ static const struct command_option option_output = {
 static const struct command_option option_binary = {
     .name = "binary",
     .value = "PATH",
-    .help = "a binary, a debug file or a folder of them, to try first; may be repeated",
+    .help = "a binary, a debug file or a directory of them, to try first; may be repeated",
 };
 
 static const char *const outcome_texts[][2] = {

@@ -12,8 +12,8 @@
 
 const struct command_option upload_options[N_UPLOAD_OPTIONS] = {
     [UPLOAD_SERVICE] = {"service", 0, "NAME",
-                        "what uploads call the program (default: its base name)", "WICK_SERVICE"},
-    [UPLOAD_LABEL] = {"label", 0, "KEY=VALUE", "add a label to uploads; may be repeated",
+                        "what profiles call the program (default: its base name)", "WICK_SERVICE"},
+    [UPLOAD_LABEL] = {"label", 0, "KEY=VALUE", "label every profile; may be repeated",
                       "WICK_LABELS"},
     [UPLOAD_PYROSCOPE] = {"pyroscope", 0, "URL", "upload to Pyroscope", "WICK_PYROSCOPE"},
     [UPLOAD_PYROSCOPE_TENANT] = {"pyroscope-tenant", 0, "ID", "the tenant to upload as",

@@ -237,7 +237,7 @@ static int view(const struct arguments *given)
 
 const struct command command_view = {
     .name = "view",
-    .summary = "Explore profiles in a browser",
+    .summary = "explore profiles in a browser",
     .operands = "[INPUT...]",
     .description =
         "Serves the flame graph viewer on 127.0.0.1, to you alone, and prints its URL. "
