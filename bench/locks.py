@@ -1,8 +1,9 @@
 """What the block and mutex profiles add to a free lock, and take from a heavily contended one."""
 from .harness import Bench
 from .report import Figure, Target, relative_to
+from .whole_pairs import estimates
 
-FREE_ROUNDS, CONTENDED_ROUNDS = 7, 31
+FREE_ROUNDS, CONTENDED_ROUNDS = 7, 61
 THREADS = (2, 8)
 MOST_LOST = 0.05
 
@@ -12,8 +13,10 @@ def measure(bench: Bench) -> list[Figure]:
     each = bench.in_turns("cost", "mutex", rounds=FREE_ROUNDS, contenders=contenders)["mutex"]
     figures = [Figure("locks: ns a pair, uncontended", each, relative_to(each, {"bare": 1.1}))]
     for threads in THREADS:
-        each = bench.in_turns("contend", str(threads), rounds=CONTENDED_ROUNDS,
-                              contenders=contenders)["contend"]
-        limit = Target(each["bare"] / (1 - MOST_LOST), f" ({MOST_LOST:.0%} less throughput)")
-        figures.append(Figure(f"locks: ns a turn, {threads} threads contend", each, [limit]))
+        rounds = [bench.in_turns("contend", str(threads), rounds=1,
+                                 contenders=contenders)["contend"] for _ in range(CONTENDED_ROUNDS)]
+        found = estimates({"wick": [each["wick"] / each["bare"] for each in rounds]})
+        limit = Target(100 * MOST_LOST / (1 - MOST_LOST), f" ({MOST_LOST:.0%} less throughput)")
+        figures.append(Figure(f"locks: % longer a turn, {threads} contend",
+                              {"wick": found["wick"].value}, [limit], found))
     return figures

@@ -6,6 +6,7 @@ bare, whose interval should hold 0.
 """
 import functools
 import itertools
+import os
 import shutil
 import statistics
 import sys
@@ -52,6 +53,8 @@ class Trial:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
     def under_wick(self, *flags: str) -> dict[str, list[str]]:
+        if kinds := os.environ.get("WICK_PROFILES"):  # PostgreSQL's environment is cleared.
+            flags += ("--profiles", kinds)
         return {"wick": [self.wick, "run", "--quiet", "--output", "profiles", *flags, "--"]}
 
     def usage(self, program: Program, contender: str, wrapper: list[str]) -> Usage:
