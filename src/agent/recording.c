@@ -52,6 +52,7 @@ bool recording_open(struct recording *recording, const struct parts *parts)
         else if (plan->kinds[i] && !take_in(kinds[i], recording))
             return false;
     }
+    recording_resume(recording); /* So that the first window begins at one moment for all kinds. */
     return true;
 }
 

@@ -1,9 +1,17 @@
 """Fixtures for the end-to-end tests. WICK_BUILD names the build folder (default: build)."""
+import signal
 import uuid
 
 import pytest
 
 from support import Compiler
+
+
+def pytest_configure():
+    """`nohup` and `&` have these ignored, which programs would inherit. A handler, they do not."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
