@@ -16,6 +16,8 @@ enum {
     RWLOCK_READER_SHIFT = 3
 };
 
+enum { AWAITED_BITS = 11 };
+
 #define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
 static inline const struct __pthread_mutex_s *mutex_data(const void *mutex)
@@ -23,21 +25,37 @@ static inline const struct __pthread_mutex_s *mutex_data(const void *mutex)
     return &((const pthread_mutex_t *)mutex)->__data;
 }
 
+static inline bool mutex_is_shared(const void *mutex)
+{
+    return mutex_data(mutex)->__kind & MUTEX_SHARED;
+}
+
+/* On Intel's processors, loading the lock word just after an atomic change of it takes 3 ns. So it
+ * is looked at only for mutexes that may have been waited for: these, by hash, and shared ones. */
+static bool was_awaited[1 << AWAITED_BITS];
+
+static inline bool *awaited_flag(const void *mutex)
+{
+    return &was_awaited[(uint32_t)(uintptr_t)mutex * 0x9e3779b1U >> (32 - AWAITED_BITS)];
+}
+
+static inline bool mutex_is_watched(const void *mutex)
+{
+    return __builtin_expect(PEEK(*awaited_flag(mutex)), 0) ||
+           __builtin_expect(mutex_is_shared(mutex), 0);
+}
+
 static inline bool mutex_is_held(const void *mutex)
 {
-    return PEEK(mutex_data(mutex)->__lock) != 0;
+    return (__builtin_expect(PEEK(mutex_data(mutex)->__owner), 0) || mutex_is_watched(mutex)) &&
+           PEEK(mutex_data(mutex)->__lock) != 0;
 }
 
 /* Robust and priority-inheriting mutexes hold the owner's id, and flag waiters in the sign bit. */
 static inline bool mutex_may_have_waiters(const void *mutex)
 {
-    const int word = PEEK(mutex_data(mutex)->__lock);
+    const int word = mutex_is_watched(mutex) ? PEEK(mutex_data(mutex)->__lock) : 0;
     return word == MUTEX_CONTENDED || word < 0;
-}
-
-static inline bool mutex_is_shared(const void *mutex)
-{
-    return mutex_data(mutex)->__kind & MUTEX_SHARED;
 }
 
 static inline bool mutex_is_ours(const void *mutex)
@@ -74,8 +92,11 @@ static struct attempt begin_attempt(const void *lock, bool is_shared)
 
 static struct attempt begin_mutex_attempt(const void *mutex)
 {
-    return mutex_is_ours(mutex) ? (struct attempt){0}
-                                : begin_attempt(mutex, mutex_is_shared(mutex));
+    if (mutex_is_ours(mutex))
+        return (struct attempt){0};
+    if (!PEEK(*awaited_flag(mutex)))
+        __atomic_store_n(awaited_flag(mutex), true, __ATOMIC_RELAXED);
+    return begin_attempt(mutex, mutex_is_shared(mutex));
 }
 
 static struct attempt begin_rwlock_attempt(const pthread_rwlock_t *lock)
