@@ -46,6 +46,8 @@ bool recording_open(struct recording *recording, const struct parts *parts)
                                     .is_enabled = true,
                                     .is_running = true,
                                     .is_divided = plan->schedule.every_ns > 0};
+    if (!plan->schedule.starts_disabled)
+        symbol_tables_expect_takes(parts->collector, plan->schedule.every_ns);
     for (size_t i = 0; kinds[i]; i++) {
         if (plan->kinds[i] && kinds[i] == &kind_custom)
             custom_listen(take_in, recording);

@@ -71,6 +71,7 @@ struct collector {
     VEC(struct unprobed) unprobed; /* The last MAX_UNPROBED distinct ones. */
     VEC(struct death) deaths;      /* The last MAX_DEATHS. */
     size_t n_open_symbolizers;
+    bool takes_often;
     int64_t sampled_cpu_ns;
     uint64_t refused_arenas;
     uint64_t unread_labels; /* Looks at a sleeping thread that could not find them. */

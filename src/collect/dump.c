@@ -73,7 +73,7 @@ static void describe_sleeper(struct taking *taking, struct dump_thread *thread)
 
     thread->n_runs = taking->sleeper.schedule.n_runs;
     const int64_t age = thread_age(&taking->clocks, pid, thread->tid, thread->status.cpu);
-    if (thread->status.state != 'R' && remote_thread_schedule(pid, thread->tid, &now) &&
+    if (thread->status.state != 'R' && remote_thread_schedule(pid, thread->tid, NULL, &now) &&
         now.n_runs == thread->n_runs)
         thread->state_ns = age;
     else
@@ -107,7 +107,7 @@ static int add_thread(struct taking *taking, pid_t tid, struct wick_error *err)
     struct dump *const dump = taking->dump;
     struct remote_sleeper *const sleeper = &taking->sleeper;
     struct dump_thread thread = {.tid = tid, .state_ns = THREAD_AGE_UNKNOWN};
-    enum remote_result result = remote_read_sleeper(dump->remote, tid, sleeper);
+    enum remote_result result = remote_read_sleeper(dump->remote, tid, NULL, sleeper);
 
     if (result == REMOTE_DENIED)
         return remote_explain_denial(dump->pid, err);

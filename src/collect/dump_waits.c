@@ -113,9 +113,9 @@ static bool has_not_run(const struct dump *dump, const struct dump_thread *threa
 {
     struct remote_schedule schedule;
     struct remote_call call;
-    return remote_thread_call(dump->pid, thread->tid, &call) == REMOTE_OK &&
+    return remote_thread_call(dump->pid, thread->tid, NULL, &call) == REMOTE_OK &&
            memcmp(&call, &thread->call, sizeof call) == 0 &&
-           remote_thread_schedule(dump->pid, thread->tid, &schedule) &&
+           remote_thread_schedule(dump->pid, thread->tid, NULL, &schedule) &&
            schedule.n_runs == thread->n_runs;
 }
 

@@ -11,18 +11,20 @@
 
 enum { MAX_KEPT_SYMBOLIZERS = 16 };
 
-/* A node of the table, sorted so that each binary's addresses are together and in order. */
+/* A distinct frame of the table. They are sorted so that each binary's are together, in order. */
 struct spot {
     uint64_t address;
     uint32_t source;
-    uint32_t node; /* Its index. */
+    uint32_t number;  /* Its place before sorting. */
+    uint32_t n_nodes; /* How many have it. */
 };
 
 struct naming {
     struct collector *collector;
     const struct kind *kind;
     struct wick_profile *profile;
-    wick_id *locations; /* By node index. */
+    uint32_t *spot_of_node; /* By node index: a spot's number. */
+    wick_id *locations;     /* By spot number. */
 
     /* For the binary at hand. */
     struct binary *binary;
@@ -186,12 +188,13 @@ static void add_main_mapping(const struct naming *naming, const struct spot *spo
     size_t best_count = 0;
     for (size_t first = 0, end = 0; first < count && spots[first].source < SOURCE_GENERATED;
          first = end) {
+        size_t n_nodes = 0;
         while (end < count && spots[end].source == spots[first].source)
-            end++;
-        if (end - first > best_count &&
+            n_nodes += spots[end++].n_nodes;
+        if (n_nodes > best_count &&
             naming->collector->binaries.all.items[spots[first].source]->is_executable) {
             best = &spots[first];
-            best_count = end - first;
+            best_count = n_nodes;
         }
     }
     if (best)
@@ -234,10 +237,12 @@ static void add_row(struct naming *naming, const struct stack_table *table,
     const struct pool *names = &naming->collector->names;
     wick_id stack[1 + PROCESS_MAX_FRAMES];
     size_t depth = 0;
-    for (uint32_t node = row->leaf; node != 0; node = table->nodes.items[node - 1].parent)
+    for (uint32_t node = row->leaf; node != 0; node = table->nodes.items[node - 1].parent) {
+        const wick_id location = naming->locations[naming->spot_of_node[node - 1]];
         if (depth > 0 || !(naming->kind->traits & KIND_OF_ALLOCATIONS) ||
-            !is_way_in(naming->profile, naming->locations[node - 1]))
-            stack[depth++] = naming->locations[node - 1];
+            !is_way_in(naming->profile, location))
+            stack[depth++] = location;
+    }
 
     struct wick_label labels[3 + MAX_TAGS + LABELS_MAX_COUNT] = {
         {.key = "pid", .number = row->pid}};
@@ -270,28 +275,52 @@ static void add_overflow(const struct stack_table *table, struct wick_profile *p
                         "under [lost]. Profile for a shorter time, or at a lower rate.");
 }
 
+/* `spots` has room for every node. Returns how many there are, or SIZE_MAX if memory ran out. */
+static size_t list_spots(const struct stack_table *table, struct spot *spots,
+                         uint32_t *spot_of_node)
+{
+    struct hash_index index = {0};
+    uint32_t count = 0;
+    size_t i = 0;
+    for (; i < table->nodes.count; i++) {
+        const struct stack_node *node = &table->nodes.items[i];
+        const uint64_t hash = hash_pair(node->address, node->source);
+        struct hash_search search = hash_index_search(&index, hash);
+        spots[count] = (struct spot){node->address, node->source, count, 0};
+        uint32_t found = count;
+        for (uint32_t at; found == count && hash_index_next(&index, &search, &at);)
+            if (compare_spots(&spots[at], &spots[count]) == 0)
+                found = at;
+        if (found == count && !hash_index_add(&index, hash, count++))
+            break;
+        spots[found].n_nodes++;
+        spot_of_node[i] = found;
+    }
+    hash_index_free(&index);
+    return i == table->nodes.count ? count : SIZE_MAX;
+}
+
 bool naming_add_samples(struct collector *collector, const struct kind *kind,
                         const struct stack_table *table, struct wick_profile *profile)
 {
-    const size_t count = table->nodes.count;
-    struct spot *const spots = calloc(count + 1, sizeof *spots);
+    const size_t room = table->nodes.count + 1;
+    struct spot *const spots = calloc(room, sizeof *spots);
     struct naming naming = {.collector = collector,
                             .kind = kind,
                             .profile = profile,
-                            .locations = calloc(count + 1, sizeof(wick_id))};
-    const bool has_memory = spots && naming.locations;
+                            .spot_of_node = calloc(room, sizeof(uint32_t)),
+                            .locations = calloc(room, sizeof(wick_id))};
+    const size_t count = spots && naming.spot_of_node && naming.locations
+                             ? list_spots(table, spots, naming.spot_of_node)
+                             : SIZE_MAX;
+    const bool has_memory = count != SIZE_MAX;
 
     name_cache_trim(&collector->binaries.names);
     if (has_memory) {
-        for (uint32_t i = 0; i < count; i++)
-            spots[i] =
-                (struct spot){table->nodes.items[i].address, table->nodes.items[i].source, i};
         qsort(spots, count, sizeof *spots, compare_spots);
         add_main_mapping(&naming, spots, count);
         for (size_t i = 0; i < count; i++)
-            naming.locations[spots[i].node] = i > 0 && compare_spots(&spots[i - 1], &spots[i]) == 0
-                                                  ? naming.locations[spots[i - 1].node]
-                                                  : locate(&naming, &spots[i]);
+            naming.locations[spots[i].number] = locate(&naming, &spots[i]);
         vec_for_each (row, &table->rows)
             add_row(&naming, table, row);
         switch_binary(&naming, NULL);
@@ -302,6 +331,7 @@ bool naming_add_samples(struct collector *collector, const struct kind *kind,
         caveats_add_overflowed_labels(&table->labels, profile);
     }
     free(spots);
+    free(naming.spot_of_node);
     free(naming.locations);
     return has_memory;
 }

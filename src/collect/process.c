@@ -61,6 +61,8 @@ struct process *process_open(struct collector *collector, const struct message *
         .started_ns = now,
         .next_library_check_ns = now + MIN_LIBRARY_CHECK_NS,
     };
+    if (clock_getcpuclockid(process->pid, &process->cpu_clock) != 0)
+        process->cpu_clock = 0;
     process_drain(process);
     process->offered_executable = -1;
     return process;
@@ -234,8 +236,7 @@ static bool hold_mapped_file(const struct procfs_mapping *mapping, void *context
 
 bool process_has_run(const struct process *process, int64_t *last_cpu_ns)
 {
-    clockid_t clock;
-    const int64_t cpu_ns = clock_getcpuclockid(process->pid, &clock) == 0 ? clock_ns(clock) : 0;
+    const int64_t cpu_ns = process->cpu_clock ? clock_ns(process->cpu_clock) : 0;
     const bool has_moved = cpu_ns == 0 || cpu_ns != *last_cpu_ns;
     *last_cpu_ns = cpu_ns;
     return has_moved;

@@ -34,7 +34,8 @@ struct process {
     int offered_executable;       /* Only while the hello is being read. */
     uint32_t generated;           /* The source for its code outside modules, or 0. */
 
-    int64_t started_ns;   /* Both on the monotonic clock. */
+    int64_t started_ns;   /* On the monotonic clock. */
+    clockid_t cpu_clock;  /* 0 if it was gone too soon. */
     uint64_t cpu_periods; /* Believed so far. */
     int64_t next_library_check_ns;
     int64_t library_check_cpu_ns;

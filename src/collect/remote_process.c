@@ -146,7 +146,8 @@ static bool walk(struct reading *reading, const struct unwind_registers *registe
     const struct unwind_space space = {.find_module = find_module,
                                        .read = read_cached,
                                        .context = reading,
-                                       .cache = remote_tables_cache()};
+                                       .cache = remote_tables_cache(),
+                                       .frame_sizes = remote_tables_frame_sizes()};
     uint64_t packed[REMOTE_MAX_FRAMES];
     bool all_known = true;
 
@@ -193,14 +194,15 @@ void remote_unwind(struct remote_process *remote, pid_t tid,
 }
 
 enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
+                                       const struct remote_files *kept,
                                        struct remote_sleeper *sleeper)
 {
     struct remote_schedule before;
     struct remote_call again;
 
-    if (!remote_thread_schedule(remote->pid, tid, &before))
+    if (!remote_thread_schedule(remote->pid, tid, kept, &before))
         return REMOTE_GONE;
-    enum remote_result result = remote_thread_call(remote->pid, tid, &sleeper->call);
+    enum remote_result result = remote_thread_call(remote->pid, tid, kept, &sleeper->call);
     if (result != REMOTE_OK)
         return result;
 
@@ -209,12 +211,12 @@ enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
     if (!unwind(remote, tid, &registers, &sleeper->stack))
         return REMOTE_DENIED;
 
-    if (!remote_thread_schedule(remote->pid, tid, &sleeper->schedule))
+    if (!remote_thread_schedule(remote->pid, tid, kept, &sleeper->schedule))
         return REMOTE_GONE;
     if (before.n_runs != 0)
         return sleeper->schedule.n_runs == before.n_runs ? REMOTE_OK : REMOTE_RUNNING;
     /* With no counts, the best evidence is that it is still in the same place. */
-    result = remote_thread_call(remote->pid, tid, &again);
+    result = remote_thread_call(remote->pid, tid, kept, &again);
     return result == REMOTE_OK && memcmp(&again, &sleeper->call, sizeof again) != 0 ? REMOTE_RUNNING
                                                                                     : result;
 }

@@ -39,6 +39,7 @@ void remote_libraries_changed(struct remote_process *remote);
 /* Reads a thread that is not running. `sleeper` is valid only after REMOTE_OK. Each binary in the
  * stack has been through `binaries_keep`. */
 enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
+                                       const struct remote_files *kept,
                                        struct remote_sleeper *sleeper);
 
 /* The stack of a thread that the caller keeps from running. */

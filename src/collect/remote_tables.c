@@ -29,14 +29,19 @@ struct remote_tables {
 
 static VEC(struct remote_tables *) in_use;
 static uint16_t last_id;
-static struct unwind_cache cache;
+static struct unwind_cache cache, frame_sizes;
 
 struct unwind_cache *remote_tables_cache(void)
 {
     return &cache;
 }
 
-/* An id is used again only once the cache has forgotten it. */
+struct unwind_cache *remote_tables_frame_sizes(void)
+{
+    return &frame_sizes;
+}
+
+/* An id is used again only once the caches have forgotten it. */
 static uint16_t take_id(void)
 {
     static uint64_t taken[(UINT16_MAX + 1) / 64];
@@ -44,6 +49,7 @@ static uint16_t take_id(void)
     do {
         if (last_id++ == UINT16_MAX) {
             memset(&cache, 0, sizeof cache);
+            memset(&frame_sizes, 0, sizeof frame_sizes);
             memset(taken, 0, sizeof taken);
             vec_for_each (tables, &in_use)
                 taken[(*tables)->id / 64] |= UINT64_C(1) << (*tables)->id % 64;

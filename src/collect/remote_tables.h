@@ -21,5 +21,6 @@ void remote_tables_rest(struct remote_tables *tables);
 
 /* The rules that go with these modules' ids. */
 struct unwind_cache *remote_tables_cache(void);
+struct unwind_cache *remote_tables_frame_sizes(void);
 
 #endif

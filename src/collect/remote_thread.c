@@ -35,13 +35,32 @@ ssize_t remote_thread_file(pid_t pid, pid_t tid, const char *name, char *out, si
     return procfs_read(pid, path, out, size);
 }
 
+static const char *const file_names[REMOTE_FILES] = {
+    [REMOTE_SCHEDSTAT] = "schedstat", [REMOTE_STATUS] = "status", [REMOTE_SYSCALL] = "syscall"};
+
+int remote_thread_open(pid_t pid, pid_t tid, enum remote_file file)
+{
+    return procfs_open(pid, "task/%d/%s", tid, file_names[file]);
+}
+
+ssize_t remote_thread_read(pid_t pid, pid_t tid, const struct remote_files *kept,
+                           enum remote_file file, char *out, size_t size)
+{
+    if (!kept || kept->fds[file] < 0)
+        return remote_thread_file(pid, tid, file_names[file], out, size);
+    const ssize_t count = pread(kept->fds[file], out, size - 1, 0);
+    out[count > 0 ? count : 0] = '\0';
+    return count;
+}
+
 /* The line is "running", "-1 SP PC", or "NUMBER ARGUMENT... SP PC". */
-enum remote_result remote_thread_call(pid_t pid, pid_t tid, struct remote_call *call)
+enum remote_result remote_thread_call(pid_t pid, pid_t tid, const struct remote_files *kept,
+                                      struct remote_call *call)
 {
     char line[LINE_BYTES];
     char *rest;
 
-    if (remote_thread_file(pid, tid, "syscall", line, sizeof line) <= 0) {
+    if (remote_thread_read(pid, tid, kept, REMOTE_SYSCALL, line, sizeof line) <= 0) {
         const bool refused = errno == EACCES || errno == EPERM;
         /* The files of a thread that is ending pass to root. */
         char statm[LINE_BYTES];
@@ -63,11 +82,12 @@ enum remote_result remote_thread_call(pid_t pid, pid_t tid, struct remote_call *
     return call->sp != 0 || call->pc != 0 ? REMOTE_OK : REMOTE_GONE;
 }
 
-bool remote_thread_schedule(pid_t pid, pid_t tid, struct remote_schedule *schedule)
+bool remote_thread_schedule(pid_t pid, pid_t tid, const struct remote_files *kept,
+                            struct remote_schedule *schedule)
 {
     char line[LINE_BYTES];
     char *rest;
-    const bool found = remote_thread_file(pid, tid, "schedstat", line, sizeof line) > 0;
+    const bool found = remote_thread_read(pid, tid, kept, REMOTE_SCHEDSTAT, line, sizeof line) > 0;
 
     schedule->run_ns = strtoull(line, &rest, 10);
     schedule->runnable_ns = strtoull(rest, &rest, 10);

@@ -40,17 +40,32 @@ struct remote_status {
 
 typedef VEC(pid_t) tid_vec;
 
+/* Opening a thread's file costs as much as reading it, so a frequent reader keeps it open. */
+enum remote_file { REMOTE_SCHEDSTAT, REMOTE_STATUS, REMOTE_SYSCALL, REMOTE_FILES };
+struct remote_files {
+    int fds[REMOTE_FILES]; /* -1 for one that is opened each time. */
+};
+
 /* Replaces the contents of `tids`. Returns false if the process is gone or memory ran out. */
 bool remote_list_threads(pid_t pid, tid_vec *tids);
 
 /* Reads /proc/PID/task/TID/NAME as `procfs_read` does, and keeps errno. */
 ssize_t remote_thread_file(pid_t pid, pid_t tid, const char *name, char *out, size_t size);
 
+/* Gives a descriptor for `struct remote_files`, or -1. */
+int remote_thread_open(pid_t pid, pid_t tid, enum remote_file file);
+
+/* As `remote_thread_file`. Here and below, `kept` may be NULL. */
+ssize_t remote_thread_read(pid_t pid, pid_t tid, const struct remote_files *kept,
+                           enum remote_file file, char *out, size_t size);
+
 /* Needs the right to trace the process. */
-enum remote_result remote_thread_call(pid_t pid, pid_t tid, struct remote_call *call);
+enum remote_result remote_thread_call(pid_t pid, pid_t tid, const struct remote_files *kept,
+                                      struct remote_call *call);
 
 /* These need no such right. They return false if the thread is gone. */
-bool remote_thread_schedule(pid_t pid, pid_t tid, struct remote_schedule *schedule);
+bool remote_thread_schedule(pid_t pid, pid_t tid, const struct remote_files *kept,
+                            struct remote_schedule *schedule);
 bool remote_thread_status(pid_t pid, pid_t tid, struct remote_status *status);
 
 /* The thread's id in its own pid namespace, or 0. */

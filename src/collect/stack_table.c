@@ -1,22 +1,40 @@
 #include "collect/stack_table.h"
 
+static bool is_child(const struct stack_node *node, uint32_t parent, struct frame frame)
+{
+    return node->address == frame.address && node->source == frame.source && node->parent == parent;
+}
+
 /* Returns 0 if there is no room. */
 static uint32_t child_of(struct stack_table *table, uint32_t parent, struct frame frame)
 {
     const uint64_t hash = hash_pair(frame.address, (uint64_t)frame.source << 32 | parent);
     struct hash_search search = hash_index_search(&table->node_index, hash);
-    for (uint32_t at; hash_index_next(&table->node_index, &search, &at);) {
-        const struct stack_node *node = &table->nodes.items[at];
-        if (node->address == frame.address && node->source == frame.source &&
-            node->parent == parent)
+    for (uint32_t at; hash_index_next(&table->node_index, &search, &at);)
+        if (is_child(&table->nodes.items[at], parent, frame))
             return at + 1;
-    }
     if (table->nodes.count == STACK_TABLE_MAX_NODES || !vec_reserve(&table->nodes, 1) ||
         !hash_index_add(&table->node_index, hash, (uint32_t)table->nodes.count))
         return 0;
     table->nodes.items[table->nodes.count++] =
         (struct stack_node){frame.address, frame.source, parent};
     return (uint32_t)table->nodes.count;
+}
+
+/* Returns 0 if there is no room. */
+static uint32_t leaf_of(struct stack_table *table, const struct sample *sample)
+{
+    uint32_t node = 0;
+    for (size_t depth = 0; depth < sample->n_frames; depth++) {
+        const struct frame frame = sample->frames[sample->n_frames - 1 - depth];
+        uint32_t *const recent = &table->recent[depth % STACK_TABLE_RECENT_DEPTH];
+        if (*recent == 0 || !is_child(&table->nodes.items[*recent - 1], node, frame))
+            *recent = child_of(table, node, frame);
+        node = *recent;
+        if (node == 0)
+            break;
+    }
+    return node;
 }
 
 static int32_t pid_for_row(struct stack_table *table, int32_t pid)
@@ -66,12 +84,7 @@ void stack_table_add(struct stack_table *table, const struct sample *sample)
             return;
         }
     }
-    uint32_t node = 0;
-    for (size_t i = sample->n_frames; i-- > 0;) {
-        node = child_of(table, node, sample->frames[i]);
-        if (node == 0)
-            break;
-    }
+    const uint32_t node = leaf_of(table, sample);
     int64_t *const row = node ? row_values(table, node, &sample->labels) : NULL;
     int64_t *const sums = row ? row : table->overflow;
     for (size_t i = 0; i < SAMPLE_VALUES; i++) {

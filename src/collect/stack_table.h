@@ -58,10 +58,14 @@ struct stack_row {
     int64_t values[SAMPLE_VALUES];
 };
 
+/* The next stack mostly shares its root with the last, so this much of that one is remembered. */
+enum { STACK_TABLE_RECENT_DEPTH = 64 };
+
 /* A zeroed one is empty. */
 struct stack_table {
     VEC(struct stack_node) nodes;
     struct hash_index node_index;
+    uint32_t recent[STACK_TABLE_RECENT_DEPTH]; /* The last node at each depth, or 0. */
     VEC(struct stack_row) rows;
     struct hash_index row_index;
     struct hash_index pids; /* Those in the rows, as its positions. */

@@ -20,7 +20,8 @@ static void close_tables(struct collector *collector, bool closes_all)
         struct binary *const binary = *slot;
         if (!binary->symbolizer)
             continue;
-        if (now < binary->keep_if_opened_by_ns) {
+        if (now < binary->keep_if_opened_by_ns ||
+            (collector->takes_often && binary->keep_until_ns == 0)) {
             binary->keep_if_opened_by_ns = 0;
             binary->keep_until_ns = now + KEEP_NS;
         }
@@ -36,6 +37,11 @@ static void close_tables(struct collector *collector, bool closes_all)
     }
     if (has_closed)
         malloc_trim(0);
+}
+
+void symbol_tables_expect_takes(struct collector *collector, int64_t interval_ns)
+{
+    collector->takes_often = interval_ns > 0 && interval_ns <= NEEDED_AGAIN_NS;
 }
 
 void symbol_tables_rest(struct collector *collector)

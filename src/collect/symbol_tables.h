@@ -8,6 +8,9 @@
 
 #include "collect/collector.h"
 
+/* Announces regular takes, so that the first already keeps its tables. 0 is for none. */
+void symbol_tables_expect_takes(struct collector *collector, int64_t interval_ns);
+
 /* Call after a take, or a round of them, in place of `naming_release`. */
 void symbol_tables_rest(struct collector *collector);
 

@@ -53,7 +53,7 @@ static void *trace(void *context)
     struct remote_call call;
     int status;
 
-    stop->result = remote_thread_call(stop->pid, stop->tid, &call);
+    stop->result = remote_thread_call(stop->pid, stop->tid, NULL, &call);
     stop->missed = stop->result == REMOTE_OK;
     if (stop->result != REMOTE_RUNNING)
         return NULL;
@@ -93,7 +93,7 @@ enum remote_result thread_stop_and_read(struct remote_process *remote, pid_t pid
     remote_prepare(remote, tid);
     for (int round = 0; round < MAX_ROUNDS; round++) {
         for (int attempt = 0; attempt < SLEEPER_ATTEMPTS; attempt++) {
-            const enum remote_result result = remote_read_sleeper(remote, tid, thread);
+            const enum remote_result result = remote_read_sleeper(remote, tid, NULL, thread);
             *asleep = result == REMOTE_OK;
             if (result != REMOTE_RUNNING)
                 return result;

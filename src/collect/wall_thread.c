@@ -2,14 +2,15 @@
 
 #include "base/clock.h"
 #include "collect/labels.h"
-#include "collect/procfs.h"
 #include "collect/remote_labels.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
-enum { STATUS_BYTES = 16384, SCHEDSTAT_BYTES = 96, TRIES_FOR_A_STACK = 3 };
+#define QUIET_AFTER_NS NS_PER_SECOND
+
+enum { STATUS_BYTES = 16384, TRIES_FOR_A_STACK = 3, BUSY_AFTER_CHANGES = 4 };
 
 struct status {
     uint32_t name;
@@ -37,7 +38,8 @@ static bool read_status(const struct wall_thread *thread, struct status *status)
 {
     const struct process *process = thread->account.process;
     char text[STATUS_BYTES];
-    if (remote_thread_file(process->pid, thread->tid, "status", text, sizeof text) <= 0)
+    if (remote_thread_read(process->pid, thread->tid, &thread->files, REMOTE_STATUS, text,
+                           sizeof text) <= 0)
         return false;
     const char *name = value_of(text, "Name:\t");
     const char *state = value_of(text, "\nState:\t");
@@ -58,20 +60,42 @@ bool wall_thread_is_alive(const struct wall_thread *thread)
 /* All 0 if the kernel keeps no counts, or the thread is gone. */
 static struct remote_schedule read_schedule(const struct wall_thread *thread)
 {
-    struct remote_schedule schedule = {0};
-    if (thread->schedstat < 0) {
-        if (!remote_thread_schedule(thread->account.process->pid, thread->tid, &schedule))
-            schedule = (struct remote_schedule){0};
-        return schedule;
-    }
-    char text[SCHEDSTAT_BYTES];
-    const ssize_t size = pread(thread->schedstat, text, sizeof text - 1, 0);
-    text[size > 0 ? size : 0] = '\0';
-    char *rest = text;
-    schedule.run_ns = strtoull(rest, &rest, 10);
-    schedule.runnable_ns = strtoull(rest, &rest, 10);
-    schedule.n_runs = strtoull(rest, &rest, 10);
+    struct remote_schedule schedule;
+    remote_thread_schedule(thread->account.process->pid, thread->tid, &thread->files, &schedule);
     return schedule;
+}
+
+static void keep_file(struct wall_thread *thread, enum remote_file file)
+{
+    const struct process *process = thread->account.process;
+    size_t *const spare = &process->collector->wall.spare_descriptors;
+    if (*spare > 0)
+        thread->files.fds[file] = remote_thread_open(process->pid, thread->tid, file);
+    *spare -= thread->files.fds[file] >= 0;
+}
+
+static void close_file(struct wall_thread *thread, enum remote_file file)
+{
+    if (thread->files.fds[file] < 0)
+        return;
+    close(thread->files.fds[file]);
+    thread->files.fds[file] = -1;
+    thread->account.process->collector->wall.spare_descriptors++;
+}
+
+static void note_change(struct wall_thread *thread)
+{
+    if (thread->n_changes < BUSY_AFTER_CHANGES && ++thread->n_changes == BUSY_AFTER_CHANGES) {
+        keep_file(thread, REMOTE_STATUS);
+        keep_file(thread, REMOTE_SYSCALL);
+    }
+}
+
+static void note_quiet(struct wall_thread *thread)
+{
+    thread->n_changes = 0;
+    close_file(thread, REMOTE_STATUS);
+    close_file(thread, REMOTE_SYSCALL);
 }
 
 struct wall_thread *wall_thread_new(struct process *process, pid_t tid, int64_t since_ns)
@@ -79,24 +103,21 @@ struct wall_thread *wall_thread_new(struct process *process, pid_t tid, int64_t 
     struct wall_thread *const thread = malloc(sizeof *thread);
     if (!thread)
         return NULL;
-    size_t *const spare = &process->collector->wall.spare_descriptors;
-    *thread = (struct wall_thread){
-        .tid = tid,
-        .inner_tid =
-            process->pid == process->inner_pid ? tid : remote_thread_inner_id(process->pid, tid),
-        .schedstat = *spare > 0 ? procfs_open(process->pid, "task/%d/schedstat", tid) : -1,
-        .booked_ns = since_ns,
-        .account.process = process};
-    *spare -= thread->schedstat >= 0;
+    *thread = (struct wall_thread){.tid = tid,
+                                   .inner_tid = process->pid == process->inner_pid
+                                                    ? tid
+                                                    : remote_thread_inner_id(process->pid, tid),
+                                   .files = {{-1, -1, -1}},
+                                   .booked_ns = since_ns,
+                                   .account.process = process};
+    keep_file(thread, REMOTE_SCHEDSTAT);
     return thread;
 }
 
 void wall_thread_free(struct wall_thread *thread)
 {
-    if (thread->schedstat >= 0) {
-        close(thread->schedstat);
-        thread->account.process->collector->wall.spare_descriptors++;
-    }
+    for (enum remote_file file = 0; file < REMOTE_FILES; file++)
+        close_file(thread, file);
     wall_account_free(&thread->account);
     free(thread);
 }
@@ -198,7 +219,7 @@ static enum remote_result observe(struct wall_thread *thread, struct remote_proc
             return REMOTE_GONE;
         if (status->state == 'R')
             break;
-        result = remote_read_sleeper(remote, thread->tid, sleeper);
+        result = remote_read_sleeper(remote, thread->tid, &thread->files, sleeper);
         if (result == REMOTE_OK && !read_labels(thread, sleeper, labels))
             result = REMOTE_RUNNING;
     }
@@ -215,8 +236,11 @@ bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
     if (thread->is_asleep && schedule.n_runs > 0 &&
         memcmp(&schedule, &thread->schedule, sizeof schedule) == 0) {
         thread->checked_ns = now;
+        if (now - thread->changed_ns > QUIET_AFTER_NS)
+            note_quiet(thread);
         return true;
     }
+    note_change(thread);
 
     struct status status;
     struct label_text labels;

@@ -9,8 +9,9 @@
 struct wall_thread {
     pid_t tid;
     pid_t inner_tid;
-    int schedstat;    /* Kept open, or -1. */
-    uint64_t pointer; /* For `remote_labels_read`. */
+    struct remote_files files; /* `schedstat` while it lives, and the others while it is busy. */
+    uint32_t n_changes;        /* Looks that found it had run, since it was last quiet. */
+    uint64_t pointer;          /* For `remote_labels_read`. */
     bool is_listed;
     bool was_seen;
     bool is_asleep;

@@ -29,6 +29,8 @@ static _Atomic bool any_awaits_handover;
 
 static struct loaded permanent[MAX_PERMANENT]; /* Sorted by address. */
 static size_t n_permanent;
+/* Their first addresses, packed for a search that finds the processor's caches cold. */
+static uint64_t permanent_starts[MAX_PERMANENT];
 static char executable_path[ARENA_PATH_BYTES];
 static char probe_path[ARENA_PATH_BYTES];
 
@@ -155,6 +157,8 @@ void modules_start(void)
         memcpy(executable_path, started_as, strnlen(started_as, sizeof executable_path - 1));
     bool may_be_opened = false;
     rebind_visit_objects(add_permanent, &may_be_opened);
+    for (size_t i = 0; i < n_permanent; i++)
+        permanent_starts[i] = permanent[i].module.start;
 }
 
 void modules_publish(void)
@@ -179,14 +183,12 @@ static const struct loaded *find_permanent(uint64_t pc)
     size_t high = n_permanent;
     while (low < high) {
         const size_t middle = (low + high) / 2;
-        if (pc < permanent[middle].module.start)
+        if (pc < permanent_starts[middle])
             high = middle;
-        else if (pc >= permanent[middle].module.end)
-            low = middle + 1;
         else
-            return &permanent[middle];
+            low = middle + 1;
     }
-    return NULL;
+    return low > 0 && pc < permanent[low - 1].module.end ? &permanent[low - 1] : NULL;
 }
 
 /* Works everything out afresh, since glibc also unloads libraries without calling dlclose. */

@@ -77,13 +77,31 @@ enum step step_from_record(struct walk *walk, struct rule rule)
     return STEP_OK;
 }
 
-enum step step_by_prologue(struct walk *walk, struct rule rule)
+/* Works out fp from sp, which takes decoding the whole function. */
+static bool find_fp(struct walk *walk)
 {
-    uint64_t address = walk_address(walk);
+    struct unwind_cache *const sizes = walk->space->frame_sizes;
+    const uint64_t address = walk_address(walk);
+    const struct unwind_module *module = walk_module(walk, address);
+    const uint64_t key = sizes ? rule_key(module, walk->registers.pc, walk->interrupted) : 0;
+    const uint64_t sp = walk->registers.values[UNWIND_SP];
+    struct rule size = key ? rule_cache_get(sizes, key) : rule_of_kind(RULE_NONE);
     struct fde fde;
 
-    if (!fde_find(walk_module(walk, address), address, &fde) ||
-        !arch_find_fp(walk, fde.start, fde.end))
+    if (rule_kind(size) != RULE_NONE) {
+        register_set(&walk->registers, UNWIND_FP, sp + rule_offset(size));
+        return true;
+    }
+    if (!fde_find(module, address, &fde) || !arch_find_fp(walk, fde.start, fde.end))
+        return false;
+    if (key && rule_pack(&size, RULE_DECODED_SP, walk->registers.values[UNWIND_FP] - sp, 0))
+        rule_cache_put(sizes, key, size, sp);
+    return true;
+}
+
+enum step step_by_prologue(struct walk *walk, struct rule rule)
+{
+    if (!find_fp(walk))
         return STEP_NO_RULE;
     walk->guessed = true;
     rule_pack_depths(&rule, RULE_DECODED_FP, rule_offset(rule), rule_return_depth(rule),

@@ -76,6 +76,8 @@ struct unwind_space {
      * the loader's entry code has no tables. May be empty. */
     uint64_t root_start, root_end;
     struct unwind_cache *cache;
+    /* For walks that start without fp: a second cache, of how far above sp it lies. May be NULL. */
+    struct unwind_cache *frame_sizes;
 };
 
 /* Why a walk ended. Anything but UNWIND_ROOT is a truncated stack. */
