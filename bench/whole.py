@@ -91,17 +91,17 @@ class Trial:
 def measure_redis(bench: Bench) -> list[Figure]:
     trial = Trial(bench)
     contenders = {**peers_at(DEFAULT_HZ), **trial.under_wick(*EVERY)}
-    return trial.figures("redis", whole_programs.redis, contenders, limit=2, wick_pairs=3)
+    return trial.figures("redis", whole_programs.redis, contenders, limit=2, wick_pairs=8)
 
 
 def measure_postgres(bench: Bench) -> list[Figure]:
     """The peers do not follow a fork, so they would miss the processes that do the work."""
     trial = Trial(bench)
     postgres = whole_programs.Postgres(trial.scratch())
-    return trial.figures("PostgreSQL", postgres, trial.under_wick(*EVERY), limit=2, wick_pairs=4)
+    return trial.figures("PostgreSQL", postgres, trial.under_wick(*EVERY), limit=2, wick_pairs=5)
 
 
 def measure_build(bench: Bench) -> list[Figure]:
     trial = Trial(bench)
     contenders = {**peers_at(DEFAULT_HZ), **trial.under_wick()}
-    return trial.figures("a C build", whole_programs.build, contenders, limit=3, wick_pairs=3)
+    return trial.figures("a C build", whole_programs.build, contenders, limit=3, wick_pairs=5)
