@@ -176,16 +176,23 @@ site_id span_index_add(struct span_index *index, struct span_index_key key, cons
 site_id span_index_text(struct span_index *index, const char *text)
 {
     uint64_t hash = 0;
-    uint64_t word = 0;
     uint32_t length = 0;
-    while (text[length] && length < SPAN_MAX_NAME_BYTES) {
-        word = word << 8 | (uint8_t)text[length];
-        if (++length % sizeof word == 0)
-            hash = span_hash(hash, word);
+    for (uint32_t count = 8; count == 8 && length < SPAN_MAX_NAME_BYTES; length += count) {
+        const uint8_t *const bytes = (const uint8_t *)text + length;
+        uint64_t word = 0;
+#pragma GCC unroll 8
+        for (count = 0; count < 8; count++) {
+            if (bytes[count] == 0)
+                break;
+            word = word << 8 | bytes[count];
+        }
+        hash = span_hash(hash, word);
     }
+    if (length > SPAN_MAX_NAME_BYTES)
+        length = SPAN_MAX_NAME_BYTES;
     while (length > 1 && ((uint8_t)text[length] & 0xc0) == 0x80) /* Keeps characters whole. */
         length--;
-    const struct span_index_key key = {span_hash(hash, word), length, 0, SPAN_TEXT};
+    const struct span_index_key key = {hash, length, 0, SPAN_TEXT};
     return span_index_get(index, key, text);
 }
 

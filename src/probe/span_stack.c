@@ -20,10 +20,10 @@ static bool read_nothing(void *context, uint64_t address, void *out, size_t size
     return false;
 }
 
-/* Walks the thread's own stack by cached rules, or else fills the cache. Returns how many frames,
- * or 0 if a full walk is needed. */
+/* Walks the thread's own stack by cached rules, or with no `places` fills the cache. Returns how
+ * many frames, or 0 if a full walk is needed. */
 static size_t walk_directly(const struct unwind_registers *registers, uint64_t *frames,
-                            bool fills_cache)
+                            struct unwind_places *places)
 {
     const struct thread *const thread = current_thread;
     const uint64_t sp = registers->values[UNWIND_SP];
@@ -38,10 +38,10 @@ static size_t walk_directly(const struct unwind_registers *registers, uint64_t *
                                        .direct_end = thread->stack_end,
                                        .cache = &cache};
     size_t count = 0;
-    if (fills_cache)
+    if (!places)
         unwind_stack(&space, registers, frames, ARENA_MAX_FRAMES);
     else
-        count = unwind_stack_cached(&space, registers, frames, ARENA_MAX_FRAMES);
+        count = unwind_stack_cached(&space, places, registers, frames, ARENA_MAX_FRAMES);
     modules_end_search(&search);
     return count;
 }
@@ -55,12 +55,12 @@ struct full_walk {
 static void walk_fully(const struct ledger_visit *visit, void *argument)
 {
     struct full_walk *const walk = argument;
-    walk_directly(walk->registers, walk->frames, true);
+    walk_directly(walk->registers, walk->frames, NULL);
     walk->result = stack_capture(visit->thread, walk->registers, walk->frames);
 }
 
 struct span_frames span_stack_walk(const struct span_caller *caller, size_t skipped,
-                                   uint64_t *frames)
+                                   struct unwind_places *places, uint64_t *frames)
 {
     struct unwind_registers registers;
     registers.pc = caller->return_address - 1;
@@ -69,7 +69,7 @@ struct span_frames span_stack_walk(const struct span_caller *caller, size_t skip
     registers.known = 1U << UNWIND_SP | 1U << UNWIND_FP;
 
     struct full_walk walk = {
-        &registers, frames, {.n_frames = walk_directly(&registers, frames, false)}};
+        &registers, frames, {.n_frames = walk_directly(&registers, frames, places)}};
     if (walk.result.n_frames == 0)
         ledger_enter(walk_fully, &walk);
 

@@ -3,6 +3,7 @@
 #define WICK_PROBE_SPAN_STACK_H
 
 #include "probe/span_index.h"
+#include "unwind/unwind.h"
 
 /* Where the API was called from. */
 struct span_caller {
@@ -18,6 +19,6 @@ struct span_caller {
 /* Walks into room for ARENA_MAX_FRAMES, and drops `skipped` frames but never the last. It makes no
  * system call if the stack is the thread's own, and its functions have been seen before. */
 struct span_frames span_stack_walk(const struct span_caller *caller, size_t skipped,
-                                   uint64_t *frames);
+                                   struct unwind_places *places, uint64_t *frames);
 
 #endif

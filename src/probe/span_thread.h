@@ -4,6 +4,7 @@
 #define WICK_PROBE_SPAN_THREAD_H
 
 #include "probe/span_index.h"
+#include "unwind/unwind.h"
 
 #include <wick/spans.h>
 
@@ -44,6 +45,7 @@ struct span_thread {
     size_t n_cut_short;
     uint64_t cut_short[SPAN_MAX_OPEN];
 
+    struct unwind_places places;
     uint64_t frames[ARENA_MAX_FRAMES];
 };
 

@@ -159,7 +159,7 @@ static inline void describe(struct span_thread *thread, struct open_span *span, 
     bool is_whole = true;
     if (!(options->flags & WICK_SPAN_NAMES_ONLY)) {
         const struct span_frames stack =
-            span_stack_walk(caller, options->skip_frames, thread->frames);
+            span_stack_walk(caller, options->skip_frames, &thread->places, thread->frames);
         path.stack = stack.count > 0 ? span_index_stack(index, &stack) : 0;
         is_whole = path.stack != 0;
     }

@@ -49,9 +49,33 @@ static struct unwind_recent *prefetch(const struct unwind_space *space,
     return recent;
 }
 
+static inline struct rule cached_rule(struct unwind_cache *cache, struct unwind_recent *recent,
+                                      uint64_t key)
+{
+    struct rule rule = recent_get(recent, key);
+    if (__builtin_expect(rule_kind(rule) == RULE_NONE, 0)) {
+        rule = rule_cache_get(cache, key);
+        recent_put(recent, key, rule);
+    }
+    return rule;
+}
+
+/* Only plain rules are kept, since the others may yet be improved. */
+static inline struct rule placed_rule(struct unwind_place *place, struct unwind_cache *cache,
+                                      struct unwind_recent *recent, uint64_t key)
+{
+    if (__builtin_expect(place->key == key, 1))
+        return (struct rule){place->rule};
+    const struct rule rule = cached_rule(cache, recent, key);
+    if (rule_kind(rule) == RULE_SP || rule_kind(rule) == RULE_FP)
+        *place = (struct unwind_place){key, rule.bits};
+    return rule;
+}
+
 /* The hot path: records and leaves each frame whose rule is cached and plain, and whose slots can
- * be loaded directly. Stops before the first other one. */
-static void run_cached(struct walk *walk, struct trace *trace)
+ * be loaded directly. Stops before the first other one. `places` may be NULL. */
+__attribute__((always_inline)) static inline void run_cached(struct walk *walk, struct trace *trace,
+                                                             struct unwind_places *places)
 {
     struct unwind_registers *registers = &walk->registers;
     struct unwind_cache *cache = walk->space->cache;
@@ -73,11 +97,9 @@ static void run_cached(struct walk *walk, struct trace *trace)
         if (key == 0)
             break;
 
-        struct rule rule = recent_get(trace->recent, key);
-        if (__builtin_expect(rule_kind(rule) == RULE_NONE, 0)) {
-            rule = rule_cache_get(cache, key);
-            recent_put(trace->recent, key, rule);
-        }
+        const struct rule rule =
+            places ? placed_rule(&places->at[sp / 16 % UNWIND_PLACES], cache, trace->recent, key)
+                   : cached_rule(cache, trace->recent, key);
         uint64_t cfa = sp + rule_offset(rule);
         if (rule_kind(rule) != RULE_SP) {
             cfa = fp + rule_offset(rule);
@@ -175,7 +197,7 @@ static enum step walk_once(struct walk *walk, struct trace *trace,
     trace->n_frames = 0;
     while (step == STEP_OK) {
         if (trace->n_frames >= trace->exact_depth && trace->n_frames >= trace->distrusted_depth)
-            run_cached(walk, trace);
+            run_cached(walk, trace, NULL);
         if (trace->n_frames == trace->max_frames)
             break;
         step = record_and_step(walk, trace);
@@ -242,7 +264,7 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
     return (struct unwind_result){trace.n_frames, end};
 }
 
-size_t unwind_stack_cached(const struct unwind_space *space,
+size_t unwind_stack_cached(const struct unwind_space *space, struct unwind_places *places,
                            const struct unwind_registers *registers, uint64_t *frames,
                            size_t max_frames)
 {
@@ -260,7 +282,7 @@ size_t unwind_stack_cached(const struct unwind_space *space,
     if (ARCH_HAS_LINK)
         walk.registers.values[ARCH_LINK] = registers->values[ARCH_LINK];
     walk.registers.known = registers->known;
-    run_cached(&walk, &trace);
+    run_cached(&walk, &trace, places);
     if (trace.n_frames == 0 || trace.n_frames == max_frames)
         return 0;
 

@@ -101,9 +101,20 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
                                   const struct unwind_registers *registers, uint64_t *frames,
                                   size_t max_frames);
 
+/* The rule last used at each place on one thread's stack, by sp. The processor can step by it
+ * before the return address that confirms it has arrived, so frames overlap. Zeroed memory is
+ * empty. One walk at a time. */
+enum { UNWIND_PLACES = 256 };
+struct unwind_places {
+    struct unwind_place {
+        uint64_t key;
+        uint32_t rule;
+    } at[UNWIND_PLACES];
+};
+
 /* The same frames, if cached rules and direct loads lead all the way to the root. Returns how many,
  * or else 0. It never calls `read`, and uses little stack. */
-size_t unwind_stack_cached(const struct unwind_space *space,
+size_t unwind_stack_cached(const struct unwind_space *space, struct unwind_places *places,
                            const struct unwind_registers *registers, uint64_t *frames,
                            size_t max_frames);
 

@@ -96,8 +96,13 @@ static void run(const uint8_t *bytes, size_t size)
         const struct unwind_result result = unwind_stack(&space, &registers, frames, MAX_FRAMES);
         require(result.n_frames >= 1 && result.n_frames <= MAX_FRAMES, "a wrong count of frames");
     }
-    require(unwind_stack_cached(&space, &registers, frames, MAX_FRAMES) <= MAX_FRAMES,
-            "too many cached frames");
+    struct unwind_places places = {0};
+    uint64_t again[MAX_FRAMES];
+    const size_t count = unwind_stack_cached(&space, &places, &registers, frames, MAX_FRAMES);
+    require(count <= MAX_FRAMES, "too many cached frames");
+    require(unwind_stack_cached(&space, &places, &registers, again, MAX_FRAMES) == count &&
+                memcmp(frames, again, count * sizeof *frames) == 0,
+            "remembered places gave other frames");
     free(image);
 }
 

@@ -101,6 +101,37 @@ static void every_walk_ends_within_bounds(void **state)
     assert_true(n_deep > 1000);
 }
 
+/* The places are left over from other stacks, so that many hold another function's rule. */
+static void a_cached_walk_gives_the_frames_of_a_full_one(void **state)
+{
+    size_t n_compared = 0;
+    uint64_t seed = 2;
+
+    (void)state;
+    for (size_t i = 0; i < WORLDS; i++) {
+        struct world *world = random_world(&seed);
+        struct unwind_places places = {0};
+        for (size_t j = 0; j < WALKS_PER_WORLD; j++) {
+            struct unwind_places empty = {0};
+            uint64_t frames[WORLD_MAX_FRAMES];
+
+            randomize_thread(world, &seed);
+            const struct unwind_result full = world_walk(world);
+            const size_t count = unwind_stack_cached(&world->space, &empty, &world->registers,
+                                                     frames, WORLD_MAX_FRAMES);
+            assert_int_equal(count, unwind_stack_cached(&world->space, &places, &world->registers,
+                                                        frames, WORLD_MAX_FRAMES));
+            if (count == 0)
+                continue;
+            assert_int_equal(count, full.n_frames);
+            assert_memory_equal(frames, world->frames, count * sizeof *frames);
+            n_compared++;
+        }
+        world_free(world);
+    }
+    assert_true(n_compared > 500);
+}
+
 static void tables_cut_at_any_byte_are_not_overrun(void **state)
 {
     struct world *world = world_new(&PROGRAM("\x0f\x02\x77\x10"), 1);
@@ -123,6 +154,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_walk_ends_within_bounds),
+        cmocka_unit_test(a_cached_walk_gives_the_frames_of_a_full_one),
         cmocka_unit_test(tables_cut_at_any_byte_are_not_overrun),
     };
 
