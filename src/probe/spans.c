@@ -166,7 +166,9 @@ static inline void describe(struct span_thread *thread, struct open_span *span, 
     span->path = (path.name != 0 ? span_index_path(index, &path) : 0) ?: SPAN_PATH_LOST;
     span->total = span->profile ? span_profile_total(span->profile, span->path, find_labels(thread))
                                 : find_total(thread, span->path, &is_whole);
-    if (!is_whole || span->path == SPAN_PATH_LOST)
+    /* If recording stopped meanwhile, that is why, and the span will not be recorded at all. */
+    if ((!is_whole || span->path == SPAN_PATH_LOST) && probe_is_active() &&
+        thread->generation == probe.generation)
         probe_count(COUNTER_SPANS_WITHOUT_ROOM, 1);
 }
 
