@@ -44,6 +44,11 @@ class Binary:
     def symbols_at(self, address):
         return {name for start, end, name in self.symbol_table if start <= address < end}
 
+    def aliases_of(self, names):
+        """Every name of the functions that have one of these names."""
+        starts = {start for start, _, name in self.symbol_table if name in names}
+        return {name for start, _, name in self.symbol_table if start in starts}
+
     @functools.cached_property
     def stubs(self):
         """(start, name) of every PLT stub."""
@@ -91,7 +96,9 @@ def true_names(location):
     address = file.address_of(location)
     symbols = file.symbols_at(address)
     if symbols:
-        # The compiler's pieces of a function, such as f.cold and f.part.0, may be called f.
-        return symbols | {name.partition(".")[0] for name in symbols}
+        # The compiler's pieces of a function, such as f.cold and f.part.0, may go by any name of f.
+        wholes = {name.partition(".")[0] for name in symbols if "." in name}
+        names = symbols | wholes | file.aliases_of(wholes)
+        return names | {name.removeprefix("__GI_") for name in names}  # glibc's internal aliases
     unnamed = f"{Path(file.path).name}+{file.function_start(address) or address:#x}"
     return {unnamed} | file.labels_at(address)
