@@ -1,5 +1,7 @@
 // Rust's system allocator in each of its ways. Prints its truth as memory_truth.h describes.
-use std::hint::black_box;
+mod opaque;
+
+use opaque::black_box;
 use std::mem::forget;
 
 #[repr(align(256))]

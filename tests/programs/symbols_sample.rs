@@ -1,6 +1,8 @@
 //! Generic and inlined Rust, to be symbolized.
+mod opaque;
+
+use opaque::black_box;
 use std::collections::BTreeMap;
-use std::hint::black_box;
 
 mod shop {
     pub struct Till(pub u64);
@@ -8,7 +10,7 @@ mod shop {
     impl Till {
         #[inline(always)]
         pub fn ring(&mut self, price: u64) {
-            self.0 = std::hint::black_box(self.0 ^ price).wrapping_mul(31);
+            self.0 = crate::opaque::black_box(self.0 ^ price).wrapping_mul(31);
         }
     }
 
