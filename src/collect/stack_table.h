@@ -5,6 +5,7 @@
 
 #include "base/hash_index.h"
 #include "base/vec.h"
+#include "collect/frame.h"
 #include "collect/label_table.h"
 
 enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
@@ -14,17 +15,6 @@ enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS 
 
 /* Past so many rows, processes that are new to a table share rows, under this pid. */
 enum { STACK_TABLE_ROWS_BY_PID = 1 << 17, STACK_TABLE_MANY_PIDS = -1 };
-
-/* Sources below SOURCE_GENERATED are the numbers of binaries. */
-enum frame_source {
-    SOURCE_GENERATED = 1 << 29, /* Plus the number of a process's generated code. */
-    SOURCE_NAME = 1 << 30,      /* No code: the address is one of the collector's names. */
-};
-
-struct frame {
-    uint32_t source;
-    uint64_t address;
-};
 
 /* The names are the collector's. */
 struct sample_labels {
