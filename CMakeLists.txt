@@ -24,9 +24,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     $<$<BOOL:${WICK_WERROR}>:-Werror>)
 include_directories(include src)
 
-set(folders unwind arena probe)
+set(folders sys unwind arena protocol probe)
 if(NOT WICK_PROBE_ONLY)
-  list(APPEND folders base profile formats symbols collect export agent input report sql cli)
+  list(APPEND folders base http proc profile formats symbols binaries remote collect store upload
+       agent launch doctor input report sql cli)
 endif()
 foreach(folder ${folders})
   add_subdirectory(src/${folder})

@@ -1,2 +1,1 @@
-wick_module(agent USES collect export LIBRARIES PkgConfig::WICK_JANSSON m)
-wick_tell_layout(preload.c)
+wick_module(agent USES collect upload LIBRARIES PkgConfig::WICK_JANSSON m)

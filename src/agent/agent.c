@@ -1,14 +1,14 @@
 #include "agent/agent.h"
 
-#include "agent/control.h"
+#include "agent/control/requests.h"
+#include "agent/control/socket.h"
 #include "agent/detach.h"
-#include "agent/recording.h"
-#include "agent/requests.h"
-#include "agent/tree.h"
-#include "agent/watchdog.h"
+#include "agent/process_tree.h"
+#include "agent/record/recording.h"
+#include "agent/record/triggers.h"
 #include "base/clock.h"
 #include "collect/demand.h"
-#include "export/log.h"
+#include "store/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

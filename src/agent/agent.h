@@ -10,7 +10,7 @@
 #define WICK_AGENT_AGENT_H
 
 #include "agent/plan.h"
-#include "export/directory.h"
+#include "store/directory.h"
 
 /* The starter's one message: the command has ended. Closing the link without it means the same. */
 struct agent_request {

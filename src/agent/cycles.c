@@ -1,7 +1,7 @@
 #include "agent/cycles.h"
 
-#include "arena/machine.h"
 #include "base/clock.h"
+#include "sys/machine.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "agent/detach.h"
 
-#include "collect/procfs.h"
+#include "proc/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>

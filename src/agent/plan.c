@@ -2,9 +2,9 @@
 
 #include "agent/cycles.h"
 #include "agent/sandbox.h"
-#include "arena/machine.h"
-#include "arena/perf_clock.h"
 #include "base/clock.h"
+#include "sys/machine.h"
+#include "sys/perf_clock.h"
 
 #include <errno.h>
 #include <inttypes.h>

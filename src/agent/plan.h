@@ -2,13 +2,13 @@
 #ifndef WICK_AGENT_PLAN_H
 #define WICK_AGENT_PLAN_H
 
-#include "agent/endpoint.h"
-#include "agent/schedule.h"
+#include "agent/record/schedule.h"
+#include "agent/scrape/endpoint.h"
 #include "arena/settings.h"
 #include "base/error.h"
-#include "collect/kind.h"
-#include "export/delivery.h"
-#include "export/retention.h"
+#include "collect/kinds/kind.h"
+#include "store/retention.h"
+#include "upload/delivery.h"
 
 enum {
     DEFAULT_HZ = 100,

@@ -1,7 +1,7 @@
 #include "agent/sandbox.h"
 
-#include "arena/probe_calls.h"
-#include "collect/procfs.h"
+#include "proc/procfs.h"
+#include "sys/probe_calls.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,1 +1,1 @@
-wick_module(arena)
+wick_module(arena USES sys)

@@ -3,7 +3,7 @@
 #ifndef WICK_ARENA_LABELS_H
 #define WICK_ARENA_LABELS_H
 
-#include "arena/image.h"
+#include "sys/image.h"
 
 #include <string.h>
 

@@ -11,8 +11,8 @@
 #ifndef WICK_ARENA_LAYOUT_H
 #define WICK_ARENA_LAYOUT_H
 
-#include "arena/image.h"
 #include "arena/ring.h"
+#include "sys/image.h"
 
 #ifndef ARENA_VERSION /* A test builds another. */
 #define ARENA_VERSION 3
@@ -54,7 +54,7 @@ enum arena_counter {
     ARENA_COUNTERS
 };
 
-/* Whether CPU samples are wanted (probe/idle.h). In a new arena they are. */
+/* Whether CPU samples are wanted (probe/cpu/idle.h). In a new arena they are. */
 struct arena_demand {
     /* The agent's: 0 while they are; else when they will be, on the monotonic clock, or INT64_MAX.
      */

@@ -7,8 +7,8 @@
 #define WICK_ARENA_SITES_H
 
 #include "arena/layout.h"
-#include "arena/machine.h"
 #include "arena/settings.h"
+#include "sys/machine.h"
 
 enum {
     /* A sample stands for a fractional number of objects, so counts are in these parts of one. */

@@ -1,7 +1,5 @@
 # An archive, so that a unit test takes only the part that it calls.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-wick_module(cli SOURCES ${sources} USES agent collect input report export sql)
+wick_module(cli WITHOUT main.c USES doctor launch sql)
 
 add_executable(wick main.c)
 target_link_libraries(wick PRIVATE wick_cli)

@@ -1,8 +1,8 @@
 /* doctor.c: `wick doctor`. */
-#include "agent/checkup.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "doctor/checkup.h"
 #include "input/live.h"
 #include "report/json.h"
 

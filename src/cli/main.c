@@ -2,7 +2,7 @@
 #include "base/suggest.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 #include <errno.h>
 

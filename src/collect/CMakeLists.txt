@@ -1,1 +1,1 @@
-wick_module(collect USES arena unwind symbols profile)
+wick_module(collect USES protocol remote)

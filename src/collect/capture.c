@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "collect/caveats.h"
-#include "collect/custom.h"
 #include "collect/demand.h"
+#include "collect/kinds/custom.h"
 #include "collect/naming.h"
 #include "collect/process.h"
 

@@ -3,7 +3,7 @@
 #ifndef WICK_COLLECT_CAPTURE_H
 #define WICK_COLLECT_CAPTURE_H
 
-#include "collect/kind.h"
+#include "collect/kinds/kind.h"
 
 enum { CAPTURE_WHOLE_TREE = 0 };
 

@@ -4,7 +4,7 @@
 #include "arena/spans.h"
 #include "base/units.h"
 #include "collect/label_table.h"
-#include "collect/procfs.h"
+#include "proc/procfs.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

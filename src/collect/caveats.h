@@ -3,7 +3,7 @@
 #ifndef WICK_COLLECT_CAVEATS_H
 #define WICK_COLLECT_CAVEATS_H
 
-#include "collect/kind.h"
+#include "collect/kinds/kind.h"
 
 #include <wick/profile.h>
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "collect/naming.h"
 #include "collect/process.h"
-#include "collect/site_reader.h"
+#include "collect/sources/probe/sites.h"
 
 #include <unistd.h>
 

@@ -2,13 +2,13 @@
 #ifndef WICK_COLLECT_COLLECTOR_H
 #define WICK_COLLECT_COLLECTOR_H
 
-#include "arena/executable.h"
-#include "arena/message.h"
-#include "collect/binaries.h"
+#include "binaries/binaries.h"
 #include "collect/generated_code.h"
 #include "collect/pool.h"
 #include "collect/stack_table.h"
-#include "collect/wall_sampler.h"
+#include "collect/wall/sampler.h"
+#include "protocol/message.h"
+#include "sys/executable.h"
 
 struct process;
 struct capture;

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "collect/capture.h"
-#include "collect/wall_process.h"
+#include "collect/wall/process.h"
 
 int64_t demand_read_cpu_ns(pid_t pid)
 {

@@ -4,9 +4,10 @@
 
 #include "collect/collector.h"
 
-/* Tells each probe (probe/idle.h) and the wall sampler what the captures need now. Call it after
- * anything that may have changed them. `next_start_ns`, on the monotonic clock, is when sampling is
- * known to be wanted next, or INT64_MAX. Returns whether any process is being sampled. */
+/* Tells each probe (probe/cpu/idle.h) and the wall sampler what the captures need now. Call it
+ * after anything that may have changed them. `next_start_ns`, on the monotonic clock, is when
+ * sampling is known to be wanted next, or INT64_MAX. Returns whether any process is being sampled.
+ */
 bool demand_update(struct collector *collector, int64_t next_start_ns);
 
 /* Gives the captures, as [lost], the CPU time of a process that has yet to notice the demand. */

@@ -1,9 +1,9 @@
 #include "collect/naming.h"
 
-#include "arena/machine.h"
+#include "binaries/symbolize.h"
 #include "collect/caveats.h"
 #include "collect/process.h"
-#include "collect/symbolize.h"
+#include "sys/machine.h"
 
 #include <inttypes.h>
 #include <limits.h>

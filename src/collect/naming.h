@@ -2,7 +2,7 @@
 #ifndef WICK_COLLECT_NAMING_H
 #define WICK_COLLECT_NAMING_H
 
-#include "collect/kind.h"
+#include "collect/kinds/kind.h"
 
 #include <wick/profile.h>
 

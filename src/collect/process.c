@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "collect/capture.h"
-#include "collect/procfs.h"
-#include "collect/wall_process.h"
+#include "collect/wall/process.h"
+#include "proc/procfs.h"
 #include "unwind/unwind.h"
 
 #include <fcntl.h>

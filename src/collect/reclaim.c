@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "collect/capture.h"
-#include "collect/wall_process.h"
+#include "collect/wall/process.h"
 
 #include <malloc.h>
 

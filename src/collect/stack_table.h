@@ -5,7 +5,7 @@
 
 #include "base/hash_index.h"
 #include "base/vec.h"
-#include "collect/frame.h"
+#include "binaries/frame.h"
 #include "collect/label_table.h"
 
 enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };

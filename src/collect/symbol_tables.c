@@ -1,7 +1,7 @@
 #include "collect/symbol_tables.h"
 
 #include "base/clock.h"
-#include "collect/procfs.h"
+#include "proc/procfs.h"
 
 #include <malloc.h>
 #include <unistd.h>

@@ -1,7 +1,4 @@
-set(sources allocations.c contention.c cpu.c encoding.c folded.c formats.c go_count.c go_labels.c
-            go_listing.c go_traceback.c heap.c jemalloc.c memory_map.c named_stacks.c perf.c
-            perf_line.c pprof.c read.c reading.c slice.c speedscope.c)
-wick_module(formats SOURCES ${sources} USES profile LIBRARIES m)
+wick_module(formats USES profile LIBRARIES m)
 
 # libwick-profile.so is this folder and src/profile, showing only what exports.map lists.
 set(exports ${PROJECT_SOURCE_DIR}/src/profile/exports.map)

@@ -1,1 +1,1 @@
-wick_module(input USES formats arena)
+wick_module(input USES formats http proc protocol)

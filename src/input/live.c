@@ -1,10 +1,10 @@
 #include "input/live.h"
 
-#include "arena/message.h"
-#include "arena/message_parcel.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "input/live_find.h"
+#include "protocol/attachment.h"
+#include "protocol/message.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-/* live.h: asks the agents that are running (arena/control.h).
+/* live.h: asks the agents that are running (protocol/control.h).
  *
  * It is fit for use inside any program, also the profiled one: it has no global state, touches no
  * signal, and keeps no descriptor. It talks only to a socket that the kernel says is held by the
@@ -6,8 +6,8 @@
 #ifndef WICK_INPUT_LIVE_H
 #define WICK_INPUT_LIVE_H
 
-#include "arena/control.h"
 #include "base/file.h"
+#include "protocol/control.h"
 
 enum live_wish {
     LIVE_GO_ON,

@@ -3,8 +3,8 @@
 #ifndef WICK_INPUT_LIVE_FIND_H
 #define WICK_INPUT_LIVE_FIND_H
 
-#include "arena/control.h"
 #include "base/vec.h"
+#include "protocol/control.h"
 
 typedef VEC(struct control_name) control_name_vec;
 

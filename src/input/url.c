@@ -1,8 +1,8 @@
 #include "input/url.h"
 
-#include "base/curl.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "http/curl.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,10 +1,10 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c ${CMAKE_SYSTEM_PROCESSOR}/*.c)
+wick_sources(sources)
 add_library(wick_probe SHARED ${sources})
 # Or the compiler would turn these functions into calls to themselves.
-set_source_files_properties(bytes.c heap_libc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
-target_link_libraries(wick_probe PRIVATE wick_arena wick_unwind)
+set_source_files_properties(bytes.c memory/malloc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
+target_link_libraries(wick_probe PRIVATE wick_protocol wick_unwind)
 set_target_properties(wick_probe PROPERTIES OUTPUT_NAME wick SOVERSION 0)
-wick_tell_layout(spawn.c)
+wick_tell_layout(client/spawn.c)
 wick_publish(wick_probe wick)
 
 # Hooks work only if the loader meets this library before libc and any allocator. As an option it

@@ -1,8 +1,8 @@
 #include "probe/ledger.h"
 
 #include "probe/arch.h"
-#include "probe/labels.h"
-#include "probe/stack.h"
+#include "probe/label/labels.h"
+#include "probe/stack/walk.h"
 
 #include <linux/futex.h>
 #include <string.h>

@@ -11,7 +11,7 @@
 #define WICK_PROBE_LEDGER_H
 
 #include "arena/sites.h"
-#include "probe/threads.h"
+#include "probe/thread/threads.h"
 
 /* A site's offset in the store. */
 typedef uint32_t site_id;

@@ -6,8 +6,8 @@
 #define WICK_PROBE_PROBE_H
 
 #include "arena/layout.h"
-#include "arena/raw_syscall.h"
 #include "arena/settings.h"
+#include "sys/raw_syscall.h"
 
 #include <sys/types.h>
 
@@ -75,7 +75,7 @@ bool probe_can_still_connect(void);
 /* Starts afresh in a new process with one thread and a copy of its parent's memory. */
 void probe_after_fork(void);
 
-/* The rest is for control.c, under its lock, and is not async-signal-safe. */
+/* The rest is for client/start_stop.c, under its lock, and is not async-signal-safe. */
 
 /* Starts following threads, unless the constructor has. Returns false if it cannot. */
 bool probe_follow_late(void);

@@ -1,7 +1,7 @@
 #include "probe/rebind.h"
 
-#include "arena/raw_syscall.h"
 #include "probe/arch.h"
+#include "sys/raw_syscall.h"
 
 #include <string.h>
 #include <sys/mman.h>

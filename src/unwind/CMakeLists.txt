@@ -1,2 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c ${CMAKE_SYSTEM_PROCESSOR}/*.c)
-wick_module(unwind SOURCES ${sources})
+wick_module(unwind)

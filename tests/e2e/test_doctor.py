@@ -92,10 +92,10 @@ def test_every_library_that_wick_loads_is_checked():
     def sonames(paths):
         return {name for path in paths
                 for name in re.findall(r'"(lib(?!wick|c\.)[\w-]+\.so\.\d+)"', path.read_text())}
-    checked = sonames([ROOT / "src" / "agent" / "checkup_machine.c"])
+    checked = sonames([ROOT / "src" / "doctor" / "machine.c"])
     assert checked and checked == sonames(
-        path for path in ROOT.glob("src/*/*.c")
-        if not path.name.startswith("checkup") and path.parent.name != "probe")
+        path for path in ROOT.glob("src/**/*.c")
+        if path.relative_to(ROOT).parts[1] not in ("doctor", "probe"))
 
 
 STRIPPED = {"symbols": "limit", "debug-info": "limit"}

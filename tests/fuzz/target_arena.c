@@ -2,8 +2,8 @@
  * totals that are served over HTTP. */
 #include "forged_arena.h"
 
-#include "agent/endpoint_totals.h"
-#include "collect/custom.h"
+#include "agent/scrape/totals.h"
+#include "collect/kinds/custom.h"
 #include "collect/reclaim.h"
 
 #include <signal.h>

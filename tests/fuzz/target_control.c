@@ -2,8 +2,8 @@
  * readers of settings, of socket names and of "pid:" sources. What they accept must be in range. */
 #include "forged_arena.h"
 
-#include "arena/control.h"
 #include "input/live.h"
+#include "protocol/control.h"
 
 static bool is_duration(int64_t duration_ns)
 {

@@ -2,7 +2,7 @@
  * .eh_frame, its PLT and its DWARF. */
 #include "target.h"
 
-#include "collect/binary_file.h"
+#include "binaries/file.h"
 #include "symbols/symbols.h"
 
 #include <unistd.h>

@@ -2,12 +2,12 @@
  * Every request must get a reply, and every profile in one must be valid. */
 #include "forged_arena.h"
 
-#include "agent/control.h"
-#include "agent/control_status.h"
-#include "agent/request_captures.h"
-#include "agent/schedule.h"
-#include "arena/message_parcel.h"
-#include "arena/request.h"
+#include "agent/control/request_captures.h"
+#include "agent/control/socket.h"
+#include "agent/control/status.h"
+#include "agent/record/schedule.h"
+#include "protocol/attachment.h"
+#include "protocol/request.h"
 
 #include <sys/param.h>
 #include <sys/random.h>

@@ -1,7 +1,7 @@
 /* target_spool.c: decodes a waiting upload as it is, and again with its checksum made right. */
 #include "target.h"
 
-#include "export/spool_entry.h"
+#include "upload/spool/entry.h"
 
 #include <endian.h>
 

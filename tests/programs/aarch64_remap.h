@@ -3,7 +3,7 @@
 #ifndef AARCH64_REMAP_H
 #define AARCH64_REMAP_H
 
-#include "arena/machine.h"
+#include "sys/machine.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

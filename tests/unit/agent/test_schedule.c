@@ -1,5 +1,5 @@
-#include "agent/threshold.h"
-#include "agent/timetable.h"
+#include "agent/record/threshold.h"
+#include "agent/record/timetable.h"
 #include "unit.h"
 
 #define SECOND NS_PER_SECOND

@@ -1,4 +1,4 @@
-#include "probe/poisson.h"
+#include "probe/memory/poisson.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,0 +1,122 @@
+#include "agent/record/triggers.h"
+
+#include "agent/plan.h"
+#include "agent/record/threshold.h"
+#include "base/clock.h"
+#include "base/loop.h"
+#include "base/units.h"
+#include "collect/demand.h"
+#include "collect/process.h"
+#include "proc/procfs.h"
+#include "store/log.h"
+
+#include <stdio.h>
+
+#define CHECK_INTERVAL_NS (500 * NS_PER_MS)
+
+struct cpu_reading {
+    pid_t pid;
+    int64_t cpu_ns;
+};
+
+typedef VEC(struct cpu_reading) cpu_readings;
+
+struct watchdog {
+    const struct parts *parts;
+    struct alarm alarm;
+    struct threshold cpu, resident;
+    cpu_readings readings; /* By pid. */
+    int64_t checked_ns;
+};
+
+static int compare_readings(const void *left, const void *right)
+{
+    return ((const struct cpu_reading *)left)->pid - ((const struct cpu_reading *)right)->pid;
+}
+
+/* Since the last check, as a percentage of one core. */
+static double read_cpu_percent(struct watchdog *watchdog, int64_t now_ns)
+{
+    const struct collector *collector = watchdog->parts->collector;
+    const cpu_readings *last = &watchdog->readings;
+    cpu_readings readings = {0};
+    if (collector->processes.count == 0 || !vec_reserve(&readings, collector->processes.count))
+        return 0;
+    int64_t used_ns = 0;
+    vec_for_each (process, &collector->processes) {
+        const struct cpu_reading reading = {(*process)->pid, demand_read_cpu_ns((*process)->pid)};
+        const struct cpu_reading *before = last->count ? bsearch(&reading, last->items, last->count,
+                                                                 sizeof reading, compare_readings)
+                                                       : NULL;
+        /* One that has only now joined may have been running for long. */
+        const int64_t age_ns = now_ns - (*process)->started_ns;
+        if (!before)
+            used_ns += reading.cpu_ns < age_ns ? reading.cpu_ns : age_ns;
+        else if (reading.cpu_ns > before->cpu_ns)
+            used_ns += reading.cpu_ns - before->cpu_ns;
+        readings.items[readings.count++] = reading;
+    }
+    qsort(readings.items, readings.count, sizeof *readings.items, compare_readings);
+    vec_free(&watchdog->readings);
+    watchdog->readings = readings;
+    return 100 * (double)used_ns / (double)(now_ns - watchdog->checked_ns);
+}
+
+static int64_t read_resident_bytes(const struct collector *collector)
+{
+    int64_t bytes = 0;
+    vec_for_each (process, &collector->processes) {
+        const int64_t kb = procfs_status_number((*process)->pid, "VmRSS");
+        bytes += kb > 0 ? kb * 1024 : 0;
+    }
+    return bytes;
+}
+
+static void fire(const struct parts *parts, struct threshold *threshold, const char *reason,
+                 int64_t now_ns)
+{
+    struct wick_error err;
+    if (schedule_trigger(parts->schedule, 0, reason, &err) != WICK_OK)
+        return;
+    threshold_spend(threshold, now_ns + parts->plan->schedule.cooldown_ns);
+    log_line("triggered: %s", reason);
+}
+
+static void check(void *context)
+{
+    struct watchdog *const watchdog = context;
+    const struct parts *parts = watchdog->parts;
+    const int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    const double percent = watchdog->cpu.level > 0 ? read_cpu_percent(watchdog, now_ns) : 0;
+    const int64_t bytes = watchdog->resident.level > 0 ? read_resident_bytes(parts->collector) : 0;
+    char reason[MAX_TRIGGER_REASON_BYTES];
+    if (threshold_is_due(&watchdog->cpu, percent, now_ns)) {
+        snprintf(reason, sizeof reason, "CPU use was %.0f%% of a core, and --trigger-cpu is %g%%",
+                 percent, watchdog->cpu.level);
+        fire(parts, &watchdog->cpu, reason, now_ns);
+    }
+    if (threshold_is_due(&watchdog->resident, (double)bytes, now_ns)) {
+        snprintf(reason, sizeof reason, "resident size was %s, and --trigger-rss is %s",
+                 units_format(bytes, "bytes").text,
+                 units_format(parts->plan->schedule.trigger_resident_bytes, "bytes").text);
+        fire(parts, &watchdog->resident, reason, now_ns);
+    }
+    watchdog->checked_ns = now_ns;
+    alarm_set(&watchdog->alarm, now_ns + CHECK_INTERVAL_NS);
+}
+
+bool watchdog_start(const struct parts *parts)
+{
+    static struct watchdog watchdog;
+    const struct schedule_plan *plan = &parts->plan->schedule;
+    if (plan->trigger_cpu_percent <= 0 && plan->trigger_resident_bytes == 0)
+        return true;
+    watchdog = (struct watchdog){.parts = parts,
+                                 .cpu.level = plan->trigger_cpu_percent,
+                                 .resident.level = (double)plan->trigger_resident_bytes,
+                                 .checked_ns = clock_ns(CLOCK_MONOTONIC)};
+    if (!loop_add_alarm(parts->loop, &watchdog.alarm, check, &watchdog))
+        return false;
+    alarm_set(&watchdog.alarm, watchdog.checked_ns + CHECK_INTERVAL_NS);
+    return true;
+}

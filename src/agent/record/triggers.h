@@ -1,0 +1,10 @@
+/* triggers.h: triggers the schedule when the tree's CPU use or resident size crosses a level. */
+#ifndef WICK_AGENT_RECORD_TRIGGERS_H
+#define WICK_AGENT_RECORD_TRIGGERS_H
+
+#include "agent/parts.h"
+
+/* Does nothing if the plan has no level. Returns false if it ran out of descriptors. */
+bool watchdog_start(const struct parts *parts);
+
+#endif

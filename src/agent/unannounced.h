@@ -1,0 +1,14 @@
+/* unannounced.h: finds processes of the tree that have not said hello. A daemon's parent often
+ * exits before its child has run at all. Such a child is among the newest processes, and has the
+ * tree's settings in its environment. */
+#ifndef WICK_AGENT_UNANNOUNCED_H
+#define WICK_AGENT_UNANNOUNCED_H
+
+#include "arena/settings.h"
+
+#include <sys/types.h>
+
+void stragglers_find(const struct settings *settings, void (*found)(pid_t pid, void *context),
+                     void *context);
+
+#endif

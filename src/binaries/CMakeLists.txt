@@ -1,0 +1,1 @@
+wick_module(binaries USES arena proc profile symbols)

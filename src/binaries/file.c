@@ -1,0 +1,247 @@
+#include "binaries/file.h"
+
+#include "proc/procfs.h"
+#include "symbols/elf_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_SEGMENTS = 64, MAX_IMAGE_BYTES = 64 * 1024 * 1024, COPY_BYTES = 64 * 1024 };
+
+struct elf_start {
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MAX_SEGMENTS];
+};
+
+static bool read_at(int fd, void *out, size_t size, uint64_t offset)
+{
+    return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    return pwrite(fd, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool read_start(int fd, uint64_t offset, struct elf_start *elf)
+{
+    return read_at(fd, &elf->header, sizeof elf->header, offset) &&
+           image_is_supported(&elf->header) && elf->header.e_phnum <= MAX_SEGMENTS &&
+           read_at(fd, elf->segments, elf->header.e_phnum * sizeof(Elf64_Phdr),
+                   offset + elf->header.e_phoff);
+}
+
+struct file_view {
+    int fd;
+    uint8_t bytes[IMAGE_MAX_VIEW];
+};
+
+static const uint8_t *view_file(void *context, const Elf64_Phdr *segment, size_t size)
+{
+    struct file_view *const view = context;
+    return read_at(view->fd, view->bytes, size, segment->p_offset) ? view->bytes : NULL;
+}
+
+bool binary_file_inspect(int fd, struct binary_headers *headers)
+{
+    struct stat status;
+    struct elf_start elf;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !read_start(fd, 0, &elf))
+        return false;
+
+    struct file_view view = {.fd = fd};
+    image_identify(&(struct image){elf.segments, elf.header.e_phnum, view_file, &view},
+                   &headers->identity);
+    headers->n_code = 0;
+    for (size_t i = 0; i < elf.header.e_phnum && headers->n_code < BINARY_MAX_CODE_SEGMENTS; i++)
+        if (elf.segments[i].p_type == PT_LOAD && (elf.segments[i].p_flags & PF_X))
+            headers->code[headers->n_code++] = elf.segments[i];
+    return true;
+}
+
+bool binary_file_matches(int fd, const struct image_identity *identity)
+{
+    struct binary_headers headers;
+    return fd >= 0 && binary_file_inspect(fd, &headers) &&
+           memcmp(&headers.identity, identity, sizeof *identity) == 0;
+}
+
+bool binary_file_may_change_user(int fd)
+{
+    static const char *const calls[] = {"setuid", "seteuid", "setreuid", "setresuid"};
+    struct elf_file file = {0};
+    struct wick_error err;
+    if (fd < 0 || elf_file_open(&file, fd, "", &err) != WICK_OK)
+        return true;
+    const Elf_Data *names = elf_file_data(&file, elf_file_dynamic(&file, DT_STRTAB),
+                                          elf_file_dynamic(&file, DT_STRSZ), ELF_T_BYTE);
+    bool may = !names || !names->d_buf;
+    for (size_t i = 0; !may && i < ARRAY_COUNT(calls); i++)
+        may = memmem(names->d_buf, names->d_size, calls[i], strlen(calls[i]) + 1) != NULL;
+    elf_file_close(&file);
+    return may;
+}
+
+static int keep_if(bool wanted, int fd)
+{
+    if (!wanted && fd >= 0)
+        close(fd);
+    return wanted ? fd : -1;
+}
+
+static int keep_if_matching(int fd, const struct module_record *module)
+{
+    return keep_if(binary_file_matches(fd, &module->identity), fd);
+}
+
+int binary_file_open_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int binary_file_open(pid_t pid, const char *path)
+{
+    char inside[ARENA_PATH_BYTES + 32];
+    snprintf(inside, sizeof inside, "/proc/%d/root%s", pid, path);
+    const int fd = binary_file_open_regular(inside);
+    return fd >= 0 ? fd : binary_file_open_regular(path);
+}
+
+struct mapping_search {
+    pid_t pid;
+    const struct module_record *module;
+    int fd;
+};
+
+static bool try_mapping(const struct procfs_mapping *mapping, void *context)
+{
+    struct mapping_search *const search = context;
+    if (mapping->end <= search->module->start || mapping->start >= search->module->end)
+        return true;
+    /* map_files reaches even a deleted file, but needs privilege. */
+    char link[96];
+    snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->pid,
+             mapping->start, mapping->end);
+    search->fd = keep_if_matching(binary_file_open_regular(link), search->module);
+    if (search->fd < 0)
+        search->fd = keep_if_matching(binary_file_open_regular(mapping->path), search->module);
+    return search->fd < 0;
+}
+
+int binary_file_find(pid_t pid, const struct module_record *module)
+{
+    struct mapping_search search = {pid, module,
+                                    keep_if_matching(binary_file_open(pid, module->path), module)};
+    if (search.fd < 0)
+        procfs_visit_code(pid, try_mapping, &search);
+    return search.fd;
+}
+
+struct inode_search {
+    struct procfs_mapping wanted;
+    bool is_found;
+};
+
+/* On btrfs and overlayfs, the list of mappings gives another device than stat does. */
+static bool compare_inode(const struct procfs_mapping *mapping, void *context)
+{
+    struct inode_search *const search = context;
+    search->is_found =
+        mapping->inode == search->wanted.inode && (mapping->device == search->wanted.device ||
+                                                   strcmp(mapping->path, search->wanted.path) == 0);
+    return !search->is_found;
+}
+
+bool binary_file_is_mapped(pid_t pid, const char *path, dev_t device, ino_t inode)
+{
+    struct inode_search search = {{.device = device, .inode = inode, .path = path}, false};
+    procfs_visit_code(pid, compare_inode, &search);
+    return search.is_found;
+}
+
+/* The loader adds its bias to some of the addresses in the dynamic section. */
+static void unrelocate(Elf64_Dyn *entries, size_t count, const struct module_record *module)
+{
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].d_un.d_ptr >= module->start && entries[i].d_un.d_ptr < module->end)
+            entries[i].d_un.d_ptr -= module->bias;
+}
+
+/* Copies the constant segments and the dynamic section, and none of the process's data. */
+static bool copy_segment(int memory, int image, const Elf64_Phdr *segment,
+                         const struct module_record *module)
+{
+    static Elf64_Dyn buffer[COPY_BYTES / sizeof(Elf64_Dyn)];
+    const uint64_t end = segment->p_offset + segment->p_filesz;
+
+    if (segment->p_type != PT_LOAD && segment->p_type != PT_DYNAMIC)
+        return true;
+    if (segment->p_filesz > MAX_IMAGE_BYTES || segment->p_offset > MAX_IMAGE_BYTES)
+        return false;
+    if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
+        return lseek(image, 0, SEEK_END) >= (off_t)end || ftruncate(image, (off_t)end) == 0;
+
+    for (uint64_t done = 0; done < segment->p_filesz; done += COPY_BYTES) {
+        const uint64_t left = segment->p_filesz - done;
+        const size_t size = left < COPY_BYTES ? left : COPY_BYTES;
+        if (!read_at(memory, buffer, size, module->bias + segment->p_vaddr + done))
+            return false;
+        if (segment->p_type == PT_DYNAMIC)
+            unrelocate(buffer, size / sizeof *buffer, module);
+        if (!write_at(image, buffer, size, segment->p_offset + done))
+            return false;
+    }
+    return true;
+}
+
+int binary_file_from_memory(pid_t pid, const struct module_record *module)
+{
+    struct elf_start elf;
+    const int memory = procfs_open(pid, "mem");
+    if (memory < 0)
+        return -1;
+    const int image = memfd_create("image", MFD_CLOEXEC);
+    bool whole = image >= 0 && read_start(memory, module->start, &elf);
+    for (size_t i = 0; whole && i < elf.header.e_phnum; i++)
+        whole = copy_segment(memory, image, &elf.segments[i], module);
+    close(memory);
+
+    if (!whole || !binary_file_matches(image, &module->identity))
+        return keep_if(false, image);
+    elf.header.e_shoff = elf.header.e_shnum = elf.header.e_shstrndx = 0;
+    return keep_if(write_at(image, &elf.header, sizeof elf.header, 0), image);
+}
+
+int binary_file_vdso(const struct module_record *module)
+{
+    const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    const int image = vdso ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (image < 0)
+        return -1;
+    /* The kernel maps the whole file, which ends with its section headers. */
+    write_at(image, vdso, vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize, 0);
+    return keep_if_matching(image, module);
+}
+
+int binary_file_copy(int fd, off_t size)
+{
+    const int copy = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    off_t done = 0;
+    while (copy >= 0 && done < size && sendfile(copy, fd, &done, (size_t)(size - done)) > 0)
+        continue;
+    struct stat status;
+    return keep_if(done == size && fstat(fd, &status) == 0 &&
+                       (geteuid() != 0 || fchown(copy, status.st_uid, (gid_t)-1) == 0),
+                   copy);
+}

@@ -1,0 +1,171 @@
+/* convert.c: `wick convert` and `wick merge`, which differ only in what they assume. */
+#include "base/suggest.h"
+#include "cli/output.h"
+#include "cli/read/inputs.h"
+#include "input/input.h"
+
+#include <fnmatch.h>
+
+#define BINARY_FORMAT "pprof"
+
+static const struct command_option option_output = {
+    .name = "output",
+    .letter = 'o',
+    .value = "OUT",
+    .help = "the file to write, or - for standard output",
+};
+
+static const struct command_option option_to = {
+    .name = "to",
+    .value = "FORMAT",
+    .help = "pprof, folded or speedscope (default: by OUT's extension)",
+};
+
+struct target {
+    const char *path;
+    const char *format;
+};
+
+static const char *format_by_extension(const char *path)
+{
+    static const char *const formats[][2] = {
+        {"*.@(pb.gz|pb|pprof|pprof.gz|prof)", BINARY_FORMAT},
+        {"*.@(folded|collapsed)", "folded"},
+        {"*.@(speedscope|json)", "speedscope"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(formats); i++)
+        if (fnmatch(formats[i][0], path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return formats[i][1];
+    return NULL;
+}
+
+static int check_format(const struct command *command, const char *format)
+{
+    struct suggestion suggestion = {.typed = format ? format : ""};
+    char known[256] = "";
+    const char *name;
+    for (size_t i = 0; (name = wick_profile_writable_format(i)); i++) {
+        if (format && strcmp(format, name) == 0)
+            return EXIT_SUCCESS;
+        suggestion_consider(&suggestion, name);
+        const size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", name);
+    }
+    if (!format)
+        return cli_usage_error(command, "name a format with --to: %s", known);
+    if (suggestion.best)
+        return cli_usage_error(command, "unknown format '%s'; did you mean '%s'?", format,
+                               suggestion.best);
+    return cli_usage_error(command, "unknown format '%s'; wick writes %s", format, known);
+}
+
+static int print_receipt(struct target target, const struct inputs *inputs, size_t size,
+                         bool as_json, struct wick_error *err)
+{
+    const size_t n_samples = wick_profile_count(inputs->profile, WICK_PROFILE_SAMPLES);
+    if (as_json)
+        return report_json_print(
+            json_pack("{s:o, s:s, s:I, s:I, s:I}", "output", report_json_text(target.path),
+                      "format", target.format, "bytes", (json_int_t)size, "profiles",
+                      (json_int_t)inputs->n_profiles, "samples", (json_int_t)n_samples),
+            stdout, err);
+    if (terminal_of(stderr).width > 0 && !output_is_standard(target.path))
+        cli_note("wrote %s: %s of %s, from %zu profile%s", target.path,
+                 units_format((int64_t)size, "bytes").text, target.format, inputs->n_profiles,
+                 inputs->n_profiles == 1 ? "" : "s");
+    return WICK_OK;
+}
+
+static int write_profile(struct target target, const struct inputs *inputs,
+                         const struct arguments *arguments, struct wick_error *err)
+{
+    const struct source_title title =
+        source_title(arguments->n_operands == 1 ? arguments->operands[0] : "wick");
+    const struct wick_write_options options = {.size = sizeof options,
+                                               .format = target.format,
+                                               .sample_type =
+                                                   arguments_text(arguments, &option_type),
+                                               .title = title.text};
+    void *bytes;
+    size_t size;
+    int status = wick_profile_write(inputs->profile, &options, &bytes, &size, err);
+    if (status != WICK_OK)
+        return status;
+    status = output_write(target.path, bytes, size, err);
+    free(bytes);
+    if (status != WICK_OK)
+        return status;
+    return print_receipt(target, inputs, size, arguments_flag(arguments, &option_json), err);
+}
+
+/* `assumed` holds what the arguments may leave out. */
+static int convert(const struct arguments *arguments, struct target assumed)
+{
+    const char *const path = arguments_text(arguments, &option_output);
+    struct target target = {path ? path : assumed.path, arguments_text(arguments, &option_to)};
+    if (!target.path || !*target.path)
+        return cli_usage_error(arguments->command, "name the file to write: -o OUT");
+    if (!target.format)
+        target.format = format_by_extension(target.path);
+    if (!target.format)
+        target.format = assumed.format;
+    if (check_format(arguments->command, target.format) != EXIT_SUCCESS || !target.format)
+        return EXIT_USAGE;
+    if (arguments_flag(arguments, &option_json) && output_is_standard(target.path))
+        return cli_usage_error(arguments->command,
+                               "--json and the profile cannot share standard output; use -o FILE");
+
+    struct wick_error err;
+    if (output_check(target.path, strcmp(target.format, BINARY_FORMAT) == 0, &err) != WICK_OK)
+        return cli_usage_error(arguments->command, "%s", err.message);
+    struct inputs inputs;
+    int status = inputs_load(&inputs, arguments, 0);
+    if (status == EXIT_SUCCESS && write_profile(target, &inputs, arguments, &err) != WICK_OK)
+        status = cli_fail(&err);
+    inputs_free(&inputs);
+    return status;
+}
+
+static int run_merge(const struct arguments *arguments)
+{
+    return convert(arguments, (struct target){.format = BINARY_FORMAT});
+}
+
+static int run_convert(const struct arguments *arguments)
+{
+    return convert(arguments, (struct target){.path = "-"});
+}
+
+const struct command command_merge = {
+    .name = "merge",
+    .summary = "add profiles up into one file",
+    .operands = "-o OUT [INPUT...]",
+    .description = "Writes the sum of the inputs, after any filters. " INPUT_DESCRIPTION,
+    .options = (const struct command_option *const[]){&option_output, INPUT_OPTIONS, NULL},
+    .examples =
+        (const struct command_example[]){
+            {"wick merge -o hour.pb.gz --since 1h profiles/", "the last hour's windows"},
+            {"wick merge -o change.pb.gz --base old/ new/", "a comparison that pprof can open"},
+            {0},
+        },
+    .run = run_merge,
+};
+
+const struct command command_convert = {
+    .name = "convert",
+    .summary = "write profiles in another tool's format",
+    .operands = "[INPUT...]",
+    .description = "Writes the sum of the inputs, after any filters, to OUT or to standard "
+                   "output. " INPUT_DESCRIPTION,
+    .options =
+        (const struct command_option *const[]){&option_to, &option_output, INPUT_OPTIONS, NULL},
+    .examples =
+        (const struct command_example[]){
+            {"wick convert --to folded | flamegraph.pl > cpu.svg",
+             "the newest run, for FlameGraph"},
+            {"wick convert -o cpu.speedscope.json", "the same, for speedscope"},
+            {"perf script | wick convert -o cpu.pb.gz -", "perf's samples as pprof"},
+            {0},
+        },
+    .run = run_convert,
+};

@@ -1,0 +1,46 @@
+/* info.c: `wick info`. */
+#include "report/info.h"
+#include "cli/read/inputs.h"
+
+static int report(const struct inputs *inputs, bool as_json, struct wick_error *err)
+{
+    const struct scope scope = inputs_scope(inputs);
+    json_t *info;
+    int status = info_gather(&scope, inputs->format, &info, err);
+    if (status != WICK_OK)
+        return status;
+    if (as_json)
+        return report_json_print(info, stdout, err);
+    status = info_print(info, stdout, err);
+    json_decref(info);
+    return status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct inputs inputs;
+    struct wick_error err;
+    int status = inputs_load(&inputs, arguments, 0);
+    if (status == EXIT_SUCCESS &&
+        report(&inputs, arguments_flag(arguments, &option_json), &err) != WICK_OK)
+        status = cli_fail(&err);
+    inputs_free(&inputs);
+    return status;
+}
+
+const struct command command_info = {
+    .name = "info",
+    .summary = "describe a profile: its time, types, labels and binaries",
+    .operands = "[INPUT...]",
+    .description = "Shows when a profile was recorded, and what it offers to --type, --label and "
+                   "--by. " INPUT_DESCRIPTION,
+    .options = (const struct command_option *const[]){INPUT_OPTIONS, NULL},
+    .examples =
+        (const struct command_example[]){
+            {"wick info", "the newest run"},
+            {"wick info --json cpu.pb.gz | jq -r '.mappings[0].build_id'",
+             "the build that a profile is from"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,98 @@
+/* tree.c: `wick tree`. */
+#include "cli/read/gate.h"
+#include "cli/read/inputs.h"
+#include "report/tree_print.h"
+
+static const struct command_option option_inverted = {
+    .name = "inverted",
+    .letter = 'i',
+    .help = "start from where the cost is, and go to the callers",
+};
+
+static const struct command_option option_lines = {
+    .name = "lines",
+    .help = "tell calls apart by their source line",
+};
+
+static const struct command_option option_depth = {
+    .name = "depth",
+    .letter = 'd',
+    .value = "N",
+    .help = "show only N levels",
+};
+
+static const struct command_option option_min = {
+    .name = "min",
+    .value = "N%",
+    .help = "leave out calls with a smaller share (default: 1%)",
+};
+
+static int print(struct tree_view view, const struct scope *scope, bool as_json)
+{
+    const struct wick_tree_options options = {sizeof options, scope->type.type, view.flags};
+    struct wick_tree *tree;
+    struct wick_error err;
+    int status = wick_tree_new(scope->profile, &options, &tree, &err);
+    view.tree = tree;
+    if (status == WICK_OK)
+        status = (as_json ? tree_print_json : tree_print)(&view, scope, stdout, &err);
+    wick_tree_free(tree);
+    return status == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
+}
+
+static int judge(const struct gate *gate, const struct scope *scope)
+{
+    struct top top = {0};
+    struct wick_error err;
+    const int status = top_add(&top, scope->profile, scope->type.type, &err) == WICK_OK
+                           ? gate_judge(gate, &top, scope)
+                           : cli_fail(&err);
+    top_free(&top);
+    return status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct tree_view view = {
+        .flags = (arguments_flag(arguments, &option_inverted) ? WICK_TREE_INVERTED : 0) |
+                 (arguments_flag(arguments, &option_lines) ? WICK_TREE_BY_LINE : 0),
+        .min_percent = 1,
+    };
+    int64_t max_depth = 0;
+    struct gate gate = {0};
+    if (!arguments_integer(arguments, &option_depth, 0, INT64_MAX, &max_depth) ||
+        !arguments_percent(arguments, &option_min, &view.min_percent) ||
+        !gate_take(&gate, arguments))
+        return EXIT_USAGE;
+    view.max_depth = (size_t)max_depth;
+
+    struct inputs inputs;
+    int status = inputs_load(&inputs, arguments, 0);
+    const struct scope scope = inputs_scope(&inputs);
+    if (status == EXIT_SUCCESS)
+        status = print(view, &scope, arguments_flag(arguments, &option_json));
+    if (status == EXIT_SUCCESS && gate.is_on)
+        status = judge(&gate, &scope);
+    inputs_free(&inputs);
+    return status;
+}
+
+const struct command command_tree = {
+    .name = "tree",
+    .summary = "show the calls that lead to the cost",
+    .operands = "[INPUT...]",
+    .description =
+        "Shows the call tree, the costliest calls first. A function straight below "
+        "another is called by it; the tree indents only where it branches. " INPUT_DESCRIPTION,
+    .options = (const struct command_option *const[]){&option_inverted, &option_lines,
+                                                      &option_depth, &option_min, INPUT_OPTIONS,
+                                                      &option_fail_above, NULL},
+    .examples =
+        (const struct command_example[]){
+            {"wick tree", "the newest run"},
+            {"wick tree --inverted --depth 3", "the costliest functions, and who calls them"},
+            {"wick tree --focus parse --lines --min 0.1%", "one part, in detail"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,117 @@
+#include "cli/run/schedule_options.h"
+
+#include "base/moment.h"
+#include "base/units.h"
+
+/* A smaller level is a size whose unit was forgotten. */
+enum { MIN_TRIGGER_RESIDENT_BYTES = 1024 * 1024 };
+
+const struct command_option option_every = {
+    .name = "every",
+    .value = "TIME",
+    .help = "write profiles this often, on clock boundaries (default: once, at the end)",
+    .variable = "WICK_EVERY",
+};
+
+const struct command_option option_for = {
+    .name = "for",
+    .value = "TIME",
+    .help = "sample only this long in each interval (default: all of it)",
+    .variable = "WICK_FOR",
+};
+
+const struct command_option option_jitter = {
+    .name = "jitter",
+    .help = "start each --for window at a new random place in its interval",
+    .variable = "WICK_JITTER",
+};
+
+const struct command_option option_disabled = {
+    .name = "disabled",
+    .help = "record nothing until `wick ctl PID enable`, or a trigger",
+    .variable = "WICK_DISABLED",
+};
+
+const struct command_option option_trigger_for = {
+    .name = "trigger-for",
+    .value = "TIME",
+    .help = "how long a trigger records (default: as --for, or else 10s)",
+    .variable = "WICK_TRIGGER_FOR",
+};
+
+const struct command_option option_trigger_cpu = {
+    .name = "trigger-cpu",
+    .value = "PERCENT",
+    .help = "trigger when CPU use rises to this share of one core, such as 80%",
+    .variable = "WICK_TRIGGER_CPU",
+};
+
+const struct command_option option_trigger_rss = {
+    .name = "trigger-rss",
+    .value = "SIZE",
+    .help = "trigger when resident memory rises to this size, such as 2GiB",
+    .variable = "WICK_TRIGGER_RSS",
+};
+
+const struct command_option option_trigger_cooldown = {
+    .name = "trigger-cooldown",
+    .value = "TIME",
+    .help = "the least time between two triggers by one level (default: 1m)",
+    .variable = "WICK_TRIGGER_COOLDOWN",
+};
+
+static int refuse(const struct arguments *arguments, const struct command_option *option,
+                  const char *expected)
+{
+    return cli_usage_error(arguments->command, "--%s (or %s) takes %s, not '%s'", option->name,
+                           option->variable, expected, arguments_text(arguments, option));
+}
+
+static int read_time(const struct arguments *arguments, const struct command_option *option,
+                     int64_t *time_ns)
+{
+    const char *text = arguments_text(arguments, option);
+    if (text &&
+        (!duration_parse(text, time_ns) || *time_ns < MIN_WINDOW_NS || *time_ns > MAX_WINDOW_NS))
+        return refuse(arguments, option, "a time from 10ms to 1d, such as 10s or 5m");
+    return 0;
+}
+
+static int read_triggers(const struct arguments *arguments, struct schedule_plan *schedule)
+{
+    schedule->cooldown_ns = DEFAULT_COOLDOWN_NS;
+    if (read_time(arguments, &option_trigger_for, &schedule->trigger_ns) ||
+        read_time(arguments, &option_trigger_cooldown, &schedule->cooldown_ns) ||
+        !arguments_percent(arguments, &option_trigger_cpu, &schedule->trigger_cpu_percent))
+        return EXIT_USAGE;
+    if (arguments_text(arguments, &option_trigger_cpu) && schedule->trigger_cpu_percent <= 0)
+        return refuse(arguments, &option_trigger_cpu, "a share of one core above 0, such as 80%");
+    const char *size = arguments_text(arguments, &option_trigger_rss);
+    if (size && (!units_parse_size(size, &schedule->trigger_resident_bytes) ||
+                 schedule->trigger_resident_bytes < MIN_TRIGGER_RESIDENT_BYTES))
+        return refuse(arguments, &option_trigger_rss, "a size of 1MiB or more, such as 2GiB");
+    return 0;
+}
+
+int schedule_options_read(const struct arguments *arguments, struct plan *plan)
+{
+    struct schedule_plan *const schedule = &plan->schedule;
+    schedule->has_jitter = arguments_flag(arguments, &option_jitter);
+    schedule->starts_disabled = arguments_flag(arguments, &option_disabled);
+    if (read_time(arguments, &option_every, &schedule->every_ns) ||
+        read_time(arguments, &option_for, &schedule->for_ns) || read_triggers(arguments, schedule))
+        return EXIT_USAGE;
+    if (schedule->for_ns > 0 && schedule->every_ns == 0)
+        return cli_usage_error(arguments->command,
+                               "--for is a part of each interval, so it needs --every, as in "
+                               "--every 1m --for 10s");
+    if (schedule->for_ns > schedule->every_ns)
+        return cli_usage_error(arguments->command, "--for %s is longer than --every %s",
+                               arguments_text(arguments, &option_for),
+                               arguments_text(arguments, &option_every));
+    if (schedule->has_jitter && schedule->for_ns == 0)
+        return cli_usage_error(arguments->command,
+                               "--jitter moves a window within its interval, so it needs --for, as "
+                               "in --every 1m --for 10s --jitter");
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* summary.h: the few lines that `wick run` prints when its command has ended. */
+#ifndef WICK_CLI_RUN_SUMMARY_H
+#define WICK_CLI_RUN_SUMMARY_H
+
+#include "launch/supervisor.h"
+
+struct summary {
+    const struct plan *plan;
+    const struct directory *directory;
+    int64_t started_ns; /* Unix time, before the agent started. */
+    bool directory_was_named;
+    bool command_is_probed;
+    bool quiet; /* Only failures are printed. */
+};
+
+/* Waits for the agent's reports, and prints what they say. */
+void summary_print(const struct summary *summary, const struct supervisor *supervisor);
+
+#endif

@@ -1,0 +1,235 @@
+/* push.c: `wick push`. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "binaries/symbolize.h"
+#include "cli/read/inputs.h"
+#include "cli/upload/delivery_options.h"
+#include "cli/upload/push_drain.h"
+#include "cli/upload/push_files.h"
+#include "input/input.h"
+#include "upload/sender.h"
+
+#include <sys/param.h>
+
+/* A destination is left alone once this many profiles in a row have used up their attempts. */
+enum { MAX_ATTEMPTS = 4, MAX_GIVEN_UP = 2 };
+/* Has an exporter go by the sample types, if it can. */
+#define UNKNOWN_KIND "profile"
+#define MAX_PATIENCE_NS (30 * NS_PER_SECOND)
+
+static const struct command_option option_push_kind = {
+    .name = "kind",
+    .value = "KIND",
+    .help = "the kind of each file, such as cpu or mutex; from a directory, send only that kind "
+            "(default: what its name or sample types tell)",
+};
+
+static const struct command_option option_now = {
+    .name = "now",
+    .help = "date each profile so that it ends now, for a server that refuses old ones",
+};
+
+static const struct command_option option_drain = {
+    .name = "drain",
+    .help =
+        "send what earlier runs left in the spool for these destinations, in place of any INPUT",
+};
+
+struct target {
+    struct sender sender;
+    size_t n_arrived, n_failed, n_untried;
+    unsigned n_given_up;
+};
+
+struct push {
+    const struct arguments *arguments;
+    struct plan plan;
+    struct target targets[N_EXPORTERS];
+    size_t n_targets;
+    size_t n_unreadable;
+};
+
+static struct verdict send_patiently(struct target *target, const struct upload *upload)
+{
+    struct upload_progress progress = {0};
+    int64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
+    for (unsigned n_failures = 1;; n_failures++) {
+        const uint32_t n_before = progress.n_arrived;
+        const struct verdict verdict = sender_send(&target->sender, upload, &progress);
+        if (progress.n_arrived > n_before) {
+            n_failures = 1;
+            give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
+        }
+        if (verdict.kind != VERDICT_RETRY) {
+            target->n_given_up = 0;
+            return verdict;
+        }
+        if (n_failures == MAX_ATTEMPTS || clock_ns(CLOCK_MONOTONIC) >= give_up_ns ||
+            !upload_pause(n_failures, verdict.retry_after_ns)) {
+            /* The next profile would come sooner than the server asked. */
+            target->n_given_up += verdict.retry_after_ns > 0 ? MAX_GIVEN_UP : 1;
+            return verdict;
+        }
+    }
+}
+
+static void send_to(struct target *target, const char *title, const struct upload *upload)
+{
+    const struct exporter *const exporter = target->sender.destination->exporter;
+    if (!exporter->takes(upload->kind) && strcmp(upload->kind, UNKNOWN_KIND) == 0) {
+        cli_note(
+            "%s: not sent to %s: neither its name nor its sample types tell its kind; use --kind",
+            title, exporter->name);
+        target->n_failed++;
+        return;
+    }
+    if (!exporter->takes(upload->kind)) {
+        cli_note("%s: skipped, since %s has no place for %s profiles", title, exporter->name,
+                 upload->kind);
+        return;
+    }
+    if (target->n_given_up >= MAX_GIVEN_UP) {
+        target->n_untried++;
+        return;
+    }
+    const struct verdict verdict = send_patiently(target, upload);
+    if (verdict.kind == VERDICT_DELIVERED) {
+        target->n_arrived++;
+        text_print(stdout, title);
+        printf(": sent to %s\n", exporter->name);
+        fflush(stdout);
+        return;
+    }
+    target->n_failed++;
+    cli_note("%s: %s %s: %s", title, verdict.kind == VERDICT_REFUSED ? "refused by" : "not sent to",
+             exporter->name, verdict.reason);
+}
+
+/* The base name of the profile's main executable. */
+static const char *program_of(const struct wick_profile *profile)
+{
+    struct wick_mapping mapping;
+    if (!wick_profile_get_mapping(profile, 1, &mapping))
+        return NULL;
+    const char *const slash = strrchr(mapping.filename, '/');
+    const char *const name = slash ? slash + 1 : mapping.filename;
+    return *name && *name != '[' ? name : NULL;
+}
+
+static int send_file(struct push *push, struct push_file *file, struct wick_error *err)
+{
+    if (file->failure) {
+        *err = *file->failure;
+        return err->code;
+    }
+    int status = file->profile ? WICK_OK : source_read(file->name, &file->profile, err);
+    if (status == WICK_OK && !arguments_flag(push->arguments, &option_no_symbols))
+        status = symbolize_profile(&file->profile, NULL, err);
+    if (status != WICK_OK)
+        return status;
+    const struct source_title title = source_title(file->name);
+    if (upload_is_empty(file->profile)) {
+        cli_note("%s: skipped, since it is empty", title.text);
+        return WICK_OK;
+    }
+    const struct push_kind told = push_file_kind(title.text, file->profile);
+    const struct delivery_plan *const plan = &push->plan.delivery;
+    const char *const service = arguments_text(push->arguments, &upload_options[UPLOAD_SERVICE]);
+    struct upload upload = {
+        .kind = arguments_text(push->arguments, &option_push_kind) ?: *told.text ? told.text : UNKNOWN_KIND,
+        .profile = file->profile,
+        .service = service ? plan->service : program_of(file->profile) ?: plan->service,
+        .labels = plan->labels.items,
+        .n_labels = plan->labels.count};
+    if (arguments_flag(push->arguments, &option_now))
+        wick_profile_set_number(
+            file->profile, WICK_PROFILE_TIME_NS,
+            clock_ns(CLOCK_REALTIME) -
+                MAX(0, wick_profile_get_number(file->profile, WICK_PROFILE_DURATION_NS)));
+    upload_draw_id(&upload);
+    for (size_t i = 0; i < push->n_targets; i++)
+        send_to(&push->targets[i], title.text, &upload);
+    return WICK_OK;
+}
+
+static int sum_up(const struct push *push)
+{
+    bool is_whole = push->n_unreadable == 0;
+    for (const struct target *target = push->targets; target < push->targets + push->n_targets;
+         target++) {
+        const size_t total = target->n_arrived + target->n_failed + target->n_untried;
+        printf("%s: %zu of %zu profile%s arrived", target->sender.destination->exporter->name,
+               target->n_arrived, total, total == 1 ? "" : "s");
+        if (target->n_untried > 0)
+            printf("; %zu not tried", target->n_untried);
+        putchar('\n');
+        is_whole &= target->n_arrived == total;
+    }
+    return is_whole ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int send_files(struct push *push)
+{
+    struct wick_error err;
+    push_file_vec files = {0};
+    int status = WICK_OK;
+    vec_for_each (destination, &push->plan.delivery.destinations)
+        status = status ?: sender_open(&push->targets[push->n_targets++].sender, destination, &err);
+    status = status
+                 ?: push_files_find(&files, push->arguments->operands,
+                                    arguments_text(push->arguments, &option_push_kind), &err);
+    for (size_t i = 0; status == WICK_OK && i < files.count; i++) {
+        if (send_file(push, &files.items[i], &err) != WICK_OK) {
+            cli_fail(&err);
+            push->n_unreadable++;
+        }
+        wick_profile_free(files.items[i].profile);
+        files.items[i].profile = NULL;
+    }
+    const int exit_status = status == WICK_OK ? sum_up(push) : cli_fail(&err);
+    push_files_free(&files);
+    for (size_t i = 0; i < push->n_targets; i++)
+        sender_close(&push->targets[i].sender);
+    return exit_status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    static struct push push;
+    push.arguments = arguments;
+    const int usage = delivery_options_read(arguments, &push.plan);
+    if (usage != 0)
+        return usage;
+    if (push.plan.delivery.destinations.count == 0)
+        return cli_usage_error(&command_push, "say where to, with --pyroscope, --otlp, "
+                                              "--cloud-profiler or --instana");
+    if (arguments_flag(arguments, &option_drain))
+        return arguments->n_operands > 0
+                   ? cli_usage_error(&command_push,
+                                     "--drain takes no INPUT; name a spool with --spool DIR")
+                   : push_drain(&push.plan.delivery,
+                                arguments_text(arguments, &upload_options[UPLOAD_SERVICE]));
+    if (arguments->n_operands == 0)
+        return cli_usage_error(&command_push, "name the profiles to send, or their directory");
+    return send_files(&push);
+}
+
+const struct command command_push = {
+    .name = "push",
+    .summary = "upload profiles to Pyroscope, OTLP, Cloud Profiler or Instana",
+    .operands = "INPUT...",
+    .description = "Sends each profile on its own, oldest first, and fails if any did not arrive. "
+                   "An INPUT is a profile in any format that wick reads, a directory of them, a "
+                   "URL, or - for standard input.",
+    .options =
+        (const struct command_option *const[]){&option_push_kind, &option_now, &option_drain,
+                                               &option_no_symbols, DESTINATION_OPTIONS, NULL},
+    .examples =
+        (const struct command_example[]){
+            {"wick push --pyroscope http://localhost:4040 wick-profiles", "the newest run"},
+            {"wick push --otlp http://localhost:4318 --service shop cpu.pb.gz", "one file"},
+            {"wick push --drain --pyroscope http://localhost:4040", "what an outage left behind"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,58 @@
+/* account.h: one thread's time, from when the kernel has counted it until it has a stack.
+ *
+ * Time is first owed, as running, runnable or asleep, and is paid into the `wall` profile when a
+ * stack of that sort turns up. So the totals do not depend on how often a thread is caught in each
+ * state. A debt may be negative for a while, since the kernel books a wait only when it ends. */
+#ifndef WICK_COLLECT_WALL_ACCOUNT_H
+#define WICK_COLLECT_WALL_ACCOUNT_H
+
+#include "collect/process.h"
+
+typedef VEC(struct frame) frame_vec;
+
+/* A stack, and the labels that the thread had there. It owns both. */
+struct wall_stack {
+    frame_vec frames;
+    struct label_set *labels; /* Or NULL. */
+};
+
+struct wall_cpu_sample {
+    pid_t inner_tid;
+    uint32_t thread_name;
+    int64_t ns;
+    struct wall_stack stack;
+};
+
+struct wall_account {
+    struct process *process;
+    uint32_t thread_name;
+    int64_t running_ns, runnable_ns, asleep_ns; /* Owed. */
+    int64_t paid_ns;
+
+    VEC(struct wall_cpu_sample) samples; /* Not yet paid to. */
+    struct wall_stack running_stack;     /* The last that was paid to. */
+    struct wall_stack sleeping_stack;    /* The last seen. */
+    const char *sleeping_state;
+    const char *sleeping_call; /* Or NULL. */
+};
+
+/* Pays all the running and runnable time to the CPU samples, if there are any. */
+void wall_pay_samples(struct wall_account *account);
+
+/* Pays up to `ns` of the time asleep to the last sleeping stack. */
+void wall_pay_sleep(struct wall_account *account, int64_t ns);
+
+/* Pays everything, under a frame that says so where there is no stack. */
+void wall_pay_all(struct wall_account *account);
+
+void wall_stack_free(struct wall_stack *stack);
+void wall_account_free(struct wall_account *account);
+
+/* Both give a sample with its stack and names, and no values or tags. */
+struct sample wall_running_sample(const struct wall_account *account, struct frame *stand_in);
+struct sample wall_sleeping_sample(const struct wall_account *account, struct frame *stand_in);
+
+struct frame wall_named_frame(struct collector *collector, const char *name);
+struct tag wall_text_tag(struct collector *collector, const char *key, const char *text);
+
+#endif

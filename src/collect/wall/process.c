@@ -1,0 +1,270 @@
+#include "collect/wall/process.h"
+
+#include "base/clock.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define LINGER_NS (200 * NS_PER_MS)
+/* For this long after a thread has ended, an equal count is not taken to mean the same threads. */
+#define CHURN_NS NS_PER_SECOND
+
+enum {
+    IDLE_AFTER_PERIODS = 4,
+    IDLE_THREADS_PER_LOOK = 100,
+    MAX_WAITING_SAMPLES = 1 << 16, /* Beyond these, the earlier ones get the time. */
+};
+
+/* NULL if threads are not being watched, or memory ran out. */
+static struct wall_process *wall_of(struct process *process)
+{
+    if (!process->wall && (process->collector->settings.records & RECORDS_THREADS)) {
+        process->wall = calloc(1, sizeof *process->wall);
+        if (process->wall)
+            process->wall->looked_ns = process->started_ns;
+    }
+    return process->wall;
+}
+
+void wall_add_cpu_sample(struct process *process, pid_t inner_tid, const struct sample *sample)
+{
+    struct wall_process *const wall = wall_of(process);
+    struct wall_cpu_sample kept = {
+        .inner_tid = inner_tid, .thread_name = sample->labels.thread, .ns = sample->values[1]};
+    if (wall && kept.ns > 0 && wall->samples.count < MAX_WAITING_SAMPLES &&
+        vec_reserve(&wall->samples, 1) &&
+        vec_append(&kept.stack.frames, sample->frames, sample->n_frames)) {
+        kept.stack.labels = label_set_copy(sample->labels.own);
+        wall->samples.items[wall->samples.count++] = kept;
+    }
+}
+
+static int compare_tids(const void *left, const void *right)
+{
+    const pid_t a = *(const pid_t *)left;
+    const pid_t b = *(const pid_t *)right;
+    return (a > b) - (a < b);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    return compare_tids(&(*(struct wall_thread *const *)left)->tid,
+                        &(*(struct wall_thread *const *)right)->tid);
+}
+
+/* Searches the first `count` threads. */
+static struct wall_thread *find_thread(const struct wall_process *wall, size_t count, pid_t tid)
+{
+    const struct wall_thread *key = &(struct wall_thread){.tid = tid};
+    struct wall_thread *const *found =
+        count ? bsearch(&key, wall->threads.items, count, sizeof(void *), compare_threads) : NULL;
+    return found ? *found : NULL;
+}
+
+static struct wall_thread *find_inner_thread(const struct process *process, pid_t inner_tid)
+{
+    if (process->pid == process->inner_pid)
+        return find_thread(process->wall, process->wall->threads.count, inner_tid);
+    vec_for_each (thread, &process->wall->threads)
+        if ((*thread)->inner_tid == inner_tid)
+            return *thread;
+    return NULL;
+}
+
+/* The folder has a link for each thread, and counting those is far cheaper than listing it. */
+static bool has_as_many_threads(const struct process *process)
+{
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/task", process->pid);
+    return process->wall->n_listed > 0 && stat(path, &status) == 0 &&
+           status.st_nlink == 2 + process->wall->n_listed;
+}
+
+static void list_threads(struct process *process)
+{
+    struct wall_process *const wall = process->wall;
+    tid_vec tids = {0};
+    if (remote_list_threads(process->pid, &tids) && vec_reserve(&wall->threads, tids.count)) {
+        const size_t n_known = wall->threads.count;
+        vec_for_each (thread, &wall->threads)
+            (*thread)->is_listed = false;
+        vec_for_each (tid, &tids) {
+            struct wall_thread *thread = find_thread(wall, n_known, *tid);
+            if (!thread && (thread = wall_thread_new(process, *tid, wall->looked_ns)))
+                wall->threads.items[wall->threads.count++] = thread;
+            if (thread)
+                thread->is_listed = true;
+        }
+        if (wall->threads.count > n_known)
+            qsort(wall->threads.items, wall->threads.count, sizeof(void *), compare_threads);
+        wall->n_listed = tids.count;
+    }
+    vec_free(&tids);
+}
+
+/* A thread that came and went between two looks is known by its CPU samples alone. */
+static void pay_stray_sample(struct process *process, struct wall_cpu_sample *sample)
+{
+    struct wall_account account = {.process = process,
+                                   .thread_name = sample->thread_name,
+                                   .running_ns = sample->ns,
+                                   .paid_ns = process->collector->wall.stray_ns,
+                                   .running_stack = sample->stack};
+    wall_pay_all(&account);
+    process->collector->wall.stray_ns = account.paid_ns;
+    wall_account_free(&account);
+}
+
+static void hand_out_samples(struct process *process)
+{
+    vec_for_each (sample, &process->wall->samples) {
+        struct wall_thread *const thread = find_inner_thread(process, sample->inner_tid);
+        if (thread && !thread->has_ended)
+            wall_thread_add_sample(thread, sample);
+        else
+            pay_stray_sample(process, sample);
+    }
+    process->wall->samples.count = 0;
+}
+
+static bool any_thread_is_alive(const struct wall_process *wall)
+{
+    vec_for_each (thread, &wall->threads)
+        if (!(*thread)->has_ended && wall_thread_is_alive(*thread))
+            return true;
+    return false;
+}
+
+/* Threads that end with their process are to be shown as last seen. Nothing tells an exit that has
+ * just begun from threads that merely end, so each is kept until the process has outlived it. */
+static void drop_ended_threads(struct wall_process *wall, int64_t now)
+{
+    if (wall->n_lingering == 0 || !any_thread_is_alive(wall))
+        return;
+    size_t kept = 0;
+    wall->n_lingering = 0;
+    vec_for_each (slot, &wall->threads) {
+        struct wall_thread *const thread = *slot;
+        const bool lingers = thread->has_ended && now - thread->checked_ns < LINGER_NS;
+        wall->n_lingering += lingers;
+        if (thread->has_ended && !lingers)
+            thread->was_seen = false; /* A main thread that has ended stays listed. */
+        if (thread->is_listed || lingers)
+            wall->threads.items[kept++] = thread;
+        else
+            wall_thread_free(thread);
+    }
+    wall->threads.count = kept;
+}
+
+static void end_thread(struct wall_process *wall, struct wall_thread *thread, int64_t now)
+{
+    wall_thread_close(thread, wall->looked_ns);
+    thread->has_ended = true;
+    thread->checked_ns = now;
+    wall->n_lingering++;
+    wall->list_until_ns = now + CHURN_NS;
+}
+
+static bool is_idle(const struct wall_thread *thread, int64_t now)
+{
+    const uint64_t period_ns = thread->account.process->collector->settings.wall_period_ns;
+    return thread->is_asleep && thread->unbooked_cpu_ns == 0 &&
+           now - thread->changed_ns > IDLE_AFTER_PERIODS * (int64_t)period_ns;
+}
+
+/* Idle threads take turns, one in `stride` at each look. */
+static void look_at_threads(struct wall_process *wall, size_t stride, int64_t now)
+{
+    bool any_in_doubt = false;
+    for (size_t i = 0; i < wall->threads.count; i++) {
+        struct wall_thread *const thread = wall->threads.items[i];
+        if (thread->has_ended)
+            continue;
+        if (thread->checked_ns < wall->all_checked_ns)
+            thread->checked_ns = wall->all_checked_ns;
+        const bool may_have_run = !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
+        const bool has_turn = !is_idle(thread, now) || (i + wall->n_looks) % stride == 0;
+        if (!thread->is_listed ||
+            (may_have_run && has_turn && !wall_thread_look(thread, wall->remote)))
+            end_thread(wall, thread, now);
+        else
+            any_in_doubt |= !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
+    }
+    if (!any_in_doubt)
+        wall->all_checked_ns = now;
+}
+
+static void look(struct process *process, bool at_all)
+{
+    struct collector *const collector = process->collector;
+    struct wall_process *const wall = process->wall;
+    if (!wall->remote)
+        wall->remote = remote_open(process->pid, &collector->binaries, collector->keeps_own_frames);
+    if (!wall->remote)
+        return;
+    if (wall->library_kb != process->library_kb)
+        remote_libraries_changed(wall->remote);
+    wall->library_kb = process->library_kb;
+
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (process_has_run(process, &wall->cpu_ns)) {
+        wall->cpu_moved_ns = now;
+        process_read_ring(process);
+        if (now < wall->list_until_ns || !has_as_many_threads(process))
+            list_threads(process);
+    }
+    hand_out_samples(process);
+    if (wall->all_checked_ns >= wall->cpu_moved_ns)
+        wall->all_checked_ns = now;
+    else
+        look_at_threads(wall, at_all ? 1 : 1 + wall->threads.count / IDLE_THREADS_PER_LOOK, now);
+    drop_ended_threads(wall, now);
+    wall->n_looks++;
+    wall->looked_ns = now;
+}
+
+void wall_look(struct process *process)
+{
+    if (wall_of(process))
+        look(process, false);
+}
+
+void wall_settle(struct process *process)
+{
+    struct wall_process *const wall = process->has_ended ? process->wall : wall_of(process);
+    if (!wall)
+        return;
+    if (process->has_ended)
+        hand_out_samples(process);
+    else
+        look(process, true);
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    vec_for_each (thread, &wall->threads) {
+        if ((*thread)->has_ended)
+            continue;
+        if (process->has_ended)
+            wall_thread_close(*thread, now);
+        else
+            wall_thread_settle(*thread, now);
+    }
+}
+
+void wall_forget(struct process *process)
+{
+    struct wall_process *const wall = process->wall;
+    if (!wall)
+        return;
+    process->collector->wall.n_ended_denied += wall->was_denied;
+    vec_for_each (thread, &wall->threads)
+        wall_thread_free(*thread);
+    vec_for_each (sample, &wall->samples)
+        wall_stack_free(&sample->stack);
+    vec_free(&wall->threads);
+    vec_free(&wall->samples);
+    if (wall->remote)
+        remote_close(wall->remote);
+    free(wall);
+    process->wall = NULL;
+}

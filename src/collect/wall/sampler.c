@@ -1,0 +1,104 @@
+#include "collect/wall/sampler.h"
+
+#include "base/clock.h"
+#include "collect/wall/process.h"
+
+#include <sys/resource.h>
+
+/* Each period earns this much CPU time, which at 20 Hz is 1.5% of a core. Savings pay for bursts,
+ * such as the first look at a thousand threads. */
+#define CREDIT_PER_PERIOD_NS INT64_C(750000)
+#define MAX_CREDIT_NS (200 * NS_PER_MS)
+
+/* Threads get this fraction of the descriptors at most: processes and binaries need theirs more. */
+enum { DESCRIPTOR_SHARE = 4, MAX_KEPT_DESCRIPTORS = 8192 };
+enum { FIRST_LOOKS_PER_PERIOD = 4 };
+
+void wall_sampler_start(struct collector *collector)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const rlim_t share = limit.rlim_cur / DESCRIPTOR_SHARE;
+    collector->wall = (struct wall_sampler){
+        .next_look_ns = collector->settings.records & RECORDS_THREADS
+                            ? collector->started_ns + (int64_t)collector->settings.wall_period_ns
+                            : INT64_MAX,
+        .credit_ns = MAX_CREDIT_NS,
+        .random = (uint64_t)collector->started_ns,
+        .spare_descriptors = share < MAX_KEPT_DESCRIPTORS ? share : MAX_KEPT_DESCRIPTORS};
+}
+
+/* From half a period to one and a half, so as not to keep step with the program; and longer by
+ * what it takes to earn back an overdraft. */
+static int64_t next_interval(struct wall_sampler *sampler, int64_t period_ns, int64_t cost_ns)
+{
+    sampler->random = hash_pair(sampler->random, (uint64_t)cost_ns);
+    int64_t interval_ns = period_ns / 2 + (int64_t)(sampler->random % (uint64_t)period_ns);
+    sampler->credit_ns += CREDIT_PER_PERIOD_NS - cost_ns;
+    if (sampler->credit_ns > MAX_CREDIT_NS)
+        sampler->credit_ns = MAX_CREDIT_NS;
+    if (sampler->credit_ns < 0) {
+        interval_ns +=
+            (int64_t)((double)-sampler->credit_ns / CREDIT_PER_PERIOD_NS * (double)period_ns);
+        sampler->credit_ns = 0;
+    }
+    return interval_ns;
+}
+
+void wall_sampler_want(struct collector *collector, bool is_wanted)
+{
+    struct wall_sampler *const sampler = &collector->wall;
+    if (!is_wanted)
+        sampler->next_look_ns = INT64_MAX;
+    else if (sampler->next_look_ns == INT64_MAX && (collector->settings.records & RECORDS_THREADS))
+        sampler->next_look_ns =
+            clock_ns(CLOCK_MONOTONIC) +
+            next_interval(sampler, (int64_t)collector->settings.wall_period_ns, 0) / 2;
+}
+
+static bool is_new(const struct process *process)
+{
+    return !process->wall || process->wall->n_looks == 0;
+}
+
+/* The next round could be too late for a process that was too young for this one. Those that come
+ * of age together share a look. */
+static int64_t next_first_look(const struct collector *collector, int64_t now)
+{
+    const int64_t period_ns = (int64_t)collector->settings.wall_period_ns;
+    const int64_t earliest_ns = now + period_ns / FIRST_LOOKS_PER_PERIOD;
+    int64_t next_ns = INT64_MAX;
+    vec_for_each (process, &collector->processes) {
+        const int64_t of_age_ns = (*process)->started_ns + period_ns;
+        if (of_age_ns > now && of_age_ns < next_ns)
+            next_ns = of_age_ns;
+    }
+    return next_ns > earliest_ns ? next_ns : earliest_ns;
+}
+
+void wall_sampler_look(struct collector *collector)
+{
+    struct wall_sampler *const sampler = &collector->wall;
+    const int64_t period_ns = (int64_t)collector->settings.wall_period_ns;
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const bool is_round = now >= sampler->next_round_ns;
+    vec_for_each (process, &collector->processes)
+        if (now - (*process)->started_ns >= period_ns && (is_round || is_new(*process)))
+            wall_look(*process);
+    const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    if (is_round)
+        sampler->next_round_ns = now + next_interval(sampler, period_ns, cost_ns);
+    else
+        sampler->credit_ns -= cost_ns;
+    const int64_t first_ns = sampler->credit_ns > 0 ? next_first_look(collector, now) : INT64_MAX;
+    sampler->next_look_ns = first_ns < sampler->next_round_ns ? first_ns : sampler->next_round_ns;
+}
+
+void wall_note_denial(struct process *process)
+{
+    struct wall_sampler *const sampler = &process->collector->wall;
+    if (!process->wall->was_denied && sampler->n_denied++ == 0)
+        remote_explain_denial(process->pid, &sampler->first_denial);
+    process->wall->was_denied = true;
+}

@@ -1,0 +1,37 @@
+/* sampler.h: decides when the threads of the tree are looked at, for `wall` and `threads`. */
+#ifndef WICK_COLLECT_WALL_SAMPLER_H
+#define WICK_COLLECT_WALL_SAMPLER_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct collector;
+struct process;
+
+struct wall_sampler {
+    int64_t next_look_ns;  /* On the monotonic clock. INT64_MAX if threads are not watched. */
+    int64_t next_round_ns; /* Looks before this are only at processes that have had none. */
+    int64_t credit_ns;     /* CPU time that looks may use before they grow rarer. */
+    uint64_t random;
+    size_t spare_descriptors;
+    int64_t stray_ns; /* Paid for threads that were never seen. */
+
+    size_t n_denied, n_ended_denied; /* Processes. */
+    struct wick_error first_denial;
+};
+
+void wall_sampler_start(struct collector *collector);
+
+/* Looks are made only while they are wanted. */
+void wall_sampler_want(struct collector *collector, bool is_wanted);
+
+/* Call at `next_look_ns`. A process is first looked at when it is a period old. */
+void wall_sampler_look(struct collector *collector);
+
+/* The kernel would not show the stack of one of its threads. */
+void wall_note_denial(struct process *process);
+
+#endif

@@ -1,0 +1,293 @@
+#include "collect/wall/thread.h"
+
+#include "base/clock.h"
+#include "collect/labels.h"
+#include "remote/labels.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define QUIET_AFTER_NS NS_PER_SECOND
+
+enum { STATUS_BYTES = 16384, TRIES_FOR_A_STACK = 3, BUSY_AFTER_CHANGES = 4 };
+
+struct status {
+    uint32_t name;
+    char state;
+    int64_t n_sleeps; /* -1 if unknown. */
+};
+
+/* The kernel escapes line breaks in the name, so no key can be forged. */
+static const char *value_of(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? found + strlen(key) : NULL;
+}
+
+/* When a process exits, the kernel sends SIGKILL to each of its other threads. */
+static bool is_exiting(const char *text)
+{
+    const char *pending = value_of(text, "\nSigPnd:\t");
+    return !strstr(text, "\nVmSize:") ||
+           (pending && (strtoull(pending, NULL, 16) >> (SIGKILL - 1) & 1));
+}
+
+/* Fails also for a thread that is exiting. */
+static bool read_status(const struct wall_thread *thread, struct status *status)
+{
+    const struct process *process = thread->account.process;
+    char text[STATUS_BYTES];
+    if (remote_thread_read(process->pid, thread->tid, &thread->files, REMOTE_STATUS, text,
+                           sizeof text) <= 0)
+        return false;
+    const char *name = value_of(text, "Name:\t");
+    const char *state = value_of(text, "\nState:\t");
+    const char *sleeps = value_of(text, "\nvoluntary_ctxt_switches:\t");
+    if (!name || !state || is_exiting(text))
+        return false;
+    *status = (struct status){.name = collector_name(process->collector, name, strcspn(name, "\n")),
+                              .state = *state,
+                              .n_sleeps = sleeps ? strtoll(sleeps, NULL, 10) : -1};
+    return true;
+}
+
+bool wall_thread_is_alive(const struct wall_thread *thread)
+{
+    return read_status(thread, &(struct status){0});
+}
+
+/* All 0 if the kernel keeps no counts, or the thread is gone. */
+static struct remote_schedule read_schedule(const struct wall_thread *thread)
+{
+    struct remote_schedule schedule;
+    remote_thread_schedule(thread->account.process->pid, thread->tid, &thread->files, &schedule);
+    return schedule;
+}
+
+static void keep_file(struct wall_thread *thread, enum remote_file file)
+{
+    const struct process *process = thread->account.process;
+    size_t *const spare = &process->collector->wall.spare_descriptors;
+    if (*spare > 0)
+        thread->files.fds[file] = remote_thread_open(process->pid, thread->tid, file);
+    *spare -= thread->files.fds[file] >= 0;
+}
+
+static void close_file(struct wall_thread *thread, enum remote_file file)
+{
+    if (thread->files.fds[file] < 0)
+        return;
+    close(thread->files.fds[file]);
+    thread->files.fds[file] = -1;
+    thread->account.process->collector->wall.spare_descriptors++;
+}
+
+static void note_change(struct wall_thread *thread)
+{
+    if (thread->n_changes < BUSY_AFTER_CHANGES && ++thread->n_changes == BUSY_AFTER_CHANGES) {
+        keep_file(thread, REMOTE_STATUS);
+        keep_file(thread, REMOTE_SYSCALL);
+    }
+}
+
+static void note_quiet(struct wall_thread *thread)
+{
+    thread->n_changes = 0;
+    close_file(thread, REMOTE_STATUS);
+    close_file(thread, REMOTE_SYSCALL);
+}
+
+struct wall_thread *wall_thread_new(struct process *process, pid_t tid, int64_t since_ns)
+{
+    struct wall_thread *const thread = malloc(sizeof *thread);
+    if (!thread)
+        return NULL;
+    *thread = (struct wall_thread){.tid = tid,
+                                   .inner_tid = process->pid == process->inner_pid
+                                                    ? tid
+                                                    : remote_thread_inner_id(process->pid, tid),
+                                   .files = {{-1, -1, -1}},
+                                   .booked_ns = since_ns,
+                                   .account.process = process};
+    keep_file(thread, REMOTE_SCHEDSTAT);
+    return thread;
+}
+
+void wall_thread_free(struct wall_thread *thread)
+{
+    for (enum remote_file file = 0; file < REMOTE_FILES; file++)
+        close_file(thread, file);
+    wall_account_free(&thread->account);
+    free(thread);
+}
+
+void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *sample)
+{
+    thread->unbooked_cpu_ns += sample->ns;
+    if (!thread->was_seen)
+        thread->account.thread_name = sample->thread_name;
+    if (!vec_push(&thread->account.samples, *sample))
+        wall_stack_free(&sample->stack);
+}
+
+static const char *sleeping_state(char letter)
+{
+    if (letter == 'D')
+        return "disk wait";
+    return letter == 'T' || letter == 't' ? "stopped" : "sleeping";
+}
+
+/* `sleeper` is NULL where the kernel denies access. */
+static void keep_sleeping_stack(struct wall_account *account, char state,
+                                const struct remote_sleeper *sleeper,
+                                const struct label_text *labels)
+{
+    struct process *const process = account->process;
+    frame_vec *const stack = &account->sleeping_stack.frames;
+    free(account->sleeping_stack.labels);
+    account->sleeping_stack.labels =
+        sleeper ? label_set_copy(labels_check(process->collector, labels->bytes, labels->size))
+                : NULL;
+    account->sleeping_state = sleeping_state(state);
+    account->sleeping_call = sleeper ? remote_call_name(sleeper->call.number) : NULL;
+    stack->count = 0;
+    if (!sleeper) {
+        (void)vec_push(stack, wall_named_frame(process->collector, "[stack not readable]"));
+        return;
+    }
+    if (!vec_append(stack, sleeper->stack.frames, sleeper->stack.n_frames))
+        return;
+    vec_for_each (frame, stack)
+        if (frame->source == REMOTE_SOURCE_UNKNOWN)
+            *frame = process_generated_frame(process, frame->address, false);
+    if (sleeper->stack.truncated || stack->count == 0)
+        (void)vec_push(stack, (struct frame){SOURCE_NAME, NAME_TRUNCATED});
+}
+
+/* What the kernel did not count as running or runnable was spent asleep; unless the thread never
+ * slept, when it is a wait not yet booked, or time that a hypervisor took. */
+static void book(struct wall_thread *thread, const struct remote_schedule *schedule, bool has_slept,
+                 int64_t now)
+{
+    const int64_t elapsed_ns = now - thread->booked_ns;
+    int64_t run_ns = (int64_t)(schedule->run_ns - thread->schedule.run_ns);
+    int64_t wait_ns = (int64_t)(schedule->runnable_ns - thread->schedule.runnable_ns);
+    if (schedule->n_runs == 0 || run_ns < 0 || wait_ns < 0) { /* There are no counts. */
+        run_ns = thread->unbooked_cpu_ns;
+        wait_ns = 0;
+    } else if (!thread->was_seen && run_ns + wait_ns > elapsed_ns) { /* From before an exec. */
+        run_ns = thread->unbooked_cpu_ns < elapsed_ns ? thread->unbooked_cpu_ns : elapsed_ns;
+        wait_ns = wait_ns < elapsed_ns - run_ns ? wait_ns : elapsed_ns - run_ns;
+    }
+    struct wall_account *const account = &thread->account;
+    account->running_ns += run_ns;
+    account->runnable_ns += wait_ns;
+    if (has_slept)
+        account->asleep_ns += elapsed_ns - run_ns - wait_ns;
+    else if (thread->was_seen)
+        account->runnable_ns += elapsed_ns - run_ns - wait_ns;
+    thread->schedule = *schedule;
+    thread->unbooked_cpu_ns = 0;
+    thread->booked_ns = thread->checked_ns = thread->changed_ns = now;
+}
+
+/* Returns false if the thread has run since its stack was read, and may have changed them. */
+static bool read_labels(struct wall_thread *thread, const struct remote_sleeper *sleeper,
+                        struct label_text *labels)
+{
+    struct process *const process = thread->account.process;
+    const uint64_t offset = process->arena->labels_offset;
+    labels->size = 0;
+    if (offset == 0)
+        return true;
+    const bool is_read = remote_labels_read(thread->tid, offset, &thread->pointer, labels);
+    if (read_schedule(thread).n_runs != sleeper->schedule.n_runs)
+        return false;
+    process->collector->unread_labels += !is_read;
+    return true;
+}
+
+/* Fills `status` always, and `sleeper` and `labels` for REMOTE_OK. */
+static enum remote_result observe(struct wall_thread *thread, struct remote_process *remote,
+                                  struct status *status, struct remote_sleeper *sleeper,
+                                  struct label_text *labels)
+{
+    enum remote_result result = REMOTE_RUNNING;
+    for (int i = 0; i < TRIES_FOR_A_STACK && result == REMOTE_RUNNING; i++) {
+        if (!read_status(thread, status))
+            return REMOTE_GONE;
+        if (status->state == 'R')
+            break;
+        result = remote_read_sleeper(remote, thread->tid, &thread->files, sleeper);
+        if (result == REMOTE_OK && !read_labels(thread, sleeper, labels))
+            result = REMOTE_RUNNING;
+    }
+    /* A thread that began to exit meanwhile is denied too. */
+    return result == REMOTE_DENIED && !wall_thread_is_alive(thread) ? REMOTE_GONE : result;
+}
+
+bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
+{
+    static struct remote_sleeper sleeper;
+    struct wall_account *const account = &thread->account;
+    const struct remote_schedule schedule = read_schedule(thread);
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (thread->is_asleep && schedule.n_runs > 0 &&
+        memcmp(&schedule, &thread->schedule, sizeof schedule) == 0) {
+        thread->checked_ns = now;
+        if (now - thread->changed_ns > QUIET_AFTER_NS)
+            note_quiet(thread);
+        return true;
+    }
+    note_change(thread);
+
+    struct status status;
+    struct label_text labels;
+    errno = 0;
+    const enum remote_result result = observe(thread, remote, &status, &sleeper, &labels);
+    if (result == REMOTE_GONE) /* If it is the agent that ran short, a later look books the time. */
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+    if (result == REMOTE_DENIED)
+        wall_note_denial(account->process);
+    const bool is_asleep = result != REMOTE_RUNNING;
+    /* Nothing says when a new thread began, so the first look at one stands for the interval. */
+    const bool has_slept =
+        is_asleep || thread->is_asleep ||
+        (thread->was_seen && (status.n_sleeps != thread->n_sleeps || status.n_sleeps < 0));
+    const int64_t certain_ns = thread->checked_ns - thread->booked_ns;
+    book(thread, &schedule, has_slept, now);
+
+    /* Two sleeping stacks share the time in which the thread went from one to the other. */
+    if (thread->is_asleep)
+        wall_pay_sleep(account,
+                       is_asleep ? (certain_ns + account->asleep_ns) / 2 : account->asleep_ns);
+    account->thread_name = status.name;
+    if (is_asleep) {
+        keep_sleeping_stack(account, status.state, result == REMOTE_OK ? &sleeper : NULL, &labels);
+        wall_pay_sleep(account, account->asleep_ns);
+    }
+    wall_pay_samples(account);
+    thread->n_sleeps = status.n_sleeps;
+    thread->is_asleep = is_asleep;
+    thread->was_seen = true;
+    return true;
+}
+
+void wall_thread_settle(struct wall_thread *thread, int64_t until_ns)
+{
+    if (thread->is_asleep && until_ns > thread->booked_ns) {
+        thread->account.asleep_ns += until_ns - thread->booked_ns;
+        thread->booked_ns = thread->checked_ns = until_ns;
+    }
+    wall_pay_all(&thread->account);
+}
+
+/* The kernel's counts went with the thread, so its CPU samples stand for its last moments. */
+void wall_thread_close(struct wall_thread *thread, int64_t until_ns)
+{
+    thread->account.running_ns += thread->unbooked_cpu_ns;
+    thread->booked_ns += thread->unbooked_cpu_ns;
+    thread->unbooked_cpu_ns = 0;
+    wall_thread_settle(thread, until_ns);
+}

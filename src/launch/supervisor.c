@@ -1,0 +1,303 @@
+#include "launch/supervisor.h"
+
+#include "agent/detach.h"
+#include "base/clock.h"
+#include "launch/preload.h"
+#include "launch/terminal.h"
+#include "proc/procfs.h"
+#include "sys/executable.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { FIRST_LOOK_MS = 5, SLOWEST_LOOK_MS = 500, AGENT_LOOK_MS = 250 };
+
+/* What the command must inherit, though we change it for ourselves. */
+struct inherited {
+    sigset_t mask;
+    struct sigaction on_child;
+};
+
+void supervisor_reserve_streams(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)!open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+int supervisor_find_command(const char *name, char path[PATH_MAX], struct wick_error *err)
+{
+    struct stat status;
+    if (*name && executable_search(name, getenv("PATH"), path, PATH_MAX))
+        return WICK_OK;
+
+    const bool exists = stat(name, &status) == 0;
+    if (!strchr(name, '/') && exists && S_ISREG(status.st_mode))
+        return wick_fail(err, WICK_ERR_NOT_FOUND,
+                         "%s: no such command on PATH; to run the file here, write ./%s", name,
+                         name);
+    if (!strchr(name, '/'))
+        return wick_fail(err, WICK_ERR_NOT_FOUND,
+                         "%s: no such command on PATH; check its spelling, or give its path", name);
+    if (!exists)
+        return wick_fail(err, WICK_ERR_NOT_FOUND, "%s: no such command (%s); check its path", name,
+                         strerror(errno));
+    return wick_fail(err, WICK_ERR_ARGUMENT, "%s %s", name,
+                     S_ISREG(status.st_mode) ? "is not executable; allow it with chmod +x"
+                                             : "is not a program; give the path of one");
+}
+
+/* systemd addresses sockets and its watchdog to the process that it started. */
+static void readdress(const char *variable)
+{
+    char pid[16];
+    const char *value = getenv(variable);
+    snprintf(pid, sizeof pid, "%d", getppid());
+    if (value && strcmp(value, pid) == 0) {
+        snprintf(pid, sizeof pid, "%d", getpid());
+        setenv(variable, pid, 1);
+    }
+}
+
+static _Noreturn void become_command(char *const *command, const char *library,
+                                     const struct settings *settings,
+                                     const struct inherited *inherited, int failure_pipe)
+{
+    char path[PATH_MAX];
+    if (!executable_search(command[0], getenv("PATH"), path, sizeof path) ||
+        executable_inspect(AT_FDCWD, path) != EXECUTABLE_FOREIGN)
+        preload_export(library, settings);
+    readdress("LISTEN_PID");
+    readdress("WATCHDOG_PID");
+    sigaction(SIGCHLD, &inherited->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+    execvp(command[0], command);
+    const int error = errno;
+    (void)!write(failure_pipe, &error, sizeof error);
+    _exit(EXIT_CANNOT_RUN);
+}
+
+/* Returns 0, or the errno of the failure. */
+static int start_command(struct supervisor *supervisor, char *const *command, const char *library,
+                         const struct settings *settings, const struct inherited *inherited)
+{
+    int failure_pipe[2];
+    if (pipe2(failure_pipe, O_CLOEXEC) != 0)
+        return errno;
+    supervisor->command = fork();
+    if (supervisor->command == 0)
+        become_command(command, library, settings, inherited, failure_pipe[1]);
+
+    int error = supervisor->command < 0 ? errno : 0;
+    close(failure_pipe[1]);
+    (void)!read(failure_pipe[0], &error, sizeof error);
+    close(failure_pipe[0]);
+    return error;
+}
+
+int supervisor_start(struct supervisor *supervisor, struct plan *plan,
+                     const struct directory *directory, char *const *command,
+                     struct wick_error *err)
+{
+    char library[PATH_MAX];
+    *supervisor = (struct supervisor){0};
+    int status = preload_find(library, err);
+    if (status != WICK_OK)
+        return status;
+
+    struct inherited inherited;
+    sigset_t all;
+    sigfillset(&all);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
+    supervisor->signals = signalfd(-1, &all, SFD_CLOEXEC);
+    if (supervisor->signals < 0)
+        return wick_fail_errno(err, "cannot receive signals");
+    status = agent_start(plan, directory, &supervisor->agent, err);
+    if (status != WICK_OK)
+        return status;
+    supervisor->agent_pid = (pid_t)plan->settings.agent_pid;
+    supervisor->witness = witness_start(command);
+
+    sigprocmask(SIG_SETMASK, &all, &inherited.mask);
+    const int error = start_command(supervisor, command, library, &plan->settings, &inherited);
+    if (error != 0) {
+        supervisor->exec_failed = true;
+        kill((pid_t)plan->settings.agent_pid, SIGKILL); /* It has nothing to write. */
+        return wick_fail(err, WICK_ERR_ARGUMENT, "cannot run %s: %s%s", command[0], strerror(error),
+                         error == ENOENT ? "; install the interpreter or loader that it names"
+                                         : "");
+    }
+
+    supervisor->leads_terminal_job = terminal_job_is_ours();
+
+    /* A pipe that the command closes must really close. */
+    const int keep[] = {STDERR_FILENO, supervisor->agent, supervisor->witness.link,
+                        supervisor->signals};
+    close_descriptors(keep, ARRAY_COUNT(keep));
+    return WICK_OK;
+}
+
+static void pass_on(const struct supervisor *supervisor, const struct signalfd_siginfo *info)
+{
+    const int number = (int)info->ssi_signo;
+    const pid_t sender = (pid_t)info->ssi_pid;
+    const bool by_process = info->ssi_code == SI_USER || info->ssi_code == SI_QUEUE;
+
+    if (by_process && (sender == getpid() || (sender && sender == supervisor->witness.pid)))
+        return;
+    const bool to_group = witness_saw_group_signal(&supervisor->witness, info);
+    if (to_group && getpgid(supervisor->command) == getpgrp())
+        return;
+    if (to_group && terminal_command_took_lead(supervisor->command)) {
+        kill(-supervisor->command, number);
+        return;
+    }
+
+    /* What the command tells its parent is meant for ours. */
+    const pid_t target =
+        by_process && sender == supervisor->command ? getppid() : supervisor->command;
+    if (target > 0 && info->ssi_code == SI_QUEUE)
+        sigqueue(target, number, (union sigval){.sival_ptr = (void *)info->ssi_ptr});
+    else if (target > 0)
+        kill(target, number);
+}
+
+/* Takes a signal's default action, whatever we inherited. */
+static void suffer(int number)
+{
+    sigset_t just_this;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, number);
+    signal(number, SIG_DFL);
+    kill(getpid(), number);
+    sigprocmask(SIG_UNBLOCK, &just_this, NULL);
+    sigprocmask(SIG_BLOCK, &just_this, NULL);
+}
+
+static int64_t timeval_ns(struct timeval time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
+}
+
+/* Returns whether the command has ended. As PID 1 we also inherit orphans. */
+static bool reap(struct supervisor *supervisor)
+{
+    struct rusage usage;
+    int status;
+    for (pid_t child; (child = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
+        if (child != supervisor->command)
+            continue;
+        if (!WIFSTOPPED(status)) {
+            supervisor->status = status;
+            supervisor->kernel_cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+            return true;
+        }
+        if ((WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU) &&
+            terminal_hand_over(child))
+            continue;
+        witness_watch_stopped(&supervisor->witness, child);
+        suffer(WSTOPSIG(status));
+        witness_watch_stopped(&supervisor->witness, 0);
+    }
+    return false;
+}
+
+/* Passes on a line of the agent's log. Returns false if what comes next is for the summary. */
+static bool relay_log(const struct supervisor *supervisor, void (*show)(const char *line))
+{
+    struct agent_report report;
+    if (recv(supervisor->agent, &report, sizeof report, MSG_PEEK) != sizeof report ||
+        report.news != AGENT_LOGGED)
+        return false;
+    recv(supervisor->agent, &report, sizeof report, 0);
+    /* A full pipe must not hold up the command's signals. The line is in the log anyway. */
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (poll(&output, 1, 0) > 0 && output.revents == POLLOUT)
+        show(report.text);
+    return true;
+}
+
+/* Nothing announces that the command has changed its group, and it is a child of the command that
+ * may be stopped for want of the terminal, so we look. */
+static void wait_for_signal(const struct supervisor *supervisor, void (*show)(const char *line))
+{
+    struct pollfd waiting[] = {{.fd = supervisor->signals, .events = POLLIN},
+                               {.fd = supervisor->agent, .events = POLLIN}};
+    for (int wait_ms = FIRST_LOOK_MS;; wait_ms *= wait_ms < SLOWEST_LOOK_MS ? 2 : 1) {
+        if (supervisor->leads_terminal_job)
+            terminal_hand_over(supervisor->command);
+        if (poll(waiting, ARRAY_COUNT(waiting), supervisor->leads_terminal_job ? wait_ms : -1) <
+                0 ||
+            waiting[0].revents)
+            return;
+        if (waiting[1].revents && !relay_log(supervisor, show))
+            waiting[1].fd = -1;
+    }
+}
+
+void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *line))
+{
+    for (;;) {
+        struct signalfd_siginfo info;
+        wait_for_signal(supervisor, show);
+        if (read(supervisor->signals, &info, sizeof info) != sizeof info)
+            continue;
+        if (info.ssi_signo != SIGCHLD)
+            pass_on(supervisor, &info);
+        else if (reap(supervisor))
+            break;
+    }
+    close(supervisor->witness.link);
+    terminal_take_back(supervisor->command);
+
+    /* When PID 1 exits, the kernel kills the rest. */
+    const struct agent_request request = {supervisor->kernel_cpu_ns, getpid() == 1};
+    send(supervisor->agent, &request, sizeof request, MSG_NOSIGNAL);
+}
+
+enum report_result supervisor_next_report(const struct supervisor *supervisor, int timeout_ms,
+                                          struct agent_report *report)
+{
+    struct pollfd waiting[] = {{.fd = supervisor->agent, .events = POLLIN},
+                               {.fd = supervisor->signals, .events = POLLIN}};
+    struct signalfd_siginfo info;
+
+    /* Signals that came before a long wait began were meant for the command. */
+    while (poll(&waiting[1], 1, 0) > 0 && read(supervisor->signals, &info, sizeof info) > 0)
+        continue;
+    for (int64_t waited_ms = 0;;) {
+        if (poll(waiting, timeout_ms < 0 ? 2 : 1, AGENT_LOOK_MS) == 0) {
+            waited_ms += AGENT_LOOK_MS;
+            if (procfs_state(supervisor->agent_pid) == 'T')
+                return REPORT_STOPPED;
+            if (timeout_ms >= 0 && waited_ms >= timeout_ms)
+                return REPORT_LATE;
+        }
+        if (waiting[0].revents) {
+            ssize_t size = recv(supervisor->agent, report, sizeof *report, 0);
+            /* An agent that ended without reading our request may still have left reports. */
+            if (size < 0 && errno == ECONNRESET)
+                size = recv(supervisor->agent, report, sizeof *report, 0);
+            return size == sizeof *report ? REPORT_RECEIVED : REPORT_END;
+        }
+        if (waiting[1].revents && read(supervisor->signals, &info, sizeof info) > 0 &&
+            (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM))
+            return REPORT_INTERRUPTED;
+    }
+}
+
+int supervisor_finish(const struct supervisor *supervisor)
+{
+    if (!WIFSIGNALED(supervisor->status))
+        return WEXITSTATUS(supervisor->status);
+    prctl(PR_SET_DUMPABLE, 0); /* Our core would overwrite the command's. */
+    suffer(WTERMSIG(supervisor->status));
+    return 128 + WTERMSIG(supervisor->status); /* PID 1 cannot kill itself. */
+}

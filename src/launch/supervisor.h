@@ -1,0 +1,51 @@
+/* supervisor.h: runs a command under an agent, and stands in for it towards the shell: signals,
+ * stops and the exit status pass through as if the command had been started directly. */
+#ifndef WICK_LAUNCH_SUPERVISOR_H
+#define WICK_LAUNCH_SUPERVISOR_H
+
+#include "agent/agent.h"
+#include "launch/group_signals.h"
+
+#include <signal.h>
+
+/* As shells have them. */
+enum { EXIT_CANNOT_RUN = 126, EXIT_NO_SUCH_COMMAND = 127 };
+
+struct supervisor {
+    int agent; /* The link. */
+    pid_t agent_pid;
+    struct witness witness;
+    int signals;
+    pid_t command;
+    bool exec_failed;
+    bool leads_terminal_job;
+    int status; /* From wait. */
+    int64_t kernel_cpu_ns;
+};
+
+/* Call before opening anything, so that no descriptor of ours becomes a closed standard stream. */
+void supervisor_reserve_streams(void);
+
+/* Finds the file that would be run. Fails with WICK_ERR_NOT_FOUND or WICK_ERR_ARGUMENT. */
+int supervisor_find_command(const char *name, char path[PATH_MAX], struct wick_error *err);
+
+/* Starts the agent and the command. From here on, every signal is blocked. */
+int supervisor_start(struct supervisor *supervisor, struct plan *plan,
+                     const struct directory *directory, char *const *command,
+                     struct wick_error *err);
+
+/* Returns when the command has ended, having told the agent. Meanwhile `show` gets the lines of its
+ * log. */
+void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *line));
+
+enum report_result { REPORT_RECEIVED, REPORT_END, REPORT_LATE, REPORT_INTERRUPTED, REPORT_STOPPED };
+
+/* Waits for the agent's next report, for `timeout_ms` or, if that is negative, until the user
+ * interrupts. It does not wait for an agent that has been stopped. */
+enum report_result supervisor_next_report(const struct supervisor *supervisor, int timeout_ms,
+                                          struct agent_report *report);
+
+/* Dies of the command's signal if it had one; otherwise returns its exit status. */
+int supervisor_finish(const struct supervisor *supervisor);
+
+#endif

@@ -1,0 +1,80 @@
+/* steer.c: the calls of wick/steer.h. */
+#include "probe/client/steer.h"
+
+#include "probe/client/request.h"
+
+#include <wick/steer.h>
+
+__attribute__((noinline)) int steer_explain_off(struct wick_error *err)
+{
+    return probe.confined ? probe_fail_confined(err) : probe_fail_not_running(err);
+}
+
+int steer_read_options(const void *given, void *options, size_t size, const char *advice,
+                       struct wick_error *err)
+{
+    if (!given)
+        return WICK_OK;
+    const size_t given_size = *(const size_t *)given;
+    if (given_size < sizeof given_size || given_size > STEER_MAX_STRUCT_BYTES)
+        return probe_fail(err, WICK_ERR_ARGUMENT, advice);
+    for (size_t i = size; i < given_size; i++)
+        if (((const char *)given)[i] != 0)
+            return probe_fail(err, WICK_ERR_ARGUMENT,
+                              "the options set a field that this libwick.so does not know");
+    memcpy(options, given, given_size < size ? given_size - given_size % sizeof given_size : size);
+    return WICK_OK;
+}
+
+__attribute__((noinline)) static int trigger(const struct wick_trigger_options *given,
+                                             struct wick_error *err)
+{
+    struct wick_trigger_options options = {0};
+    const int status =
+        steer_read_options(given, &options, sizeof options,
+                           "set `size` in the options to sizeof(struct wick_trigger_options)", err);
+    if (status != WICK_OK)
+        return status;
+    struct request_trigger asked = {.duration_ns = options.duration_ns};
+    if (options.reason)
+        memcpy(asked.reason, options.reason, strnlen(options.reason, sizeof asked.reason - 1));
+    return request_ask(REQUEST_TRIGGER, &asked, sizeof asked, NULL, err);
+}
+
+__attribute__((noinline)) static int get_status(struct wick_agent_status *status,
+                                                struct wick_error *err)
+{
+    if (!status || status->size < sizeof status->size || status->size > STEER_MAX_STRUCT_BYTES)
+        return probe_fail(err, WICK_ERR_ARGUMENT,
+                          "set `size` in the status to sizeof(struct wick_agent_status)");
+    struct wick_bytes answer;
+    const int result = request_ask(REQUEST_STATUS, "", 0, &answer, err);
+    if (result != WICK_OK)
+        return result;
+    const size_t size = status->size;
+    memset(status, 0, size);
+    memcpy(status, answer.data, answer.size < size ? answer.size : size);
+    status->size = size;
+    wick_bytes_free(&answer);
+    return WICK_OK;
+}
+
+int wick_enable(struct wick_error *err)
+{
+    return steer_is_off() ? steer_fail_off(err) : request_ask(REQUEST_ENABLE, "", 0, NULL, err);
+}
+
+int wick_disable(struct wick_error *err)
+{
+    return steer_is_off() ? steer_fail_off(err) : request_ask(REQUEST_DISABLE, "", 0, NULL, err);
+}
+
+int wick_trigger(const struct wick_trigger_options *options, struct wick_error *err)
+{
+    return steer_is_off() ? steer_fail_off(err) : trigger(options, err);
+}
+
+int wick_get_status(struct wick_agent_status *status, struct wick_error *err)
+{
+    return steer_is_off() ? steer_fail_off(err) : get_status(status, err);
+}

@@ -1,0 +1,122 @@
+#include "probe/memory/allocators.h"
+
+#include "probe/memory/hook_shapes.h"
+#include "probe/real.h"
+#include "probe/rebind.h"
+
+/* Every extra takes at most three words, so one signature passes them all on. */
+typedef uintptr_t word;
+#define WORDS (word a, word b, word c)
+#define BLOCK_AND_WORDS (void *block, word b, word c)
+
+/* The allocating ones have the size first. */
+// clang-format off
+#define ALLOCATING(X) \
+    X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) \
+    X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t) \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t) X(mallocx) X(tc_malloc) X(mi_malloc) X(mi_zalloc)
+#define FREEING(X) \
+    X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t) \
+    X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) \
+    X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t) \
+    X(_ZdaPvSt11align_val_tRKSt9nothrow_t) X(dallocx) X(sdallocx) X(free_sized) \
+    X(free_aligned_sized) X(tc_free) X(tc_free_sized) X(tc_cfree) X(tc_delete) X(tc_deletearray) \
+    X(mi_free_size) X(mi_free_aligned) X(mi_free_size_aligned) X(mi_cfree) X(mi_free) X(vfree)
+#define RESIZING(X) \
+    X(rallocx) X(tc_realloc) X(mi_realloc)
+// clang-format on
+
+#define DEFINE_ALLOCATING(name)       \
+    static void *(*real_##name)WORDS; \
+    ALLOCATING_HOOK(static, hook_##name, real_##name, WORDS, (a, b, c), a)
+#define DEFINE_FREEING(name)                   \
+    static void(*real_##name) BLOCK_AND_WORDS; \
+    FREEING_HOOK(static, hook_##name, real_##name, BLOCK_AND_WORDS, (block, b, c))
+#define DEFINE_RESIZING(name)                   \
+    static void *(*real_##name)BLOCK_AND_WORDS; \
+    RESIZING_HOOK(static, hook_##name, real_##name, BLOCK_AND_WORDS, (block, b, c), b)
+
+ALLOCATING(DEFINE_ALLOCATING)
+FREEING(DEFINE_FREEING)
+RESIZING(DEFINE_RESIZING)
+
+static void *(*real_reallocarray)BLOCK_AND_WORDS;
+RESIZING_HOOK(static, hook_reallocarray, real_reallocarray, BLOCK_AND_WORDS, (block, b, c),
+              array_bytes(b, c))
+
+/* Resizes in place as far as it can, and returns the new size. */
+static size_t (*real_xallocx)(void *block, size_t size, size_t extra, int flags);
+static size_t hook_xallocx(void *block, size_t size, size_t extra, int flags)
+{
+    const size_t result = real_xallocx(block, size, extra, flags);
+    if (result >= size) {
+        const size_t gained = result - size < extra ? result : size + extra;
+        heap_forget(block_may_be_sampled(block) ? block : NULL);
+        if (heap_is_due(gained))
+            heap_record(block, gained, heap_choose(gained, __builtin_return_address(0)));
+    }
+    return result;
+}
+
+#define ROW(name) {#name, (void *)hook_##name, (void **)&real_##name},
+static const struct rebinding extras[] = {ALLOCATING(ROW) FREEING(ROW) RESIZING(ROW) ROW(xallocx)
+                                          /* Last: glibc's calls realloc, and needs no hook. */
+                                          ROW(reallocarray)};
+
+static struct dl_find_object allocator;
+static bool is_bound;
+
+bool heap_extras_is_allocator(const void *code)
+{
+    return code >= allocator.dlfo_map_start && code < allocator.dlfo_map_end;
+}
+
+/* Also under the prefixes that these allocators get when they are built into a program. */
+static bool executable_has_allocator(void)
+{
+    static const char *const names[] = {"je_malloc", "_rjem_malloc", "tc_malloc", "mi_malloc"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (rebind_function(_r_debug.r_map, names[i]))
+            return true;
+    return false;
+}
+
+/* It judges each allocation by its caller, which for a sampled one would be us. */
+static bool is_sanitizer(const struct link_map *library)
+{
+    return rebind_function(library, "__sanitizer_print_stack_trace");
+}
+
+static bool is_libc(const struct link_map *library)
+{
+    return rebind_function(library, "gnu_get_libc_version");
+}
+
+void heap_extras_bind(bool is_wanted)
+{
+    struct dl_find_object found;
+    is_bound = is_wanted && !rebind_function(_r_debug.r_map, "malloc") &&
+               _dl_find_object((void *)REAL(malloc), &found) == 0 &&
+               !is_sanitizer(found.dlfo_link_map) &&
+               rebind(found.dlfo_link_map, extras,
+                      sizeof extras / sizeof *extras - is_libc(found.dlfo_link_map));
+}
+
+void heap_extras_start(void)
+{
+    struct dl_find_object found;
+    probe.records_heap = false;
+    if (!probe.is_in_front || !(probe.settings.records & (RECORDS_HEAP | RECORDS_MAPPINGS)) ||
+        _dl_find_object((void *)REAL(malloc), &found) != 0)
+        return;
+    if (!is_libc(found.dlfo_link_map))
+        allocator = found;
+    if ((probe.settings.records & RECORDS_HEAP) && is_sanitizer(found.dlfo_link_map))
+        probe_count(COUNTER_SANITIZED, 1);
+    else
+        probe.records_heap = probe.settings.records & RECORDS_HEAP;
+
+    if (rebind_function(_r_debug.r_map, "malloc") || executable_has_allocator() ||
+        (probe.records_heap && !is_bound && !is_libc(found.dlfo_link_map)))
+        probe_count(COUNTER_OWN_ALLOCATOR, 1);
+}

@@ -1,0 +1,234 @@
+#include "probe/memory/blocks.h"
+
+#include "probe/random.h"
+
+enum {
+    CHUNK_ENTRIES = 2048,
+    USUAL_CAPACITY = 1 << 16, /* 32 GiB of heap, at the default interval. */
+    DETAILED_CAPACITY = 1 << 22,
+    MAX_UNLOCKED_STEPS = 64,
+    /* A sample from a storm may stand for hundreds of blocks, of which one at a time is live. No
+     * peak is taken while those among the latest samples make up more than this part of the heap.
+     */
+    RECENT_SAMPLES = 16,
+    STORM_FRACTION = 16,
+};
+
+/* Entries are numbered from 1. */
+struct entry {
+    _Atomic uintptr_t address; /* 0 while it is free. */
+    _Atomic uint32_t next;     /* In its chain, or among the free. */
+    site_id site;
+    struct amount amount;
+};
+
+_Alignas(PAGE_BYTES) _Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64];
+
+/* Nothing here moves or is unmapped, so a reader with no lock can go astray but not fault. */
+static struct {
+    _Alignas(PAGE_BYTES) _Atomic uint32_t version; /* Odd while a chain changes. */
+    _Atomic uint32_t *_Atomic chains; /* Blocks with the same filter bit are in the same chain. */
+    _Atomic uint32_t n_chains;        /* Only grows, and after `chains`. */
+    uint32_t capacity, n_made, n_live, first_free;
+    uint64_t threshold; /* In bytes. */
+    struct {
+        uintptr_t address;
+        uint64_t storm_bytes;
+    } recent[RECENT_SAMPLES];
+    uint32_t n_added;
+    uint64_t recent_storm_bytes;
+    struct entry *chunks[DETAILED_CAPACITY / CHUNK_ENTRIES];
+} table;
+
+static struct entry *entry_at(uint32_t number)
+{
+    return &table.chunks[(number - 1) / CHUNK_ENTRIES][(number - 1) % CHUNK_ENTRIES];
+}
+
+static uint32_t bit_of(uintptr_t address)
+{
+    return (address >> BLOCK_GRAIN_SHIFT) % BLOCK_FILTER_BITS;
+}
+
+static _Atomic uint32_t *chain_of(uintptr_t address)
+{
+    const uint64_t at = (uint64_t)(bit_of(address) * 0x9e3779b1U) * table.n_chains >> 32;
+    return &table.chains[at];
+}
+
+bool blocks_may_hold(uintptr_t address)
+{
+    const uint32_t version = table.version;
+    if (!table.chains)
+        return false;
+    uint32_t number = *chain_of(address);
+    for (int steps = 0; number != 0; number = entry_at(number)->next)
+        if (entry_at(number)->address == address || ++steps == MAX_UNLOCKED_STEPS)
+            return true;
+    return version % 2 != 0 || table.version != version;
+}
+
+static void set_filter_bit(uint32_t bit, bool value)
+{
+    _Atomic uint64_t *const word = &block_filter[bit / 64];
+    const uint64_t others =
+        atomic_load_explicit(word, memory_order_relaxed) & ~(UINT64_C(1) << bit % 64);
+    atomic_store_explicit(word, others | (uint64_t)value << bit % 64, memory_order_release);
+}
+
+static void set_recent(size_t at, uintptr_t address, uint64_t storm_bytes)
+{
+    table.recent_storm_bytes += storm_bytes - table.recent[at].storm_bytes;
+    table.recent[at].address = address;
+    table.recent[at].storm_bytes = storm_bytes;
+}
+
+struct block blocks_remove(uintptr_t address)
+{
+    _Atomic uint32_t *found = NULL;
+    bool shares_bit = false;
+    if (!table.chains)
+        return (struct block){0};
+    for (_Atomic uint32_t *link = chain_of(address); *link != 0 && !(found && shares_bit);
+         link = &entry_at(*link)->next) {
+        const uintptr_t other = entry_at(*link)->address;
+        if (other == address)
+            found = link;
+        else
+            shares_bit |= bit_of(other) == bit_of(address);
+    }
+    if (!found)
+        return (struct block){0};
+
+    const uint32_t number = *found;
+    struct entry *const entry = entry_at(number);
+    table.version++;
+    *found = entry->next;
+    entry->address = 0;
+    entry->next = table.first_free;
+    table.version++;
+    table.first_free = number;
+    for (size_t i = 0; table.recent_storm_bytes > 0 && i < RECENT_SAMPLES; i++)
+        if (table.recent[i].address == address)
+            set_recent(i, 0, 0);
+    if (--table.n_live < table.capacity / 4)
+        table.threshold = 0;
+    set_filter_bit(bit_of(address), shares_bit);
+    ledger_add_live(entry->site, amount_negated(entry->amount));
+    return (struct block){address, entry->site, probe.generation, entry->amount};
+}
+
+/* Returns false if the amount is to be dropped, and otherwise scales it up to make up for that. */
+static bool survives(struct amount *amount, uint64_t *random)
+{
+    const uint64_t weight = amount->bytes ?: 1;
+    if (table.threshold == 0 || weight >= table.threshold)
+        return true;
+    if (random_next(random) % table.threshold >= weight)
+        return false;
+    amount->object_parts =
+        (uint64_t)((double)amount->object_parts * (double)table.threshold / (double)weight + 0.5);
+    amount->bytes = amount->bytes ? table.threshold : 0;
+    return true;
+}
+
+static void thin(uint64_t *random)
+{
+    probe_count(COUNTER_THINNED_BLOCKS, 1);
+    for (uint64_t threshold = table.threshold ?: probe.settings.heap_interval;
+         table.n_live > table.n_made / 4 * 3;) {
+        threshold *= 2;
+        for (uint32_t number = 1; number <= table.n_made; number++) {
+            struct entry *const entry = entry_at(number);
+            struct amount amount = entry->amount;
+            table.threshold = threshold;
+            if (entry->address == 0)
+                continue;
+            if (!survives(&amount, random)) {
+                blocks_remove(entry->address);
+            } else if (amount.object_parts != entry->amount.object_parts) {
+                ledger_add_live(entry->site, amount_negated(entry->amount));
+                ledger_add_live(entry->site, amount);
+                entry->amount = amount;
+            }
+        }
+    }
+}
+
+static bool open_table(void)
+{
+    const bool detailed = probe.settings.heap_interval < DETAILED_HEAP_INTERVAL;
+    ledger_wipe_on_fork(&table, sizeof table);
+    ledger_wipe_on_fork(block_filter, sizeof block_filter);
+    const uint32_t n_chains = detailed ? BLOCK_FILTER_BITS / 2 : USUAL_CAPACITY / 2;
+    if (n_chains > table.n_chains) {
+        _Atomic uint32_t *const chains = ledger_map(n_chains * sizeof *chains);
+        if (!chains)
+            return false;
+        table.chains = chains;
+        table.n_chains = n_chains;
+    }
+    table.capacity = detailed ? DETAILED_CAPACITY : USUAL_CAPACITY;
+    return true;
+}
+
+void blocks_clear(void)
+{
+    if (table.capacity == 0)
+        return;
+    table.version++;
+    ledger_zero((void *)block_filter, sizeof block_filter);
+    ledger_zero((void *)table.chains, table.n_chains * sizeof *table.chains);
+    for (uint32_t i = 0; i * CHUNK_ENTRIES < table.n_made; i++)
+        ledger_zero(table.chunks[i], CHUNK_ENTRIES * sizeof(struct entry));
+    for (size_t i = 0; i < RECENT_SAMPLES; i++)
+        set_recent(i, 0, 0);
+    table.capacity = table.n_made = table.n_live = table.first_free = 0;
+    table.threshold = 0;
+    table.version++;
+}
+
+/* Returns 0 if the table is full. */
+static uint32_t take_entry(void)
+{
+    const uint32_t number = table.first_free;
+    if (number != 0) {
+        table.first_free = entry_at(number)->next;
+        return number;
+    }
+    if (table.n_made == table.capacity)
+        return 0;
+    struct entry **const chunk = &table.chunks[table.n_made / CHUNK_ENTRIES];
+    if (!*chunk)
+        *chunk = ledger_map(CHUNK_ENTRIES * sizeof **chunk);
+    return *chunk ? ++table.n_made : 0;
+}
+
+void blocks_add(struct block block, bool from_storm, uint64_t *random)
+{
+    blocks_remove(block.address); /* In case it was freed behind our back. */
+    if (table.n_live == table.capacity && table.capacity > 0)
+        thin(random);
+    if (!survives(&block.amount, random))
+        return;
+    const uint32_t number = table.capacity > 0 || open_table() ? take_entry() : 0;
+    if (number == 0) {
+        probe_count(COUNTER_UNTRACKED_MEMORY, 1);
+        return;
+    }
+
+    /* A reader that is here by a stale link will see the version that freeing it moved. */
+    struct entry *const entry = entry_at(number);
+    _Atomic uint32_t *const chain = chain_of(block.address);
+    entry->site = block.site;
+    entry->amount = block.amount;
+    entry->address = block.address;
+    entry->next = *chain;
+    *chain = number;
+    table.n_live++;
+    set_filter_bit(bit_of(block.address), true);
+    ledger_add_live(block.site, block.amount);
+    set_recent(table.n_added++ % RECENT_SAMPLES, block.address,
+               from_storm ? block.amount.bytes : 0);
+    ledger_check_peak(table.recent_storm_bytes * STORM_FRACTION);
+}

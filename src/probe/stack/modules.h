@@ -1,0 +1,39 @@
+/* modules.h: numbers the loaded ELF objects, and tells the agent what each number means.
+ *
+ * An id stands for a file's contents and path, wherever and however often it is loaded. So frames
+ * and cached unwind rules stay right when a library is unloaded and another takes its address. */
+#ifndef WICK_PROBE_STACK_MODULES_H
+#define WICK_PROBE_STACK_MODULES_H
+
+#include "unwind/unwind.h"
+
+/* Takes stock of the objects that the program started with, which are never unloaded. */
+void modules_start(void);
+
+/* Describes those to a new arena. */
+void modules_publish(void);
+
+void modules_after_fork(void);
+
+/* The path that the loader has for libwick.so, made absolute. */
+const char *modules_probe_path(void);
+
+/* The look-ups of one stack walk. All three functions are async-signal-safe. */
+struct module_search {
+    struct unwind_module found;
+    bool holds_off_unloading;
+    bool unpublished;
+};
+
+static inline void modules_begin_search(struct module_search *search)
+{
+    search->holds_off_unloading = search->unpublished = false;
+}
+
+/* As `find_module` in unwind.h. */
+const struct unwind_module *modules_find(struct module_search *search, uint64_t pc, bool guessed);
+
+/* Returns false if the agent could not be told of some module, because the ring was full. */
+bool modules_end_search(const struct module_search *search);
+
+#endif

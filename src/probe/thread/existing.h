@@ -1,0 +1,12 @@
+/* existing.h: threads that ran before the probe followed any, as when it comes by dlopen.
+ * Each is summoned (cpu/timer.h), and is followed from the handler once it next uses the CPU. */
+#ifndef WICK_PROBE_THREAD_EXISTING_H
+#define WICK_PROBE_THREAD_EXISTING_H
+
+/* These two need the lock of client/start_stop.c. */
+void strangers_summon(void);
+void strangers_dismiss(void);
+
+void strangers_after_fork(void);
+
+#endif

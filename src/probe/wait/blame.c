@@ -1,0 +1,128 @@
+#include "probe/wait/blame.h"
+
+#include "probe/probe.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { SLOT_BITS = 8, SLOTS = 1 << SLOT_BITS, COUNT_BITS = 16, COUNT_MASK = (1 << COUNT_BITS) - 1 };
+
+/* All waiting up to time t comes to count * t + departures - arrivals. Times are shifted up by
+ * COUNT_BITS, and wrap. */
+struct debt {
+    _Alignas(64) const void *_Atomic lock;
+    _Atomic uint64_t waiters; /* Arrivals less departures, plus the count. */
+    _Atomic uint64_t taken;   /* All waiting, as of the last unlock. */
+    _Atomic uint64_t waking_ns;
+    const void *_Atomic last_caller;
+};
+
+static struct debt private_table[SLOTS];
+static _Atomic bool private_table_is_used;
+static struct debt *_Atomic shared_table;
+
+/* A lock may have either of two neighbouring slots. */
+static struct debt *slots_for(const void *lock, bool is_shared)
+{
+    struct debt *const table = is_shared && shared_table ? shared_table : private_table;
+    return &table[((uintptr_t)lock * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)) & ~1U];
+}
+
+static uint64_t all_waiting(uint64_t waiters, uint64_t now_ns)
+{
+    return ((waiters & COUNT_MASK) * now_ns << COUNT_BITS) - (waiters & ~(uint64_t)COUNT_MASK);
+}
+
+static struct debt *claim_slot(struct debt *slots, const void *lock)
+{
+    for (size_t i = 0; i < 2; i++)
+        if (slots[i].lock == lock)
+            return &slots[i];
+    private_table_is_used = true;
+    for (size_t i = 0; i < 2; i++) {
+        struct debt *const slot = &slots[i ^ (slots[0].lock && !slots[1].lock)];
+        const void *previous = slot->lock;
+        const uint64_t waiters = slot->waiters;
+        if (previous == lock)
+            return slot;
+        if ((waiters & COUNT_MASK) != 0)
+            continue;
+        if (atomic_compare_exchange_strong(&slot->lock, &previous, lock)) {
+            slot->taken = all_waiting(waiters, 0);
+            slot->last_caller = NULL;
+            return slot;
+        }
+        if (previous == lock)
+            return slot;
+    }
+    return NULL;
+}
+
+struct debt *debts_sign_in(const void *lock, bool is_shared, uint64_t now_ns)
+{
+    struct debt *const debt = claim_slot(slots_for(lock, is_shared), lock);
+    if (debt)
+        debt->waiters += (now_ns << COUNT_BITS) + 1;
+    else
+        probe_count(COUNTER_UNBLAMED_WAITS, 1);
+    return debt;
+}
+
+static uint64_t take_up_to(struct debt *debt, uint64_t total)
+{
+    uint64_t taken = debt->taken;
+    /* Threads may get here together, with clocks read at slightly different times. */
+    if ((int64_t)(total - taken) <= 0 ||
+        !atomic_compare_exchange_strong(&debt->taken, &taken, total))
+        return 0;
+    return (total - taken) >> COUNT_BITS;
+}
+
+void debts_sign_out(struct debt *debt, bool got_lock, uint64_t now_ns)
+{
+    const uint64_t change = (now_ns << COUNT_BITS) + 1;
+    const uint64_t waiters = atomic_fetch_sub(&debt->waiters, change) - change;
+    if (got_lock && (waiters & COUNT_MASK) == 0)
+        atomic_store_explicit(&debt->waking_ns, take_up_to(debt, all_waiting(waiters, 0)),
+                              memory_order_relaxed);
+}
+
+static bool is_owed(const struct debt *debt)
+{
+    const uint64_t waiters = debt->waiters;
+    return (waiters & COUNT_MASK) != 0 || (int64_t)(all_waiting(waiters, 0) - debt->taken) > 0;
+}
+
+struct debt *debts_find(const void *lock, bool is_shared)
+{
+    struct debt *const slots = slots_for(lock, is_shared);
+    for (size_t i = 0; i < 2; i++)
+        if (slots[i].lock == lock && is_owed(&slots[i]))
+            return &slots[i];
+    return NULL;
+}
+
+uint64_t debts_take(struct debt *debt, const void *caller, uint64_t now_ns)
+{
+    /* The holder has these two to itself. */
+    const uint64_t waking_ns = debt->last_caller == caller ? debt->waking_ns : 0;
+    atomic_store_explicit(&debt->waking_ns, 0, memory_order_relaxed);
+    atomic_store_explicit(&debt->last_caller, caller, memory_order_relaxed);
+    return take_up_to(debt, all_waiting(debt->waiters, now_ns)) + waking_ns;
+}
+
+void debts_before_fork(void)
+{
+    if (shared_table || !probe_is_active() || !(probe.settings.records & RECORDS_HOLDS))
+        return;
+    const long mapped = raw_syscall(SYS_mmap, NULL, sizeof private_table, PROT_READ | PROT_WRITE,
+                                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (!raw_failed(mapped))
+        shared_table = (struct debt *)mapped;
+}
+
+void debts_after_fork(void)
+{
+    if (atomic_exchange(&private_table_is_used, false))
+        memset(private_table, 0, sizeof private_table);
+}

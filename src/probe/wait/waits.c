@@ -1,0 +1,119 @@
+#include "probe/wait/waits.h"
+
+#include "probe/random.h"
+#include "probe/rebind.h"
+#include "probe/stack/walk.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+#include <time.h>
+
+PROBE_LOCAL bool waits_are_deferred;
+static PROBE_LOCAL uint64_t random_state;
+
+static bool is_recording;
+/* Not libc's, which a host may have replaced with one that takes locks. */
+static int (*vdso_clock)(clockid_t clock, struct timespec *now);
+
+void waits_start(void)
+{
+    struct dl_find_object vdso;
+    is_recording = probe.settings.records & (RECORDS_WAITS | RECORDS_HOLDS);
+    if (is_recording && _dl_find_object((void *)getauxval(AT_SYSINFO_EHDR), &vdso) == 0)
+        vdso_clock = rebind_function(vdso.dlfo_link_map, "__vdso_clock_gettime");
+}
+
+void waits_after_fork(void)
+{
+    waits_are_deferred = false;
+    random_state = 0;
+}
+
+uint64_t waits_now(void)
+{
+    struct timespec now = {0};
+    if (!is_recording || !probe_is_active())
+        return 0;
+    if (probe.settings.cycle_scale != 0)
+        return (uint64_t)((unsigned __int128)machine_cycles() * probe.settings.cycle_scale >> 32);
+    if (vdso_clock)
+        vdso_clock(CLOCK_MONOTONIC, &now);
+    else
+        raw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+struct job {
+    const struct wait_sample *sample;
+    const struct stack_copy *copy; /* NULL to walk the stack as it is. */
+};
+
+static void record(const struct ledger_visit *visit, void *argument)
+{
+    const struct job *job = argument;
+    const struct wait_sample *sample = job->sample;
+    uint64_t lock = 0;
+    stack_of_function(sample->lock, &lock); /* Only a global lock lies in a module. */
+    struct site *const described = ledger_describe(visit, sample->kind, job->copy);
+    described->lock = lock;
+    if (ledger_lock()) {
+        ledger_add_allocated(ledger_site(described),
+                             (struct amount){sample->count_parts, sample->delay_ns});
+        ledger_unlock();
+    }
+}
+
+static void flush(struct deferred_wait *deferred)
+{
+    if (!deferred->is_set)
+        return;
+    deferred->is_set = false;
+    ledger_enter(record, &(struct job){&deferred->sample, &deferred->stack});
+}
+
+void waits_flush(const void *released)
+{
+    waits_are_deferred = false;
+    for (size_t i = 0; current_thread && i < DEFERRED_WAITS; i++) {
+        struct deferred_wait *const deferred = &current_thread->deferred[i];
+        if (!released || deferred->sample.held == released)
+            flush(deferred);
+        waits_are_deferred |= deferred->is_set;
+    }
+}
+
+/* Returns false if the stack must be walked now. */
+__attribute__((noinline)) static bool defer(struct thread *thread, const struct wait_sample *sample)
+{
+    struct deferred_wait *const deferred = &thread->deferred[sample->kind < SITE_WAIT_MUTEX];
+    struct stack_origin origin;
+    STACK_ORIGIN_HERE(origin);
+
+    flush(deferred);
+    if (!stack_copy(thread, &origin, &deferred->stack))
+        return false;
+    deferred->sample = *sample;
+    atomic_signal_fence(memory_order_seq_cst);
+    deferred->is_set = waits_are_deferred = thread->has_deferred = true;
+    return true;
+}
+
+void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns, const void *held)
+{
+    const uint64_t threshold = probe.settings.block_threshold_ns;
+    struct wait_sample sample = {kind, lock, held, SITE_OBJECT_PARTS, duration_ns};
+    if ((int64_t)duration_ns <= 0 ||
+        !(probe.settings.records & (kind < SITE_WAIT_MUTEX ? RECORDS_HOLDS : RECORDS_WAITS)))
+        return;
+    if (duration_ns < threshold) {
+        if (random_state == 0)
+            random_state = waits_now() ^ (uintptr_t)&random_state;
+        if ((uint64_t)((unsigned __int128)random_next(&random_state) * threshold >> 64) >=
+            duration_ns)
+            return;
+        sample.count_parts = threshold * SITE_OBJECT_PARTS / duration_ns;
+        sample.delay_ns = threshold;
+    }
+    if (!held || !current_thread || !defer(current_thread, &sample))
+        ledger_enter(record, &(struct job){&sample, NULL});
+}

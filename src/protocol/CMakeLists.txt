@@ -1,0 +1,1 @@
+wick_module(protocol USES arena)

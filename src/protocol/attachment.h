@@ -1,0 +1,24 @@
+/* attachment.h: bytes too many for a message, in a sealed memfd that travels with it.
+ * These make raw system calls, and give failures as -errno. */
+#ifndef WICK_PROTOCOL_ATTACHMENT_H
+#define WICK_PROTOCOL_ATTACHMENT_H
+
+#include <stddef.h>
+#include <wick/capture.h>
+
+enum { PARCEL_MAX_BYTES = 64 << 20 };
+
+/* Returns the descriptor of an empty parcel. */
+int parcel_create(void);
+
+/* Fills and seals it. Gives -EMSGSIZE past PARCEL_MAX_BYTES, and -EFBIG past RLIMIT_FSIZE, without
+ * the signal. */
+int parcel_fill(int fd, const void *data, size_t size);
+
+/* Copies a parcel to newly mapped memory, without blocking whatever `fd` really is. */
+int parcel_read(int fd, struct wick_bytes *bytes);
+
+/* Unmaps and empties what `parcel_read` gave. */
+void parcel_free(struct wick_bytes *bytes);
+
+#endif

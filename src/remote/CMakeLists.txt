@@ -1,0 +1,1 @@
+wick_module(remote USES binaries unwind)

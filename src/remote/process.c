@@ -1,0 +1,222 @@
+#include "remote/process.h"
+
+#include "base/clock.h"
+#include "remote/modules.h"
+#include "sys/machine.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+
+/* A stack that keeps leading nowhere must not have the map read over and over. */
+#define FRUITLESS_PAUSE_NS NS_PER_SECOND
+
+enum { CACHED_PAGES = 16, MAX_WALK_MODULES = 128 };
+
+struct remote_process {
+    pid_t pid;
+    struct binaries *binaries;
+    bool keeps_probe_frames;
+    struct remote_modules modules;
+    bool is_current;
+    int64_t next_search_ns;
+};
+
+/* One walk of one stack. */
+struct reading {
+    struct remote_process *remote;
+    pid_t tid;
+    bool denied;
+    uint64_t page_ends[CACHED_PAGES]; /* 0 for an empty place. */
+    const struct remote_module *modules[MAX_WALK_MODULES];
+    size_t n_modules;
+};
+
+struct remote_process *remote_open(pid_t pid, struct binaries *binaries, bool keeps_probe_frames)
+{
+    struct remote_process *const remote = malloc(sizeof *remote);
+    if (remote)
+        *remote = (struct remote_process){
+            .pid = pid, .binaries = binaries, .keeps_probe_frames = keeps_probe_frames};
+    return remote;
+}
+
+void remote_close(struct remote_process *remote)
+{
+    if (remote)
+        remote_modules_free(&remote->modules, remote->binaries);
+    free(remote);
+}
+
+void remote_libraries_changed(struct remote_process *remote)
+{
+    remote->is_current = false;
+}
+
+static void update_modules(struct remote_process *remote, pid_t tid)
+{
+    if (!remote->is_current)
+        remote->is_current = remote_modules_read(&remote->modules, remote->binaries, tid);
+}
+
+void remote_prepare(struct remote_process *remote, pid_t tid)
+{
+    update_modules(remote, tid);
+    vec_for_each (module, &remote->modules.loaded)
+        remote_tables_attach(module->tables, module->binary->fd, &module->unwind);
+}
+
+struct binary *remote_locate(struct remote_process *remote, uint64_t address, uint64_t *elf_address)
+{
+    update_modules(remote, remote->pid);
+    const struct remote_module *const module = remote_modules_find(&remote->modules, address);
+    if (!module)
+        return NULL;
+    *elf_address = address - module->unwind.bias;
+    return module->binary;
+}
+
+bool remote_read_memory(pid_t tid, uint64_t address, void *out, size_t size)
+{
+    const struct iovec local = {out, size};
+    const struct iovec remote = {(void *)address, size};
+    return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+static const uint8_t *read_page(struct reading *reading, uint64_t start)
+{
+    static uint8_t pages[CACHED_PAGES][PAGE_BYTES];
+    const size_t place = start / PAGE_BYTES % CACHED_PAGES;
+    const uint64_t last = start + PAGE_BYTES - 1;
+
+    if (reading->page_ends[place] != last) {
+        if (!remote_read_memory(reading->tid, start, pages[place], PAGE_BYTES)) {
+            reading->denied |= errno == EPERM;
+            return NULL;
+        }
+        reading->page_ends[place] = last;
+    }
+    return pages[place];
+}
+
+static bool read_cached(void *context, uint64_t address, void *out, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const size_t offset = (address + done) % PAGE_BYTES;
+        const size_t part = size - done < PAGE_BYTES - offset ? size - done : PAGE_BYTES - offset;
+        const uint8_t *const page = read_page(context, address + done - offset);
+        if (!page)
+            return false;
+        memcpy((uint8_t *)out + done, page + offset, part);
+        done += part;
+    }
+    return true;
+}
+
+static const struct unwind_module *find_module(void *context, uint64_t pc, bool guessed)
+{
+    struct reading *const reading = context;
+    struct remote_module *const module = remote_modules_find(&reading->remote->modules, pc);
+
+    (void)guessed;
+    if (!module)
+        return NULL;
+    for (size_t i = 0; i < reading->n_modules; i++)
+        if (reading->modules[i] == module)
+            return &module->unwind;
+    if (reading->n_modules == MAX_WALK_MODULES)
+        return NULL;
+    reading->modules[reading->n_modules++] = module;
+    remote_tables_attach(module->tables, module->binary->fd, &module->unwind);
+    return &module->unwind;
+}
+
+static struct binary *binary_of(const struct reading *reading, uint64_t id)
+{
+    for (size_t i = 0; i < reading->n_modules; i++)
+        if (reading->modules[i]->unwind.id == id)
+            return reading->modules[i]->binary;
+    return NULL;
+}
+
+/* Returns false if the stack passes through memory that was not code when the map was read. */
+static bool walk(struct reading *reading, const struct unwind_registers *registers,
+                 struct remote_stack *stack)
+{
+    struct remote_process *const remote = reading->remote;
+    const struct unwind_space space = {.find_module = find_module,
+                                       .read = read_cached,
+                                       .context = reading,
+                                       .cache = remote_tables_cache(),
+                                       .frame_sizes = remote_tables_frame_sizes()};
+    uint64_t packed[REMOTE_MAX_FRAMES];
+    bool all_known = true;
+
+    update_modules(remote, reading->tid);
+    reading->n_modules = 0;
+    const struct unwind_result result = unwind_stack(&space, registers, packed, REMOTE_MAX_FRAMES);
+    stack->truncated = result.end != UNWIND_ROOT;
+    stack->n_frames = 0;
+    for (size_t i = 0; i < result.n_frames; i++) {
+        struct binary *const binary = binary_of(reading, packed[i] >> UNWIND_ADDRESS_BITS);
+        const uint64_t address = unwind_frame(0, packed[i]);
+        if (!binary) {
+            all_known &= remote_modules_is_other_code(&remote->modules, address);
+            stack->frames[stack->n_frames++] = (struct frame){REMOTE_SOURCE_UNKNOWN, address};
+        } else if (!binary->is_probe || remote->keeps_probe_frames) {
+            if (!binary->sampled)
+                binaries_keep(remote->binaries, binary);
+            stack->frames[stack->n_frames++] = (struct frame){binary->number, address};
+        }
+    }
+    for (size_t i = 0; i < reading->n_modules; i++)
+        remote_tables_rest(reading->modules[i]->tables);
+    return all_known;
+}
+
+/* Returns false if the kernel refused to show the memory. */
+static bool unwind(struct remote_process *remote, pid_t tid,
+                   const struct unwind_registers *registers, struct remote_stack *stack)
+{
+    struct reading reading = {.remote = remote, .tid = tid};
+
+    if (!walk(&reading, registers, stack) && clock_ns(CLOCK_MONOTONIC) >= remote->next_search_ns) {
+        remote->is_current = false;
+        if (!walk(&reading, registers, stack))
+            remote->next_search_ns = clock_ns(CLOCK_MONOTONIC) + FRUITLESS_PAUSE_NS;
+    }
+    return !reading.denied;
+}
+
+void remote_unwind(struct remote_process *remote, pid_t tid,
+                   const struct unwind_registers *registers, struct remote_stack *stack)
+{
+    unwind(remote, tid, registers, stack);
+}
+
+enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
+                                       const struct remote_files *kept,
+                                       struct remote_sleeper *sleeper)
+{
+    struct remote_schedule before;
+    struct remote_call again;
+
+    if (!remote_thread_schedule(remote->pid, tid, kept, &before))
+        return REMOTE_GONE;
+    enum remote_result result = remote_thread_call(remote->pid, tid, kept, &sleeper->call);
+    if (result != REMOTE_OK)
+        return result;
+
+    const struct unwind_registers registers = {
+        .pc = sleeper->call.pc, .values[UNWIND_SP] = sleeper->call.sp, .known = 1U << UNWIND_SP};
+    if (!unwind(remote, tid, &registers, &sleeper->stack))
+        return REMOTE_DENIED;
+
+    if (!remote_thread_schedule(remote->pid, tid, kept, &sleeper->schedule))
+        return REMOTE_GONE;
+    if (before.n_runs != 0)
+        return sleeper->schedule.n_runs == before.n_runs ? REMOTE_OK : REMOTE_RUNNING;
+    /* With no counts, the best evidence is that it is still in the same place. */
+    result = remote_thread_call(remote->pid, tid, kept, &again);
+    return result == REMOTE_OK && memcmp(&again, &sleeper->call, sizeof again) != 0 ? REMOTE_RUNNING
+                                                                                    : result;
+}

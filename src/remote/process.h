@@ -1,0 +1,59 @@
+/* process.h: reads the stacks of another process's threads, from outside. Nothing here
+ * signals or stops a thread. Not thread-safe: all readers share one cache of rules and pages. */
+#ifndef WICK_REMOTE_PROCESS_H
+#define WICK_REMOTE_PROCESS_H
+
+#include "binaries/binaries.h"
+#include "binaries/frame.h"
+#include "proc/thread.h"
+#include "unwind/unwind.h"
+
+enum { REMOTE_MAX_FRAMES = 1024 };
+
+/* The source of code that is in no binary. The address is then absolute. */
+enum { REMOTE_SOURCE_UNKNOWN = SOURCE_GENERATED };
+
+struct remote_stack {
+    struct frame frames[REMOTE_MAX_FRAMES]; /* Leaf first: a binary's number and an ELF address. */
+    size_t n_frames;
+    bool truncated; /* The outermost frames are missing. */
+};
+
+struct remote_sleeper {
+    struct remote_call call;
+    struct remote_schedule schedule; /* The stack holds for as long as this does. */
+    struct remote_stack stack;
+};
+
+struct remote_process;
+
+/* Reads nothing yet. `binaries` must outlive it, and it lasts until the process calls exec.
+ * libwick.so's frames are dropped unless `keeps_probe_frames`. NULL if memory ran out. */
+struct remote_process *remote_open(pid_t pid, struct binaries *binaries, bool keeps_probe_frames);
+void remote_close(struct remote_process *remote);
+
+/* Has the modules looked up again before the next stack. Without this, that happens only when a
+ * stack leads to code that is in no known mapping. */
+void remote_libraries_changed(struct remote_process *remote);
+
+/* Reads a thread that is not running. `sleeper` is valid only after REMOTE_OK. Each binary in the
+ * stack has been through `binaries_keep`. */
+enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
+                                       const struct remote_files *kept,
+                                       struct remote_sleeper *sleeper);
+
+/* The stack of a thread that the caller keeps from running. */
+void remote_unwind(struct remote_process *remote, pid_t tid,
+                   const struct unwind_registers *registers, struct remote_stack *stack);
+
+/* Loads every module's tables now, so that `remote_unwind` is quick. */
+void remote_prepare(struct remote_process *remote, pid_t tid);
+
+/* The binary whose code or data holds a run-time address, with the ELF address; or NULL. */
+struct binary *remote_locate(struct remote_process *remote, uint64_t address,
+                             uint64_t *elf_address);
+
+/* Copies memory as it is now, through any live thread of the process. */
+bool remote_read_memory(pid_t tid, uint64_t address, void *out, size_t size);
+
+#endif

@@ -1,0 +1,76 @@
+#include "remote/registers.h"
+
+#include "remote/process.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+#if defined(__x86_64__)
+
+/* The calls that a stop makes fail with EINTR before they have done anything. See signal(7). */
+static bool fails_when_stopped(uint64_t call)
+{
+    enum { EPOLL_PWAIT2 = 441, IO_URING_ENTER = 426 };
+    static const uint64_t calls[] = {
+        SYS_epoll_pwait, EPOLL_PWAIT2,     SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop,
+        IO_URING_ENTER,  SYS_io_getevents, SYS_accept,          SYS_accept4, SYS_connect,
+        SYS_read,        SYS_readv,        SYS_recvfrom,        SYS_recvmsg, SYS_recvmmsg,
+        SYS_write,       SYS_writev,       SYS_sendto,          SYS_sendmsg, SYS_sendmmsg,
+        SYS_sendfile,    SYS_splice,       SYS_epoll_wait,
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(calls); i++)
+        if (calls[i] == call)
+            return true;
+    return false;
+}
+
+bool remote_registers_take(pid_t tid, struct unwind_registers *registers, int64_t *call)
+{
+    /* The kernel's ERESTARTNOHAND: start the call again, unless a signal handler runs first. */
+    enum { RESTART_UNLESS_HANDLED = 514 };
+    struct user_regs_struct raw;
+
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &raw) != 0)
+        return false;
+    if ((int64_t)raw.rax == -EINTR && fails_when_stopped(raw.orig_rax))
+        ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax),
+               -(long)RESTART_UNLESS_HANDLED);
+    *registers = (struct unwind_registers){
+        .pc = raw.rip,
+        .values = {raw.rax, raw.rdx, raw.rcx, raw.rbx, raw.rsi, raw.rdi, raw.rbp, raw.rsp, raw.r8,
+                   raw.r9, raw.r10, raw.r11, raw.r12, raw.r13, raw.r14, raw.r15},
+        .known = UINT16_MAX,
+    };
+    *call = (int64_t)raw.orig_rax;
+    return true;
+}
+
+#elif defined(__aarch64__)
+
+/* The kernel has forgotten the call by the time of the stop, so it is told by the instruction. */
+static bool is_system_call(pid_t tid, uint64_t address)
+{
+    uint32_t word;
+    return remote_read_memory(tid, address, &word, sizeof word) && word == 0xd4000001; /* svc #0 */
+}
+
+/* The result has overwritten the call's first argument, which ptrace does not show. So an
+ * interrupted call cannot be started again here, and fails with EINTR as under a debugger. */
+bool remote_registers_take(pid_t tid, struct unwind_registers *registers, int64_t *call)
+{
+    struct user_regs_struct raw;
+
+    if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){&raw, sizeof raw}) != 0)
+        return false;
+    *registers = (struct unwind_registers){.pc = raw.pc, .known = UINT32_MAX};
+    memcpy(registers->values, raw.regs, sizeof raw.regs);
+    registers->values[UNWIND_SP] = raw.sp;
+    *call = is_system_call(tid, raw.pc - 4) ? (int64_t)raw.regs[8] : REMOTE_NO_CALL;
+    return true;
+}
+
+#endif

@@ -1,0 +1,1 @@
+wick_module(store USES profile LIBRARIES pthread)

@@ -1,0 +1,13 @@
+/* clip.h: fits text to a service's limits. */
+#ifndef WICK_UPLOAD_CLIP_H
+#define WICK_UPLOAD_CLIP_H
+
+#include <stddef.h>
+
+/* Copies the whole characters that fit, with U+FFFD for each stray byte. Returns `out`. */
+char *clip_text(char *out, size_t capacity, const char *text);
+
+/* Makes it match [A-Za-z_][A-Za-z0-9_]*, without the "__" that starts a reserved name. */
+char *clip_identifier(char *out, size_t capacity, const char *text);
+
+#endif

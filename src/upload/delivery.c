@@ -1,0 +1,257 @@
+#include "upload/delivery.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/stamp.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "store/log.h"
+#include "upload/courier.h"
+#include "upload/sender.h"
+#include "upload/spool/place.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+/* How often an idle lane looks for what another agent has left. */
+#define IDLE_NS (60 * NS_PER_SECOND)
+
+/* A last flush does not wait out its limit for a destination that is not there at all. */
+enum { MAX_UNREACHABLE_IN_FLUSH = 3 };
+
+/* A destination and its thread. */
+struct lane {
+    struct delivery *delivery;
+    const struct exporter *exporter;
+    struct courier *courier;
+    bool has_news, has_ended;
+};
+
+struct delivery {
+    const struct delivery_plan *plan;
+    struct lane lanes[N_EXPORTERS];
+    size_t n_lanes;
+
+    pthread_mutex_t lock; /* For the lanes' flags and the deadline. Never held over any I/O. */
+    pthread_cond_t changed;
+    int64_t finish_by_ns; /* 0 until the last flush. */
+};
+
+/* When a lane's next round may start. */
+struct pace {
+    unsigned n_failures; /* Of rounds in a row. */
+    int64_t asked_ns;    /* By the server. */
+    int64_t backoff_ns;
+    bool is_flushing;
+};
+
+static void wait_until(struct delivery *delivery, int64_t time_ns)
+{
+    pthread_cond_timedwait(&delivery->changed, &delivery->lock,
+                           &(struct timespec){time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND});
+}
+
+/* With the lock held. Returns false if no round is left. */
+static bool await_round(struct lane *lane, struct pace *pace)
+{
+    struct delivery *const delivery = lane->delivery;
+    for (;;) {
+        if (delivery->finish_by_ns && !pace->is_flushing)
+            *pace = (struct pace){.asked_ns = pace->asked_ns, .is_flushing = true};
+        const bool is_free = pace->n_failures == 0 && lane->has_news;
+        const int64_t due_ns = MAX(pace->asked_ns, is_free ? 0 : pace->backoff_ns);
+        const int64_t now = clock_ns(CLOCK_MONOTONIC);
+        if (pace->is_flushing && MAX(now, due_ns) >= delivery->finish_by_ns)
+            return false;
+        if (now >= due_ns)
+            return true;
+        wait_until(delivery, due_ns);
+    }
+}
+
+static void *run_lane(void *context)
+{
+    struct lane *const lane = context;
+    struct delivery *const delivery = lane->delivery;
+    struct pace pace = {0};
+    pthread_mutex_lock(&delivery->lock);
+    while (await_round(lane, &pace)) {
+        lane->has_news = false;
+        pthread_mutex_unlock(&delivery->lock);
+        const struct round round = courier_make_round(lane->courier);
+        const int64_t now = clock_ns(CLOCK_MONOTONIC);
+        pace.n_failures = !round.is_blocked ? 0 : round.made_progress ? 1 : pace.n_failures + 1;
+        pace.asked_ns = now + round.retry_after_ns;
+        pace.backoff_ns = now + (round.is_blocked ? upload_backoff_ns(pace.n_failures) : IDLE_NS);
+        pthread_mutex_lock(&delivery->lock);
+        if (pace.is_flushing &&
+            (!round.is_blocked ||
+             (round.was_unreachable && pace.n_failures >= MAX_UNREACHABLE_IN_FLUSH)))
+            break;
+    }
+    lane->has_ended = true;
+    pthread_cond_broadcast(&delivery->changed);
+    pthread_mutex_unlock(&delivery->lock);
+    return NULL;
+}
+
+static int start_lane(struct lane *lane, struct wick_error *err)
+{
+    pthread_t thread;
+    const int error = thread_start_masked(&thread, run_lane, lane);
+    errno = error;
+    if (error != 0)
+        return wick_fail_errno(err, "cannot start a thread for uploads");
+    pthread_setname_np(thread, "wick-upload");
+    pthread_detach(thread);
+    return WICK_OK;
+}
+
+static int open_courier_in(const char *root, const struct delivery_plan *plan,
+                           const struct destination *destination, struct courier **courier,
+                           struct wick_error *err)
+{
+    char path[PATH_MAX];
+    if (!spool_place(path, root, destination, plan->service))
+        return wick_fail_errno(err, "cannot keep uploads in '%.200s'", root);
+    return courier_open(destination, path, plan->spool_bytes, courier, err);
+}
+
+/* A user with no home to write to gets a spool beside the profiles, where the next run looks too.
+ */
+static int open_courier(const struct delivery_plan *plan, const struct directory *directory,
+                        const struct destination *destination, struct courier **courier,
+                        struct wick_error *err)
+{
+    if (plan->spool)
+        return open_courier_in(plan->spool, plan, destination, courier, err);
+    char root[PATH_MAX + sizeof "/.spool"];
+    if (spool_default_root(root) &&
+        open_courier_in(root, plan, destination, courier, err) == WICK_OK)
+        return WICK_OK;
+    const bool is_run = text_starts_with(directory->path, RUNS_FOLDER "/");
+    snprintf(root, sizeof root, "%s/.spool", is_run ? RUNS_FOLDER : directory->path);
+    return open_courier_in(root, plan, destination, courier, err);
+}
+
+bool delivery_name_process(struct delivery_plan *plan, pid_t pid)
+{
+    if (plan->destinations.count == 0)
+        return true;
+    if (!plan->pid) {
+        void *const shared = mmap(NULL, sizeof *plan->pid, PROT_READ | PROT_WRITE,
+                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (shared == MAP_FAILED)
+            return false;
+        plan->pid = shared;
+        vec_for_each (destination, &plan->destinations)
+            destination->pid = plan->pid;
+    }
+    *plan->pid = pid;
+    return true;
+}
+
+int delivery_open(const struct delivery_plan *plan, const struct directory *directory,
+                  struct delivery **delivery, struct wick_error *err)
+{
+    *delivery = NULL;
+    if (plan->destinations.count == 0)
+        return WICK_OK;
+    struct delivery *const made = malloc(sizeof *made);
+    if (!made)
+        return wick_fail_memory(err);
+    *made = (struct delivery){.plan = plan, .lock = PTHREAD_MUTEX_INITIALIZER};
+    int status = WICK_OK;
+    vec_for_each (destination, &plan->destinations) {
+        struct lane *const lane = &made->lanes[made->n_lanes++];
+        *lane = (struct lane){.delivery = made, .exporter = destination->exporter};
+        status = status ?: open_courier(plan, directory, destination, &lane->courier, err);
+    }
+    if (status != WICK_OK) {
+        for (size_t i = 0; i < made->n_lanes; i++)
+            courier_close(made->lanes[i].courier);
+        free(made);
+        return status;
+    }
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&made->changed, &attributes);
+    *delivery = made;
+    for (size_t i = 0; status == WICK_OK && i < made->n_lanes; i++)
+        status = start_lane(&made->lanes[i], err);
+    return status;
+}
+
+void delivery_add(struct delivery *delivery, const char *kind, const struct wick_profile *profile)
+{
+    if (!delivery || upload_is_empty(profile))
+        return;
+    const struct delivery_plan *const plan = delivery->plan;
+    struct upload upload = {kind, profile, plan->service, plan->labels.items, plan->labels.count,
+                            {0}};
+    upload_draw_id(&upload);
+    void *bytes = NULL;
+    size_t size = 0;
+    for (struct lane *lane = delivery->lanes; lane < delivery->lanes + delivery->n_lanes; lane++) {
+        struct wick_error err;
+        if (!lane->exporter->takes(kind))
+            continue;
+        if (!bytes &&
+            wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, &err) != WICK_OK) {
+            courier_drop(lane->courier, kind, err.message);
+            continue;
+        }
+        courier_add(lane->courier, &upload, &(byte_vec){bytes, size, size});
+        pthread_mutex_lock(&delivery->lock);
+        lane->has_news = true;
+        pthread_cond_broadcast(&delivery->changed);
+        pthread_mutex_unlock(&delivery->lock);
+    }
+    free(bytes);
+}
+
+static void log_rest(struct courier *courier)
+{
+    struct spool *const spool = courier_spool(courier);
+    const struct delivery_status status = courier_get_status(courier);
+    const uint64_t n_lost = MIN(spool_get_totals(spool).n_in_memory, status.n_waiting);
+    if (status.n_dropped + n_lost > 0)
+        log_line("%s: profiles dropped in all: %" PRIu64 "%s", status.name,
+                 status.n_dropped + n_lost,
+                 n_lost ? ", counting those that were only in memory" : "");
+    if (status.n_waiting > n_lost)
+        log_line("%s: profiles left for the next run, or for 'wick push --drain': %" PRIu64
+                 ", in %s",
+                 status.name, status.n_waiting - n_lost, spool_path(spool));
+    spool_tidy(spool);
+}
+
+void delivery_finish(struct delivery *delivery)
+{
+    if (!delivery)
+        return;
+    pthread_mutex_lock(&delivery->lock);
+    delivery->finish_by_ns = clock_ns(CLOCK_MONOTONIC) + delivery->plan->flush_limit_ns;
+    pthread_cond_broadcast(&delivery->changed);
+    for (size_t i = 0; i < delivery->n_lanes; i++)
+        while (!delivery->lanes[i].has_ended && clock_ns(CLOCK_MONOTONIC) < delivery->finish_by_ns)
+            wait_until(delivery, delivery->finish_by_ns);
+    pthread_mutex_unlock(&delivery->lock);
+    for (size_t i = 0; i < delivery->n_lanes; i++) {
+        courier_expect_exit(delivery->lanes[i].courier);
+        log_rest(delivery->lanes[i].courier);
+    }
+}
+
+size_t delivery_get_status(struct delivery *delivery, struct delivery_status status[N_EXPORTERS])
+{
+    const size_t count = delivery ? delivery->n_lanes : 0;
+    for (size_t i = 0; i < count; i++)
+        status[i] = courier_get_status(delivery->lanes[i].courier);
+    return count;
+}

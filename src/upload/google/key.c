@@ -1,0 +1,157 @@
+#include "upload/google/key.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/utf8.h"
+
+#include <errno.h>
+#include <jansson.h>
+
+#define DEFAULT_TOKEN_URI "https://oauth2.googleapis.com/token"
+#define SCOPE "https://www.googleapis.com/auth/monitoring.write"
+
+enum { MAX_FILE_KIB = 64, CLOCK_SKEW_S = 10, ASSERTION_LIFE_S = 3600 };
+
+static int read_bytes(const char *path, byte_vec *bytes, struct wick_error *err)
+{
+    int status = WICK_OK;
+    if (!file_read_path(path, (size_t)MAX_FILE_KIB * 1024, bytes))
+        status = errno == EFBIG
+                     ? wick_fail(err, WICK_ERR_LIMIT, "is larger than %d KiB", MAX_FILE_KIB)
+                     : wick_fail_errno(err, "cannot read it");
+    else if (bytes->count == 0)
+        status = wick_fail(err, WICK_ERR_FORMAT, "is empty");
+    return status;
+}
+
+static int parse_json(const byte_vec *bytes, json_t **document, struct wick_error *err)
+{
+    const char *const text = (const char *)bytes->items;
+    if (memchr(text, '\0', bytes->count))
+        return wick_fail(err, WICK_ERR_FORMAT, "is UTF-16 or binary; give the JSON key, in UTF-8");
+    const size_t bom = strlen(UTF8_BOM);
+    const size_t start = bytes->count >= bom && memcmp(text, UTF8_BOM, bom) == 0 ? bom : 0;
+    json_error_t failure; /* Its text would quote the file. */
+    *document = json_loadb(text + start, bytes->count - start, 0, &failure);
+    if (*document)
+        return WICK_OK;
+    const enum json_error_code code = json_error_code(&failure);
+    return wick_fail(err, WICK_ERR_FORMAT, "line %d, column %d: %s", failure.line, failure.column,
+                     code == json_error_premature_end_of_input ? "the JSON is cut short"
+                     : code == json_error_invalid_utf8         ? "not UTF-8"
+                                                               : "not valid JSON");
+}
+
+/* A `fallback` of NULL makes the field required. */
+static int copy_field(const json_t *document, const char *name, const char *fallback, char **copy,
+                      struct wick_error *err)
+{
+    const json_t *const field = json_object_get(document, name);
+    if (field && !json_is_string(field) && !json_is_null(field))
+        return wick_fail(err, WICK_ERR_FORMAT, "\"%s\" is not a string", name);
+    const char *const text = json_string_length(field) ? json_string_value(field) : fallback;
+    if (!text)
+        return wick_fail(err, WICK_ERR_FORMAT, "has no \"%s\"; give a service account's JSON key",
+                         name);
+    *copy = strdup(text);
+    return *copy ? WICK_OK : wick_fail_memory(err);
+}
+
+const char *google_token_uri(const char *stated)
+{
+    if (!*stated)
+        return DEFAULT_TOKEN_URI;
+    if (strncmp(stated, "https://", strlen("https://")) != 0 &&
+        strncmp(stated, "http://", strlen("http://")) != 0)
+        return NULL;
+    const char *const host = strchr(stated, '/') + 2;
+    return strcspn(host, "/?#") > 0 && !strpbrk(host, "@ \t\r\n") ? stated : NULL;
+}
+
+static int read_fields(const json_t *document, struct google_key *key, struct wick_error *err)
+{
+    const char *const type = json_string_value(json_object_get(document, "type"));
+    if (type && strcmp(type, "service_account") != 0)
+        return wick_fail(err, WICK_ERR_FORMAT,
+                         "\"type\" is not \"service_account\"; give a service account's JSON key");
+    char *pem = NULL;
+    int status = copy_field(document, "client_email", NULL, &key->email, err);
+    if (status == WICK_OK)
+        status = copy_field(document, "private_key_id", "", &key->id, err);
+    if (status == WICK_OK)
+        status = copy_field(document, "token_uri", "", &key->token_uri, err);
+    if (status == WICK_OK && !google_token_uri(key->token_uri))
+        status = wick_fail(err, WICK_ERR_FORMAT,
+                           "\"token_uri\" must be an http or https URL with no credentials in it");
+    if (status == WICK_OK)
+        status = copy_field(document, "private_key", NULL, &pem, err);
+    if (status == WICK_OK)
+        status = google_rsa_parse(pem, &key->rsa, err);
+    free(pem);
+    return status;
+}
+
+int google_key_read(const char *path, struct google_key *key, struct wick_error *err)
+{
+    *key = (struct google_key){0};
+    /* CI systems often put the file's text where its name belongs. */
+    if (path[strspn(path, " \t\r\n'")] == '{' || strstr(path, "PRIVATE KEY"))
+        return wick_fail(err, WICK_ERR_ARGUMENT, "give the name of the key file, not its text");
+    byte_vec bytes = {0};
+    json_t *document = NULL;
+    int status = read_bytes(path, &bytes, err);
+    if (status == WICK_OK)
+        status = parse_json(&bytes, &document, err);
+    if (status == WICK_OK)
+        status = read_fields(document, key, err);
+    json_decref(document);
+    vec_free(&bytes);
+    if (status != WICK_OK) {
+        google_key_free(key);
+        /* A name this long is more likely the key in base64. */
+        error_prefix(err, "key file %s", strlen(path) < 1024 ? path : "(name too long to show)");
+    }
+    return status;
+}
+
+void google_key_free(struct google_key *key)
+{
+    free(key->email);
+    free(key->id);
+    free(key->token_uri);
+    google_rsa_free(key->rsa);
+    *key = (struct google_key){0};
+}
+
+/* Takes over `object`. */
+static char *encode_segment(json_t *object)
+{
+    char *const text = json_dumps(object, JSON_COMPACT);
+    char *const segment = text ? google_base64url(text, strlen(text)) : NULL;
+    json_decref(object);
+    free(text);
+    return segment;
+}
+
+/* Takes over both. */
+static char *join_segments(char *first, char *second)
+{
+    char *joined = NULL;
+    if (first && second && asprintf(&joined, "%s.%s", first, second) < 0)
+        joined = NULL;
+    free(first);
+    free(second);
+    return joined;
+}
+
+char *google_key_assertion(const struct google_key *key, int64_t now_s)
+{
+    const json_int_t issued = now_s - CLOCK_SKEW_S;
+    char *const content =
+        join_segments(encode_segment(json_pack("{ss ss ss*}", "alg", "RS256", "typ", "JWT", "kid",
+                                               *key->id ? key->id : NULL)),
+                      encode_segment(json_pack("{ss ss ss sI sI}", "iss", key->email, "scope",
+                                               SCOPE, "aud", google_token_uri(key->token_uri),
+                                               "iat", issued, "exp", issued + ASSERTION_LIFE_S)));
+    return content ? join_segments(content, google_rsa_sign(key->rsa, content)) : NULL;
+}

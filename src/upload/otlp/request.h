@@ -1,0 +1,10 @@
+/* request.h: writes an ExportProfilesServiceRequest, in the schema of 1.10. */
+#ifndef WICK_UPLOAD_OTLP_REQUEST_H
+#define WICK_UPLOAD_OTLP_REQUEST_H
+
+#include "upload/series/portion.h"
+
+/* The body is gzipped, and has a Profile for each sample type. */
+portion_encoder otlp_request_encode;
+
+#endif

@@ -1,0 +1,33 @@
+/* portion.h: turns an upload into profiles that pass Pyroscope's default limits, which hold for its
+ * OTLP receiver too. Their totals add up to the upload's.
+ *
+ * A window is split, and a snapshot is folded (portion_fold.h). Where it is split depends on the
+ * upload alone, so a retry after a restart skips the right parts. */
+#ifndef WICK_UPLOAD_SERIES_PORTION_H
+#define WICK_UPLOAD_SERIES_PORTION_H
+
+#include "upload/series/series.h"
+#include "upload/series/series_name.h"
+
+struct portion {
+    const struct upload *upload;
+    const struct series *series; /* Has the service's name and the labels of the whole upload. */
+    struct series_name name;
+    /* Its strings are UTF-8, its labels are text, each location has a name, and no two samples are
+     * alike. No value is negative: those of TYPE are under TYPE_negative, without their sign. */
+    const struct wick_profile *profile;
+    size_t number; /* From 0. */
+};
+
+/* Fills `body`, which the caller frees either way. */
+typedef int portion_encoder(const struct portion *portion, byte_vec *body, struct wick_error *err);
+
+/* Appends a body for each portion. With `is_sent_by_type`, they are small enough for the server to
+ * make a profile of each sample type. */
+int portions_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
+                    portion_encoder *encode, upload_parts *parts, struct wick_error *err);
+
+/* A UUID for a portion's sample type, which is the same at each attempt. */
+void portion_id(const struct portion *portion, size_t type, uint8_t id[static 16]);
+
+#endif

@@ -1,0 +1,106 @@
+#include "upload/series/portion_sender.h"
+
+#include "base/error.h"
+#include "upload/clip.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+enum { MAX_QUOTED_BYTES = 380 };
+
+static char *join_url(const char *address, const char *path)
+{
+    size_t size = strlen(address);
+    while (size > 0 && address[size - 1] == '/')
+        size--;
+    const size_t path_size = strlen(path);
+    if (size >= path_size && memcmp(address + size - path_size, path, path_size) == 0)
+        size -= path_size;
+    char *url;
+    return asprintf(&url, "%.*s%s", (int)size, address, path) < 0 ? NULL : url;
+}
+
+static int name_tenant(struct portion_sender *sender, const char *tenant, struct wick_error *err)
+{
+    for (const char *at = tenant; *at; at++)
+        if ((unsigned char)*at <= ' ' || (unsigned char)*at > '~')
+            return wick_fail(err, WICK_ERR_ARGUMENT,
+                             "the tenant may have only printable ASCII, and no spaces");
+    char *header;
+    if (asprintf(&header, "X-Scope-OrgID: %s", tenant) < 0)
+        return wick_fail_memory(err);
+    sender->tenant_header = header;
+    return WICK_OK;
+}
+
+int portion_sender_open(const struct destination *destination, const char *path,
+                        enum series_style style, void **state, struct wick_error *err)
+{
+    struct portion_sender *const sender = calloc(1, sizeof *sender);
+    if (!sender)
+        return wick_fail_memory(err);
+    sender->series.style = style;
+    sender->url = join_url(destination->address, path);
+    int status = sender->url ? series_check(style, destination, err) : wick_fail_memory(err);
+    if (status == WICK_OK && destination->tenant && *destination->tenant)
+        status = name_tenant(sender, destination->tenant, err);
+    if (status == WICK_OK)
+        *state = sender;
+    else
+        portion_sender_close(sender);
+    return status;
+}
+
+void portion_sender_close(void *state)
+{
+    struct portion_sender *const sender = state;
+    if (!sender)
+        return;
+    series_free(&sender->series);
+    free(sender->url);
+    free(sender->tenant_header);
+    free(sender);
+}
+
+bool portion_sender_takes(const char *kind)
+{
+    (void)kind;
+    return true;
+}
+
+const struct http_response *portion_sender_post(const struct portion_sender *sender,
+                                                struct http_client *client, const byte_vec *body,
+                                                const char *const headers[static 2])
+{
+    const struct http_request request = {
+        .method = "POST",
+        .url = sender->url,
+        .headers = (const char *const[]){headers[0], headers[1], sender->tenant_header, NULL},
+        .body = body->items,
+        .size = body->count,
+        .is_authorized = true,
+    };
+    return http_send(client, &request);
+}
+
+void portion_sender_quote(struct verdict *verdict, const char *words, size_t size,
+                          const char *format, ...)
+{
+    char lead[64], start[sizeof verdict->reason], clipped[MAX_QUOTED_BYTES];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(lead, sizeof lead, format, args);
+    va_end(args);
+    snprintf(start, sizeof start, "%.*s", (int)MIN(size, sizeof start), words);
+    snprintf(verdict->reason, sizeof verdict->reason, "%s%s%s", lead, size ? ": " : "",
+             clip_text(clipped, sizeof clipped, start));
+}
+
+void portion_sender_advise(struct verdict *verdict)
+{
+    const size_t used = strlen(verdict->reason);
+    if (strstr(verdict->reason, "ingestion window"))
+        snprintf(verdict->reason + used, sizeof verdict->reason - used,
+                 " (`wick push --now` gives a profile the present time)");
+}
