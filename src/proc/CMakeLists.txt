@@ -1,1 +1,1 @@
-wick_module(proc USES base)
+wick_module(proc USES base sys)
