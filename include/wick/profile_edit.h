@@ -15,9 +15,10 @@ WICK_API_BEGIN
  *
  * The result has the sample types that all inputs have, in the first one's order, each in the
  * finest unit that any input uses. It has the earliest time, the sum of the durations, the largest
- * period and every comment. Mappings are matched by build id, or else by file name, so runs with
- * randomized addresses merge. Samples with the same stack and labels add up; those that come to
- * zero are left out, as is everything that no sample refers to. */
+ * period, and every comment but wick's "Run:", which numbers one window. Mappings are matched by
+ * build id, or else by file name, so runs with randomized addresses merge. Samples with the same
+ * stack and labels add up; those that come to zero are left out, as is everything that no sample
+ * refers to. */
 
 /* Holds the sum so far and none of the inputs, which the caller may free one by one. */
 struct wick_merger;

@@ -1,10 +1,10 @@
 /* read.c: one source to one profile. */
 #include "base/error.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "input/input.h"
 #include "input/live.h"
 #include "input/url.h"
+#include "profile/kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,16 +43,10 @@ static int read_descriptor(int fd, byte_vec *bytes, struct wick_error *err)
 
 static const char *choose_live_kind(const struct input_options *input)
 {
-    static const struct {
-        const char *type_prefix, *kind;
-    } hints[] = {{"inuse_", "heap"},     {"alloc_", "allocs"}, {"wall", "wall"},
-                 {"threads", "threads"}, {"delay", "block"},   {"contentions", "block"}};
     if (input->kind || !input->type)
         return input->kind ?: input->preferred_kind ?: INPUT_DEFAULT_KIND;
-    for (size_t i = 0; i < ARRAY_COUNT(hints); i++)
-        if (text_starts_with(input->type, hints[i].type_prefix))
-            return hints[i].kind;
-    return INPUT_DEFAULT_KIND;
+    const struct profile_kind *const kind = profile_kind_of_type(input->type);
+    return kind ? kind->name : INPUT_DEFAULT_KIND;
 }
 
 int source_read_bytes(const char *name, const struct input_options *input, byte_vec *bytes,

@@ -4,25 +4,12 @@
 #include "base/error.h"
 #include "base/moment.h"
 #include "base/stamp.h"
+#include "profile/kinds.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-/* The kinds that wick and Go write. */
-static const struct file_kind {
-    const char *name;
-    bool is_snapshot;        /* It holds a state, so two of them do not add up. */
-    const char *type_prefix; /* Sample types that start with this suggest the kind. */
-} file_kinds[] = {
-    {"cpu", false, NULL},         {"wall", false, "wall"},
-    {"heap", true, "inuse_"},     {"peak", true, NULL},
-    {"mapped", true, NULL},       {"allocs", false, "alloc_"},
-    {"block", false, NULL},       {"mutex", false, NULL},
-    {"threads", true, "threads"}, {"goroutine", true, "goroutine"},
-    {"spans", false, NULL},
-};
 
 /* Some of a directory's entries, in order of name, which for stamped names is that of time. */
 struct listing {
@@ -75,12 +62,9 @@ static bool have_same_kind(const char *a, const char *b)
     return kind_length(a) == kind_length(b) && strncmp(a, b, kind_length(a)) == 0;
 }
 
-static const struct file_kind *known_kind(const char *file)
+static const struct profile_kind *known_kind(const char *file)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(file_kinds); i++)
-        if (have_same_kind(file, file_kinds[i].name))
-            return &file_kinds[i];
-    return NULL;
+    return profile_kind_find(file, kind_length(file));
 }
 
 /* A name that wick gave, for a kind that is not its own: a program's custom profile. */
@@ -108,13 +92,12 @@ static const char *choose_kind(const struct listing *files, const struct input_o
         return options->preferred_kind;
     const char *found = NULL;
     size_t n_found = 0;
-    for (size_t i = 0; i < ARRAY_COUNT(file_kinds); i++) {
-        const char *const prefix = file_kinds[i].type_prefix;
-        if (!holds_kind(files, file_kinds[i].name))
+    for (const struct profile_kind *kind = profile_kinds; kind->name; kind++) {
+        if (!holds_kind(files, kind->name))
             continue;
-        found = file_kinds[i].name;
+        found = kind->name;
         n_found++;
-        if (options->type && prefix && strncmp(options->type, prefix, strlen(prefix)) == 0)
+        if (options->type && profile_kind_has_type(kind, options->type))
             return found;
     }
     if (n_found > 0)
@@ -220,7 +203,7 @@ static int add_files(source_vec *sources, const char *path, const struct input_o
         status = add_source(sources, file_source(path, file), err);
         are_custom &= is_custom(file);
     }
-    const struct file_kind *const known = kind ? known_kind(kind) : NULL;
+    const struct profile_kind *const known = kind ? known_kind(kind) : NULL;
     if (status == WICK_OK && sources->count == first)
         status = fail_no_kind(path, &files, kind, options->kind_option, err);
     else if (status == WICK_OK && (known ? known->is_snapshot : are_custom))

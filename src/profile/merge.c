@@ -151,7 +151,7 @@ int wick_profile_compact(struct wick_profile *profile, struct wick_error *err)
     int status = validate_built(profile, err);
     if (status != WICK_OK)
         return status;
-    struct sum sum = {.profile = calloc(1, sizeof *profile)};
+    struct sum sum = {.profile = calloc(1, sizeof *profile), .is_one_window = true};
     if (!sum.profile)
         return wick_fail_memory(err);
 

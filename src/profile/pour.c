@@ -1,6 +1,7 @@
 /* pour.c: each entry of the input is translated once, when a sample first needs it. */
 #include "profile/pour.h"
 
+#include "profile/bookkeeping.h"
 #include "profile/build.h"
 #include "profile/string_map.h"
 #include "profile/sweep.h"
@@ -176,7 +177,8 @@ void pour(struct sum *sum, const struct wick_profile *input, const struct alignm
     if (out->mappings.count == 0 && input->mappings.count > 0)
         own_mapping(&pourer, 1);
     vec_for_each (comment, &input->comments)
-        pour_comment(&pourer, *comment);
+        if (sum->is_one_window || comment_run_window(*comment).number == 0)
+            pour_comment(&pourer, *comment);
     for (size_t i = 0; i < input->samples.count && profile_is_sound(out); i++) {
         pour_sample(&pourer, profile_sample(input, i));
         if (i % SAMPLE_BATCH == SAMPLE_BATCH - 1 || i + 1 == input->samples.count)

@@ -11,6 +11,7 @@ struct sum {
     struct interner mapping_keys; /* Number N is the key of the mapping with id N + 1. */
     struct fingerprint_table locations;
     struct string_set comments;
+    bool is_one_window; /* Otherwise it drops the comment that numbers a window. */
 };
 
 enum pour_mode {

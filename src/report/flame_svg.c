@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "profile/bookkeeping.h"
 #include "report/flame_svg_colour.h"
 #include "report/flame_svg_layout.h"
 
@@ -230,9 +231,11 @@ static void draw(const struct flame_layout *layout, const struct wick_profile *p
     const struct flame_node *const root = &layout->nodes.items[0];
     const struct drawing drawing = {out, layout,
                                     root->width ? GRAPH_WIDTH / (double)root->width : 0};
-    const size_t n_comments = wick_profile_count(profile, WICK_PROFILE_COMMENTS);
-    const unsigned n_notes = n_comments < MAX_NOTES ? (unsigned)n_comments : MAX_NOTES;
-
+    const char *notes[MAX_NOTES], *comment;
+    unsigned n_notes = 0;
+    for (size_t i = 0; n_notes < MAX_NOTES && (comment = wick_profile_get_comment(profile, i)); i++)
+        if (!comment_is_bookkeeping(comment))
+            notes[n_notes++] = comment;
     draw_heading(&drawing, title, row_top(root->height + 1 + n_notes) + MARGIN);
     vec_for_each (mass, &layout->masses)
         draw_mass(&drawing, mass);
@@ -243,7 +246,7 @@ static void draw(const struct flame_layout *layout, const struct wick_profile *p
     for (unsigned i = 0; i < n_notes; i++) {
         fprintf(out, "<text x=\"%d\" y=\"%u\" fill=\"#5b626b\">", MARGIN,
                 row_top(root->height + 2 + i));
-        print_text(out, wick_profile_get_comment(profile, i), MAX_LINE);
+        print_text(out, notes[i], MAX_LINE);
         fputs("</text>\n", out);
     }
     fputs("</svg>\n", out);

@@ -1,6 +1,7 @@
 #include "report/info.h"
 
 #include "base/error.h"
+#include "profile/bookkeeping.h"
 #include "profile/model.h"
 #include "profile/string_set.h"
 #include "report/labels.h"
@@ -107,6 +108,8 @@ static json_t *comments_as_json(const struct wick_profile *profile)
     for (size_t i = 0; comments && i < profile->comments.count; i++) {
         const char *const comment = profile->comments.items[i];
         uint32_t number;
+        if (comment_is_bookkeeping(comment))
+            continue;
         if (!string_set_add(&seen, comment, &number))
             comments = report_json_append(comments, NULL);
         else if (number == json_array_size(comments))

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "profile/bookkeeping.h"
 #include "profile/gzip.h"
 #include "report/labels.h"
 
@@ -104,9 +105,13 @@ static bool write_section(struct page_profile *page, const struct page_section *
     write_milliseconds(out, section->start_ns);
     write_milliseconds(out, section->span_ns);
     write_milliseconds(out, profile->numbers[WICK_PROFILE_DURATION_NS]);
-    wire_write_varint(out, profile->comments.count);
+    size_t n_comments = 0;
     vec_for_each (comment, &profile->comments)
-        wire_write_varint(out, page_stacks_text(&page->stacks, *comment));
+        n_comments += !comment_is_bookkeeping(*comment);
+    wire_write_varint(out, n_comments);
+    vec_for_each (comment, &profile->comments)
+        if (!comment_is_bookkeeping(*comment))
+            wire_write_varint(out, page_stacks_text(&page->stacks, *comment));
     write_values(page, section->unfiltered_totals, columns);
 
     struct label_cache cache = {0};

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/bookkeeping.h"
+#include "profile/kinds.h"
 #include "profile/model.h"
 
 enum { MAX_NOTES = 5, MAX_NOTE_WIDTH = 400 };
@@ -78,7 +80,7 @@ static void describe_total(const struct scope *scope, FILE *out)
     fputs(scope_value(scope, scope->total).text, out);
 
     const int64_t duration_ns = wick_profile_get_number(scope->profile, WICK_PROFILE_DURATION_NS);
-    if (duration_ns <= 0 || strncmp(scope->type.type, "inuse_", 6) == 0)
+    if (duration_ns <= 0 || sample_type_is_snapshot(scope->type.type))
         return;
     fprintf(out, " over %s", units_format(duration_ns, "nanoseconds").text);
     const double cores =
@@ -118,7 +120,7 @@ void scope_add_notes(const struct scope *scope, struct table *table)
 {
     size_t count = 0;
     vec_for_each (comment, &scope->profile->comments) {
-        if (!**comment || count++ >= MAX_NOTES)
+        if (!**comment || comment_is_bookkeeping(*comment) || count++ >= MAX_NOTES)
             continue;
         if (count == 1)
             table_line(table, STYLE_PLAIN, "%s", "");

@@ -1,6 +1,7 @@
 #include "report/top.h"
 
 #include "base/error.h"
+#include "profile/bookkeeping.h"
 #include "profile/names.h"
 #include "profile/string_set.h"
 #include "report/labels.h"
@@ -54,7 +55,8 @@ static void tally_stacks(struct top *top, const struct wick_profile *profile, si
 
 static bool add_comment(struct top *top, const char *comment)
 {
-    return !*comment || interner_add_text(&top->comments, comment) != INTERNER_NONE;
+    return !*comment || comment_is_bookkeeping(comment) ||
+           interner_add_text(&top->comments, comment) != INTERNER_NONE;
 }
 
 /* A pattern that cannot be used is no reason to withhold the report, which then says so. */

@@ -1,6 +1,7 @@
 /* top_print.c: a `struct top` as a table, a summary and JSON. */
 #include "report/top.h"
 
+#include "profile/kinds.h"
 #include "report/wrappers.h"
 
 #include <sys/param.h>
@@ -83,10 +84,9 @@ static void add_rest(struct table *table, const struct top *top, const struct sc
 
 static bool is_led_by_wrapper(const struct top *top)
 {
-    const bool counts_memory = strncmp(top->type, "inuse_", strlen("inuse_")) == 0 ||
-                               strncmp(top->type, "alloc_", strlen("alloc_")) == 0;
+    const struct profile_kind *const kind = profile_kind_of_type(top->type);
     bool is_wrapper;
-    return counts_memory && !top->label && !top->is_by_cum && top->rows.count > 0 &&
+    return kind && kind->of_allocations && !top->label && !top->is_by_cum && top->rows.count > 0 &&
            wrappers_include(top->rows.items[0].name, &is_wrapper, NULL) == WICK_OK && is_wrapper;
 }
 
