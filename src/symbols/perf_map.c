@@ -1,7 +1,7 @@
 #include "symbols/perf_map.h"
 
 #include "base/interner.h"
-#include "symbols/overlay.h"
+#include "symbols/range_map.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

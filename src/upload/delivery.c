@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "store/log.h"
-#include "upload/courier.h"
+#include "upload/queue.h"
 #include "upload/sender.h"
-#include "upload/spool/place.h"
+#include "upload/spool/path.h"
 
 #include <errno.h>
 #include <inttypes.h>

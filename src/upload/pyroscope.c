@@ -2,8 +2,8 @@
  * since a batch that fails part of the way would count twice when it is retried. */
 #include "base/error.h"
 #include "profile/wire.h"
-#include "upload/series/portion.h"
-#include "upload/series/portion_sender.h"
+#include "upload/series/chunk.h"
+#include "upload/series/exporter.h"
 
 #include <jansson.h>
 #include <stdio.h>

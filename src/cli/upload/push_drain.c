@@ -3,9 +3,9 @@
 #include "base/stamp.h"
 #include "cli/command.h"
 #include "store/log.h"
-#include "upload/courier.h"
+#include "upload/queue.h"
 #include "upload/sender.h"
-#include "upload/spool/place.h"
+#include "upload/spool/path.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "upload/google/api.h"
 #include "upload/google/deployment.h"
-#include "upload/measures.h"
+#include "upload/sample_types.h"
 
 #include <inttypes.h>
 

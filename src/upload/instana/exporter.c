@@ -5,7 +5,7 @@
 #include "base/hash_index.h"
 #include "upload/instana/agent.h"
 #include "upload/instana/tree.h"
-#include "upload/measures.h"
+#include "upload/sample_types.h"
 
 #include <inttypes.h>
 #include <stdio.h>

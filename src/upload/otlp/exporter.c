@@ -1,8 +1,8 @@
 /* exporter.c: OpenTelemetry's profiles over HTTP, as binary protobuf. */
+#include "upload/series/exporter.h"
 #include "profile/wire.h"
 #include "store/log.h"
 #include "upload/otlp/request.h"
-#include "upload/series/portion_sender.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef WICK_UPLOAD_OTLP_REQUEST_H
 #define WICK_UPLOAD_OTLP_REQUEST_H
 
-#include "upload/series/portion.h"
+#include "upload/series/chunk.h"
 
 /* The body is gzipped, and has a Profile for each sample type. */
 portion_encoder otlp_request_encode;

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "upload/clip.h"
+#include "upload/sanitize.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 #include "upload/instana/tree.h"
-#include "upload/measures.h"
+#include "upload/sample_types.h"
 
 #include <jansson.h>
 

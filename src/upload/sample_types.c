@@ -1,4 +1,4 @@
-#include "upload/measures.h"
+#include "upload/sample_types.h"
 
 #include "base/error.h"
 #include "base/units.h"

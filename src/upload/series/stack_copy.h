@@ -1,6 +1,6 @@
-/* portion_copy.h: copies stacks to a new profile, in a form that no service drops or cuts. */
-#ifndef WICK_UPLOAD_SERIES_PORTION_COPY_H
-#define WICK_UPLOAD_SERIES_PORTION_COPY_H
+/* stack_copy.h: copies stacks to a new profile, in a form that no service drops or cuts. */
+#ifndef WICK_UPLOAD_SERIES_STACK_COPY_H
+#define WICK_UPLOAD_SERIES_STACK_COPY_H
 
 #include "profile/prune.h"
 

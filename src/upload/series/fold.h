@@ -1,9 +1,9 @@
-/* portion_fold.h: shrinks a profile without changing the total of any series.
+/* fold.h: shrinks a profile without changing the total of any series.
  *
  * The heaviest samples stay whole. The others lose their trace links, and then as many frames at
  * the leaf end as it takes. */
-#ifndef WICK_UPLOAD_SERIES_PORTION_FOLD_H
-#define WICK_UPLOAD_SERIES_PORTION_FOLD_H
+#ifndef WICK_UPLOAD_SERIES_FOLD_H
+#define WICK_UPLOAD_SERIES_FOLD_H
 
 #include <wick/profile.h>
 

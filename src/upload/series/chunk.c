@@ -1,9 +1,9 @@
-#include "upload/series/portion.h"
+#include "upload/series/chunk.h"
 
 #include "base/error.h"
-#include "upload/clip.h"
-#include "upload/series/portion_copy.h"
-#include "upload/series/portion_fold.h"
+#include "upload/sanitize.h"
+#include "upload/series/fold.h"
+#include "upload/series/stack_copy.h"
 
 #include <stdio.h>
 #include <sys/param.h>

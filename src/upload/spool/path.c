@@ -1,4 +1,4 @@
-#include "upload/spool/place.h"
+#include "upload/spool/path.h"
 
 #include "upload/spool/entry.h"
 

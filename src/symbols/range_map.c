@@ -1,4 +1,4 @@
-#include "symbols/overlay.h"
+#include "symbols/range_map.h"
 
 /* Moves `*next` to the first patch that ends after `at`, and returns it if it covers `at`.
  * Lowers `*limit` to the next address at which that answer changes. */

@@ -1,4 +1,4 @@
-#include "upload/clip.h"
+#include "upload/sanitize.h"
 
 #include "base/utf8.h"
 

@@ -1,7 +1,7 @@
 /* A spool entry whose encoder kills the process. */
 #include "scratch.h"
 #include "unit.h"
-#include "upload/courier.h"
+#include "upload/queue.h"
 #include "upload/spool/crash_guard.h"
 
 #include <stdio.h>

@@ -1,13 +1,13 @@
-/* portion.h: turns an upload into profiles that pass Pyroscope's default limits, which hold for its
+/* chunk.h: turns an upload into profiles that pass Pyroscope's default limits, which hold for its
  * OTLP receiver too. Their totals add up to the upload's.
  *
- * A window is split, and a snapshot is folded (portion_fold.h). Where it is split depends on the
+ * A window is split, and a snapshot is folded (series/fold.h). Where it is split depends on the
  * upload alone, so a retry after a restart skips the right parts. */
-#ifndef WICK_UPLOAD_SERIES_PORTION_H
-#define WICK_UPLOAD_SERIES_PORTION_H
+#ifndef WICK_UPLOAD_SERIES_CHUNK_H
+#define WICK_UPLOAD_SERIES_CHUNK_H
 
+#include "upload/series/profile_name.h"
 #include "upload/series/series.h"
-#include "upload/series/series_name.h"
 
 struct portion {
     const struct upload *upload;

@@ -1,6 +1,6 @@
-/* clip.h: fits text to a service's limits. */
-#ifndef WICK_UPLOAD_CLIP_H
-#define WICK_UPLOAD_CLIP_H
+/* sanitize.h: fits text to a service's limits. */
+#ifndef WICK_UPLOAD_SANITIZE_H
+#define WICK_UPLOAD_SANITIZE_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "upload/courier.h"
+#include "upload/queue.h"
 
 #include "base/error.h"
 #include "base/interner.h"
@@ -6,7 +6,7 @@
 #include "upload/sender.h"
 #include "upload/spool/crash_guard.h"
 #include "upload/spool/entry.h"
-#include "upload/spool/place.h"
+#include "upload/spool/path.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
-#include "upload/series/portion_sender.h"
+#include "upload/series/exporter.h"
 
 #include "base/error.h"
-#include "upload/clip.h"
+#include "upload/sanitize.h"
 
 #include <stdarg.h>
 #include <stdio.h>

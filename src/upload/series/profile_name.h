@@ -1,6 +1,6 @@
-/* series_name.h: the name under which Pyroscope files each kind of profile. */
-#ifndef WICK_UPLOAD_SERIES_SERIES_NAME_H
-#define WICK_UPLOAD_SERIES_SERIES_NAME_H
+/* profile_name.h: the name under which Pyroscope files each kind of profile. */
+#ifndef WICK_UPLOAD_SERIES_PROFILE_NAME_H
+#define WICK_UPLOAD_SERIES_PROFILE_NAME_H
 
 #include "upload/exporter.h"
 

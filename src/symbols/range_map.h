@@ -1,10 +1,10 @@
-/* overlay.h: address ranges painted over one another, each with a name.
+/* range_map.h: address ranges painted over one another, each with a name.
  *
  * They are kept in sorted layers without overlaps, oldest first. A layer is merged into the one
  * below once it is half as large, so painting takes O(log n) on average and a lookup O(log^2 n),
  * however often a JIT reuses an address. A zeroed overlay is empty. */
-#ifndef WICK_SYMBOLS_OVERLAY_H
-#define WICK_SYMBOLS_OVERLAY_H
+#ifndef WICK_SYMBOLS_RANGE_MAP_H
+#define WICK_SYMBOLS_RANGE_MAP_H
 
 #include "base/vec.h"
 

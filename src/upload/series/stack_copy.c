@@ -1,6 +1,6 @@
-#include "upload/series/portion_copy.h"
+#include "upload/series/stack_copy.h"
 
-#include "upload/clip.h"
+#include "upload/sanitize.h"
 
 #include <inttypes.h>
 #include <stdio.h>

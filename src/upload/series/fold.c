@@ -1,9 +1,9 @@
-#include "upload/series/portion_fold.h"
+#include "upload/series/fold.h"
 
 #include "base/error.h"
 #include "profile/values.h"
-#include "upload/series/portion_copy.h"
 #include "upload/series/series.h"
+#include "upload/series/stack_copy.h"
 
 #include <sys/param.h>
 

@@ -1,9 +1,9 @@
-/* place.h: which folder holds the uploads of one service for one destination.
+/* path.h: which folder holds the uploads of one service for one destination.
  *
  * It is ROOT/EXPORTER-IDENTITY-SERVICE, with the last two as hashes, so the next run finds it
  * again. Every later release must find it too. */
-#ifndef WICK_UPLOAD_SPOOL_PLACE_H
-#define WICK_UPLOAD_SPOOL_PLACE_H
+#ifndef WICK_UPLOAD_SPOOL_PATH_H
+#define WICK_UPLOAD_SPOOL_PATH_H
 
 #include "upload/exporter.h"
 

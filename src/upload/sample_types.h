@@ -1,6 +1,7 @@
-/* measures.h: for services that know each kind by fixed sample types, whoever made the profile. */
-#ifndef WICK_UPLOAD_MEASURES_H
-#define WICK_UPLOAD_MEASURES_H
+/* sample_types.h: for services that know each kind by fixed sample types, whoever made the profile.
+ */
+#ifndef WICK_UPLOAD_SAMPLE_TYPES_H
+#define WICK_UPLOAD_SAMPLE_TYPES_H
 
 #include <wick/profile.h>
 

@@ -1,6 +1,6 @@
-/* portion_sender.h: the state of an exporter that posts portions to one URL. */
-#ifndef WICK_UPLOAD_SERIES_PORTION_SENDER_H
-#define WICK_UPLOAD_SERIES_PORTION_SENDER_H
+/* exporter.h: the state of an exporter that posts portions to one URL. */
+#ifndef WICK_UPLOAD_SERIES_EXPORTER_H
+#define WICK_UPLOAD_SERIES_EXPORTER_H
 
 #include "upload/series/series.h"
 

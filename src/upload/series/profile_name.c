@@ -1,7 +1,7 @@
-#include "upload/series/series_name.h"
+#include "upload/series/profile_name.h"
 
 #include "profile/model.h"
-#include "upload/clip.h"
+#include "upload/sanitize.h"
 
 #include <stdio.h>
 

@@ -1,11 +1,11 @@
-/* courier.h: carries a spool's uploads to their destination, oldest first, and logs what goes
+/* queue.h: carries a spool's uploads to their destination, oldest first, and logs what goes
  * wrong.
  *
  * An upload that fails holds up the rest, since the destination is probably down. After a few
  * failures a later one is tried as a witness. If that arrives, the first gets a strike, and from
  * then on holds up nothing. Enough strikes drop it. So an outage, however long, drops nothing. */
-#ifndef WICK_UPLOAD_COURIER_H
-#define WICK_UPLOAD_COURIER_H
+#ifndef WICK_UPLOAD_QUEUE_H
+#define WICK_UPLOAD_QUEUE_H
 
 #include "upload/delivery.h"
 #include "upload/spool/spool.h"
