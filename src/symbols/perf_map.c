@@ -16,7 +16,7 @@ enum {
 struct perf_map {
     struct interner names;
     size_t name_bytes;
-    struct overlay ranges;
+    struct range_map ranges;
     bool forgot; /* Ranges were discarded, so no name is known to be an address's only one. */
     uint64_t dropped;
 
@@ -36,7 +36,7 @@ void perf_map_free(struct perf_map *map)
     if (!map)
         return;
     interner_free(&map->names);
-    overlay_free(&map->ranges);
+    range_map_free(&map->ranges);
     free(map);
 }
 
@@ -77,9 +77,9 @@ static uint32_t add_name(struct perf_map *map, const char *name, size_t length)
 
 static void forget_ranges(struct perf_map *map)
 {
-    map->dropped += overlay_count(&map->ranges);
+    map->dropped += range_map_count(&map->ranges);
     map->forgot = true;
-    overlay_free(&map->ranges);
+    range_map_free(&map->ranges);
 }
 
 /* `whole`: false for the beginning of a line that is too long. */
@@ -101,9 +101,9 @@ static void add_line(struct perf_map *map, const char *at, const char *end, bool
     /* A name that cannot be kept still hides the older ones. */
     const uint32_t name = whole ? add_name(map, at, (size_t)(end - at)) : INTERNER_NONE;
     map->dropped += name == INTERNER_NONE;
-    if (overlay_count(&map->ranges) >= PERF_MAP_MAX_RANGES)
+    if (range_map_count(&map->ranges) >= PERF_MAP_MAX_RANGES)
         forget_ranges(map);
-    if (!overlay_paint(&map->ranges, start, start + size, name))
+    if (!range_map_set(&map->ranges, start, start + size, name))
         forget_ranges(map);
 }
 
@@ -172,7 +172,7 @@ static const char *find_name(const struct perf_map *map, uint64_t address, bool 
 {
     uint32_t name;
 
-    if (!overlay_find(&map->ranges, address, &name, contested) || name == INTERNER_NONE)
+    if (!range_map_find(&map->ranges, address, &name, contested) || name == INTERNER_NONE)
         return NULL;
     return interner_text(&map->names, name);
 }

@@ -27,7 +27,7 @@ enum { MAX_UNREACHABLE_IN_FLUSH = 3 };
 struct lane {
     struct delivery *delivery;
     const struct exporter *exporter;
-    struct courier *courier;
+    struct queue *queue;
     bool has_news, has_ended;
 };
 
@@ -82,7 +82,7 @@ static void *run_lane(void *context)
     while (await_round(lane, &pace)) {
         lane->has_news = false;
         pthread_mutex_unlock(&delivery->lock);
-        const struct round round = courier_make_round(lane->courier);
+        const struct round round = queue_make_round(lane->queue);
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         pace.n_failures = !round.is_blocked ? 0 : round.made_progress ? 1 : pace.n_failures + 1;
         pace.asked_ns = now + round.retry_after_ns;
@@ -111,31 +111,30 @@ static int start_lane(struct lane *lane, struct wick_error *err)
     return WICK_OK;
 }
 
-static int open_courier_in(const char *root, const struct delivery_plan *plan,
-                           const struct destination *destination, struct courier **courier,
-                           struct wick_error *err)
+static int open_queue_in(const char *root, const struct delivery_plan *plan,
+                         const struct destination *destination, struct queue **queue,
+                         struct wick_error *err)
 {
     char path[PATH_MAX];
-    if (!spool_place(path, root, destination, plan->service))
+    if (!spool_folder(path, root, destination, plan->service))
         return wick_fail_errno(err, "cannot keep uploads in '%.200s'", root);
-    return courier_open(destination, path, plan->spool_bytes, courier, err);
+    return queue_open(destination, path, plan->spool_bytes, queue, err);
 }
 
 /* A user with no home to write to gets a spool beside the profiles, where the next run looks too.
  */
-static int open_courier(const struct delivery_plan *plan, const struct directory *directory,
-                        const struct destination *destination, struct courier **courier,
-                        struct wick_error *err)
+static int open_queue(const struct delivery_plan *plan, const struct directory *directory,
+                      const struct destination *destination, struct queue **queue,
+                      struct wick_error *err)
 {
     if (plan->spool)
-        return open_courier_in(plan->spool, plan, destination, courier, err);
+        return open_queue_in(plan->spool, plan, destination, queue, err);
     char root[PATH_MAX + sizeof "/.spool"];
-    if (spool_default_root(root) &&
-        open_courier_in(root, plan, destination, courier, err) == WICK_OK)
+    if (spool_default_root(root) && open_queue_in(root, plan, destination, queue, err) == WICK_OK)
         return WICK_OK;
     const bool is_run = text_starts_with(directory->path, RUNS_FOLDER "/");
     snprintf(root, sizeof root, "%s/.spool", is_run ? RUNS_FOLDER : directory->path);
-    return open_courier_in(root, plan, destination, courier, err);
+    return open_queue_in(root, plan, destination, queue, err);
 }
 
 bool delivery_name_process(struct delivery_plan *plan, pid_t pid)
@@ -169,11 +168,11 @@ int delivery_open(const struct delivery_plan *plan, const struct directory *dire
     vec_for_each (destination, &plan->destinations) {
         struct lane *const lane = &made->lanes[made->n_lanes++];
         *lane = (struct lane){.delivery = made, .exporter = destination->exporter};
-        status = status ?: open_courier(plan, directory, destination, &lane->courier, err);
+        status = status ?: open_queue(plan, directory, destination, &lane->queue, err);
     }
     if (status != WICK_OK) {
         for (size_t i = 0; i < made->n_lanes; i++)
-            courier_close(made->lanes[i].courier);
+            queue_close(made->lanes[i].queue);
         free(made);
         return status;
     }
@@ -203,10 +202,10 @@ void delivery_add(struct delivery *delivery, const char *kind, const struct wick
             continue;
         if (!bytes &&
             wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, &err) != WICK_OK) {
-            courier_drop(lane->courier, kind, err.message);
+            queue_drop(lane->queue, kind, err.message);
             continue;
         }
-        courier_add(lane->courier, &upload, &(byte_vec){bytes, size, size});
+        queue_add(lane->queue, &upload, &(byte_vec){bytes, size, size});
         pthread_mutex_lock(&delivery->lock);
         lane->has_news = true;
         pthread_cond_broadcast(&delivery->changed);
@@ -215,10 +214,10 @@ void delivery_add(struct delivery *delivery, const char *kind, const struct wick
     free(bytes);
 }
 
-static void log_rest(struct courier *courier)
+static void log_rest(struct queue *queue)
 {
-    struct spool *const spool = courier_spool(courier);
-    const struct delivery_status status = courier_get_status(courier);
+    struct spool *const spool = queue_spool(queue);
+    const struct delivery_status status = queue_get_status(queue);
     const uint64_t n_lost = MIN(spool_get_totals(spool).n_in_memory, status.n_waiting);
     if (status.n_dropped + n_lost > 0)
         log_line("%s: profiles dropped in all: %" PRIu64 "%s", status.name,
@@ -243,8 +242,8 @@ void delivery_finish(struct delivery *delivery)
             wait_until(delivery, delivery->finish_by_ns);
     pthread_mutex_unlock(&delivery->lock);
     for (size_t i = 0; i < delivery->n_lanes; i++) {
-        courier_expect_exit(delivery->lanes[i].courier);
-        log_rest(delivery->lanes[i].courier);
+        queue_expect_exit(delivery->lanes[i].queue);
+        log_rest(delivery->lanes[i].queue);
     }
 }
 
@@ -252,6 +251,6 @@ size_t delivery_get_status(struct delivery *delivery, struct delivery_status sta
 {
     const size_t count = delivery ? delivery->n_lanes : 0;
     for (size_t i = 0; i < count; i++)
-        status[i] = courier_get_status(delivery->lanes[i].courier);
+        status[i] = queue_get_status(delivery->lanes[i].queue);
     return count;
 }

@@ -10,23 +10,23 @@
 #include "upload/delivery.h"
 #include "upload/spool/spool.h"
 
-struct courier;
+struct queue;
 
 /* Uses no network. `path` is the spool's folder. */
-int courier_open(const struct destination *destination, const char *path, int64_t max_bytes,
-                 struct courier **courier, struct wick_error *err);
-void courier_close(struct courier *courier);
+int queue_open(const struct destination *destination, const char *path, int64_t max_bytes,
+               struct queue **queue, struct wick_error *err);
+void queue_close(struct queue *queue);
 
 /* Spools the upload, whose serialized profile is `pprof`. Rounds may go on in another thread, as
  * they may for the next two calls. */
-void courier_add(struct courier *courier, const struct upload *upload, const byte_vec *pprof);
+void queue_add(struct queue *queue, const struct upload *upload, const byte_vec *pprof);
 
 /* Counts and logs a profile that will never arrive. */
-void courier_drop(struct courier *courier, const char *kind, const char *reason);
+void queue_drop(struct queue *queue, const char *kind, const char *reason);
 
-struct delivery_status courier_get_status(struct courier *courier);
+struct delivery_status queue_get_status(struct queue *queue);
 
-struct spool *courier_spool(const struct courier *courier);
+struct spool *queue_spool(const struct queue *queue);
 
 struct round {
     bool made_progress;
@@ -36,9 +36,9 @@ struct round {
 };
 
 /* Sends until nothing is left or something fails. Blocks. */
-struct round courier_make_round(struct courier *courier);
+struct round queue_make_round(struct queue *queue);
 
 /* From any thread, if the process will exit while a round may still be under way. */
-void courier_expect_exit(struct courier *courier);
+void queue_expect_exit(struct queue *queue);
 
 #endif

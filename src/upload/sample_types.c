@@ -106,8 +106,8 @@ static int apply_selection(struct wick_profile *profile, const struct selection 
     return status ? status : wick_profile_compact(profile, err);
 }
 
-int measures_extract(const struct wick_profile *profile, const char *kind,
-                     struct wick_profile **copy, struct wick_error *err)
+int sample_types_extract(const struct wick_profile *profile, const char *kind,
+                         struct wick_profile **copy, struct wick_error *err)
 {
     *copy = NULL;
     const struct kind_measures *row = NULL;

@@ -8,7 +8,7 @@
 /* Makes a copy with only the kind's count and then its amount, under wick's names and in
  * nanoseconds or bytes. One of the two may be missing. A time is worked out from the count and the
  * period if need be. Fails if the profile has neither, or is a difference. */
-int measures_extract(const struct wick_profile *profile, const char *kind,
-                     struct wick_profile **copy, struct wick_error *err);
+int sample_types_extract(const struct wick_profile *profile, const char *kind,
+                         struct wick_profile **copy, struct wick_error *err);
 
 #endif

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-char *clip_text(char *out, size_t capacity, const char *text)
+char *sanitize_text(char *out, size_t capacity, const char *text)
 {
     static const char replacement[] = "\xef\xbf\xbd";
     size_t used = 0;
@@ -23,7 +23,7 @@ char *clip_text(char *out, size_t capacity, const char *text)
     return out;
 }
 
-char *clip_identifier(char *out, size_t capacity, const char *text)
+char *sanitize_identifier(char *out, size_t capacity, const char *text)
 {
     size_t used = 0;
     if (!*text || isdigit((unsigned char)*text))

@@ -5,9 +5,9 @@
 #include <stddef.h>
 
 /* Copies the whole characters that fit, with U+FFFD for each stray byte. Returns `out`. */
-char *clip_text(char *out, size_t capacity, const char *text);
+char *sanitize_text(char *out, size_t capacity, const char *text);
 
 /* Makes it match [A-Za-z_][A-Za-z0-9_]*, without the "__" that starts a reserved name. */
-char *clip_identifier(char *out, size_t capacity, const char *text);
+char *sanitize_identifier(char *out, size_t capacity, const char *text);
 
 #endif

@@ -11,29 +11,29 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Enough for a courier to get past an upload that always fails. */
+/* Enough for a queue to get past an upload that always fails. */
 enum { MAX_FAILED_ROUNDS = 6, MAX_UNREACHABLE_ROUNDS = 3 };
 
 static int drain_folder(const struct destination *destination, const char *path,
                         struct delivery_status *sum, struct wick_error *err)
 {
-    struct courier *courier;
-    const int status = courier_open(destination, path, INT64_MAX, &courier, err);
+    struct queue *queue;
+    const int status = queue_open(destination, path, INT64_MAX, &queue, err);
     if (status != WICK_OK)
         return status;
     for (unsigned n_failures = 0;;) {
-        const struct round round = courier_make_round(courier);
+        const struct round round = queue_make_round(queue);
         n_failures = round.made_progress ? 1 : n_failures + 1;
         if (!round.is_blocked ||
             n_failures >= (round.was_unreachable ? MAX_UNREACHABLE_ROUNDS : MAX_FAILED_ROUNDS) ||
             !upload_pause(n_failures, round.retry_after_ns))
             break;
     }
-    const struct delivery_status own = courier_get_status(courier);
+    const struct delivery_status own = queue_get_status(queue);
     sum->n_delivered += own.n_delivered;
     sum->n_dropped += own.n_dropped;
     sum->n_waiting += own.n_waiting;
-    courier_close(courier);
+    queue_close(queue);
     return WICK_OK;
 }
 
@@ -41,7 +41,7 @@ static int drain_root(const char *root, const struct destination *destination, c
                       struct delivery_status *sum, struct wick_error *err)
 {
     char wanted[PATH_MAX];
-    DIR *const folder = spool_place(wanted, root, destination, service) ? opendir(root) : NULL;
+    DIR *const folder = spool_folder(wanted, root, destination, service) ? opendir(root) : NULL;
     if (!folder)
         return wick_fail_errno(err, "cannot read the spool %.500s", root);
     const char *const prefix = strrchr(wanted, '/') + 1;

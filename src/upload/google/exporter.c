@@ -90,7 +90,7 @@ static int add_profile(json_t *message, const struct upload *upload, struct wick
     struct wick_profile *profile;
     void *bytes = NULL;
     size_t size = 0;
-    int status = measures_extract(upload->profile, upload->kind, &profile, err);
+    int status = sample_types_extract(upload->profile, upload->kind, &profile, err);
     if (status == WICK_OK)
         status = wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, err);
     wick_profile_free(profile);

@@ -93,7 +93,7 @@ static int instana_encode(void *state, const struct upload *upload, upload_parts
     if (!category)
         return wick_fail(err, WICK_ERR_ARGUMENT, "Instana takes no %s profiles", upload->kind);
     struct wick_profile *profile;
-    int status = measures_extract(upload->profile, upload->kind, &profile, err);
+    int status = sample_types_extract(upload->profile, upload->kind, &profile, err);
     if (status == WICK_OK && wick_profile_count(profile, WICK_PROFILE_SAMPLES) > 0)
         status =
             vec_push(parts, (byte_vec){0})

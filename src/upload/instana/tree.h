@@ -11,8 +11,8 @@
 enum { INSTANA_MAX_DEPTH = 256 };
 
 /* Appends the JSON array of roots in at most `max_size` bytes, which must be 1 KiB or more.
- * `profile` is from `measures_extract`. Times are written in milliseconds, and with only a count,
- * that is the measurement too. Siblings go heaviest first, then by name, file and line.
+ * `profile` is from `sample_types_extract`. Times are written in milliseconds, and with only a
+ * count, that is the measurement too. Siblings go heaviest first, then by name, file and line.
  *
  * Totals are always kept. The middle of a deeper stack becomes "[omitted frames]", an empty stack
  * "[no stack]", and the lightest calls that do not fit "[other]" under their caller. */

@@ -19,15 +19,15 @@ struct notice {
 
 static int otlp_open(const struct destination *destination, void **state, struct wick_error *err)
 {
-    return portion_sender_open(destination, "/v1development/profiles", SERIES_OPENTELEMETRY, state,
-                               err);
+    return series_exporter_open(destination, "/v1development/profiles", SERIES_OPENTELEMETRY, state,
+                                err);
 }
 
 static int otlp_encode(void *state, const struct upload *upload, upload_parts *parts,
                        struct wick_error *err)
 {
-    struct portion_sender *const sender = state;
-    return portions_encode(&sender->series, upload, true, otlp_request_encode, parts, err);
+    struct series_exporter *const sender = state;
+    return chunks_encode(&sender->series, upload, true, otlp_request_encode, parts, err);
 }
 
 /* Bytes that are not protobuf give an empty notice. */
@@ -46,7 +46,7 @@ static struct notice read_notice(struct wire_slice bytes)
     return wire_is_sound(&reader) ? notice : (struct notice){.message = ""};
 }
 
-static void read_success(struct portion_sender *sender, struct wire_slice body,
+static void read_success(struct series_exporter *sender, struct wire_slice body,
                          struct verdict *verdict)
 {
     struct wire_reader reader = {.start = body.at};
@@ -57,10 +57,10 @@ static void read_success(struct portion_sender *sender, struct wire_slice body,
 
     if (partial.number > 0) {
         verdict->kind = VERDICT_REFUSED;
-        portion_sender_quote(verdict, partial.message, partial.size,
-                             "%" PRId64 " of its sample types rejected", partial.number);
+        series_exporter_quote(verdict, partial.message, partial.size,
+                              "%" PRId64 " of its sample types rejected", partial.number);
     } else if (partial.size > 0 && !sender->has_warned) {
-        portion_sender_quote(verdict, partial.message, partial.size, "accepted with a warning");
+        series_exporter_quote(verdict, partial.message, partial.size, "accepted with a warning");
         log_line("otlp: %s", verdict->reason);
         sender->has_warned = true;
     }
@@ -73,15 +73,15 @@ static void read_failure(long status, struct wire_slice body, struct verdict *ve
 
     const struct notice notice = read_notice(body); /* Pyroscope answers in plain text. */
     if (notice.size > 0 || notice.number != 0)
-        portion_sender_quote(verdict, notice.message, notice.size, "status %ld", status);
-    portion_sender_advise(verdict);
+        series_exporter_quote(verdict, notice.message, notice.size, "status %ld", status);
+    series_exporter_advise(verdict);
 }
 
 static struct verdict otlp_send(void *state, struct http_client *client, const byte_vec *part)
 {
     static const char *const headers[] = {"Content-Type: application/x-protobuf",
                                           "Content-Encoding: gzip"};
-    const struct http_response *const response = portion_sender_post(state, client, part, headers);
+    const struct http_response *const response = series_exporter_post(state, client, part, headers);
     struct verdict verdict = verdict_of_response(response);
     if (response->status == 0)
         return verdict;
@@ -98,8 +98,8 @@ static struct verdict otlp_send(void *state, struct http_client *client, const b
 const struct exporter exporter_otlp = {
     .name = "otlp",
     .open = otlp_open,
-    .close = portion_sender_close,
-    .takes = portion_sender_takes,
+    .close = series_exporter_close,
+    .takes = series_exporter_takes,
     .encode = otlp_encode,
     .send = otlp_send,
 };

@@ -27,7 +27,7 @@ enum {
 };
 
 struct request {
-    const struct portion *portion;
+    const struct chunk *chunk;
     struct otlp_dictionary dictionary;
     struct wire_writer wire;
     int64_t time_ns;
@@ -94,8 +94,8 @@ static void write_sample(struct request *request, const struct wick_sample *samp
 
 static void write_profile(struct request *request, size_t type)
 {
-    const struct portion *const portion = request->portion;
-    const struct wick_profile *const profile = portion->profile;
+    const struct chunk *const chunk = request->chunk;
+    const struct wick_profile *const profile = chunk->profile;
     struct wire_writer *const wire = &request->wire;
     const size_t message = wire_begin(wire, SCOPE_PROFILES_PROFILE);
 
@@ -110,13 +110,13 @@ static void write_profile(struct request *request, size_t type)
                        (uint64_t)MAX(profile->numbers[WICK_PROFILE_DURATION_NS], 0));
     /* OTLP has no name for a profile. Pyroscope takes the period's type for one. */
     const struct wick_value_type period = {
-        portion->name.shares_types ? portion->name.text : profile->texts[WICK_PROFILE_PERIOD_TYPE],
+        chunk->name.shares_types ? chunk->name.text : profile->texts[WICK_PROFILE_PERIOD_TYPE],
         profile->texts[WICK_PROFILE_PERIOD_UNIT]};
     write_type(request, PROFILE_PERIOD_TYPE, period);
     wire_write_integer(wire, PROFILE_PERIOD, (uint64_t)profile->numbers[WICK_PROFILE_PERIOD]);
 
     uint8_t id[16];
-    portion_id(portion, type, id);
+    chunk_id(chunk, type, id);
     wire_write_bytes(wire, PROFILE_ID, id, sizeof id);
     if (profile->comments.count > 0) {
         const uint32_t comments =
@@ -131,14 +131,14 @@ static void write_request(struct request *request)
 {
     struct wire_writer *const wire = &request->wire;
     const size_t resource_profiles = wire_begin(wire, REQUEST_RESOURCE_PROFILES);
-    write_resource(wire, request->portion->series);
+    write_resource(wire, request->chunk->series);
 
     const size_t scope_profiles = wire_begin(wire, RESOURCE_PROFILES_SCOPES);
     const size_t scope = wire_begin(wire, SCOPE_PROFILES_SCOPE);
     wire_write_text(wire, SCOPE_NAME, "wick");
     wire_write_text(wire, SCOPE_VERSION, WICK_VERSION);
     wire_end(wire, scope);
-    for (size_t type = 0; type < request->portion->profile->types.count; type++)
+    for (size_t type = 0; type < request->chunk->profile->types.count; type++)
         write_profile(request, type);
     wire_end(wire, scope_profiles);
 
@@ -146,13 +146,13 @@ static void write_request(struct request *request)
     otlp_dictionary_write(&request->dictionary, wire, REQUEST_DICTIONARY);
 }
 
-int otlp_request_encode(const struct portion *portion, byte_vec *body, struct wick_error *err)
+int otlp_request_encode(const struct chunk *chunk, byte_vec *body, struct wick_error *err)
 {
-    struct request request = {.portion = portion,
-                              .time_ns = portion->profile->numbers[WICK_PROFILE_TIME_NS]};
+    struct request request = {.chunk = chunk,
+                              .time_ns = chunk->profile->numbers[WICK_PROFILE_TIME_NS]};
     if (request.time_ns <= 0)
         request.time_ns = clock_ns(CLOCK_REALTIME);
-    if (!otlp_dictionary_init(&request.dictionary, portion->profile))
+    if (!otlp_dictionary_init(&request.dictionary, chunk->profile))
         return wick_fail_memory(err);
     write_request(&request);
     otlp_dictionary_free(&request.dictionary);

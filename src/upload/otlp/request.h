@@ -5,6 +5,6 @@
 #include "upload/series/chunk.h"
 
 /* The body is gzipped, and has a Profile for each sample type. */
-portion_encoder otlp_request_encode;
+chunk_encoder otlp_request_encode;
 
 #endif

@@ -26,7 +26,7 @@ struct splitter {
     struct pruning pruning;
     size_t max_bytes;
     VEC(size_t) negative_types;
-    struct id_tables counted; /* The number, from 1, of the last portion to hold each entry. */
+    struct id_tables counted; /* The number, from 1, of the last chunk to hold each entry. */
     wick_id *counted_strings;
 };
 
@@ -76,7 +76,7 @@ static size_t location_bytes(struct splitter *splitter, wick_id id, wick_id mark
     return size;
 }
 
-/* What a sample adds to a portion. Should the guess be too low, the portion is folded. */
+/* What a sample adds to a chunk. Should the guess be too low, the chunk is folded. */
 static size_t sample_bytes(struct splitter *splitter, size_t index, wick_id mark)
 {
     const struct wick_sample sample = profile_sample(splitter->whole, index);
@@ -92,7 +92,7 @@ static size_t sample_bytes(struct splitter *splitter, size_t index, wick_id mark
 
 static size_t find_end(struct splitter *splitter, size_t first, wick_id mark)
 {
-    const size_t limit = MIN(splitter->whole->samples.count, first + PORTION_MAX_SAMPLES);
+    const size_t limit = MIN(splitter->whole->samples.count, first + CHUNK_MAX_SAMPLES);
     size_t end = first;
     for (size_t size = 0; end < limit; end++) {
         size += sample_bytes(splitter, end, mark);
@@ -110,7 +110,7 @@ struct type_name {
 static struct type_name type_name(const char *text, const char *otherwise)
 {
     struct type_name name;
-    clip_identifier(name.text, sizeof name.text, *text ? text : otherwise);
+    sanitize_identifier(name.text, sizeof name.text, *text ? text : otherwise);
     return name;
 }
 
@@ -146,7 +146,7 @@ static void write_header(const struct splitter *splitter, size_t number, struct 
         wick_profile_set_number(to, WICK_PROFILE_TIME_NS, later_ns);
 }
 
-static void copy_sample(const struct splitter *splitter, size_t index, struct portion_copy *copy)
+static void copy_sample(const struct splitter *splitter, size_t index, struct stack_copy *copy)
 {
     struct wick_sample sample = profile_sample(splitter->whole, index);
     int64_t values[2 * WICK_PROFILE_MAX_SAMPLE_TYPES];
@@ -164,49 +164,48 @@ static void copy_sample(const struct splitter *splitter, size_t index, struct po
     sample.values = values;
     sample.labels = labels.items;
     sample.n_labels = labels.count;
-    portion_copy_stack(copy, &sample, SIZE_MAX);
+    stack_copy_stack(copy, &sample, SIZE_MAX);
     wick_profile_add_sample(copy->to, &sample);
 }
 
-static struct wick_profile *copy_portion(const struct splitter *splitter, size_t first, size_t end,
-                                         size_t number)
+static struct wick_profile *copy_chunk(const struct splitter *splitter, size_t first, size_t end,
+                                       size_t number)
 {
-    struct portion_copy copy;
-    if (!portion_copy_begin(&copy, splitter->whole, &splitter->pruning))
+    struct stack_copy copy;
+    if (!stack_copy_begin(&copy, splitter->whole, &splitter->pruning))
         return NULL;
     write_header(splitter, number, copy.to);
     for (size_t i = first; i < end; i++)
         copy_sample(splitter, i, &copy);
-    return portion_copy_end(&copy);
+    return stack_copy_end(&copy);
 }
 
-static int split(struct splitter *splitter, const struct upload *upload, portion_encoder *encode,
+static int split(struct splitter *splitter, const struct upload *upload, chunk_encoder *encode,
                  upload_parts *parts, struct wick_error *err)
 {
-    struct portion portion = {upload, splitter->series, series_name(upload), NULL, 0};
+    struct chunk chunk = {upload, splitter->series, profile_name(upload), NULL, 0};
     const size_t count = splitter->whole->samples.count;
     size_t first = 0;
     int status;
     do {
-        const size_t end = portion.name.is_snapshot
-                               ? count
-                               : find_end(splitter, first, (wick_id)portion.number + 1);
-        struct wick_profile *profile = copy_portion(splitter, first, end, portion.number);
-        status = portion_fold(&profile, splitter->max_bytes, err);
+        const size_t end =
+            chunk.name.is_snapshot ? count : find_end(splitter, first, (wick_id)chunk.number + 1);
+        struct wick_profile *profile = copy_chunk(splitter, first, end, chunk.number);
+        status = chunk_fold(&profile, splitter->max_bytes, err);
         if (status == WICK_OK && !vec_push(parts, (byte_vec){0}))
             status = wick_fail_memory(err);
-        portion.profile = profile;
+        chunk.profile = profile;
         if (status == WICK_OK)
-            status = encode(&portion, &parts->items[parts->count - 1], err);
+            status = encode(&chunk, &parts->items[parts->count - 1], err);
         wick_profile_free(profile);
         first = end;
-        portion.number++;
+        chunk.number++;
     } while (status == WICK_OK && first < count);
     return status;
 }
 
-int portions_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
-                    portion_encoder *encode, upload_parts *parts, struct wick_error *err)
+int chunks_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
+                  chunk_encoder *encode, upload_parts *parts, struct wick_error *err)
 {
     struct splitter splitter = {.whole = upload->profile, .series = series};
     if (splitter.whole->types.count == 0)
@@ -233,10 +232,10 @@ int portions_encode(struct series *series, const struct upload *upload, bool is_
     return status;
 }
 
-void portion_id(const struct portion *portion, size_t type, uint8_t id[static 16])
+void chunk_id(const struct chunk *chunk, size_t type, uint8_t id[static 16])
 {
-    const uint64_t place = (uint64_t)portion->number << 16 | type;
-    memcpy(id, portion->upload->id, sizeof portion->upload->id);
+    const uint64_t place = (uint64_t)chunk->number << 16 | type;
+    memcpy(id, chunk->upload->id, sizeof chunk->upload->id);
     for (unsigned i = 0; i < 6; i++)
         id[15 - i] ^= (uint8_t)(place >> 8 * i);
     id[6] = (id[6] & 0x0f) | 0x40; /* Version 4, */

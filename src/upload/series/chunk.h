@@ -9,10 +9,10 @@
 #include "upload/series/profile_name.h"
 #include "upload/series/series.h"
 
-struct portion {
+struct chunk {
     const struct upload *upload;
     const struct series *series; /* Has the service's name and the labels of the whole upload. */
-    struct series_name name;
+    struct profile_name name;
     /* Its strings are UTF-8, its labels are text, each location has a name, and no two samples are
      * alike. No value is negative: those of TYPE are under TYPE_negative, without their sign. */
     const struct wick_profile *profile;
@@ -20,14 +20,14 @@ struct portion {
 };
 
 /* Fills `body`, which the caller frees either way. */
-typedef int portion_encoder(const struct portion *portion, byte_vec *body, struct wick_error *err);
+typedef int chunk_encoder(const struct chunk *chunk, byte_vec *body, struct wick_error *err);
 
-/* Appends a body for each portion. With `is_sent_by_type`, they are small enough for the server to
+/* Appends a body for each chunk. With `is_sent_by_type`, they are small enough for the server to
  * make a profile of each sample type. */
-int portions_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
-                    portion_encoder *encode, upload_parts *parts, struct wick_error *err);
+int chunks_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
+                  chunk_encoder *encode, upload_parts *parts, struct wick_error *err);
 
-/* A UUID for a portion's sample type, which is the same at each attempt. */
-void portion_id(const struct portion *portion, size_t type, uint8_t id[static 16]);
+/* A UUID for a chunk's sample type, which is the same at each attempt. */
+void chunk_id(const struct chunk *chunk, size_t type, uint8_t id[static 16]);
 
 #endif

@@ -21,7 +21,7 @@ static char *join_url(const char *address, const char *path)
     return asprintf(&url, "%.*s%s", (int)size, address, path) < 0 ? NULL : url;
 }
 
-static int name_tenant(struct portion_sender *sender, const char *tenant, struct wick_error *err)
+static int name_tenant(struct series_exporter *sender, const char *tenant, struct wick_error *err)
 {
     for (const char *at = tenant; *at; at++)
         if ((unsigned char)*at <= ' ' || (unsigned char)*at > '~')
@@ -34,10 +34,10 @@ static int name_tenant(struct portion_sender *sender, const char *tenant, struct
     return WICK_OK;
 }
 
-int portion_sender_open(const struct destination *destination, const char *path,
-                        enum series_style style, void **state, struct wick_error *err)
+int series_exporter_open(const struct destination *destination, const char *path,
+                         enum series_style style, void **state, struct wick_error *err)
 {
-    struct portion_sender *const sender = calloc(1, sizeof *sender);
+    struct series_exporter *const sender = calloc(1, sizeof *sender);
     if (!sender)
         return wick_fail_memory(err);
     sender->series.style = style;
@@ -48,13 +48,13 @@ int portion_sender_open(const struct destination *destination, const char *path,
     if (status == WICK_OK)
         *state = sender;
     else
-        portion_sender_close(sender);
+        series_exporter_close(sender);
     return status;
 }
 
-void portion_sender_close(void *state)
+void series_exporter_close(void *state)
 {
-    struct portion_sender *const sender = state;
+    struct series_exporter *const sender = state;
     if (!sender)
         return;
     series_free(&sender->series);
@@ -63,15 +63,15 @@ void portion_sender_close(void *state)
     free(sender);
 }
 
-bool portion_sender_takes(const char *kind)
+bool series_exporter_takes(const char *kind)
 {
     (void)kind;
     return true;
 }
 
-const struct http_response *portion_sender_post(const struct portion_sender *sender,
-                                                struct http_client *client, const byte_vec *body,
-                                                const char *const headers[static 2])
+const struct http_response *series_exporter_post(const struct series_exporter *sender,
+                                                 struct http_client *client, const byte_vec *body,
+                                                 const char *const headers[static 2])
 {
     const struct http_request request = {
         .method = "POST",
@@ -84,8 +84,8 @@ const struct http_response *portion_sender_post(const struct portion_sender *sen
     return http_send(client, &request);
 }
 
-void portion_sender_quote(struct verdict *verdict, const char *words, size_t size,
-                          const char *format, ...)
+void series_exporter_quote(struct verdict *verdict, const char *words, size_t size,
+                           const char *format, ...)
 {
     char lead[64], start[sizeof verdict->reason], clipped[MAX_QUOTED_BYTES];
     va_list args;
@@ -94,10 +94,10 @@ void portion_sender_quote(struct verdict *verdict, const char *words, size_t siz
     va_end(args);
     snprintf(start, sizeof start, "%.*s", (int)MIN(size, sizeof start), words);
     snprintf(verdict->reason, sizeof verdict->reason, "%s%s%s", lead, size ? ": " : "",
-             clip_text(clipped, sizeof clipped, start));
+             sanitize_text(clipped, sizeof clipped, start));
 }
 
-void portion_sender_advise(struct verdict *verdict)
+void series_exporter_advise(struct verdict *verdict)
 {
     const size_t used = strlen(verdict->reason);
     if (strstr(verdict->reason, "ingestion window"))

@@ -44,7 +44,7 @@ static struct ranked *rank_samples(const struct wick_profile *profile)
     return ranks;
 }
 
-static void fold_sample(const struct folding *folding, size_t rank, struct portion_copy *copy)
+static void fold_sample(const struct folding *folding, size_t rank, struct stack_copy *copy)
 {
     struct wick_sample sample = profile_sample(folding->whole, folding->ranks[rank].index);
     struct series_labels unlinked = {.count = 0};
@@ -56,7 +56,7 @@ static void fold_sample(const struct folding *folding, size_t rank, struct porti
         sample.labels = unlinked.items;
         sample.n_labels = unlinked.count;
     }
-    portion_copy_stack(copy, &sample, is_kept ? SIZE_MAX : folding->depth);
+    stack_copy_stack(copy, &sample, is_kept ? SIZE_MAX : folding->depth);
     wick_profile_add_sample(copy->to, &sample);
 }
 
@@ -65,25 +65,24 @@ static struct wick_profile *fold(const struct folding *folding)
 {
     const struct wick_profile *const whole = folding->whole;
     const struct pruning none = {0};
-    struct portion_copy copy;
-    if (!portion_copy_begin(&copy, whole, &none))
+    struct stack_copy copy;
+    if (!stack_copy_begin(&copy, whole, &none))
         return NULL;
     vec_for_each (type, &whole->types)
         wick_profile_add_sample_type(copy.to, type->type, type->unit);
     for (enum wick_profile_text text = 0; text < (int)PROFILE_N_TEXTS; text++)
         wick_profile_set_text(copy.to, text, whole->texts[text]);
     wick_profile_add_comment(copy.to, "To fit the service's limits, light samples were folded.");
-    for (size_t i = 0; i < whole->samples.count && copy.to->samples.count <= PORTION_MAX_SAMPLES;
-         i++)
+    for (size_t i = 0; i < whole->samples.count && copy.to->samples.count <= CHUNK_MAX_SAMPLES; i++)
         fold_sample(folding, i, &copy);
-    return portion_copy_end(&copy);
+    return stack_copy_end(&copy);
 }
 
 /* Too many samples count as SIZE_MAX bytes. */
 static int measure(const struct wick_profile *profile, size_t *size, struct wick_error *err)
 {
     *size = SIZE_MAX;
-    if (profile_is_sound(profile) && profile->samples.count > PORTION_MAX_SAMPLES)
+    if (profile_is_sound(profile) && profile->samples.count > CHUNK_MAX_SAMPLES)
         return WICK_OK;
     void *bytes;
     const int status = wick_profile_serialize(profile, WICK_ENCODING_PLAIN, &bytes, size, err);
@@ -112,7 +111,7 @@ static int search(struct folding *folding, size_t max_bytes, struct wick_profile
     static const size_t depths[] = {SIZE_MAX, 64, 32, 16, 12, 8, 6, 4, 3, 2, 1};
     int status;
     bool fits;
-    folding->n_kept = MIN(folding->whole->samples.count, (size_t)PORTION_MAX_SAMPLES / 4 * 3);
+    folding->n_kept = MIN(folding->whole->samples.count, (size_t)CHUNK_MAX_SAMPLES / 4 * 3);
     for (;; folding->n_kept = folding->n_kept * 2 / 3) {
         /* With nothing left to fold, it is for the service to refuse. */
         const size_t room = folding->n_kept ? max_bytes / 4 * 3 : SIZE_MAX;
@@ -128,7 +127,7 @@ static int search(struct folding *folding, size_t max_bytes, struct wick_profile
     return status;
 }
 
-int portion_fold(struct wick_profile **profile, size_t max_bytes, struct wick_error *err)
+int chunk_fold(struct wick_profile **profile, size_t max_bytes, struct wick_error *err)
 {
     if (!*profile)
         return wick_fail_memory(err);

@@ -7,10 +7,10 @@
 
 #include <wick/profile.h>
 
-enum { PORTION_MAX_SAMPLES = 16000 };
+enum { CHUNK_MAX_SAMPLES = 16000 };
 
 /* Replaces the profile if it has too many samples, or takes more than `max_bytes` as plain pprof.
  * No value may be negative. */
-int portion_fold(struct wick_profile **profile, size_t max_bytes, struct wick_error *err);
+int chunk_fold(struct wick_profile **profile, size_t max_bytes, struct wick_error *err);
 
 #endif

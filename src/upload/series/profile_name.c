@@ -8,7 +8,7 @@
 /* heap and allocs share a name, as in Go: their sample types differ. */
 static const struct {
     const char *kind;
-    struct series_name name;
+    struct profile_name name;
     const char *types[4]; /* Those that suggest the kind. */
 } known[] = {
     {"wall", {"wall", false, false}, {"wall"}},
@@ -32,20 +32,20 @@ static bool has_type(const struct wick_profile *profile, const char *name)
     return strcmp(profile->texts[WICK_PROFILE_PERIOD_TYPE], name) == 0;
 }
 
-static struct series_name name_by_types(const struct wick_profile *profile)
+static struct profile_name name_by_types(const struct wick_profile *profile)
 {
     for (size_t i = 0; i < ARRAY_COUNT(known); i++)
         for (const char *const *type = known[i].types; *type; type++)
             if (has_type(profile, *type))
                 return known[i].name;
-    struct series_name name = {.is_snapshot = profile->numbers[WICK_PROFILE_DURATION_NS] == 0};
+    struct profile_name name = {.is_snapshot = profile->numbers[WICK_PROFILE_DURATION_NS] == 0};
     const char *const last =
         profile->types.count ? profile->types.items[profile->types.count - 1].type : "";
-    clip_identifier(name.text, sizeof name.text, *last ? last : "samples");
+    sanitize_identifier(name.text, sizeof name.text, *last ? last : "samples");
     return name;
 }
 
-static struct series_name name_by_kind(const char *kind)
+static struct profile_name name_by_kind(const char *kind)
 {
     bool is_taken = strcmp(kind, "space") == 0; /* The name that OTLP gives to heap. */
     for (size_t i = 0; i < ARRAY_COUNT(known); i++) {
@@ -53,17 +53,17 @@ static struct series_name name_by_kind(const char *kind)
             return known[i].name;
         is_taken |= strcmp(kind, known[i].name.text) == 0;
     }
-    struct series_name name = {.is_snapshot = true, .shares_types = true};
+    struct profile_name name = {.is_snapshot = true, .shares_types = true};
     const size_t used = is_taken ? (size_t)snprintf(name.text, sizeof name.text, "custom_") : 0;
-    clip_identifier(name.text + used, sizeof name.text - used, kind);
+    sanitize_identifier(name.text + used, sizeof name.text - used, kind);
     return name;
 }
 
-struct series_name series_name(const struct upload *upload)
+struct profile_name profile_name(const struct upload *upload)
 {
     const bool has_kind = *upload->kind && strcmp(upload->kind, "profile") != 0;
     const char *const kind = has_type(upload->profile, "goroutine") ? "goroutine" : upload->kind;
-    struct series_name name = has_kind ? name_by_kind(kind) : name_by_types(upload->profile);
+    struct profile_name name = has_kind ? name_by_kind(kind) : name_by_types(upload->profile);
     name.is_snapshot |= has_type(upload->profile, "inuse_space"); /* As in Go's allocs. */
     return name;
 }

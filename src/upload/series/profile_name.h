@@ -4,7 +4,7 @@
 
 #include "upload/exporter.h"
 
-struct series_name {
+struct profile_name {
     char text[64];
     /* A service may average the profiles of such a kind, so one must never be split. */
     bool is_snapshot;
@@ -13,6 +13,6 @@ struct series_name {
 };
 
 /* With no kind, or the kind "profile", it goes by the sample types. */
-struct series_name series_name(const struct upload *upload);
+struct profile_name profile_name(const struct upload *upload);
 
 #endif

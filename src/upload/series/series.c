@@ -45,7 +45,7 @@ static bool admit_group(struct quota *quota, size_t limit, const char *name, uin
 static struct key plain_key(const char *key)
 {
     struct key plain;
-    clip_identifier(plain.text, sizeof plain.text, key);
+    sanitize_identifier(plain.text, sizeof plain.text, key);
     return plain;
 }
 
@@ -71,7 +71,7 @@ static struct key spell_key(enum series_style style, const char *key)
     if (strcmp(key, "process") == 0)
         return (struct key){"process.executable.name"};
     struct key spelled;
-    clip_text(spelled.text, sizeof spelled.text, key);
+    sanitize_text(spelled.text, sizeof spelled.text, key);
     return spelled;
 }
 
@@ -109,7 +109,7 @@ static const char *keep_text(struct series *series, const char *text)
 {
     char clipped[SERIES_MAX_VALUE_BYTES + 1];
     const uint32_t number =
-        interner_add_text(&series->texts, clip_text(clipped, sizeof clipped, text));
+        interner_add_text(&series->texts, sanitize_text(clipped, sizeof clipped, text));
     return number == INTERNER_NONE ? NULL : interner_text(&series->texts, number);
 }
 
@@ -199,7 +199,7 @@ static bool choose_label(struct series *series, const struct wick_label *label,
         return true;
 
     char value[SERIES_MAX_VALUE_BYTES + 1];
-    clip_text(value, sizeof value, label->text);
+    sanitize_text(value, sizeof value, label->text);
     if (is_among(&given, thread_names) || is_among(&given, process_names))
         hide_numbers(value, is_among(&given, process_names));
 

@@ -8,7 +8,7 @@
 
 enum { MAX_COMMENTS = 32, MAX_COMMENT_BYTES = 1024, MAX_PATH_BYTES = 4096 };
 
-static wick_id copy_mapping(struct portion_copy *copy, wick_id id)
+static wick_id copy_mapping(struct stack_copy *copy, wick_id id)
 {
     if (id == 0 || copy->ids.mappings[id])
         return copy->ids.mappings[id];
@@ -16,26 +16,26 @@ static wick_id copy_mapping(struct portion_copy *copy, wick_id id)
     if (!mapping.memory_limit && !*mapping.filename && !*mapping.build_id && !mapping.has_functions)
         return 0;
     char filename[MAX_PATH_BYTES], build_id[MAX_PATH_BYTES];
-    mapping.filename = clip_text(filename, sizeof filename, mapping.filename);
-    mapping.build_id = clip_text(build_id, sizeof build_id, mapping.build_id);
+    mapping.filename = sanitize_text(filename, sizeof filename, mapping.filename);
+    mapping.build_id = sanitize_text(build_id, sizeof build_id, mapping.build_id);
     return copy->ids.mappings[id] = wick_profile_add_mapping(copy->to, &mapping);
 }
 
-static wick_id copy_function(struct portion_copy *copy, wick_id id)
+static wick_id copy_function(struct stack_copy *copy, wick_id id)
 {
     if (copy->ids.functions[id])
         return copy->ids.functions[id];
     struct wick_function function = copy->from->functions.items[id - 1];
-    char name[PORTION_MAX_STRING_BYTES + 1], system_name[sizeof name], filename[MAX_PATH_BYTES];
+    char name[CHUNK_MAX_STRING_BYTES + 1], system_name[sizeof name], filename[MAX_PATH_BYTES];
     const char *const other_name = *function.system_name ? function.system_name : "[unknown]";
-    function.name = clip_text(name, sizeof name, *function.name ? function.name : other_name);
-    function.system_name = clip_text(system_name, sizeof system_name, function.system_name);
-    function.filename = clip_text(filename, sizeof filename, function.filename);
+    function.name = sanitize_text(name, sizeof name, *function.name ? function.name : other_name);
+    function.system_name = sanitize_text(system_name, sizeof system_name, function.system_name);
+    function.filename = sanitize_text(filename, sizeof filename, function.filename);
     return copy->ids.functions[id] = wick_profile_add_function(copy->to, &function);
 }
 
 /* Services show only names, so a bare address becomes one. */
-static wick_id name_address(struct portion_copy *copy, const struct wick_location *location)
+static wick_id name_address(struct stack_copy *copy, const struct wick_location *location)
 {
     char name[MAX_PATH_BYTES + 32] = "[unknown]";
     struct wick_mapping mapping;
@@ -49,7 +49,7 @@ static wick_id name_address(struct portion_copy *copy, const struct wick_locatio
     return wick_profile_add_function(copy->to, &(struct wick_function){.name = name});
 }
 
-static wick_id copy_location(struct portion_copy *copy, wick_id id)
+static wick_id copy_location(struct stack_copy *copy, wick_id id)
 {
     if (copy->ids.locations[id])
         return copy->ids.locations[id];
@@ -70,8 +70,8 @@ static wick_id copy_location(struct portion_copy *copy, wick_id id)
     return copy->ids.locations[id] = wick_profile_add_location(copy->to, &location);
 }
 
-bool portion_copy_begin(struct portion_copy *copy, const struct wick_profile *from,
-                        const struct pruning *pruning)
+bool stack_copy_begin(struct stack_copy *copy, const struct wick_profile *from,
+                      const struct pruning *pruning)
 {
     copy->from = from;
     copy->pruning = pruning;
@@ -84,20 +84,20 @@ bool portion_copy_begin(struct portion_copy *copy, const struct wick_profile *fr
     for (size_t i = 0; i < MIN(from->comments.count, MAX_COMMENTS); i++) {
         char comment[MAX_COMMENT_BYTES];
         wick_profile_add_comment(copy->to,
-                                 clip_text(comment, sizeof comment, from->comments.items[i]));
+                                 sanitize_text(comment, sizeof comment, from->comments.items[i]));
     }
     if (from->mappings.count > 0)
         copy_mapping(copy, 1);
     return true;
 }
 
-struct wick_profile *portion_copy_end(struct portion_copy *copy)
+struct wick_profile *stack_copy_end(struct stack_copy *copy)
 {
     id_tables_free(&copy->ids);
     return copy->to;
 }
 
-void portion_copy_stack(struct portion_copy *copy, struct wick_sample *sample, size_t depth)
+void stack_copy_stack(struct stack_copy *copy, struct wick_sample *sample, size_t depth)
 {
     size_t at = pruning_hidden_frames(copy->pruning, copy->from, sample), count = 0;
     const size_t end = sample->n_locations;
@@ -106,8 +106,8 @@ void portion_copy_stack(struct portion_copy *copy, struct wick_sample *sample, s
         copy->stack[count++] = wick_profile_add_frame(copy->to, "[folded]");
     }
     /* The server would cut the leaf end, and so blame the wrong function. */
-    const bool is_too_deep = count + end - at > PORTION_MAX_DEPTH;
-    while (at < end && count + is_too_deep < PORTION_MAX_DEPTH)
+    const bool is_too_deep = count + end - at > CHUNK_MAX_DEPTH;
+    while (at < end && count + is_too_deep < CHUNK_MAX_DEPTH)
         copy->stack[count++] = copy_location(copy, sample->locations[at++]);
     if (is_too_deep || count == 0)
         copy->stack[count++] =

@@ -4,27 +4,27 @@
 
 #include "profile/prune.h"
 
-enum { PORTION_MAX_DEPTH = 1000, PORTION_MAX_STRING_BYTES = 16384 };
+enum { CHUNK_MAX_DEPTH = 1000, CHUNK_MAX_STRING_BYTES = 16384 };
 
 /* Failures are those of `to`, where they stick. */
-struct portion_copy {
+struct stack_copy {
     const struct wick_profile *from;
     struct wick_profile *to;
     const struct pruning *pruning;
     struct id_tables ids;
-    wick_id stack[PORTION_MAX_DEPTH + 1];
+    wick_id stack[CHUNK_MAX_DEPTH + 1];
 };
 
 /* Makes `to`, with the numbers, comments and main mapping of `from`, and without its types. Returns
  * false, with nothing to free, if memory ran out. */
-bool portion_copy_begin(struct portion_copy *copy, const struct wick_profile *from,
-                        const struct pruning *pruning);
+bool stack_copy_begin(struct stack_copy *copy, const struct wick_profile *from,
+                      const struct pruning *pruning);
 
 /* Gives the new profile to the caller. */
-struct wick_profile *portion_copy_end(struct portion_copy *copy);
+struct wick_profile *stack_copy_end(struct stack_copy *copy);
 
 /* Replaces the sample's stack with a copy that lasts until the next call. Frames further than
  * `depth` from the root become one, "[folded]". */
-void portion_copy_stack(struct portion_copy *copy, struct wick_sample *sample, size_t depth);
+void stack_copy_stack(struct stack_copy *copy, struct wick_sample *sample, size_t depth);
 
 #endif

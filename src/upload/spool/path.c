@@ -54,8 +54,8 @@ bool spool_default_root(char root[static PATH_MAX])
            snprintf(root, PATH_MAX, "%s/.local/state/wick/spool", home) < PATH_MAX;
 }
 
-bool spool_place(char path[static PATH_MAX], const char *root,
-                 const struct destination *destination, const char *service)
+bool spool_folder(char path[static PATH_MAX], const char *root,
+                  const struct destination *destination, const char *service)
 {
     char *const identity = spool_identity(destination);
     if (!identity)

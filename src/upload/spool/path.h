@@ -18,7 +18,7 @@ bool spool_default_root(char root[static PATH_MAX]);
 
 /* With a NULL service, gives what the paths for all services start with. Returns false with errno
  * set. */
-bool spool_place(char path[static PATH_MAX], const char *root,
-                 const struct destination *destination, const char *service);
+bool spool_folder(char path[static PATH_MAX], const char *root,
+                  const struct destination *destination, const char *service);
 
 #endif

@@ -23,7 +23,7 @@ static json_t *roots_of(const struct wick_profile *profile, const char *kind, si
 {
     struct wick_profile *copy;
     byte_vec out = {0};
-    assert_int_equal(measures_extract(profile, kind, &copy, NULL), WICK_OK);
+    assert_int_equal(sample_types_extract(profile, kind, &copy, NULL), WICK_OK);
     assert_int_equal(instana_tree_write(copy, max_size, &out, NULL), WICK_OK);
     assert_in_range(out.count, 2, max_size);
     json_t *const roots = json_loadb((const char *)out.items, out.count, 0, NULL);

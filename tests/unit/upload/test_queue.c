@@ -11,7 +11,7 @@
 enum fate { SURVIVED = 0, DIED_ENCODING = 10, DIED_SENDING, LEFT_ON_PURPOSE };
 
 static enum fate fate;
-static struct courier *courier;
+static struct queue *queue;
 
 static int open_nothing(const struct destination *destination, void **state, struct wick_error *err)
 {
@@ -25,7 +25,7 @@ static int encode(void *state, const struct upload *upload, upload_parts *parts,
 {
     (void)state, (void)upload, (void)err;
     if (fate == LEFT_ON_PURPOSE)
-        courier_expect_exit(courier);
+        queue_expect_exit(queue);
     if (fate == DIED_ENCODING || fate == LEFT_ON_PURPOSE)
         _exit(fate);
     return vec_push(parts, (byte_vec){0}) ? WICK_OK : WICK_ERR_MEMORY;
@@ -46,8 +46,8 @@ static void add_upload(void)
     void *bytes;
     size_t size;
     assert_int_equal(wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, NULL), 0);
-    courier_add(courier, &(struct upload){.kind = "cpu", .service = "shop"},
-                &(byte_vec){bytes, size, size});
+    queue_add(queue, &(struct upload){.kind = "cpu", .service = "shop"},
+              &(byte_vec){bytes, size, size});
     free(bytes);
     wick_profile_free(profile);
 }
@@ -58,7 +58,7 @@ static void die_in_rounds(enum fate how, int n_times)
         const pid_t child = fork();
         if (child == 0) {
             fate = how;
-            courier_make_round(courier);
+            queue_make_round(queue);
             _exit(SURVIVED);
         }
         int status;
@@ -72,25 +72,25 @@ static void only_deaths_in_a_row_while_encoding_set_an_entry_aside(void **state)
     const struct exporter exporter = {
         .name = "mock", .open = open_nothing, .close = free, .encode = encode, .send = send_part};
     const struct destination destination = {.exporter = &exporter, .address = "nowhere"};
-    assert_int_equal(courier_open(&destination, *state, 1 << 20, &courier, NULL), WICK_OK);
+    assert_int_equal(queue_open(&destination, *state, 1 << 20, &queue, NULL), WICK_OK);
 
     add_upload();
     die_in_rounds(DIED_ENCODING, CRASH_GUARD_MAX_CRASHES - 1);
     die_in_rounds(DIED_SENDING, CRASH_GUARD_MAX_CRASHES);
     die_in_rounds(LEFT_ON_PURPOSE, CRASH_GUARD_MAX_CRASHES);
     die_in_rounds(DIED_ENCODING, CRASH_GUARD_MAX_CRASHES - 1);
-    courier_make_round(courier);
-    assert_int_equal(courier_get_status(courier).n_delivered, 1);
+    queue_make_round(queue);
+    assert_int_equal(queue_get_status(queue).n_delivered, 1);
 
     add_upload();
     add_upload();
     die_in_rounds(DIED_ENCODING, CRASH_GUARD_MAX_CRASHES);
-    courier_make_round(courier);
-    const struct delivery_status status = courier_get_status(courier);
+    queue_make_round(queue);
+    const struct delivery_status status = queue_get_status(queue);
     assert_int_equal(status.n_dropped, 1);
     assert_int_equal(status.n_delivered, 2);
     assert_int_equal(status.n_waiting, 0);
-    courier_close(courier);
+    queue_close(queue);
 }
 
 int main(void)
