@@ -1,4 +1,4 @@
-// The colours of frames. src/report/flame_svg_colour.c has the same rules for the light theme.
+// The colours of frames. src/report/svg/colour.c has the same rules for the light theme.
 
 /** @typedef {import("./types.js").Func} Func */
 /** @typedef {number} Rgb Red in the lowest byte, as in a canvas's pixels. */

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "profile/names.h"
+#include "profile/tree/frame_names.h"
 
 struct gathering {
     struct named_stacks *stacks;

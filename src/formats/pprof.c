@@ -1,7 +1,7 @@
 /* pprof.c: the protobuf format of Go's pprof, and wick's own. */
-#include "profile/pprof.h"
 #include "formats/formats.h"
-#include "profile/wire.h"
+#include "profile/pprof/fields.h"
+#include "profile/pprof/wire.h"
 
 #include <ctype.h>
 

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "formats/encoding.h"
 #include "formats/formats.h"
-#include "profile/gzip.h"
 #include "profile/options.h"
+#include "profile/pprof/gzip.h"
 
 #include <stdio.h>
 

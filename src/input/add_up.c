@@ -1,6 +1,6 @@
 /* add_up.c: many sources to one profile. */
+#include "base/datetime.h"
 #include "base/error.h"
-#include "base/moment.h"
 #include "input/sources.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* live_name.c: the pids, durations and sources of live.h, from text. */
+#include "base/datetime.h"
 #include "base/error.h"
-#include "base/moment.h"
 #include "input/live.h"
 
 #include <limits.h>

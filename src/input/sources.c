@@ -1,8 +1,8 @@
 #include "input/sources.h"
 
 #include "base/clock.h"
+#include "base/datetime.h"
 #include "base/error.h"
-#include "base/moment.h"
 #include "base/stamp.h"
 #include "profile/kinds.h"
 

@@ -2,8 +2,8 @@
 #include "profile/build.h"
 
 #include "base/error.h"
-#include "profile/sweep.h"
-#include "profile/twins.h"
+#include "profile/duplicates.h"
+#include "profile/remove.h"
 #include "profile/validate.h"
 
 /* `vec_append` for a source that may lie in the array itself, as an entry read back does. */

@@ -1,7 +1,7 @@
 #include "profile/values.h"
 
 #include "base/error.h"
-#include "profile/sweep.h"
+#include "profile/remove.h"
 #include "profile/validate.h"
 
 #include <math.h>

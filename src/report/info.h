@@ -2,7 +2,7 @@
 #ifndef WICK_REPORT_INFO_H
 #define WICK_REPORT_INFO_H
 
-#include "report/scope.h"
+#include "report/report.h"
 
 /* The facts as a JSON document, which docs/reports.md describes. The caller releases it. */
 int info_gather(const struct scope *scope, const char *format, json_t **info,

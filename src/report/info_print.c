@@ -1,5 +1,5 @@
 /* info_print.c: the facts of info.h, for people. */
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "report/info.h"
 
 #include <stdarg.h>

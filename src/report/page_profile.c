@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "profile/bookkeeping.h"
-#include "profile/gzip.h"
+#include "profile/pprof/gzip.h"
 #include "report/labels.h"
 
 #include <sys/param.h>

@@ -18,7 +18,7 @@
 #ifndef WICK_REPORT_PAGE_PROFILE_H
 #define WICK_REPORT_PAGE_PROFILE_H
 
-#include "profile/wire.h"
+#include "profile/pprof/wire.h"
 #include "report/page_stacks.h"
 
 /* One profile, or one stretch of a timeline. Sections share their functions and stacks. */

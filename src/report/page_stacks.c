@@ -1,7 +1,7 @@
 #include "report/page_stacks.h"
 
 #include "base/error.h"
-#include "report/shorten.h"
+#include "report/print/shorten.h"
 
 enum { LABEL_WIDTH = 48 };
 

@@ -5,7 +5,7 @@
 #ifndef WICK_REPORT_PAGE_STACKS_H
 #define WICK_REPORT_PAGE_STACKS_H
 
-#include "profile/stacks.h"
+#include "profile/tree/stacks.h"
 
 struct page_function {
     uint32_t name, label, file, module; /* In `texts`. */

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "profile/bookkeeping.h"
-#include "profile/names.h"
 #include "profile/string_set.h"
+#include "profile/tree/frame_names.h"
+#include "report/function/suggest.h"
 #include "report/labels.h"
-#include "report/similar.h"
 
 #define NO_LABEL "(none)"
 

@@ -10,7 +10,7 @@
 #ifndef WICK_REPORT_TOP_H
 #define WICK_REPORT_TOP_H
 
-#include "report/scope.h"
+#include "report/report.h"
 
 struct top_row {
     const char *name;

@@ -2,7 +2,7 @@
 #ifndef WICK_REPORT_TREE_PRINT_H
 #define WICK_REPORT_TREE_PRINT_H
 
-#include "report/scope.h"
+#include "report/report.h"
 
 struct tree_view {
     const struct wick_tree *tree;

@@ -1,7 +1,7 @@
 #include "report/wrappers.h"
 
-#include "profile/pattern.h"
-#include "profile/sweep.h"
+#include "profile/filter/pattern.h"
+#include "profile/remove.h"
 #include "profile/validate.h"
 
 /* Found in a whole name, since Rust's hold the type and the trait in angle brackets. */

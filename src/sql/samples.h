@@ -2,7 +2,7 @@
 #ifndef WICK_SQL_SAMPLES_H
 #define WICK_SQL_SAMPLES_H
 
-#include "profile/stacks.h"
+#include "profile/tree/stacks.h"
 #include "sql/table.h"
 
 /* The first column of both tables, and their key: a sample's place in the profile, from 1. */

@@ -3,7 +3,7 @@
 #ifndef WICK_SQL_SHELL_H
 #define WICK_SQL_SHELL_H
 
-#include "report/grid.h"
+#include "report/print/grid.h"
 
 #include <signal.h>
 

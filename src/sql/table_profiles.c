@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/stamp.h"
 #include "input/sources.h"
-#include "report/scope.h"
+#include "report/report.h"
 #include "sql/tables.h"
 
 #include <limits.h>

@@ -1,8 +1,8 @@
 #include "store/log.h"
 
 #include "base/clock.h"
+#include "base/datetime.h"
 #include "base/file.h"
-#include "base/moment.h"
 #include "base/text.h"
 
 #include <errno.h>

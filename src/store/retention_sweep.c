@@ -1,7 +1,7 @@
 #include "store/retention_sweep.h"
 
 #include "base/clock.h"
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/stamp.h"
 #include "store/log.h"
 

@@ -1,7 +1,7 @@
 /* pyroscope.c: Pyroscope's Push API, a unary Connect call. A request holds one profile,
  * since a batch that fails part of the way would count twice when it is retried. */
 #include "base/error.h"
-#include "profile/wire.h"
+#include "profile/pprof/wire.h"
 #include "upload/series/chunk.h"
 #include "upload/series/exporter.h"
 

@@ -1,6 +1,6 @@
 /* ctl.c: `wick ctl`. */
 #include "base/clock.h"
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/stamp.h"
 #include "base/text.h"
 #include "base/units.h"

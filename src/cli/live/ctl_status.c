@@ -1,7 +1,7 @@
 #include "cli/live/ctl_status.h"
 
 #include "base/clock.h"
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/text.h"
 #include "base/units.h"
 

@@ -1,6 +1,6 @@
 /* ps.c: `wick ps`. */
 #include "cli/live/ctl_status.h"
-#include "report/table.h"
+#include "report/print/table.h"
 
 #include <inttypes.h>
 

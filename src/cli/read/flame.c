@@ -1,8 +1,8 @@
 /* flame.c: `wick flame`. */
+#include "report/svg/flame.h"
 #include "cli/output.h"
 #include "cli/read/inputs.h"
 #include "cli/view/load.h"
-#include "report/flame_svg.h"
 
 #include <fnmatch.h>
 

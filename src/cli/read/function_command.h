@@ -3,7 +3,7 @@
 #define WICK_CLI_READ_FUNCTION_COMMAND_H
 
 #include "cli/read/inputs.h"
-#include "report/function_report.h"
+#include "report/function/report.h"
 
 #define FUNCTION_DESCRIPTION                                                                   \
     "FUNCTION is a name, with or without its scope and parameters, or else a pattern to find " \

@@ -1,7 +1,7 @@
 #include "cli/read/input_request.h"
 
 #include "base/clock.h"
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "binaries/symbolize.h"
 #include "cli/live/live_wait.h"
 #include "cli/read/inputs.h"

@@ -12,7 +12,7 @@
 #define WICK_CLI_READ_INPUTS_H
 
 #include "cli/command.h"
-#include "report/scope.h"
+#include "report/report.h"
 
 extern const struct command_option option_kind, option_type, option_since, option_until;
 extern const struct command_option option_focus, option_ignore, option_hide, option_label_filter;

@@ -1,6 +1,6 @@
 #include "cli/run/retention_options.h"
 
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/units.h"
 
 #include <ctype.h>

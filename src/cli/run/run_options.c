@@ -1,7 +1,7 @@
 #include "cli/run/run_options.h"
 
 #include "base/clock.h"
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/units.h"
 #include "cli/run/endpoint_options.h"
 #include "cli/run/retention_options.h"

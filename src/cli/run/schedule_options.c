@@ -1,6 +1,6 @@
 #include "cli/run/schedule_options.h"
 
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/units.h"
 
 /* A smaller level is a size whose unit was forgotten. */

@@ -1,7 +1,7 @@
 #include "cli/upload/delivery_options.h"
 
 #include "base/clock.h"
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/secret.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -1,7 +1,7 @@
 #include "cli/upload/push_files.h"
 
+#include "base/datetime.h"
 #include "base/error.h"
-#include "base/moment.h"
 #include "base/stamp.h"
 #include "collect/kinds/kind.h"
 #include "input/sources.h"

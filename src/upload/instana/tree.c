@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "base/utf8.h"
-#include "profile/tree.h"
+#include "profile/tree/tree.h"
 
 #include <jansson.h>
 

@@ -6,7 +6,7 @@
 #define WICK_UPLOAD_OTLP_DICTIONARY_H
 
 #include "profile/model.h"
-#include "profile/wire.h"
+#include "profile/pprof/wire.h"
 
 /* The fields of ProfilesDictionary. */
 enum otlp_table {

@@ -1,6 +1,6 @@
 /* exporter.c: OpenTelemetry's profiles over HTTP, as binary protobuf. */
 #include "upload/series/exporter.h"
-#include "profile/wire.h"
+#include "profile/pprof/wire.h"
 #include "store/log.h"
 #include "upload/otlp/request.h"
 

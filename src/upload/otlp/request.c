@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "profile/gzip.h"
+#include "profile/pprof/gzip.h"
 #include "upload/otlp/dictionary.h"
 
 #include <sys/param.h>

@@ -2,7 +2,7 @@
 #ifndef WICK_UPLOAD_SERIES_STACK_COPY_H
 #define WICK_UPLOAD_SERIES_STACK_COPY_H
 
-#include "profile/prune.h"
+#include "profile/filter/drop_frames.h"
 
 enum { CHUNK_MAX_DEPTH = 1000, CHUNK_MAX_STRING_BYTES = 16384 };
 

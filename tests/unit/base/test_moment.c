@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "base/moment.h"
+#include "base/datetime.h"
 #include "base/stamp.h"
 #include "base/vec.h"
 #include "unit.h"

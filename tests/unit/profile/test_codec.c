@@ -1,5 +1,5 @@
 /* Round trips, damaged input, and encodings that only other writers produce. */
-#include "profile/gzip.h"
+#include "profile/pprof/gzip.h"
 #include "random_profile.h"
 #include "unit.h"
 

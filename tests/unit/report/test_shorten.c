@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "base/vec.h"
-#include "report/shorten.h"
+#include "report/print/shorten.h"
 #include "unit.h"
 
 static void names_lose_what_tells_least_first(void **state)

@@ -1,0 +1,168 @@
+/* filter.c: focus, ignore and hide as Go's pprof has them, and labels. All that can fail is done
+ * before the profile changes. */
+#include "base/error.h"
+#include "profile/filter/matches.h"
+#include "profile/options.h"
+#include "profile/remove.h"
+#include "profile/validate.h"
+
+#include <errno.h>
+
+/* Its strings are the profile's own, or NULL if the profile has no such string. */
+struct wanted_label {
+    const char *key;
+    const char *text;
+    int64_t number;
+    bool is_number;
+};
+
+struct sieve {
+    struct matches focus;
+    struct matches ignore;
+    struct matches hide;
+    VEC(struct wanted_label) labels;
+    uint8_t *marks; /* By location id: the parts that it falls to. Hidden means hidden whole. */
+    unsigned given; /* These two are sums of `wick_filter_part`. */
+    unsigned matched;
+};
+
+static const char *find_string(const struct wick_profile *profile, const char *text, size_t size)
+{
+    const uint32_t number = interner_find(&profile->strings, text, size);
+    return number == INTERNER_NONE ? NULL : interner_text(&profile->strings, number);
+}
+
+static int read_label(struct sieve *sieve, const struct wick_profile *profile, const char *pair,
+                      struct wick_error *err)
+{
+    const char *const equals = pair ? strchr(pair, '=') : NULL;
+    if (!equals || equals == pair || !equals[1])
+        return wick_fail(err, WICK_ERR_ARGUMENT, "the label '%s' is not KEY=VALUE",
+                         pair ? pair : "");
+    struct wanted_label label = {
+        .key = find_string(profile, pair, (size_t)(equals - pair)),
+        .text = find_string(profile, equals + 1, strlen(equals + 1)),
+    };
+    char *end;
+    errno = 0;
+    label.number = strtoll(equals + 1, &end, 10);
+    label.is_number = errno == 0 && !*end;
+    return vec_push(&sieve->labels, label) ? WICK_OK : wick_fail_memory(err);
+}
+
+static int prepare(struct sieve *sieve, const struct wick_profile *profile,
+                   const struct wick_filter *filter, struct wick_error *err)
+{
+    sieve->marks = calloc(profile->locations.count + 1, sizeof *sieve->marks);
+    if (!sieve->marks)
+        return wick_fail_memory(err);
+    int status = matches_init(&sieve->focus, profile, filter->focus, err);
+    if (status == WICK_OK)
+        status = matches_init(&sieve->ignore, profile, filter->ignore, err);
+    if (status == WICK_OK)
+        status = matches_init(&sieve->hide, profile, filter->hide, err);
+    for (size_t i = 0; status == WICK_OK && i < filter->n_labels; i++)
+        status = read_label(sieve, profile, filter->labels[i], err);
+    sieve->given = (sieve->focus.functions ? WICK_FILTER_FOCUS : 0U) |
+                   (sieve->ignore.functions ? WICK_FILTER_IGNORE : 0U) |
+                   (sieve->hide.functions ? WICK_FILTER_HIDE : 0U) |
+                   (sieve->labels.count ? WICK_FILTER_LABELS : 0U);
+    return status;
+}
+
+/* Takes the matching lines out of a location. Returns false, and leaves it, if none would stay. */
+static bool hide_lines(const struct matches *hide, struct wick_profile *profile,
+                       struct profile_location *location)
+{
+    if (hide->mappings[location->mapping])
+        return false;
+    struct wick_line *const lines = profile->lines.items + location->lines.first;
+    uint32_t kept = 0;
+    for (size_t i = 0; i < location->lines.count; i++)
+        if (!hide->functions[lines[i].function])
+            lines[kept++] = lines[i];
+    if (kept > 0)
+        location->lines.count = kept;
+    return kept > 0;
+}
+
+static void mark_locations(struct sieve *sieve, struct wick_profile *profile)
+{
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const struct wick_location location = profile_location(profile, i);
+        unsigned mark = 0;
+        if (!sieve->focus.functions || matches_location(&sieve->focus, &location))
+            mark |= WICK_FILTER_FOCUS;
+        if (matches_location(&sieve->ignore, &location))
+            mark |= WICK_FILTER_IGNORE;
+        if (matches_location(&sieve->hide, &location)) {
+            sieve->matched |= WICK_FILTER_HIDE;
+            if (!hide_lines(&sieve->hide, profile, &profile->locations.items[i]))
+                mark |= WICK_FILTER_HIDE;
+        }
+        sieve->matched |= mark;
+        sieve->marks[i + 1] = (uint8_t)mark;
+    }
+}
+
+static bool has_wanted_value(const struct sieve *sieve, const struct wick_sample *sample,
+                             const char *key)
+{
+    for (size_t i = 0; i < sample->n_labels; i++) {
+        const struct wick_label *const label = &sample->labels[i];
+        if (label->key != key)
+            continue;
+        vec_for_each (wanted, &sieve->labels)
+            if (wanted->key == key &&
+                (*label->text ? label->text == wanted->text
+                              : wanted->is_number && label->number == wanted->number))
+                return true;
+    }
+    return false;
+}
+
+static bool sift(struct wick_sample *sample, wick_id *stack, void *context)
+{
+    struct sieve *const sieve = context;
+    vec_for_each (wanted, &sieve->labels)
+        if (!has_wanted_value(sieve, sample, wanted->key))
+            return false;
+    sieve->matched |= WICK_FILTER_LABELS;
+    if (sieve->given == WICK_FILTER_LABELS)
+        return true;
+
+    unsigned marks = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < sample->n_locations; i++) {
+        marks |= sieve->marks[stack[i]];
+        if (!(sieve->marks[stack[i]] & WICK_FILTER_HIDE))
+            stack[kept++] = stack[i];
+    }
+    sample->n_locations = kept;
+    return kept > 0 && (marks & (WICK_FILTER_FOCUS | WICK_FILTER_IGNORE)) == WICK_FILTER_FOCUS;
+}
+
+int wick_profile_filter(struct wick_profile *profile, const struct wick_filter *filter,
+                        unsigned *unmatched, struct wick_error *err)
+{
+    struct wick_filter own;
+    struct sieve sieve = {0};
+    int status = validate_built(profile, err);
+    if (status == WICK_OK)
+        status = options_read(&own, sizeof own, filter, err);
+    if (status == WICK_OK)
+        status = prepare(&sieve, profile, &own, err);
+    if (status == WICK_OK && sieve.given != 0) {
+        mark_locations(&sieve, profile);
+        sweep_samples(profile, sift, &sieve);
+        profile_drop_indexes(profile);
+    }
+    if (unmatched)
+        *unmatched = status == WICK_OK ? sieve.given & ~sieve.matched : 0;
+    matches_free(&sieve.focus);
+    matches_free(&sieve.ignore);
+    matches_free(&sieve.hide);
+    vec_free(&sieve.labels);
+    free(sieve.marks);
+    return status;
+}

@@ -1,0 +1,93 @@
+#include "profile/filter/pattern.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+enum { MAX_MATCH_STEPS = 1000 * 1000, MAX_MATCH_KIB = 16 * 1024 };
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_data *match;
+    pcre2_match_context *limits;
+};
+
+struct reason {
+    PCRE2_UCHAR text[128];
+};
+
+static struct reason reason_for(int code)
+{
+    struct reason reason = {0};
+    pcre2_get_error_message(code, reason.text, sizeof reason.text);
+    return reason;
+}
+
+static int compile(struct pattern *pattern, const char *expression, uint32_t anchors,
+                   struct wick_error *err)
+{
+    const uint32_t options = anchors | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF;
+    int code;
+    PCRE2_SIZE offset;
+    pattern->code =
+        pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, options, &code, &offset, NULL);
+    if (!pattern->code)
+        return wick_fail(err, WICK_ERR_ARGUMENT, "%s at byte %zu of the pattern '%s'",
+                         reason_for(code).text, offset, expression);
+
+    pattern->match = pcre2_match_data_create(1, NULL);
+    pattern->limits = pcre2_match_context_create(NULL);
+    if (!pattern->match || !pattern->limits)
+        return wick_fail_memory(err);
+    pcre2_set_match_limit(pattern->limits, MAX_MATCH_STEPS);
+    pcre2_set_heap_limit(pattern->limits, MAX_MATCH_KIB);
+    return WICK_OK;
+}
+
+static int create(const char *expression, uint32_t anchors, struct pattern **pattern,
+                  struct wick_error *err)
+{
+    *pattern = calloc(1, sizeof **pattern);
+    const int status =
+        *pattern ? compile(*pattern, expression, anchors, err) : wick_fail_memory(err);
+    if (status != WICK_OK) {
+        pattern_free(*pattern);
+        *pattern = NULL;
+    }
+    return status;
+}
+
+int pattern_compile(const char *expression, struct pattern **pattern, struct wick_error *err)
+{
+    return create(expression, PCRE2_ANCHORED | PCRE2_ENDANCHORED, pattern, err);
+}
+
+int pattern_compile_search(const char *expression, struct pattern **pattern, struct wick_error *err)
+{
+    return create(expression, 0, pattern, err);
+}
+
+int pattern_match(struct pattern *pattern, const char *name, size_t size, bool *matches,
+                  struct wick_error *err)
+{
+    const int result =
+        pcre2_match(pattern->code, (PCRE2_SPTR)name, size, 0, 0, pattern->match, pattern->limits);
+    *matches = result >= 0;
+    if (result < 0 && result != PCRE2_ERROR_NOMATCH)
+        return wick_fail(err, WICK_ERR_LIMIT, "the pattern is too costly: %s",
+                         reason_for(result).text);
+    return WICK_OK;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (!pattern)
+        return;
+    pcre2_match_context_free(pattern->limits);
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
+    free(pattern);
+}

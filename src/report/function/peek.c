@@ -1,0 +1,51 @@
+/* peek.c: a function's callers and callees. */
+#include "base/units.h"
+#include "report/function/report.h"
+
+static void print_calls(const struct function_report *report, const struct part *whole,
+                        enum part_kind kind, const char *title, struct table *table)
+{
+    size_t count;
+    const struct part *calls = breakdown_parts(&report->breakdown, whole, kind, &count);
+    if (count == 0)
+        return;
+    table_line(table, STYLE_PLAIN, "%s", "");
+    table_cell(table, STYLE_BOLD, "share");
+    table_cell(table, STYLE_BOLD, "cost");
+    table_name(table, STYLE_BOLD, "", title);
+    for (size_t i = 0; i < count; i++) {
+        table_cell(table, STYLE_PLAIN, units_percent(calls[i].cum, llabs(whole->cum)).text);
+        function_report_cell(report, table, calls[i].cum);
+        table_name(table, STYLE_PLAIN, calls[i].is_inlined ? "(inline) " : "", calls[i].name);
+    }
+}
+
+static void print(const struct function_report *report, const struct part *whole,
+                  struct table *table)
+{
+    print_calls(report, whole, PART_CALLER, "called by", table);
+    print_calls(report, whole, PART_CALLEE, "calls", table);
+}
+
+static bool describe_calls(const struct function_report *report, const struct part *whole,
+                           enum part_kind kind, const char *key, json_t *object)
+{
+    size_t count;
+    const struct part *calls = breakdown_parts(&report->breakdown, whole, kind, &count);
+    json_t *const array = json_array();
+    bool added = json_object_set_new(object, key, array) == 0;
+    for (size_t i = 0; added && i < count; i++)
+        added = json_array_append_new(array, json_pack("{s:o, s:I, s:b}", "name",
+                                                       report_json_text(calls[i].name), "value",
+                                                       (json_int_t)calls[i].cum, "inlined",
+                                                       calls[i].is_inlined)) == 0;
+    return added;
+}
+
+static bool describe(const struct function_report *report, const struct part *whole, json_t *object)
+{
+    return describe_calls(report, whole, PART_CALLER, "callers", object) &&
+           describe_calls(report, whole, PART_CALLEE, "callees", object);
+}
+
+const struct function_section section_peek = {print, describe};

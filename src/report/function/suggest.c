@@ -1,0 +1,71 @@
+#include "report/function/suggest.h"
+
+#include "base/error.h"
+#include "base/suggest.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CONTAINS_DISTANCE = 2, MAX_QUOTED = 200 };
+
+static size_t slip_distance(const char *typed, const char *name)
+{
+    struct suggestion suggestion = {.typed = typed};
+    suggestion_consider(&suggestion, name);
+    return suggestion.best ? suggestion.distance : SIZE_MAX;
+}
+
+/* "scan" of "store::Table::scan(char const*)", and of "main.(*Table).scan". */
+static void last_word(const char *name, char word[static MAX_QUOTED])
+{
+    const char *end = strchr(name, '(');
+    if (!end || end == name || end[-1] == '.')
+        end = name + strlen(name);
+    const char *start = end;
+    while (start > name && !strchr(".:/ ", start[-1]))
+        start--;
+    snprintf(word, MAX_QUOTED, "%.*s", (int)(end - start), start);
+}
+
+static size_t distance_to(const char *typed, const char *name)
+{
+    char word[MAX_QUOTED];
+    last_word(name, word);
+    const size_t distances[] = {slip_distance(typed, word), slip_distance(typed, name),
+                                *typed && strcasestr(name, typed) ? CONTAINS_DISTANCE : SIZE_MAX};
+    const size_t slip = distances[0] < distances[1] ? distances[0] : distances[1];
+    return slip < distances[2] ? slip : distances[2];
+}
+
+void similar_consider(struct similar *similar, const char *name)
+{
+    const size_t distance = distance_to(similar->typed, name);
+    size_t at = 0;
+    for (; at < similar->count && similar->best[at].distance <= distance; at++)
+        if (strcmp(similar->best[at].name, name) == 0)
+            return;
+    if (distance == SIZE_MAX || at == MAX_SIMILAR)
+        return;
+    similar->count += similar->count < MAX_SIMILAR;
+    for (size_t i = similar->count - 1; i > at; i--)
+        similar->best[i] = similar->best[i - 1];
+    similar->best[at].name = name;
+    similar->best[at].distance = distance;
+}
+
+int similar_fail(const struct similar *similar, struct wick_error *err)
+{
+    char list[MAX_SIMILAR * (MAX_QUOTED + sizeof " or ''")] = "";
+    for (size_t i = 0; i < similar->count; i++) {
+        const char *const joint = i == 0 ? "" : i + 1 < similar->count ? ", " : " or ";
+        const size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s'%.*s'", joint, MAX_QUOTED,
+                 similar->best[i].name);
+    }
+    if (similar->count == 0)
+        return wick_fail(err, WICK_ERR_NOT_FOUND,
+                         "no function is called '%s'; 'wick top -n 0' lists them", similar->typed);
+    return wick_fail(err, WICK_ERR_NOT_FOUND, "no function is called '%s'; did you mean %s?",
+                     similar->typed, list);
+}

@@ -1,0 +1,52 @@
+/* report.h: what a report covers, and the parts that all reports share: the heading, the values
+ * and the notes. */
+#ifndef WICK_REPORT_REPORT_H
+#define WICK_REPORT_REPORT_H
+
+#include "base/units.h"
+#include "report/json.h"
+#include "report/print/table.h"
+
+#include <wick/profile.h>
+
+/* Of one sample type. */
+struct sums {
+    int64_t net;       /* With signs. In a comparison, the change. */
+    int64_t magnitude; /* Without signs, so no other sum of these samples is larger. */
+    int64_t before;    /* The magnitude of the base's samples. */
+};
+
+/* Fails if the magnitude overflows. */
+int sums_take(struct sums *sums, const struct wick_profile *profile, size_t type_index,
+              struct wick_error *err);
+
+/* Whether it is one of the base's, in a comparison. */
+bool sample_is_base(const struct wick_sample *sample);
+
+struct scope {
+    const struct wick_profile *profile;
+    struct wick_value_type type;
+    int64_t total;    /* What 100% is. Filters do not change it. */
+    struct sums sums; /* Of what the filters left. */
+    size_t n_profiles;
+    bool is_comparison, is_filtered, skips_allocators;
+};
+
+/* A value, and its share of the total. In a comparison they have signs. */
+struct quantity scope_value(const struct scope *scope, int64_t value);
+struct quantity scope_share(const struct scope *scope, int64_t value);
+
+/* "cpu: 2.00s over 4.00s (0.50 cores)", and a blank line. */
+void scope_add_heading(const struct scope *scope, struct table *table);
+
+/* A sentence for a report that has no rows. */
+const char *scope_why_empty(const struct scope *scope);
+
+/* The first few of the profile's comments, after a blank line. */
+void scope_add_notes(const struct scope *scope, struct table *table);
+
+/* {"type", "unit", "total", "rows"}, with "matched" after a filter and "change" in a comparison.
+ * Takes over `rows`. NULL if memory ran out. */
+json_t *scope_as_json(const struct scope *scope, json_t *rows);
+
+#endif
