@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/datetime.h"
 #include "base/error.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "profile/kinds.h"
 
 #include <dirent.h>

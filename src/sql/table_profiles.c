@@ -2,7 +2,7 @@
  * column is wanted that its name does not give. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "input/sources.h"
 #include "report/report.h"
 #include "sql/tables.h"

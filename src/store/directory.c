@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 
 #include <errno.h>
 #include <fcntl.h>

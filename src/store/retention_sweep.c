@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/datetime.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "store/log.h"
 
 #include <dirent.h>

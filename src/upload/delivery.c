@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "store/log.h"

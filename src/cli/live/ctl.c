@@ -1,7 +1,7 @@
 /* ctl.c: `wick ctl`. */
 #include "base/clock.h"
 #include "base/datetime.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/live/ctl_status.h"

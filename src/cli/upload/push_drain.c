@@ -1,6 +1,6 @@
 #include "cli/upload/push_drain.h"
 
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "cli/command.h"
 #include "store/log.h"
 #include "upload/queue.h"

@@ -2,7 +2,7 @@
 
 #include "base/datetime.h"
 #include "base/error.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "collect/kinds/kind.h"
 #include "input/sources.h"
 

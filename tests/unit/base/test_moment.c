@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "base/datetime.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "base/vec.h"
 #include "unit.h"
 

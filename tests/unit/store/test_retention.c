@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "base/stamp.h"
+#include "base/file_time.h"
 #include "scratch.h"
 #include "store/retention_sweep.h"
 #include "unit.h"

@@ -1,7 +1,7 @@
-/* stamp.h: the time in the name of a run's folder or a profile's file: 20261225T075901.123Z.
+/* file_time.h: the time in the name of a run's folder or a profile's file: 20261225T075901.123Z.
  * Stamps are in UTC, and sort as their times do. */
-#ifndef WICK_BASE_STAMP_H
-#define WICK_BASE_STAMP_H
+#ifndef WICK_BASE_FILE_TIME_H
+#define WICK_BASE_FILE_TIME_H
 
 #include <stdbool.h>
 #include <stdint.h>

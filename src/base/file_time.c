@@ -1,4 +1,4 @@
-#include "base/stamp.h"
+#include "base/file_time.h"
 
 #include <ctype.h>
 #include <stdio.h>
