@@ -4,6 +4,7 @@
 #include "base/vec.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 /* Each `take` moves `*at` past what it reads. */
 
@@ -75,60 +76,6 @@ bool duration_parse(const char *text, int64_t *duration_ns)
     return true;
 }
 
-/* Reads digits and marks by a shape such as "0000-00-00", where a space parts two numbers that
- * have no mark between them. On failure nothing has moved, and `numbers` holds nothing of use. */
-static bool take_shape(const char **at, const char *shape, int numbers[static 3])
-{
-    const char *text = *at;
-    memset(numbers, 0, 3 * sizeof *numbers);
-    for (; *shape; shape++) {
-        if (*shape == '0' && isdigit((unsigned char)*text))
-            *numbers = *numbers * 10 + (*text++ - '0');
-        else if (*shape == ' ' || (*shape != '0' && *text++ == *shape))
-            numbers++;
-        else
-            return false;
-    }
-    *at = text;
-    return true;
-}
-
-static bool take_date(const char **at, struct tm *civil)
-{
-    int date[3];
-    if (!take_shape(at, "0000-00-00", date) && !take_shape(at, "0000 00 00", date))
-        return false;
-    *civil = (struct tm){.tm_year = date[0] - 1900, .tm_mon = date[1] - 1, .tm_mday = date[2]};
-    return true;
-}
-
-static bool take_time(const char **at, struct tm *civil, int64_t *fraction_ns)
-{
-    int time[3];
-    if (take_shape(at, "00:00:00", time) || take_shape(at, "00 00 00", time))
-        *fraction_ns = take_fraction(at, NS_PER_SECOND);
-    else if (!take_shape(at, "00:00", time) && !take_shape(at, "0:00", time))
-        return false;
-    civil->tm_hour = time[0];
-    civil->tm_min = time[1];
-    civil->tm_sec = time[2];
-    return true;
-}
-
-static bool parse_zone(const char *text, int64_t *offset_s)
-{
-    int zone[3];
-    const int sign = *text == '-' ? -1 : 1;
-    *offset_s = 0;
-    if (strcmp(text, "Z") == 0)
-        return true;
-    if ((!take_text(&text, "+") && !take_text(&text, "-")) ||
-        (!take_shape(&text, "00:00", zone) && !take_shape(&text, "00 00", zone)))
-        return false;
-    *offset_s = (int64_t)sign * (zone[0] * 3600 + zone[1] * 60);
-    return !*text && zone[0] < 24 && zone[1] < 60;
-}
-
 /* The C library would take February 30th for a day in March. */
 static bool is_on_the_calendar(struct tm civil)
 {
@@ -138,26 +85,28 @@ static bool is_on_the_calendar(struct tm civil)
            normal.tm_hour == civil.tm_hour && normal.tm_min == civil.tm_min;
 }
 
-static bool parse_civil(const char *text, int64_t now_ns, int64_t *time_ns)
+/* What `format` leaves out stays as in `civil`. A fraction may follow seconds, and a zone a time.
+ */
+static bool parse_civil(const char *text, const char *format, struct tm civil, int64_t *time_ns)
 {
-    struct tm civil = {0};
-    localtime_r(&(time_t){now_ns / NS_PER_SECOND}, &civil);
-    int64_t fraction_ns = 0;
-    const bool has_time =
-        !take_date(&text, &civil) || take_text(&text, "T") || take_text(&text, " ");
-    if ((has_time && !take_time(&text, &civil, &fraction_ns)) || !is_on_the_calendar(civil))
+    const char last = format[strlen(format) - 1];
+    const bool has_time = last != 'd';
+    civil.tm_hour = civil.tm_min = civil.tm_sec = 0;
+    if (!(text = strptime(text, format, &civil)) || !is_on_the_calendar(civil))
         return false;
+    const int64_t fraction_ns = last == 'S' ? take_fraction(&text, NS_PER_SECOND) : 0;
 
-    int64_t offset_s = 0;
-    if (*text && !parse_zone(text, &offset_s))
+    struct tm zone = {0};
+    const char *const end = *text && has_time ? strptime(text, "%z", &zone) : text;
+    if (!end || *end || labs(zone.tm_gmtoff) >= 24L * 3600)
         return false;
     civil.tm_isdst = -1;
-    const int64_t seconds = *text ? timegm(&civil) - offset_s : mktime(&civil);
+    const int64_t seconds = *text ? timegm(&civil) - zone.tm_gmtoff : mktime(&civil);
     return !__builtin_mul_overflow(seconds, NS_PER_SECOND, time_ns) &&
            !__builtin_add_overflow(*time_ns, fraction_ns, time_ns);
 }
 
-bool moment_parse(const char *text, int64_t now_ns, int64_t *time_ns)
+bool datetime_parse(const char *text, int64_t now_ns, int64_t *time_ns)
 {
     int64_t age_ns = 0;
     if (strcmp(text, "now") == 0 || duration_parse(text, &age_ns))
@@ -165,14 +114,24 @@ bool moment_parse(const char *text, int64_t now_ns, int64_t *time_ns)
     *time_ns = 0;
     if (take_text(&text, "@"))
         return take_amount(&text, NS_PER_SECOND, time_ns) && !*text;
-    return parse_civil(text, now_ns, time_ns);
+
+    static const char *const formats[] = {
+        "%Y%m%dT%H%M%S", "%FT%H:%M:%S", "%F %H:%M:%S", "%FT%H:%M", "%F %H:%M",
+        "%Y-%m-%d",      "%Y%m%d",      "%H:%M:%S",    "%H:%M",
+    };
+    struct tm today = {0};
+    localtime_r(&(time_t){now_ns / NS_PER_SECOND}, &today);
+    for (size_t i = 0; i < ARRAY_COUNT(formats); i++)
+        if (parse_civil(text, formats[i], today, time_ns))
+            return true;
+    return false;
 }
 
-struct moment moment_format(int64_t time_ns)
+struct datetime datetime_format(int64_t time_ns)
 {
     struct tm civil = {0};
     localtime_r(&(time_t){time_ns / NS_PER_SECOND}, &civil);
-    struct moment moment;
-    strftime(moment.text, sizeof moment.text, civil.tm_gmtoff ? "%F %T%z" : "%F %TZ", &civil);
-    return moment;
+    struct datetime datetime;
+    strftime(datetime.text, sizeof datetime.text, civil.tm_gmtoff ? "%F %T%z" : "%F %TZ", &civil);
+    return datetime;
 }

@@ -13,15 +13,15 @@ bool duration_parse(const char *text, int64_t *duration_ns);
  *   2026-12-25, 2026-12-25 07:59  in local time, with optional seconds and a T for the space;
  *   2026-12-25T07:59:01.5+02:00   with an offset, or Z;
  *   07:59                         today;
- *   20261225T075901.123Z          a stamp;
+ *   20261225T075901.123Z          as in a file's name;
  *   @1798185541                   Unix seconds. */
-bool moment_parse(const char *text, int64_t now_ns, int64_t *time_ns);
+bool datetime_parse(const char *text, int64_t now_ns, int64_t *time_ns);
 
-struct moment {
+struct datetime {
     char text[40];
 };
 
-/* In local time, in a form that `moment_parse` takes: "2026-12-25 07:59:01Z". */
-struct moment moment_format(int64_t time_ns);
+/* In local time, in a form that `datetime_parse` takes: "2026-12-25 07:59:01Z". */
+struct datetime datetime_format(int64_t time_ns);
 
 #endif

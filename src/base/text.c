@@ -2,8 +2,11 @@
 
 #include "base/utf8.h"
 
+#include <locale.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 enum { MAX_GROWTH = 4 }; /* One byte to "\xNN". */
 
@@ -25,12 +28,22 @@ static bool disturbs_layout(uint32_t c)
            is_between(c, 0x2028, 0x202e) || is_between(c, 0x2066, 0x2069);
 }
 
-/* `wcwidth` would need the process's locale to be changed. */
-static bool is_wide(uint32_t c)
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void)
 {
-    return is_between(c, 0x1100, 0x115f) || is_between(c, 0x2e80, 0xd7a3) ||
-           is_between(c, 0xf900, 0xfaff) || is_between(c, 0xff00, 0xff60) ||
-           is_between(c, 0x1f300, 0x3fffd);
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* The process's locale may be anything, and is its host's to set. */
+static size_t columns_of(uint32_t c)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8_locale);
+    locale_t before = uselocale(utf8_locale);
+    const int columns = wcwidth((wchar_t)c);
+    uselocale(before);
+    return columns < 0 ? 1 : (size_t)columns;
 }
 
 static struct glyph glyph_at(const char *text)
@@ -44,7 +57,7 @@ static struct glyph glyph_at(const char *text)
         glyph.width = (size_t)snprintf(glyph.shown, sizeof glyph.shown, "\\u%04x", c);
     } else {
         memcpy(glyph.shown, text, glyph.source_size);
-        glyph.width = is_wide(c) ? 2 : 1;
+        glyph.width = c < 0x80 ? 1 : columns_of(c);
     }
     return glyph;
 }

@@ -28,7 +28,7 @@ void text_print(FILE *out, const char *text);
  * spaces. A width of 0 has no limit. */
 void text_print_wrapped(FILE *out, const char *text, size_t indent, size_t width);
 
-/* The columns that the text fills once escaped. East Asian characters and emoji fill two. */
+/* The columns that the text fills once escaped. It goes by `wcwidth`. */
 size_t text_width(const char *text);
 
 /* The size in bytes of the longest start of the text that fits `width`. */

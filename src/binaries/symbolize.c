@@ -61,11 +61,11 @@ static bool improve(struct wick_profile *profile, size_t index, struct symbolize
         return false;
 
     count = symbolize_lines(profile, frames, count, lines);
-    const struct span span = {(uint32_t)profile->lines.count, (uint32_t)count};
+    const struct index_range range = {(uint32_t)profile->lines.count, (uint32_t)count};
     if (!profile_is_sound(profile) ||
         !profile_allocated(profile, vec_append(&profile->lines, lines, count)))
         return false;
-    profile->locations.items[index].lines = span;
+    profile->locations.items[index].lines = range;
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* encoding.h: turns text, however it was saved, into UTF-8 with line feeds and no byte-order mark.
- */
+/* encoding.h: turns text into UTF-8 with line feeds and no byte-order mark. It is UTF-16 if it
+ * starts with that mark, and otherwise UTF-8. */
 #ifndef WICK_FORMATS_ENCODING_H
 #define WICK_FORMATS_ENCODING_H
 

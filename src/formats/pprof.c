@@ -7,10 +7,11 @@
 
 enum { SNIFFED_BYTES = 512 };
 
-/* It starts with a field and is not text: small tags and lengths are control characters. */
+/* It starts with a field and is not text: small tags and lengths are control characters. A NUL
+ * after each of the first three bytes is UTF-16 that lacks its mark. */
 static bool recognises(const uint8_t *bytes, size_t size)
 {
-    if (size == 0 || bytes[0] >> 3 == 0)
+    if (size == 0 || bytes[0] >> 3 == 0 || (size > 5 && !bytes[1] && !bytes[3] && !bytes[5]))
         return false;
     const int type = bytes[0] & 7;
     if (type != WIRE_VARINT && type != WIRE_BYTES)

@@ -80,9 +80,12 @@ static void report_warnings(struct reading *reading, const struct request *reque
 static int fail_unrecognised(struct slice input, struct wick_error *err)
 {
     const char *const nul = slice_find(input, '\0');
-    char cause[64] = "";
+    char cause[128] = "";
     if (nul)
-        snprintf(cause, sizeof cause, "; a NUL at byte %td rules out text", nul - input.at);
+        snprintf(cause, sizeof cause,
+                 "; a NUL at byte %td rules out text, unless that is UTF-16 without a byte-order "
+                 "mark: save it as UTF-8",
+                 nul - input.at);
     return wick_fail(err, WICK_ERR_FORMAT, "not a profile in a format that wick reads (%s)%s",
                      formats_list(wick_profile_readable_format).text, cause);
 }

@@ -129,7 +129,8 @@ static int fail_none_in_period(const struct adder *adder, struct wick_error *err
         return wick_fail(err, WICK_ERR_NOT_FOUND, "no profile starts in that period");
     return wick_fail(err, WICK_ERR_NOT_FOUND,
                      "no profile starts in that period; the first starts at %s and the last at %s",
-                     moment_format(adder->earliest_ns).text, moment_format(adder->latest_ns).text);
+                     datetime_format(adder->earliest_ns).text,
+                     datetime_format(adder->latest_ns).text);
 }
 
 static int finish(struct adder *adder, struct wick_error *err)

@@ -49,7 +49,7 @@ static int is_profile(const struct dirent *entry)
 
 static int is_run(const struct dirent *entry)
 {
-    return entry->d_type != DT_REG && stamp_starts(entry->d_name);
+    return entry->d_type != DT_REG && file_time_parse(entry->d_name, NULL);
 }
 
 static size_t kind_length(const char *file)
@@ -71,7 +71,7 @@ static const struct profile_kind *known_kind(const char *file)
 static bool is_custom(const char *file)
 {
     const char *const end = file + kind_length(file);
-    return !known_kind(file) && *end == '-' && stamp_starts(end + 1);
+    return !known_kind(file) && *end == '-' && file_time_parse(end + 1, NULL);
 }
 
 static bool holds_kind(const struct listing *files, const char *kind)
@@ -140,11 +140,7 @@ static struct source file_source(const char *directory, const char *file)
     struct source source = {.name = join(directory, file)};
     const char *const dash = strchr(file, '-');
     struct stat status;
-    if (dash && stamp_starts(dash + 1)) {
-        struct stamp stamp = {0};
-        memccpy(stamp.text, dash + 1, 'Z', sizeof stamp.text - 1);
-        source.is_stamped = moment_parse(stamp.text, 0, &source.time_ns);
-    }
+    source.is_stamped = dash && file_time_parse(dash + 1, &source.time_ns);
     if (!source.is_stamped && source.name && stat(source.name, &status) == 0)
         source.time_ns = timespec_ns(status.st_mtim);
     return source;

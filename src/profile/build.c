@@ -1,4 +1,4 @@
-/* build.c: the builders. Each appends its entry, and takes it off again if it has a twin. */
+/* build.c: the builders. Each appends its entry, and takes it off again if it has a duplicate. */
 #include "profile/build.h"
 
 #include "base/error.h"
@@ -18,12 +18,13 @@ static bool has_room(struct wick_profile *profile, size_t count, size_t limit, c
     return validate_limit(count, limit, what, &profile->failure) == WICK_OK;
 }
 
-/* Takes the last entry off a table of `*count` unless `twin` is that entry, and gives the id. */
-static wick_id settle(const struct wick_profile *profile, size_t *count, size_t twin)
+/* Takes the last entry off a table of `*count` unless `duplicate` is that entry, and gives the id.
+ */
+static wick_id keep_if_new(const struct wick_profile *profile, size_t *count, size_t duplicate)
 {
-    if (twin != *count - 1)
+    if (duplicate != *count - 1)
         --*count;
-    return profile_is_sound(profile) ? (wick_id)twin + 1 : 0;
+    return profile_is_sound(profile) ? (wick_id)duplicate + 1 : 0;
 }
 
 void wick_profile_set_number(struct wick_profile *profile, enum wick_profile_number field,
@@ -83,7 +84,7 @@ wick_id wick_profile_add_mapping(struct wick_profile *profile, const struct wick
     own.build_id = profile_intern(profile, mapping->build_id);
     if (!profile_allocated(profile, vec_push(&profile->mappings, own)))
         return 0;
-    return settle(profile, &profile->mappings.count, twin_of_last_mapping(profile));
+    return keep_if_new(profile, &profile->mappings.count, duplicate_of_last_mapping(profile));
 }
 
 wick_id build_function(struct wick_profile *profile, const struct wick_function *function)
@@ -92,7 +93,7 @@ wick_id build_function(struct wick_profile *profile, const struct wick_function 
         !has_room(profile, profile->functions.count + 1, WICK_PROFILE_MAX_ENTRIES, "functions") ||
         !profile_allocated(profile, vec_push(&profile->functions, *function)))
         return 0;
-    return settle(profile, &profile->functions.count, twin_of_last_function(profile));
+    return keep_if_new(profile, &profile->functions.count, duplicate_of_last_function(profile));
 }
 
 wick_id wick_profile_add_function(struct wick_profile *profile,
@@ -128,10 +129,10 @@ wick_id wick_profile_add_location(struct wick_profile *profile,
                                vec_push(&profile->locations, own)))
         return 0;
 
-    const size_t twin = twin_of_last_location(profile);
-    if (twin != profile->locations.count - 1)
+    const size_t duplicate = duplicate_of_last_location(profile);
+    if (duplicate != profile->locations.count - 1)
         profile->lines.count = own.lines.first;
-    return settle(profile, &profile->locations.count, twin);
+    return keep_if_new(profile, &profile->locations.count, duplicate);
 }
 
 wick_id wick_profile_add_frame(struct wick_profile *profile, const char *name)
@@ -178,15 +179,15 @@ void wick_profile_append_sample(struct wick_profile *profile, const struct wick_
         intern_label(profile, &profile->labels.items[i]);
 }
 
-/* Adds the last sample to its twin, and takes it off. */
-static void settle_sample(struct wick_profile *profile, size_t twin)
+/* Adds the last sample to its duplicate, and takes it off. */
+static void merge_last_sample(struct wick_profile *profile, size_t duplicate)
 {
     const size_t last = profile->samples.count - 1;
-    if (twin == last)
+    if (duplicate == last)
         return;
 
     const size_t n_types = profile->types.count;
-    int64_t *const sums = &profile->values.items[twin * n_types];
+    int64_t *const sums = &profile->values.items[duplicate * n_types];
     for (size_t i = 0; i < n_types; i++)
         if (__builtin_add_overflow(sums[i], profile->values.items[last * n_types + i], &sums[i]))
             error_set(&profile->failure, WICK_ERR_LIMIT, "a sum of '%s' values overflows 64 bits",
@@ -201,7 +202,7 @@ void wick_profile_add_sample(struct wick_profile *profile, const struct wick_sam
 {
     wick_profile_append_sample(profile, sample);
     if (profile_is_sound(profile))
-        settle_sample(profile, twin_of_last_sample(profile));
+        merge_last_sample(profile, duplicate_of_last_sample(profile));
 }
 
 void build_sample(struct wick_profile *profile, const struct wick_sample *sample)
@@ -211,13 +212,13 @@ void build_sample(struct wick_profile *profile, const struct wick_sample *sample
         push_sample(profile, sample);
 }
 
-void build_settle_samples(struct wick_profile *profile)
+void build_merge_samples(struct wick_profile *profile)
 {
     const size_t first = profile->sample_index.count, count = profile->samples.count - first;
     if (!profile_is_sound(profile) || count == 0)
         return;
     uint64_t hashes[SAMPLE_BATCH];
-    twins_prefetch_samples(profile, first, count, hashes);
+    duplicates_prefetch_samples(profile, first, count, hashes);
 
     /* Each goes back on the end of those that are kept, which is never past where it lies. */
     profile->frames.count = profile->samples.items[first].frames.first;
@@ -225,7 +226,7 @@ void build_settle_samples(struct wick_profile *profile)
     profile->values.count = first * profile->types.count;
     profile->samples.count = first;
     for (size_t i = 0; i < count && profile_is_sound(profile); i++) {
-        sweep_keep_sample(profile, first + i);
-        settle_sample(profile, twin_of_hashed_sample(profile, hashes[i]));
+        remove_gap_before_sample(profile, first + i);
+        merge_last_sample(profile, duplicate_of_hashed_sample(profile, hashes[i]));
     }
 }

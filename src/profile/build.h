@@ -7,9 +7,10 @@
 wick_id build_function(struct wick_profile *profile, const struct wick_function *function);
 
 /* Samples are added in batches, so that their cache misses overlap. `build_sample` appends one, and
- * `build_settle_samples` adds each of up to SAMPLE_BATCH new ones to its twin, if it has one. */
+ * `build_merge_samples` adds each of up to SAMPLE_BATCH new ones to its duplicate, if it has one.
+ */
 enum { SAMPLE_BATCH = 32 };
-void build_settle_samples(struct wick_profile *profile);
+void build_merge_samples(struct wick_profile *profile);
 void build_sample(struct wick_profile *profile, const struct wick_sample *sample);
 
 #endif

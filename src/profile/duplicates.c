@@ -15,8 +15,8 @@ static size_t find_or_index(struct wick_profile *profile, struct hash_index *ind
     return last;
 }
 
-static size_t find_twin(struct wick_profile *profile, struct hash_index *index, size_t count,
-                        hash_entry *hash, compare_entries *equal)
+static size_t find_duplicate(struct wick_profile *profile, struct hash_index *index, size_t count,
+                             hash_entry *hash, compare_entries *equal)
 {
     const size_t last = count - 1;
     while (index->count < last)
@@ -49,10 +49,10 @@ static bool equal_mappings(const struct wick_profile *profile, size_t i, size_t 
            a->has_inline_frames == b->has_inline_frames;
 }
 
-size_t twin_of_last_mapping(struct wick_profile *profile)
+size_t duplicate_of_last_mapping(struct wick_profile *profile)
 {
-    return find_twin(profile, &profile->mapping_index, profile->mappings.count, hash_mapping,
-                     equal_mappings);
+    return find_duplicate(profile, &profile->mapping_index, profile->mappings.count, hash_mapping,
+                          equal_mappings);
 }
 
 static uint64_t hash_function(const struct wick_profile *profile, size_t index)
@@ -70,10 +70,10 @@ static bool equal_functions(const struct wick_profile *profile, size_t i, size_t
            a->start_line == b->start_line;
 }
 
-size_t twin_of_last_function(struct wick_profile *profile)
+size_t duplicate_of_last_function(struct wick_profile *profile)
 {
-    return find_twin(profile, &profile->function_index, profile->functions.count, hash_function,
-                     equal_functions);
+    return find_duplicate(profile, &profile->function_index, profile->functions.count,
+                          hash_function, equal_functions);
 }
 
 static uint64_t hash_location(const struct wick_profile *profile, size_t index)
@@ -101,10 +101,10 @@ static bool equal_locations(const struct wick_profile *profile, size_t i, size_t
     return true;
 }
 
-size_t twin_of_last_location(struct wick_profile *profile)
+size_t duplicate_of_last_location(struct wick_profile *profile)
 {
-    return find_twin(profile, &profile->location_index, profile->locations.count, hash_location,
-                     equal_locations);
+    return find_duplicate(profile, &profile->location_index, profile->locations.count,
+                          hash_location, equal_locations);
 }
 
 static uint64_t hash_sample(const struct wick_profile *profile, size_t index)
@@ -143,14 +143,15 @@ static bool equal_samples(const struct wick_profile *profile, size_t i, size_t j
     return true;
 }
 
-size_t twin_of_last_sample(struct wick_profile *profile)
+size_t duplicate_of_last_sample(struct wick_profile *profile)
 {
-    return find_twin(profile, &profile->sample_index, profile->samples.count, hash_sample,
-                     equal_samples);
+    return find_duplicate(profile, &profile->sample_index, profile->samples.count, hash_sample,
+                          equal_samples);
 }
 
 /* The first sample that was indexed with this hash, or NULL. */
-static const struct profile_sample *likely_twin(const struct wick_profile *profile, uint64_t hash)
+static const struct profile_sample *likely_duplicate(const struct wick_profile *profile,
+                                                     uint64_t hash)
 {
     struct hash_search search = hash_index_search(&profile->sample_index, hash);
     uint32_t at;
@@ -158,8 +159,8 @@ static const struct profile_sample *likely_twin(const struct wick_profile *profi
                                                                  : NULL;
 }
 
-void twins_prefetch_samples(const struct wick_profile *profile, size_t first, size_t count,
-                            uint64_t *hashes)
+void duplicates_prefetch_samples(const struct wick_profile *profile, size_t first, size_t count,
+                                 uint64_t *hashes)
 {
     enum { FRAMES_PER_CACHE_LINE = 16 };
     const struct hash_index *const index = &profile->sample_index;
@@ -169,13 +170,13 @@ void twins_prefetch_samples(const struct wick_profile *profile, size_t first, si
             __builtin_prefetch(&index->slots[hash_index_search(index, hashes[i]).slot]);
     }
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(likely_twin(profile, hashes[i]));
+        __builtin_prefetch(likely_duplicate(profile, hashes[i]));
     for (size_t i = 0; i < count; i++) {
-        const struct profile_sample *const twin = likely_twin(profile, hashes[i]);
-        if (!twin)
+        const struct profile_sample *const duplicate = likely_duplicate(profile, hashes[i]);
+        if (!duplicate)
             continue;
         const struct wick_sample sample =
-            profile_sample(profile, (size_t)(twin - profile->samples.items));
+            profile_sample(profile, (size_t)(duplicate - profile->samples.items));
         __builtin_prefetch(sample.values);
         __builtin_prefetch(sample.labels);
         for (size_t k = 0; k < sample.n_locations; k += FRAMES_PER_CACHE_LINE)
@@ -183,7 +184,7 @@ void twins_prefetch_samples(const struct wick_profile *profile, size_t first, si
     }
 }
 
-size_t twin_of_hashed_sample(struct wick_profile *profile, uint64_t hash)
+size_t duplicate_of_hashed_sample(struct wick_profile *profile, uint64_t hash)
 {
     return find_or_index(profile, &profile->sample_index, hash, equal_samples);
 }

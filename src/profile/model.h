@@ -17,22 +17,22 @@ enum {
 };
 
 /* A run of items in one of the profile's arrays. */
-struct span {
+struct index_range {
     uint32_t first;
     uint32_t count;
 };
 
 struct profile_location {
     uint64_t address;
-    struct span lines;
+    struct index_range lines;
     wick_id mapping;
     bool is_folded;
 };
 
-/* Its values are row N of `values`. Here and in locations, spans ascend and never overlap. */
+/* Its values are row N of `values`. Here and in locations, ranges ascend and never overlap. */
 struct profile_sample {
-    struct span frames; /* The leaf first. */
-    struct span labels;
+    struct index_range frames; /* The leaf first. */
+    struct index_range labels;
 };
 
 struct wick_profile {
@@ -60,8 +60,8 @@ struct wick_profile {
     struct wick_error failure; /* The first error in building. */
 };
 
-/* The first item of a span, or NULL if it is empty. */
-#define span_items(vec, span) ((span).count ? (vec)->items + (span).first : NULL)
+/* The first item of a range, or NULL if it is empty. */
+#define range_items(vec, range) ((range).count ? (vec)->items + (range).first : NULL)
 
 static inline bool id_is_within(wick_id id, size_t count)
 {
@@ -75,7 +75,7 @@ static inline struct wick_location profile_location(const struct wick_profile *p
     return (struct wick_location){
         .mapping = location->mapping,
         .address = location->address,
-        .lines = span_items(&profile->lines, location->lines),
+        .lines = range_items(&profile->lines, location->lines),
         .n_lines = location->lines.count,
         .is_folded = location->is_folded,
     };
@@ -85,11 +85,11 @@ static inline struct wick_sample profile_sample(const struct wick_profile *profi
 {
     const struct profile_sample *const sample = &profile->samples.items[index];
     return (struct wick_sample){
-        .locations = span_items(&profile->frames, sample->frames),
+        .locations = range_items(&profile->frames, sample->frames),
         .n_locations = sample->frames.count,
         .values = profile->values.items + index * profile->types.count,
         .n_values = profile->types.count,
-        .labels = span_items(&profile->labels, sample->labels),
+        .labels = range_items(&profile->labels, sample->labels),
         .n_labels = sample->labels.count,
     };
 }

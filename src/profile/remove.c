@@ -1,17 +1,18 @@
 #include "profile/remove.h"
 
-/* Moves a span's items down to the end of what is kept so far, which `*kept` counts. */
-static struct span keep_span(void *items, size_t item_size, struct span span, size_t *kept)
+/* Moves a range's items down to the end of what is kept so far, which `*kept` counts. */
+static struct index_range keep_range(void *items, size_t item_size, struct index_range range,
+                                     size_t *kept)
 {
-    if (span.count > 0 && span.first != *kept)
-        memmove((char *)items + *kept * item_size, (char *)items + span.first * item_size,
-                span.count * item_size);
-    span.first = (uint32_t)*kept;
-    *kept += span.count;
-    return span;
+    if (range.count > 0 && range.first != *kept)
+        memmove((char *)items + *kept * item_size, (char *)items + range.first * item_size,
+                range.count * item_size);
+    range.first = (uint32_t)*kept;
+    *kept += range.count;
+    return range;
 }
 
-void sweep_keep_sample(struct wick_profile *profile, size_t index)
+void remove_gap_before_sample(struct wick_profile *profile, size_t index)
 {
     const struct profile_sample sample = profile->samples.items[index];
     const size_t n_types = profile->types.count;
@@ -19,23 +20,23 @@ void sweep_keep_sample(struct wick_profile *profile, size_t index)
             n_types * sizeof(int64_t));
     profile->values.count += n_types;
     profile->samples.items[profile->samples.count++] = (struct profile_sample){
-        keep_span(profile->frames.items, sizeof(wick_id), sample.frames, &profile->frames.count),
-        keep_span(profile->labels.items, sizeof(struct wick_label), sample.labels,
-                  &profile->labels.count),
+        keep_range(profile->frames.items, sizeof(wick_id), sample.frames, &profile->frames.count),
+        keep_range(profile->labels.items, sizeof(struct wick_label), sample.labels,
+                   &profile->labels.count),
     };
 }
 
-void sweep_samples(struct wick_profile *profile, sample_editor *edit, void *context)
+void remove_samples(struct wick_profile *profile, sample_editor *edit, void *context)
 {
     const size_t count = profile->samples.count;
     profile->samples.count = profile->values.count = 0;
     profile->frames.count = profile->labels.count = 0;
     for (size_t i = 0; i < count; i++) {
-        struct span *const frames = &profile->samples.items[i].frames;
+        struct index_range *const frames = &profile->samples.items[i].frames;
         struct wick_sample sample = profile_sample(profile, i);
-        if (edit(&sample, span_items(&profile->frames, *frames), context)) {
+        if (edit(&sample, range_items(&profile->frames, *frames), context)) {
             frames->count = (uint32_t)sample.n_locations;
-            sweep_keep_sample(profile, i);
+            remove_gap_before_sample(profile, i);
         }
     }
     hash_index_free(&profile->sample_index);
@@ -57,10 +58,10 @@ static bool has_value(struct wick_sample *sample, wick_id *stack, void *context)
     return !sample_is_zero(sample);
 }
 
-bool sweep_zero_samples(struct wick_profile *profile)
+bool remove_zero_samples(struct wick_profile *profile)
 {
     const size_t before = profile->samples.count;
-    sweep_samples(profile, has_value, NULL);
+    remove_samples(profile, has_value, NULL);
     return profile->samples.count < before;
 }
 
@@ -70,12 +71,12 @@ static void keep_marked(void *items, size_t item_size, size_t *count, wick_id *i
     size_t kept = 0;
     for (uint32_t i = 0; i < *count; i++)
         if (ids[i + 1])
-            ids[i + 1] = keep_span(items, item_size, (struct span){i, 1}, &kept).first + 1;
+            ids[i + 1] = keep_range(items, item_size, (struct index_range){i, 1}, &kept).first + 1;
     ids[0] = 0;
     *count = kept;
 }
 
-static void sweep_locations(struct wick_profile *profile, wick_id *ids)
+static void remove_locations(struct wick_profile *profile, wick_id *ids)
 {
     vec_for_each (frame, &profile->frames)
         ids[*frame] = 1;
@@ -87,11 +88,11 @@ static void sweep_locations(struct wick_profile *profile, wick_id *ids)
     size_t n_lines = 0;
     vec_for_each (location, &profile->locations)
         location->lines =
-            keep_span(profile->lines.items, sizeof(struct wick_line), location->lines, &n_lines);
+            keep_range(profile->lines.items, sizeof(struct wick_line), location->lines, &n_lines);
     profile->lines.count = n_lines;
 }
 
-static void sweep_functions(struct wick_profile *profile, wick_id *ids)
+static void remove_functions(struct wick_profile *profile, wick_id *ids)
 {
     vec_for_each (line, &profile->lines)
         ids[line->function] = 1;
@@ -101,7 +102,7 @@ static void sweep_functions(struct wick_profile *profile, wick_id *ids)
         line->function = ids[line->function];
 }
 
-static void sweep_mappings(struct wick_profile *profile, wick_id *ids)
+static void remove_mappings(struct wick_profile *profile, wick_id *ids)
 {
     if (profile->mappings.count > 0)
         ids[1] = 1;
@@ -113,14 +114,14 @@ static void sweep_mappings(struct wick_profile *profile, wick_id *ids)
         location->mapping = ids[location->mapping];
 }
 
-bool sweep_unused(struct wick_profile *profile)
+bool remove_unused(struct wick_profile *profile)
 {
     struct id_tables ids;
     if (!id_tables_init(&ids, profile))
         return false;
-    sweep_locations(profile, ids.locations);
-    sweep_functions(profile, ids.functions);
-    sweep_mappings(profile, ids.mappings);
+    remove_locations(profile, ids.locations);
+    remove_functions(profile, ids.functions);
+    remove_mappings(profile, ids.mappings);
     id_tables_free(&ids);
     profile_drop_indexes(profile);
     return true;

@@ -8,18 +8,18 @@
  * shorter stack at the start of that, and lower `n_locations` to match. */
 typedef bool sample_editor(struct wick_sample *sample, wick_id *stack, void *context);
 
-void sweep_samples(struct wick_profile *profile, sample_editor *edit, void *context);
+void remove_samples(struct wick_profile *profile, sample_editor *edit, void *context);
 
 /* Moves a sample that lies past the end of the tables, which were cut short, onto their end. */
-void sweep_keep_sample(struct wick_profile *profile, size_t index);
+void remove_gap_before_sample(struct wick_profile *profile, size_t index);
 
 bool sample_is_zero(const struct wick_sample *sample);
 
 /* Returns whether there were any. */
-bool sweep_zero_samples(struct wick_profile *profile);
+bool remove_zero_samples(struct wick_profile *profile);
 
 /* Removes the locations, functions and mappings that no sample leads to, but for the first mapping,
  * and renumbers the rest. Returns false, having changed nothing, if memory ran out. */
-bool sweep_unused(struct wick_profile *profile);
+bool remove_unused(struct wick_profile *profile);
 
 #endif

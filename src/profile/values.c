@@ -96,7 +96,7 @@ int wick_profile_scale(struct wick_profile *profile, double factor, struct wick_
         factors[i] = factor;
     status = values_scale(profile, factors, err);
     if (status == WICK_OK)
-        sweep_zero_samples(profile);
+        remove_zero_samples(profile);
     return status;
 }
 
@@ -115,6 +115,6 @@ int wick_profile_select_sample_types(struct wick_profile *profile, const char *c
         return status;
     if (!values_select(profile, columns, count))
         return wick_fail_memory(err);
-    sweep_zero_samples(profile);
+    remove_zero_samples(profile);
     return WICK_OK;
 }

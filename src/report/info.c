@@ -119,10 +119,10 @@ static json_t *comments_as_json(const struct wick_profile *profile)
     return comments;
 }
 
-int info_gather(const struct scope *scope, const char *format, json_t **info,
+int info_gather(const struct report *report, const char *format, json_t **info,
                 struct wick_error *err)
 {
-    const struct wick_profile *const profile = scope->profile;
+    const struct wick_profile *const profile = report->profile;
     json_t *types;
     const int status = types_as_json(profile, &types, err);
     if (status != WICK_OK)
@@ -137,13 +137,13 @@ int info_gather(const struct scope *scope, const char *format, json_t **info,
     *info = json_pack(
         "{s:s, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o}",
         "format", format,
-        "profiles", (json_int_t)scope->n_profiles,
+        "profiles", (json_int_t)report->n_profiles,
         "time_ns", (json_int_t)profile->numbers[WICK_PROFILE_TIME_NS],
         "duration_ns", (json_int_t)profile->numbers[WICK_PROFILE_DURATION_NS],
         "period", (json_int_t)profile->numbers[WICK_PROFILE_PERIOD],
         "period_type", report_json_text(profile->texts[WICK_PROFILE_PERIOD_TYPE]),
         "period_unit", report_json_text(profile->texts[WICK_PROFILE_PERIOD_UNIT]),
-        "type", report_json_text(scope->type.type),
+        "type", report_json_text(report->type.type),
         "sample_types", types,
         "samples", (json_int_t)profile->samples.count,
         "max_depth", max_depth,

@@ -40,7 +40,7 @@ static void add_header(struct table *table, const json_t *info)
     if (number_of(info, "profiles") > 1)
         add_fact(table, "profiles", "%s", count_of(info, "profiles").text);
     if (number_of(info, "time_ns") > 0)
-        add_fact(table, "start", "%s", moment_format(number_of(info, "time_ns")).text);
+        add_fact(table, "start", "%s", datetime_format(number_of(info, "time_ns")).text);
     if (duration_ns > 0)
         add_fact(table, "duration", "%s", units_format(duration_ns, "nanoseconds").text);
     if (number_of(info, "period") > 0)

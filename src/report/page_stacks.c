@@ -46,9 +46,9 @@ static uint32_t add_run(struct page_stacks *stacks, const struct stacks *source,
     const struct wick_profile *const profile = source->profile;
     const wick_id mapping = profile->locations.items[location - 1].mapping;
     const char *const binary = mapping ? profile->mappings.items[mapping - 1].filename : "";
-    const struct span span = stacks_location(source, location);
+    const struct index_range range = stacks_location(source, location);
     frames->count = 0;
-    for (uint32_t at = span.first + span.count; at-- > span.first;) {
+    for (uint32_t at = range.first + range.count; at-- > range.first;) {
         const struct wick_frame *const frame = &source->frames[at];
         const uint32_t function = source->names.numbers.items[at];
         const bool has_line = frame->line > 0 && frame->line <= INT32_MAX;

@@ -36,60 +36,60 @@ int sums_take(struct sums *sums, const struct wick_profile *profile, size_t type
     return WICK_OK;
 }
 
-static struct quantity with_sign(const struct scope *scope, int64_t value, struct quantity plain)
+static struct quantity with_sign(const struct report *report, int64_t value, struct quantity plain)
 {
-    if (!scope->is_comparison || value <= 0 || plain.text[0] == '<' || plain.text[0] == '-')
+    if (!report->is_comparison || value <= 0 || plain.text[0] == '<' || plain.text[0] == '-')
         return plain;
     struct quantity result = {"+"};
     memcpy(result.text + 1, plain.text, sizeof result.text - 1);
     return result;
 }
 
-struct quantity scope_value(const struct scope *scope, int64_t value)
+struct quantity report_value(const struct report *report, int64_t value)
 {
-    return with_sign(scope, value, units_format(value, scope->type.unit));
+    return with_sign(report, value, units_format(value, report->type.unit));
 }
 
-struct quantity scope_share(const struct scope *scope, int64_t value)
+struct quantity report_share(const struct report *report, int64_t value)
 {
-    return with_sign(scope, value, units_percent(value, scope->total));
+    return with_sign(report, value, units_percent(value, report->total));
 }
 
-static void describe_change(const struct scope *scope, FILE *out)
+static void describe_change(const struct report *report, FILE *out)
 {
-    const struct sums sums = scope->sums;
-    fprintf(out, "%s -> %s, ", units_format(sums.before, scope->type.unit).text,
-            units_format(sums.before + sums.net, scope->type.unit).text);
+    const struct sums sums = report->sums;
+    fprintf(out, "%s -> %s, ", units_format(sums.before, report->type.unit).text,
+            units_format(sums.before + sums.net, report->type.unit).text);
     if (sums.net == 0)
         fputs("no change", out);
     else
-        fputs(scope_value(scope, sums.net).text, out);
+        fputs(report_value(report, sums.net).text, out);
     if (sums.net != 0 && sums.before != 0)
         fprintf(out, " (%s)",
-                with_sign(scope, sums.net, units_percent(sums.net, sums.before)).text);
-    if (scope->is_filtered)
+                with_sign(report, sums.net, units_percent(sums.net, sums.before)).text);
+    if (report->is_filtered)
         fprintf(out, "; shares are of the whole base, %s",
-                units_format(scope->total, scope->type.unit).text);
+                units_format(report->total, report->type.unit).text);
 }
 
-static void describe_total(const struct scope *scope, FILE *out)
+static void describe_total(const struct report *report, FILE *out)
 {
-    if (scope->sums.magnitude != scope->total)
-        fprintf(out, "%s (%s) of ", scope_value(scope, scope->sums.magnitude).text,
-                scope_share(scope, scope->sums.magnitude).text);
-    fputs(scope_value(scope, scope->total).text, out);
+    if (report->sums.magnitude != report->total)
+        fprintf(out, "%s (%s) of ", report_value(report, report->sums.magnitude).text,
+                report_share(report, report->sums.magnitude).text);
+    fputs(report_value(report, report->total).text, out);
 
-    const int64_t duration_ns = wick_profile_get_number(scope->profile, WICK_PROFILE_DURATION_NS);
-    if (duration_ns <= 0 || sample_type_is_snapshot(scope->type.type))
+    const int64_t duration_ns = wick_profile_get_number(report->profile, WICK_PROFILE_DURATION_NS);
+    if (duration_ns <= 0 || sample_type_is_snapshot(report->type.type))
         return;
     fprintf(out, " over %s", units_format(duration_ns, "nanoseconds").text);
     const double cores =
-        (double)scope->total * (double)units_time_scale(scope->type.unit) / (double)duration_ns;
-    if (strcmp(scope->type.type, "cpu") == 0 && cores >= 0.005)
+        (double)report->total * (double)units_time_scale(report->type.unit) / (double)duration_ns;
+    if (strcmp(report->type.type, "cpu") == 0 && cores >= 0.005)
         fprintf(out, " (%.2f cores)", cores);
 }
 
-void scope_add_heading(const struct scope *scope, struct table *table)
+void report_add_heading(const struct report *report, struct table *table)
 {
     char text[256] = "";
     FILE *const out = fmemopen(text, sizeof text, "w");
@@ -97,29 +97,29 @@ void scope_add_heading(const struct scope *scope, struct table *table)
         table->has_failed = true;
         return;
     }
-    (scope->is_comparison ? describe_change : describe_total)(scope, out);
-    if (scope->n_profiles > 1)
-        fprintf(out, ", from %zu profiles", scope->n_profiles);
+    (report->is_comparison ? describe_change : describe_total)(report, out);
+    if (report->n_profiles > 1)
+        fprintf(out, ", from %zu profiles", report->n_profiles);
     fclose(out);
-    table_line(table, STYLE_BOLD, "%s: %s", scope->type.type, text);
+    table_line(table, STYLE_BOLD, "%s: %s", report->type.type, text);
     table_line(table, STYLE_PLAIN, "%s", "");
 }
 
-const char *scope_why_empty(const struct scope *scope)
+const char *report_why_empty(const struct report *report)
 {
-    if (scope->is_filtered && scope->sums.magnitude == 0)
+    if (report->is_filtered && report->sums.magnitude == 0)
         return "Nothing is left after the filters.";
-    if (scope->is_comparison)
+    if (report->is_comparison)
         return "Nothing changed.";
-    if (wick_profile_count(scope->profile, WICK_PROFILE_SAMPLES) == 0)
+    if (wick_profile_count(report->profile, WICK_PROFILE_SAMPLES) == 0)
         return "The profile has no samples.";
     return "No function has a value of this sample type; --type picks another.";
 }
 
-void scope_add_notes(const struct scope *scope, struct table *table)
+void report_add_notes(const struct report *report, struct table *table)
 {
     size_t count = 0;
-    vec_for_each (comment, &scope->profile->comments) {
+    vec_for_each (comment, &report->profile->comments) {
         if (!**comment || comment_is_bookkeeping(*comment) || count++ >= MAX_NOTES)
             continue;
         if (count == 1)
@@ -133,17 +133,17 @@ void scope_add_notes(const struct scope *scope, struct table *table)
                    count - MAX_NOTES);
 }
 
-json_t *scope_as_json(const struct scope *scope, json_t *rows)
+json_t *report_as_json(const struct report *report, json_t *rows)
 {
     json_t *const document =
-        json_pack("{s:o, s:o, s:I}", "type", report_json_text(scope->type.type), "unit",
-                  report_json_text(scope->type.unit), "total", (json_int_t)scope->total);
-    const int64_t matched = scope->is_comparison ? scope->sums.before : scope->sums.magnitude;
+        json_pack("{s:o, s:o, s:I}", "type", report_json_text(report->type.type), "unit",
+                  report_json_text(report->type.unit), "total", (json_int_t)report->total);
+    const int64_t matched = report->is_comparison ? report->sums.before : report->sums.magnitude;
     int failed = 0;
-    if (scope->is_filtered)
+    if (report->is_filtered)
         failed |= json_object_set_new(document, "matched", json_integer(matched));
-    if (scope->is_comparison)
-        failed |= json_object_set_new(document, "change", json_integer(scope->sums.net));
+    if (report->is_comparison)
+        failed |= json_object_set_new(document, "change", json_integer(report->sums.net));
     failed |= json_object_set_new(document, "rows", rows);
     if (!failed)
         return document;

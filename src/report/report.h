@@ -23,7 +23,7 @@ int sums_take(struct sums *sums, const struct wick_profile *profile, size_t type
 /* Whether it is one of the base's, in a comparison. */
 bool sample_is_base(const struct wick_sample *sample);
 
-struct scope {
+struct report {
     const struct wick_profile *profile;
     struct wick_value_type type;
     int64_t total;    /* What 100% is. Filters do not change it. */
@@ -33,20 +33,20 @@ struct scope {
 };
 
 /* A value, and its share of the total. In a comparison they have signs. */
-struct quantity scope_value(const struct scope *scope, int64_t value);
-struct quantity scope_share(const struct scope *scope, int64_t value);
+struct quantity report_value(const struct report *report, int64_t value);
+struct quantity report_share(const struct report *report, int64_t value);
 
 /* "cpu: 2.00s over 4.00s (0.50 cores)", and a blank line. */
-void scope_add_heading(const struct scope *scope, struct table *table);
+void report_add_heading(const struct report *report, struct table *table);
 
 /* A sentence for a report that has no rows. */
-const char *scope_why_empty(const struct scope *scope);
+const char *report_why_empty(const struct report *report);
 
 /* The first few of the profile's comments, after a blank line. */
-void scope_add_notes(const struct scope *scope, struct table *table);
+void report_add_notes(const struct report *report, struct table *table);
 
 /* {"type", "unit", "total", "rows"}, with "matched" after a filter and "change" in a comparison.
  * Takes over `rows`. NULL if memory ran out. */
-json_t *scope_as_json(const struct scope *scope, json_t *rows);
+json_t *report_as_json(const struct report *report, json_t *rows);
 
 #endif

@@ -214,12 +214,12 @@ int top_keep_function(struct top *top, const char *name, struct wick_error *err)
         top->rows.count = 0;
         return vec_push(&top->rows, row_of(top, number)) ? WICK_OK : wick_fail_memory(err);
     }
-    struct similar similar = {.typed = name};
+    struct function_suggestions suggestions = {.typed = name};
     vec_for_each (row, &top->rows)
-        similar_consider(&similar, row->name);
+        function_suggestions_consider(&suggestions, row->name);
     vec_for_each (entry, &top->names.entries)
-        similar_consider(&similar, entry->bytes);
-    return similar_fail(&similar, err);
+        function_suggestions_consider(&suggestions, entry->bytes);
+    return function_suggestions_fail(&suggestions, err);
 }
 
 void top_free(struct top *top)

@@ -72,13 +72,13 @@ static inline int64_t top_cost_before(const struct top *top, const struct top_ro
  * if `out` is a terminal. */
 
 /* A heading, the table and the notes. */
-int top_print_table(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
+int top_print_table(const struct top *top, const struct report *report, size_t max_rows, FILE *out,
                     struct wick_error *err);
 
 /* Only rows with a cost of their own, indented, with no heading: "  41.2%  1.20s  parse". */
 void top_print_summary(const struct top *top, size_t max_rows, FILE *out);
 
-int top_print_json(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
+int top_print_json(const struct top *top, const struct report *report, size_t max_rows, FILE *out,
                    struct wick_error *err);
 
 #endif

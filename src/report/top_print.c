@@ -14,58 +14,59 @@ static size_t rows_to_show(const struct top *top, size_t max_rows)
 }
 
 /* The value that the rows are ranked by stands out. */
-static void add_cost(struct table *table, const struct scope *scope, int64_t value, bool is_ranked)
+static void add_cost(struct table *table, const struct report *report, int64_t value,
+                     bool is_ranked)
 {
-    const enum style style = is_ranked ? table_heat(value, scope->total) : STYLE_DIM;
-    table_cell(table, style, scope_share(scope, value).text);
-    table_cell(table, style, scope_value(scope, value).text);
+    const enum style style = is_ranked ? table_heat(value, report->total) : STYLE_DIM;
+    table_cell(table, style, report_share(report, value).text);
+    table_cell(table, style, report_value(report, value).text);
 }
 
-static void add_titles(struct table *table, const struct top *top, const struct scope *scope)
+static void add_titles(struct table *table, const struct top *top, const struct report *report)
 {
     static const char *const titles[][6] = {
         {"flat%", "flat", "cum%", "cum"},           {"flat%", "flat", "before", "after", "cum"},
         {"cum%", "cum", "before", "after", "flat"}, {"share", "value"},
         {"share", "change", "before", "after"},
     };
-    const size_t layout = top->label             ? 3 + scope->is_comparison
-                          : scope->is_comparison ? 1 + top->is_by_cum
-                                                 : 0;
+    const size_t layout = top->label              ? 3 + report->is_comparison
+                          : report->is_comparison ? 1 + top->is_by_cum
+                                                  : 0;
     for (const char *const *title = titles[layout]; *title; title++)
         table_cell(table, STYLE_BOLD, *title);
     table_name(table, STYLE_BOLD, "", top->label ? top->label : "function");
 }
 
-static void add_change(struct table *table, const struct top *top, const struct scope *scope,
+static void add_change(struct table *table, const struct top *top, const struct report *report,
                        const struct top_row *row)
 {
     const int64_t change = top_cost(top, row), before = top_cost_before(top, row);
     const bool is_new = row->cum_before == 0 && row->cum != 0;
     const bool is_gone = row->cum_before != 0 && row->cum_before + row->cum == 0;
-    add_cost(table, scope, change, true);
+    add_cost(table, report, change, true);
     table_cell(table, STYLE_PLAIN, is_new ? "new" : units_format(before, top->unit).text);
     table_cell(table, STYLE_PLAIN,
                is_gone ? "gone" : units_format(before + change, top->unit).text);
     if (!top->label)
         table_cell(table, STYLE_DIM,
-                   scope_value(scope, top->is_by_cum ? row->flat : row->cum).text);
+                   report_value(report, top->is_by_cum ? row->flat : row->cum).text);
 }
 
-static void add_row(struct table *table, const struct top *top, const struct scope *scope,
+static void add_row(struct table *table, const struct top *top, const struct report *report,
                     const struct top_row *row)
 {
-    if (scope->is_comparison) {
-        add_change(table, top, scope, row);
+    if (report->is_comparison) {
+        add_change(table, top, report, row);
     } else if (top->label) {
-        add_cost(table, scope, row->flat, true);
+        add_cost(table, report, row->flat, true);
     } else {
-        add_cost(table, scope, row->flat, !top->is_by_cum);
-        add_cost(table, scope, row->cum, top->is_by_cum);
+        add_cost(table, report, row->flat, !top->is_by_cum);
+        add_cost(table, report, row->cum, top->is_by_cum);
     }
     table_name(table, STYLE_PLAIN, "", row->name);
 }
 
-static void add_rest(struct table *table, const struct top *top, const struct scope *scope,
+static void add_rest(struct table *table, const struct top *top, const struct report *report,
                      size_t n_shown)
 {
     const struct quantity count = units_format((int64_t)(top->rows.count - n_shown), "count");
@@ -78,7 +79,7 @@ static void add_rest(struct table *table, const struct top *top, const struct sc
     for (size_t i = n_shown; i < top->rows.count; i++)
         rest += top->rows.items[i].flat;
     snprintf(text, sizeof text, "in %s more (-n 0 shows all)", count.text);
-    table_cell(table, STYLE_DIM, scope_share(scope, rest).text);
+    table_cell(table, STYLE_DIM, report_share(report, rest).text);
     table_name(table, STYLE_DIM, "", text);
 }
 
@@ -90,24 +91,24 @@ static bool is_led_by_wrapper(const struct top *top)
            wrappers_include(top->rows.items[0].name, &is_wrapper, NULL) == WICK_OK && is_wrapper;
 }
 
-int top_print_table(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
+int top_print_table(const struct top *top, const struct report *report, size_t max_rows, FILE *out,
                     struct wick_error *err)
 {
     struct table table = table_start(out);
     const size_t n_rows = rows_to_show(top, max_rows);
-    scope_add_heading(scope, &table);
+    report_add_heading(report, &table);
     if (n_rows > 0)
-        add_titles(&table, top, scope);
+        add_titles(&table, top, report);
     else
-        table_line(&table, STYLE_PLAIN, "%s", scope_why_empty(scope));
+        table_line(&table, STYLE_PLAIN, "%s", report_why_empty(report));
     for (size_t i = 0; i < n_rows; i++)
-        add_row(&table, top, scope, &top->rows.items[i]);
+        add_row(&table, top, report, &top->rows.items[i]);
     if (n_rows < top->rows.count)
-        add_rest(&table, top, scope, n_rows);
-    scope_add_notes(scope, &table);
+        add_rest(&table, top, report, n_rows);
+    report_add_notes(report, &table);
     if (top->problem.code != WICK_OK)
         table_line(&table, STYLE_YELLOW, "note: %s", top->problem.message);
-    if (!scope->skips_allocators && is_led_by_wrapper(top))
+    if (!report->skips_allocators && is_led_by_wrapper(top))
         table_line(&table, STYLE_DIM,
                    "hint: the first row allocates for others; --skip-allocators shows for whom");
     return table_finish(&table, err);
@@ -115,12 +116,12 @@ int top_print_table(const struct top *top, const struct scope *scope, size_t max
 
 void top_print_summary(const struct top *top, size_t max_rows, FILE *out)
 {
-    const struct scope scope = {.type = {top->type, top->unit}, .total = top->total};
+    const struct report report = {.type = {top->type, top->unit}, .total = top->total};
     struct table table = table_start(out);
     if (table.width == 0)
         table.width = SUMMARY_WIDTH_IN_LOGS;
     for (size_t i = 0; i < rows_to_show(top, max_rows) && top->rows.items[i].flat != 0; i++) {
-        add_cost(&table, &scope, top->rows.items[i].flat, true);
+        add_cost(&table, &report, top->rows.items[i].flat, true);
         table_name(&table, STYLE_PLAIN, "", top->rows.items[i].name);
     }
     table_finish(&table, NULL);
@@ -137,7 +138,7 @@ static void restore_decimals(json_t *object)
     }
 }
 
-int top_print_json(const struct top *top, const struct scope *scope, size_t max_rows, FILE *out,
+int top_print_json(const struct top *top, const struct report *report, size_t max_rows, FILE *out,
                    struct wick_error *err)
 {
     json_t *rows = json_array();
@@ -147,8 +148,8 @@ int top_print_json(const struct top *top, const struct scope *scope, size_t max_
             rows, json_pack("{s:o, s:I, s:I}", "name", report_json_text(row->name), "flat",
                             (json_int_t)row->flat, "cum", (json_int_t)row->cum));
     }
-    json_t *const document = scope_as_json(scope, rows);
-    if (document && strcmp(scope->type.unit, WICK_FRACTIONAL_UNIT) == 0) {
+    json_t *const document = report_as_json(report, rows);
+    if (document && strcmp(report->type.unit, WICK_FRACTIONAL_UNIT) == 0) {
         json_object_set_new(document, "unit", json_string("count"));
         restore_decimals(document);
         for (size_t i = 0; i < json_array_size(rows); i++)

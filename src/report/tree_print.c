@@ -34,9 +34,10 @@ static struct wick_node node_at(const struct tree_view *view, size_t number)
 }
 
 /* Goes backwards, so that it meets children before their parent. */
-static bool mark_nodes(struct marks *marks, const struct tree_view *view, const struct scope *scope)
+static bool mark_nodes(struct marks *marks, const struct tree_view *view,
+                       const struct report *report)
 {
-    const struct sums sums = scope->sums;
+    const struct sums sums = report->sums;
     const double least = view->min_percent * (double)(sums.before ? sums.before : sums.magnitude);
     const size_t count = wick_tree_count(view->tree);
     *marks = (struct marks){.items = calloc(count, sizeof *marks->items)};
@@ -76,19 +77,19 @@ static struct lead draw_lead(const bool *is_open, size_t n_indents, bool is_bran
     return lead;
 }
 
-static void add_node(struct table *table, const struct tree_view *view, const struct scope *scope,
+static void add_node(struct table *table, const struct tree_view *view, const struct report *report,
                      const struct wick_node *node, size_t n_repeats, const char *lead)
 {
     const bool is_inverted = view->flags & WICK_TREE_INVERTED;
-    const enum style style = table_heat(node->cumulative, scope->total);
-    table_cell(table, style, scope_share(scope, node->cumulative).text);
-    table_cell(table, style, scope_value(scope, node->cumulative).text);
+    const enum style style = table_heat(node->cumulative, report->total);
+    table_cell(table, style, report_share(report, node->cumulative).text);
+    table_cell(table, style, report_value(report, node->cumulative).text);
     if (!is_inverted)
-        table_cell(table, STYLE_PLAIN, node->self ? scope_value(scope, node->self).text : "");
+        table_cell(table, STYLE_PLAIN, node->self ? report_value(report, node->self).text : "");
 
     /* Where the cost itself is, stands out from the way there. */
     const bool is_costly = is_inverted ? node->depth == n_repeats
-                                       : node->self != 0 && llabs(node->self) >= scope->total / 20;
+                                       : node->self != 0 && llabs(node->self) >= report->total / 20;
     char place[NAME_MAX + 32] = "", repeats[32] = "", *text;
     if (view->flags & WICK_TREE_BY_LINE && *node->filename)
         snprintf(place, sizeof place, "  %s:%" PRId64, basename(node->filename), node->line);
@@ -113,8 +114,8 @@ static bool only_recurses(const struct tree_view *view, const struct mark *marks
            (node.line == child.line || !(view->flags & WICK_TREE_BY_LINE));
 }
 
-static void add_nodes(struct table *table, const struct tree_view *view, const struct scope *scope,
-                      struct mark *marks)
+static void add_nodes(struct table *table, const struct tree_view *view,
+                      const struct report *report, struct mark *marks)
 {
     const size_t spare = MAX(table->width, OTHER_WIDTH + MIN_INDENTS * INDENT_WIDTH) - OTHER_WIDTH;
     const size_t room = table->width ? MIN(spare / INDENT_WIDTH, MAX_INDENTS) : MAX_INDENTS;
@@ -135,7 +136,7 @@ static void add_nodes(struct table *table, const struct tree_view *view, const s
             number++;
         marks[number].n_indents = n_indents;
         const struct wick_node node = node_at(view, number);
-        add_node(table, view, scope, &node, number - first + 1,
+        add_node(table, view, report, &node, number - first + 1,
                  draw_lead(is_open, n_indents, is_branch, room).text);
     }
     free(is_open);
@@ -151,24 +152,24 @@ static void add_titles(struct table *table, const struct tree_view *view)
     table_name(table, STYLE_BOLD, "", is_inverted ? "function, then its callers" : "function");
 }
 
-int tree_print(const struct tree_view *view, const struct scope *scope, FILE *out,
+int tree_print(const struct tree_view *view, const struct report *report, FILE *out,
                struct wick_error *err)
 {
     struct marks marks;
-    if (!mark_nodes(&marks, view, scope))
+    if (!mark_nodes(&marks, view, report))
         return wick_fail_memory(err);
     struct table table = table_start(out);
-    scope_add_heading(scope, &table);
+    report_add_heading(report, &table);
     if (marks.items[0].n_children > 0)
         add_titles(&table, view);
     else if (marks.n_left_out == 0)
-        table_line(&table, STYLE_PLAIN, "%s", scope_why_empty(scope));
-    add_nodes(&table, view, scope, marks.items);
+        table_line(&table, STYLE_PLAIN, "%s", report_why_empty(report));
+    add_nodes(&table, view, report, marks.items);
     if (marks.n_left_out > 0)
         table_line(&table, STYLE_DIM, "  %s more below --min %g%%%s",
                    units_format((int64_t)marks.n_left_out, "count").text, view->min_percent,
                    view->max_depth ? " or past --depth" : "");
-    scope_add_notes(scope, &table);
+    report_add_notes(report, &table);
     free(marks.items);
     return table_finish(&table, err);
 }
@@ -184,11 +185,11 @@ static json_t *node_as_json(const struct tree_view *view, const struct wick_node
                      (json_int_t)node->line, "inlined", node->is_inlined);
 }
 
-int tree_print_json(const struct tree_view *view, const struct scope *scope, FILE *out,
+int tree_print_json(const struct tree_view *view, const struct report *report, FILE *out,
                     struct wick_error *err)
 {
     struct marks marks;
-    if (!mark_nodes(&marks, view, scope))
+    if (!mark_nodes(&marks, view, report))
         return wick_fail_memory(err);
     json_t *rows = json_array();
     for (size_t number = 1; rows && number < wick_tree_count(view->tree); number++) {
@@ -197,5 +198,5 @@ int tree_print_json(const struct tree_view *view, const struct scope *scope, FIL
             rows = report_json_append(rows, node_as_json(view, &node));
     }
     free(marks.items);
-    return report_json_print(scope_as_json(scope, rows), out, err);
+    return report_json_print(report_as_json(report, rows), out, err);
 }

@@ -14,11 +14,11 @@ struct tree_view {
 };
 
 /* A call that is the only one shown under its caller is not indented, so deep stacks fit. */
-int tree_print(const struct tree_view *view, const struct scope *scope, FILE *out,
+int tree_print(const struct tree_view *view, const struct report *report, FILE *out,
                struct wick_error *err);
 
 /* The rows are the nodes in pre-order, each with its depth from 1. */
-int tree_print_json(const struct tree_view *view, const struct scope *scope, FILE *out,
+int tree_print_json(const struct tree_view *view, const struct report *report, FILE *out,
                     struct wick_error *err);
 
 #endif

@@ -133,7 +133,7 @@ static int trim_stacks(struct wick_profile *profile, const bool *is_wrapper, str
         trimmed[id] = trim_location(profile, id, is_wrapper);
     const int status = validate_built(profile, err);
     if (status == WICK_OK)
-        sweep_samples(profile, trim_stack, trimmed);
+        remove_samples(profile, trim_stack, trimmed);
     free(trimmed);
     return status;
 }

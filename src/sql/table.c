@@ -252,19 +252,6 @@ int sql_scan_load(struct sql_scan *scan, struct wick_error *err)
     return sql_profile_get(scan->statement, &request, &scan->profile, err);
 }
 
-int sql_scan_load_named(struct sql_scan *scan, const char *input, const char *type,
-                        struct wick_error *err)
-{
-    const struct sql_request request = {.input = sql_value_of_text(input),
-                                        .type = type ? sql_value_of_text(type) : NULL};
-    const int status = request.input && (request.type || !type)
-                           ? sql_profile_get(scan->statement, &request, &scan->profile, err)
-                           : wick_fail_memory(err);
-    sql_value_release(request.input);
-    sql_value_release(request.type);
-    return status;
-}
-
 sqlite3_value *sql_scan_key(const struct sql_scan *scan, int column, int type)
 {
     for (size_t i = 0; i < scan->n_conditions; i++) {

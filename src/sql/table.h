@@ -59,10 +59,6 @@ int sql_table_register(struct sql_connection *connection, const struct sql_table
 /* Sets `scan->profile` to what the arguments name, if they are SQL_PROFILE_ARGUMENTS. */
 int sql_scan_load(struct sql_scan *scan, struct wick_error *err);
 
-/* The same for a name such as "pid:self?kind=heap". `type` may be NULL. */
-int sql_scan_load_named(struct sql_scan *scan, const char *input, const char *type,
-                        struct wick_error *err);
-
 /* The value that a column must equal, if the query gives one of this SQLITE_ type. */
 sqlite3_value *sql_scan_key(const struct sql_scan *scan, int column, int type);
 

@@ -7,7 +7,7 @@ enum { SAMPLE = SQL_SAMPLE_COLUMN, DEPTH, NAME, FILE_NAME, LINE, INLINED, MODULE
 struct state {
     struct sql_samples samples;
     size_t n_locations_begun;
-    struct span left; /* The frames of this location that are still to come. */
+    struct index_range left; /* The frames of this location that are still to come. */
     const struct wick_frame *frame;
     int64_t depth;
 };

@@ -150,7 +150,13 @@ static int column(struct sql_scan *scan, int index, sqlite3_context *result, str
         sql_result_text(result, (index == KIND ? kind_of(file) : format_time(file->time_ns)).bytes);
         return WICK_OK;
     }
-    int status = state->is_read ? WICK_OK : sql_scan_load_named(scan, file->name, NULL, err);
+    int status = WICK_OK;
+    if (!state->is_read) {
+        const struct sql_request request = {.input = sql_value_of_text(file->name)};
+        status = request.input ? sql_profile_get(scan->statement, &request, &scan->profile, err)
+                               : wick_fail_memory(err);
+        sql_value_release(request.input);
+    }
     state->is_read = status == WICK_OK;
     if (state->is_read && (status = give_content(scan->profile->profile, index, result, err)))
         error_prefix(err, "%s", file->name);

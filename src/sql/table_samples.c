@@ -20,7 +20,7 @@ static int next(struct sql_scan *scan, bool *has_row, struct wick_error *err)
     return WICK_OK;
 }
 
-static struct span frames_at(const struct sql_samples *samples, size_t index)
+static struct index_range frames_at(const struct sql_samples *samples, size_t index)
 {
     return stacks_location(samples->stacks, samples->sample.locations[index]);
 }
@@ -38,9 +38,9 @@ static int give_stack(const struct sql_samples *samples, sqlite3_context *result
 {
     sqlite3_str *const text = sqlite3_str_new(sqlite3_context_db_handle(result));
     for (size_t i = samples->sample.n_locations; i-- > 0 && !sqlite3_str_errcode(text);) {
-        const struct span span = frames_at(samples, i);
-        for (uint32_t j = span.count; j-- > 0;) {
-            sqlite3_str_appendall(text, samples->stacks->frames[span.first + j].name);
+        const struct index_range range = frames_at(samples, i);
+        for (uint32_t j = range.count; j-- > 0;) {
+            sqlite3_str_appendall(text, samples->stacks->frames[range.first + j].name);
             sqlite3_str_append(text, ";", i > 0 || j > 0);
         }
     }

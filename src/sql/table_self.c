@@ -1,5 +1,6 @@
 /* wick_profile_cpu and its kin: the program that runs the query, as its agent sees it. */
 #include "base/error.h"
+#include "input/input.h"
 #include "sql/table_threads.h"
 #include "sql/table_tree.h"
 #include "sql/tables.h"
@@ -8,20 +9,34 @@
 
 #define SELF "pid:self?"
 
-static int load(struct sql_scan *scan, const char *input, const char *type, struct wick_error *err)
+/* The user never wrote the input's name, so errors do not give it. */
+static int read_self(struct sql_statement *statement, struct sql_profile *read,
+                     struct wick_error *err)
 {
-    const int status = sql_scan_load_named(scan, input, type, err);
-    if (status == WICK_ERR_NOT_RUNNING && strstr(err->message, "is not being profiled"))
-        return wick_fail(err, status,
-                         "the program that runs this query is not being profiled; start it with "
-                         "`wick run -- COMMAND`. For another process, use %s(PID)",
-                         scan->table == &sql_profile_threads ? "wick_threads" : "wick_tree");
-    /* The user never wrote the input's name. */
-    const size_t length = strlen(input);
-    if (status != WICK_OK && strncmp(err->message, input, length) == 0 &&
-        strncmp(err->message + length, ": ", 2) == 0)
-        memmove(err->message, err->message + length + 2, strlen(err->message + length + 2) + 1);
+    const struct live_wait wait = sql_statement_live_wait(statement);
+    const struct input_options options = {.live_wait = &wait};
+    byte_vec bytes = {0};
+    const int status = sql_value_text(read->request.type, "type", &read->type, err)
+                           ?: source_read_bytes(read->request.input->bytes, &options, &bytes, err)
+                           ?: wick_profile_parse(bytes.items, bytes.count, &read->profile, err);
+    vec_free(&bytes);
     return status;
+}
+
+static int load(struct sql_scan *scan, const char *input, struct sql_value *type,
+                struct wick_error *err)
+{
+    const struct sql_request request = {.input = sql_value_of_text(input), .type = type};
+    const int status = request.input ? sql_profile_get_with(scan->statement, &request, read_self,
+                                                            &scan->profile, err)
+                                     : wick_fail_memory(err);
+    sql_value_release(request.input);
+    if (status != WICK_ERR_NOT_RUNNING)
+        return status;
+    return wick_fail(err, status,
+                     "the program that runs this query is not being profiled; start it with "
+                     "`wick run -- COMMAND`. For another process, use %s(PID)",
+                     scan->table == &sql_profile_threads ? "wick_threads" : "wick_tree");
 }
 
 static int start_cpu(struct sql_scan *scan, struct wick_error *err)
@@ -49,9 +64,7 @@ static int start_cpu(struct sql_scan *scan, struct wick_error *err)
 
 static int start_tree(struct sql_scan *scan, struct wick_error *err)
 {
-    const char *type;
-    return sql_value_text(scan->arguments[0], "type", &type, err)
-               ?: load(scan, scan->table->context, type, err) ?: sql_tree_start(scan, err);
+    return load(scan, scan->table->context, scan->arguments[0], err) ?: sql_tree_start(scan, err);
 }
 
 static int start_threads(struct sql_scan *scan, struct wick_error *err)

@@ -95,7 +95,7 @@ static bool write_file(const struct directory *directory, const char *kind, int6
         return false;
     do {
         snprintf(name->text, sizeof name->text, "%.*s-%s.pb.gz", DIRECTORY_MAX_KIND, kind,
-                 stamp_format(time_ms++).text);
+                 file_time_format(time_ms++).text);
         if (publish(directory, &draft, name)) {
             bytes_written += directory_room_for((int64_t)size);
             return true;
@@ -114,7 +114,7 @@ void directory_name_run(char path[static PATH_MAX], const char *command, int64_t
     for (char *letter = name; *letter; letter++)
         if (!strchr(safe, *letter))
             *letter = '_';
-    snprintf(path, PATH_MAX, RUNS_FOLDER "/%s-%s", stamp_format(time_ns / NS_PER_MS).text,
+    snprintf(path, PATH_MAX, RUNS_FOLDER "/%s-%s", file_time_format(time_ns / NS_PER_MS).text,
              *name ? name : "run");
 }
 

@@ -66,7 +66,7 @@ static void append(const char *text, size_t n_left_out)
     }
     char *line;
     const int size =
-        asprintf(&line, "%s %s%s\n", moment_format(clock_ns(CLOCK_REALTIME)).text, text, repeats);
+        asprintf(&line, "%s %s%s\n", datetime_format(clock_ns(CLOCK_REALTIME)).text, text, repeats);
     if (size < 0)
         return;
     struct stat status;

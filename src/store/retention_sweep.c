@@ -1,7 +1,6 @@
 #include "store/retention_sweep.h"
 
 #include "base/clock.h"
-#include "base/datetime.h"
 #include "base/file_time.h"
 #include "store/log.h"
 
@@ -72,16 +71,14 @@ static size_t parse_name(const char *name, int64_t *time_ms)
 {
     const size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-    if (length > DIRECTORY_MAX_KIND || name[length] != '-' || !stamp_starts(name + length + 1))
+    if (length > DIRECTORY_MAX_KIND || name[length] != '-')
         return 0;
-    struct stamp stamp = {0};
-    memccpy(stamp.text, name + length + 1, 'Z', sizeof stamp.text - 1);
     int64_t time_ns;
-    if (strcmp(name + length + 1 + strlen(stamp.text), ".pb.gz") != 0 ||
-        !moment_parse(stamp.text, 0, &time_ns) || time_ns < 0)
+    const char *const rest = file_time_parse(name + length + 1, &time_ns);
+    if (!rest || strcmp(rest, ".pb.gz") != 0)
         return 0;
     *time_ms = time_ns / NS_PER_MS;
-    return strcmp(stamp_format(*time_ms).text, stamp.text) == 0 ? length : 0;
+    return length;
 }
 
 static int64_t believed_ns(const struct sweeper *sweeper, struct sweep_moment now)
@@ -171,7 +168,7 @@ static bool drain(struct sweeper *sweeper, struct file_queue *queue, int64_t bef
             return false;
         char name[NAME_MAX + 1];
         snprintf(name, sizeof name, "%s-%s.pb.gz", interner_text(&sweeper->kinds, file->kind),
-                 stamp_format(file->time_ms).text);
+                 file_time_format(file->time_ms).text);
         struct stat status;
         if (stat_own(sweeper, name, &status) && unlinkat(sweeper->directory->fd, name, 0) != 0 &&
             errno != ENOENT) {

@@ -21,7 +21,7 @@ static _Atomic int has_ended;
 static void *volatile block, *volatile held;
 static long n_allocations;
 
-static struct moment {
+static struct datetime {
     long unix_ns, cpu_ns;
 } moments[MAX_MOMENTS];
 static size_t n_moments;
@@ -36,7 +36,7 @@ static long read_ns(clockid_t clock)
 static void note_moment(void)
 {
     moments[n_moments++] =
-        (struct moment){read_ns(CLOCK_REALTIME), read_ns(CLOCK_PROCESS_CPUTIME_ID)};
+        (struct datetime){read_ns(CLOCK_REALTIME), read_ns(CLOCK_PROCESS_CPUTIME_ID)};
 }
 
 __attribute__((noinline)) static void burst(void)

@@ -55,12 +55,13 @@ static void print_outcome(const struct live_request *request, const json_t *stat
         fputs("the trigger's profiles are in ", stdout);
     else
         printf("recording until %s; the profiles go to ",
-               moment_format(ctl_status_number(status, "trigger_ends_ns")).text);
+               datetime_format(ctl_status_number(status, "trigger_ends_ns")).text);
     text_print(stdout, ctl_status_text(status, "directory"));
     putchar('\n');
     if (beginning.before_ms)
         printf("select its window with: --since %s --until %s\n",
-               stamp_format(beginning.after_ms).text, stamp_format(beginning.before_ms).text);
+               file_time_format(beginning.after_ms).text,
+               file_time_format(beginning.before_ms).text);
 }
 
 static int ask(const struct live_request *request, bool wants_json)

@@ -122,9 +122,9 @@ static void print_schedule(const json_t *status, FILE *out)
     print_row(out, "schedule", "%s%s%s%s", ctl_status_schedule(status).text,
               is_set(status, "jitter") ? ", with jitter" : "",
               next_ns ? "; the next window ends at " : "",
-              next_ns ? moment_format(next_ns).text : "");
+              next_ns ? datetime_format(next_ns).text : "");
     if (is_set(status, "triggered"))
-        print_row(out, "trigger", "running until %s (%s)", moment_format(ends_ns).text,
+        print_row(out, "trigger", "running until %s (%s)", datetime_format(ends_ns).text,
                   ctl_status_text(status, "trigger_reason"));
     fprintf(out, "%-11s", "kinds");
     const json_t *kinds = json_object_get(status, "kinds");

@@ -19,8 +19,8 @@ static int report_on(struct function_report *report, const struct arguments *arg
                      const struct function_section *section)
 {
     struct wick_error err;
-    int status = breakdown_make(&report->breakdown, report->scope.profile, report->scope.type.type,
-                                arguments->operands[0], &err);
+    int status = breakdown_make(&report->breakdown, report->common.profile,
+                                report->common.type.type, arguments->operands[0], &err);
     if (status == WICK_OK && arguments_flag(arguments, &option_json))
         status = function_report_print_json(report, section, stdout, &err);
     else if (status == WICK_OK)
@@ -47,7 +47,7 @@ int function_command_run(const struct arguments *arguments, const struct functio
     struct inputs inputs;
     int status = inputs_load(&inputs, arguments, 1);
     if (status == EXIT_SUCCESS)
-        status = report_on(&(struct function_report){.scope = inputs_scope(&inputs),
+        status = report_on(&(struct function_report){.common = inputs_report(&inputs),
                                                      .max_functions = (size_t)max_functions,
                                                      .source_folders = folders,
                                                      .n_source_folders = n_folders},

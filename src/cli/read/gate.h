@@ -18,6 +18,6 @@ bool gate_take(struct gate *gate, const struct arguments *arguments);
 
 /* Judges the growth of the total and of every row, and says on stderr what passed the limit.
  * Returns the exit status. */
-int gate_judge(const struct gate *gate, const struct top *top, const struct scope *scope);
+int gate_judge(const struct gate *gate, const struct top *top, const struct report *report);
 
 #endif

@@ -2,11 +2,11 @@
 #include "report/info.h"
 #include "cli/read/inputs.h"
 
-static int report(const struct inputs *inputs, bool as_json, struct wick_error *err)
+static int print(const struct inputs *inputs, bool as_json, struct wick_error *err)
 {
-    const struct scope scope = inputs_scope(inputs);
+    const struct report report = inputs_report(inputs);
     json_t *info;
-    int status = info_gather(&scope, inputs->format, &info, err);
+    int status = info_gather(&report, inputs->format, &info, err);
     if (status != WICK_OK)
         return status;
     if (as_json)
@@ -22,7 +22,7 @@ static int run(const struct arguments *arguments)
     struct wick_error err;
     int status = inputs_load(&inputs, arguments, 0);
     if (status == EXIT_SUCCESS &&
-        report(&inputs, arguments_flag(arguments, &option_json), &err) != WICK_OK)
+        print(&inputs, arguments_flag(arguments, &option_json), &err) != WICK_OK)
         status = cli_fail(&err);
     inputs_free(&inputs);
     return status;

@@ -49,7 +49,7 @@ static bool take_moment(struct input_request *request, const struct command_opti
 {
     const char *const text = arguments_text(request->arguments, option);
     request->options.has_period |= text != NULL;
-    if (!text || moment_parse(text, clock_ns(CLOCK_REALTIME), time_ns))
+    if (!text || datetime_parse(text, clock_ns(CLOCK_REALTIME), time_ns))
         return true;
     cli_usage_error(request->arguments->command,
                     "--%s takes an age such as 10m or 2d, or a time such as 14:30 or "

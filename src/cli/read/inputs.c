@@ -91,16 +91,16 @@ int inputs_load(struct inputs *inputs, const struct arguments *arguments, size_t
     return status;
 }
 
-struct scope inputs_scope(const struct inputs *inputs)
+struct report inputs_report(const struct inputs *inputs)
 {
-    return (struct scope){.profile = inputs->profile,
-                          .type = inputs->type,
-                          .total = inputs->total,
-                          .sums = inputs->sums,
-                          .n_profiles = inputs->n_profiles,
-                          .is_comparison = inputs->is_comparison,
-                          .is_filtered = inputs->is_filtered,
-                          .skips_allocators = inputs->skips_allocators};
+    return (struct report){.profile = inputs->profile,
+                           .type = inputs->type,
+                           .total = inputs->total,
+                           .sums = inputs->sums,
+                           .n_profiles = inputs->n_profiles,
+                           .is_comparison = inputs->is_comparison,
+                           .is_filtered = inputs->is_filtered,
+                           .skips_allocators = inputs->skips_allocators};
 }
 
 void inputs_free(struct inputs *inputs)

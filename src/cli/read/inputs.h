@@ -51,7 +51,7 @@ struct inputs {
 int inputs_load(struct inputs *inputs, const struct arguments *arguments, size_t first_operand);
 
 /* For a report's heading. It refers to the profile. */
-struct scope inputs_scope(const struct inputs *inputs);
+struct report inputs_report(const struct inputs *inputs);
 
 void inputs_free(struct inputs *inputs);
 

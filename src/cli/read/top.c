@@ -29,9 +29,9 @@ struct request {
     struct top top;
 };
 
-static int report(struct request *request, const struct inputs *inputs, bool as_json)
+static int print(struct request *request, const struct inputs *inputs, bool as_json)
 {
-    const struct scope scope = inputs_scope(inputs);
+    const struct report report = inputs_report(inputs);
     struct top *const top = &request->top;
     struct wick_error err;
     int status = top_add(top, inputs->profile, inputs->type.type, &err);
@@ -39,8 +39,8 @@ static int report(struct request *request, const struct inputs *inputs, bool as_
         status = top_keep_function(top, request->function, &err);
     if (status == WICK_OK)
         status = (as_json ? top_print_json
-                          : top_print_table)(top, &scope, (size_t)request->max_rows, stdout, &err);
-    return status == WICK_OK ? gate_judge(&request->gate, top, &scope) : cli_fail(&err);
+                          : top_print_table)(top, &report, (size_t)request->max_rows, stdout, &err);
+    return status == WICK_OK ? gate_judge(&request->gate, top, &report) : cli_fail(&err);
 }
 
 static int serve(struct request *request, const struct arguments *arguments)
@@ -50,7 +50,7 @@ static int serve(struct request *request, const struct arguments *arguments)
     struct inputs inputs;
     int status = inputs_load(&inputs, arguments, request->function ? 1 : 0);
     if (status == EXIT_SUCCESS)
-        status = report(request, &inputs, arguments_flag(arguments, &option_json));
+        status = print(request, &inputs, arguments_flag(arguments, &option_json));
     top_free(&request->top);
     inputs_free(&inputs);
     return status;

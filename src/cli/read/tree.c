@@ -27,25 +27,25 @@ static const struct command_option option_min = {
     .help = "leave out calls with a smaller share (default: 1%)",
 };
 
-static int print(struct tree_view view, const struct scope *scope, bool as_json)
+static int print(struct tree_view view, const struct report *report, bool as_json)
 {
-    const struct wick_tree_options options = {sizeof options, scope->type.type, view.flags};
+    const struct wick_tree_options options = {sizeof options, report->type.type, view.flags};
     struct wick_tree *tree;
     struct wick_error err;
-    int status = wick_tree_new(scope->profile, &options, &tree, &err);
+    int status = wick_tree_new(report->profile, &options, &tree, &err);
     view.tree = tree;
     if (status == WICK_OK)
-        status = (as_json ? tree_print_json : tree_print)(&view, scope, stdout, &err);
+        status = (as_json ? tree_print_json : tree_print)(&view, report, stdout, &err);
     wick_tree_free(tree);
     return status == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
 }
 
-static int judge(const struct gate *gate, const struct scope *scope)
+static int judge(const struct gate *gate, const struct report *report)
 {
     struct top top = {0};
     struct wick_error err;
-    const int status = top_add(&top, scope->profile, scope->type.type, &err) == WICK_OK
-                           ? gate_judge(gate, &top, scope)
+    const int status = top_add(&top, report->profile, report->type.type, &err) == WICK_OK
+                           ? gate_judge(gate, &top, report)
                            : cli_fail(&err);
     top_free(&top);
     return status;
@@ -68,11 +68,11 @@ static int run(const struct arguments *arguments)
 
     struct inputs inputs;
     int status = inputs_load(&inputs, arguments, 0);
-    const struct scope scope = inputs_scope(&inputs);
+    const struct report report = inputs_report(&inputs);
     if (status == EXIT_SUCCESS)
-        status = print(view, &scope, arguments_flag(arguments, &option_json));
+        status = print(view, &report, arguments_flag(arguments, &option_json));
     if (status == EXIT_SUCCESS && gate.is_on)
-        status = judge(&gate, &scope);
+        status = judge(&gate, &report);
     inputs_free(&inputs);
     return status;
 }

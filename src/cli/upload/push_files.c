@@ -1,6 +1,5 @@
 #include "cli/upload/push_files.h"
 
-#include "base/datetime.h"
 #include "base/error.h"
 #include "base/file_time.h"
 #include "collect/kinds/kind.h"
@@ -21,7 +20,7 @@ static const char *base_name(const char *path)
 static const char *find_stamp(const char *file)
 {
     const char *const dash = strchr(file, '-');
-    return dash && stamp_starts(dash + 1) ? dash + 1 : NULL;
+    return dash && file_time_parse(dash + 1, NULL) ? dash + 1 : NULL;
 }
 
 static struct push_kind kind_of_name(const char *name)
@@ -65,9 +64,7 @@ struct push_kind push_file_kind(const char *name, const struct wick_profile *pro
 static bool read_stamp(const char *name, int64_t *time_ns)
 {
     const char *const start = find_stamp(base_name(name));
-    struct stamp stamp = {0};
-    return start && memccpy(stamp.text, start, 'Z', sizeof stamp.text - 1) &&
-           moment_parse(stamp.text, 0, time_ns);
+    return start && file_time_parse(start, time_ns);
 }
 
 /* Takes over the name, which is NULL if memory ran out. */
@@ -110,7 +107,8 @@ static int add_directory(push_file_vec *files, const char *path, const char *kin
     for (const struct dirent *entry; status == WICK_OK && (entry = readdir(folder));) {
         char name[PATH_MAX];
         snprintf(name, sizeof name, "%s%s%s", path, slash, entry->d_name);
-        if (entry->d_type != DT_REG && stamp_starts(entry->d_name) && strcmp(name, run) > 0)
+        if (entry->d_type != DT_REG && file_time_parse(entry->d_name, NULL) &&
+            strcmp(name, run) > 0)
             memcpy(run, name, sizeof run);
         if (entry->d_type != DT_DIR &&
             fnmatch("*.@(pb.gz|pb|pprof|prof)", entry->d_name, FNM_PERIOD | FNM_EXTMATCH) == 0 &&

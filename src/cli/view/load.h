@@ -45,7 +45,7 @@ struct viewer_data {
     struct viewer_base base; /* The last that was asked for. */
 
     struct interner measured; /* The names of windows. */
-    VEC(struct span) totals_of_measured;
+    VEC(struct index_range) totals_of_measured;
     VEC(struct viewer_total) totals;
     struct interner type_names;
 };

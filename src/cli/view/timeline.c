@@ -29,7 +29,7 @@ static int keep_totals(struct viewer_data *data, const struct wick_profile *prof
     return status;
 }
 
-static int measure(struct viewer_data *data, const char *name, struct span *totals,
+static int measure(struct viewer_data *data, const char *name, struct index_range *totals,
                    struct wick_error *err)
 {
     const uint32_t known = interner_find(&data->measured, name, strlen(name));
@@ -57,7 +57,7 @@ static int measure(struct viewer_data *data, const char *name, struct span *tota
 }
 
 /* That of the type, or else of the default one. */
-static struct viewer_total choose_total(const struct viewer_data *data, struct span totals,
+static struct viewer_total choose_total(const struct viewer_data *data, struct index_range totals,
                                         const char *type)
 {
     struct viewer_total chosen = {.unit = ""};
@@ -77,7 +77,7 @@ static int describe(struct viewer_data *data, const source_vec *windows, const c
     json_t *list = json_array();
     const char *unit = "";
     vec_for_each (window, windows) {
-        struct span totals;
+        struct index_range totals;
         const int status = measure(data, window->name, &totals, err);
         if (status == WICK_ERR_MEMORY) {
             json_decref(list);

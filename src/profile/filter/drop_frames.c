@@ -161,7 +161,7 @@ int wick_profile_apply_drop_frames(struct wick_profile *profile, struct wick_err
     if (status != WICK_OK)
         return status;
     if (cutter.pruning.dropped) {
-        sweep_samples(profile, cut_stack, &cutter);
+        remove_samples(profile, cut_stack, &cutter);
         for (wick_id id = 1; id <= profile->locations.count; id++) {
             const uint32_t hidden = (uint32_t)pruning_hidden_lines(&cutter.pruning, profile, id);
             profile->locations.items[id - 1].lines.first += hidden;

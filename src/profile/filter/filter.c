@@ -16,7 +16,7 @@ struct wanted_label {
     bool is_number;
 };
 
-struct sieve {
+struct compiled_filter {
     struct matches focus;
     struct matches ignore;
     struct matches hide;
@@ -32,8 +32,8 @@ static const char *find_string(const struct wick_profile *profile, const char *t
     return number == INTERNER_NONE ? NULL : interner_text(&profile->strings, number);
 }
 
-static int read_label(struct sieve *sieve, const struct wick_profile *profile, const char *pair,
-                      struct wick_error *err)
+static int read_label(struct compiled_filter *compiled, const struct wick_profile *profile,
+                      const char *pair, struct wick_error *err)
 {
     const char *const equals = pair ? strchr(pair, '=') : NULL;
     if (!equals || equals == pair || !equals[1])
@@ -47,26 +47,26 @@ static int read_label(struct sieve *sieve, const struct wick_profile *profile, c
     errno = 0;
     label.number = strtoll(equals + 1, &end, 10);
     label.is_number = errno == 0 && !*end;
-    return vec_push(&sieve->labels, label) ? WICK_OK : wick_fail_memory(err);
+    return vec_push(&compiled->labels, label) ? WICK_OK : wick_fail_memory(err);
 }
 
-static int prepare(struct sieve *sieve, const struct wick_profile *profile,
+static int prepare(struct compiled_filter *compiled, const struct wick_profile *profile,
                    const struct wick_filter *filter, struct wick_error *err)
 {
-    sieve->marks = calloc(profile->locations.count + 1, sizeof *sieve->marks);
-    if (!sieve->marks)
+    compiled->marks = calloc(profile->locations.count + 1, sizeof *compiled->marks);
+    if (!compiled->marks)
         return wick_fail_memory(err);
-    int status = matches_init(&sieve->focus, profile, filter->focus, err);
+    int status = matches_init(&compiled->focus, profile, filter->focus, err);
     if (status == WICK_OK)
-        status = matches_init(&sieve->ignore, profile, filter->ignore, err);
+        status = matches_init(&compiled->ignore, profile, filter->ignore, err);
     if (status == WICK_OK)
-        status = matches_init(&sieve->hide, profile, filter->hide, err);
+        status = matches_init(&compiled->hide, profile, filter->hide, err);
     for (size_t i = 0; status == WICK_OK && i < filter->n_labels; i++)
-        status = read_label(sieve, profile, filter->labels[i], err);
-    sieve->given = (sieve->focus.functions ? WICK_FILTER_FOCUS : 0U) |
-                   (sieve->ignore.functions ? WICK_FILTER_IGNORE : 0U) |
-                   (sieve->hide.functions ? WICK_FILTER_HIDE : 0U) |
-                   (sieve->labels.count ? WICK_FILTER_LABELS : 0U);
+        status = read_label(compiled, profile, filter->labels[i], err);
+    compiled->given = (compiled->focus.functions ? WICK_FILTER_FOCUS : 0U) |
+                      (compiled->ignore.functions ? WICK_FILTER_IGNORE : 0U) |
+                      (compiled->hide.functions ? WICK_FILTER_HIDE : 0U) |
+                      (compiled->labels.count ? WICK_FILTER_LABELS : 0U);
     return status;
 }
 
@@ -86,33 +86,33 @@ static bool hide_lines(const struct matches *hide, struct wick_profile *profile,
     return kept > 0;
 }
 
-static void mark_locations(struct sieve *sieve, struct wick_profile *profile)
+static void mark_locations(struct compiled_filter *compiled, struct wick_profile *profile)
 {
     for (size_t i = 0; i < profile->locations.count; i++) {
         const struct wick_location location = profile_location(profile, i);
         unsigned mark = 0;
-        if (!sieve->focus.functions || matches_location(&sieve->focus, &location))
+        if (!compiled->focus.functions || matches_location(&compiled->focus, &location))
             mark |= WICK_FILTER_FOCUS;
-        if (matches_location(&sieve->ignore, &location))
+        if (matches_location(&compiled->ignore, &location))
             mark |= WICK_FILTER_IGNORE;
-        if (matches_location(&sieve->hide, &location)) {
-            sieve->matched |= WICK_FILTER_HIDE;
-            if (!hide_lines(&sieve->hide, profile, &profile->locations.items[i]))
+        if (matches_location(&compiled->hide, &location)) {
+            compiled->matched |= WICK_FILTER_HIDE;
+            if (!hide_lines(&compiled->hide, profile, &profile->locations.items[i]))
                 mark |= WICK_FILTER_HIDE;
         }
-        sieve->matched |= mark;
-        sieve->marks[i + 1] = (uint8_t)mark;
+        compiled->matched |= mark;
+        compiled->marks[i + 1] = (uint8_t)mark;
     }
 }
 
-static bool has_wanted_value(const struct sieve *sieve, const struct wick_sample *sample,
-                             const char *key)
+static bool has_wanted_value(const struct compiled_filter *compiled,
+                             const struct wick_sample *sample, const char *key)
 {
     for (size_t i = 0; i < sample->n_labels; i++) {
         const struct wick_label *const label = &sample->labels[i];
         if (label->key != key)
             continue;
-        vec_for_each (wanted, &sieve->labels)
+        vec_for_each (wanted, &compiled->labels)
             if (wanted->key == key &&
                 (*label->text ? label->text == wanted->text
                               : wanted->is_number && label->number == wanted->number))
@@ -121,21 +121,21 @@ static bool has_wanted_value(const struct sieve *sieve, const struct wick_sample
     return false;
 }
 
-static bool sift(struct wick_sample *sample, wick_id *stack, void *context)
+static bool filter_sample(struct wick_sample *sample, wick_id *stack, void *context)
 {
-    struct sieve *const sieve = context;
-    vec_for_each (wanted, &sieve->labels)
-        if (!has_wanted_value(sieve, sample, wanted->key))
+    struct compiled_filter *const compiled = context;
+    vec_for_each (wanted, &compiled->labels)
+        if (!has_wanted_value(compiled, sample, wanted->key))
             return false;
-    sieve->matched |= WICK_FILTER_LABELS;
-    if (sieve->given == WICK_FILTER_LABELS)
+    compiled->matched |= WICK_FILTER_LABELS;
+    if (compiled->given == WICK_FILTER_LABELS)
         return true;
 
     unsigned marks = 0;
     size_t kept = 0;
     for (size_t i = 0; i < sample->n_locations; i++) {
-        marks |= sieve->marks[stack[i]];
-        if (!(sieve->marks[stack[i]] & WICK_FILTER_HIDE))
+        marks |= compiled->marks[stack[i]];
+        if (!(compiled->marks[stack[i]] & WICK_FILTER_HIDE))
             stack[kept++] = stack[i];
     }
     sample->n_locations = kept;
@@ -146,23 +146,23 @@ int wick_profile_filter(struct wick_profile *profile, const struct wick_filter *
                         unsigned *unmatched, struct wick_error *err)
 {
     struct wick_filter own;
-    struct sieve sieve = {0};
+    struct compiled_filter compiled = {0};
     int status = validate_built(profile, err);
     if (status == WICK_OK)
         status = options_read(&own, sizeof own, filter, err);
     if (status == WICK_OK)
-        status = prepare(&sieve, profile, &own, err);
-    if (status == WICK_OK && sieve.given != 0) {
-        mark_locations(&sieve, profile);
-        sweep_samples(profile, sift, &sieve);
+        status = prepare(&compiled, profile, &own, err);
+    if (status == WICK_OK && compiled.given != 0) {
+        mark_locations(&compiled, profile);
+        remove_samples(profile, filter_sample, &compiled);
         profile_drop_indexes(profile);
     }
     if (unmatched)
-        *unmatched = status == WICK_OK ? sieve.given & ~sieve.matched : 0;
-    matches_free(&sieve.focus);
-    matches_free(&sieve.ignore);
-    matches_free(&sieve.hide);
-    vec_free(&sieve.labels);
-    free(sieve.marks);
+        *unmatched = status == WICK_OK ? compiled.given & ~compiled.matched : 0;
+    matches_free(&compiled.focus);
+    matches_free(&compiled.ignore);
+    matches_free(&compiled.hide);
+    vec_free(&compiled.labels);
+    free(compiled.marks);
     return status;
 }

@@ -45,7 +45,7 @@ static void normalize(struct wick_profile *sum, const struct wick_profile *base,
     values_scale(sum, factors, &sum->failure);
 }
 
-static int combine(struct sum *sum, const struct wick_profile *input, enum pour_mode mode,
+static int combine(struct sum *sum, const struct wick_profile *input, enum sum_mode mode,
                    bool normalizes, struct wick_error *err)
 {
     int status = validate_built(input, err);
@@ -66,7 +66,7 @@ static int combine(struct sum *sum, const struct wick_profile *input, enum pour_
         if (normalizes && profile_is_sound(sum->profile))
             normalize(sum->profile, input, &alignment);
         if (profile_is_sound(sum->profile))
-            pour(sum, input, &alignment, mode);
+            sum_add(sum, input, &alignment, mode);
         status = validate_built(sum->profile, err);
     }
     vec_free(&alignment.columns);
@@ -78,8 +78,8 @@ static int finish(struct wick_profile *sum, struct wick_error *err)
 {
     if (profile_is_sound(sum)) {
         profile_drop_indexes(sum);
-        if (sweep_zero_samples(sum))
-            profile_allocated(sum, sweep_unused(sum));
+        if (remove_zero_samples(sum))
+            profile_allocated(sum, remove_unused(sum));
     }
     return validate_built(sum, err);
 }
@@ -87,7 +87,7 @@ static int finish(struct wick_profile *sum, struct wick_error *err)
 int wick_merger_add(struct wick_merger *merger, const struct wick_profile *profile,
                     struct wick_error *err)
 {
-    return merger ? combine(&merger->sum, profile, POUR_ADD, false, err) : wick_fail_memory(err);
+    return merger ? combine(&merger->sum, profile, SUM_ADD, false, err) : wick_fail_memory(err);
 }
 
 int wick_merger_take(struct wick_merger *merger, struct wick_profile **merged,
@@ -130,8 +130,8 @@ int wick_profile_subtract(const struct wick_profile *profile, const struct wick_
     *difference = NULL;
     if (flags & ~(unsigned)(WICK_SUBTRACT_KEEP_BASE | WICK_SUBTRACT_NORMALIZE))
         return wick_fail(err, WICK_ERR_ARGUMENT, "unknown flags %#x for a subtraction", flags);
-    const enum pour_mode mode =
-        flags & WICK_SUBTRACT_KEEP_BASE ? POUR_SUBTRACT_LABELLED : POUR_SUBTRACT;
+    const enum sum_mode mode =
+        flags & WICK_SUBTRACT_KEEP_BASE ? SUM_SUBTRACT_LABELLED : SUM_SUBTRACT;
 
     struct wick_merger merger = {0};
     int status = wick_merger_add(&merger, profile, err);
@@ -158,7 +158,7 @@ int wick_profile_compact(struct wick_profile *profile, struct wick_error *err)
     /* Strings that were given out must live on, so the sum borrows them. It adds none. */
     sum.profile->strings = profile->strings;
     start_like(sum.profile, profile);
-    status = combine(&sum, profile, POUR_ADD, false, err);
+    status = combine(&sum, profile, SUM_ADD, false, err);
     if (status == WICK_OK)
         status = finish(sum.profile, err);
     if (status == WICK_OK) {

@@ -14,15 +14,15 @@ struct sum {
     bool is_one_window; /* Otherwise it drops the comment that numbers a window. */
 };
 
-enum pour_mode {
-    POUR_ADD,
-    POUR_SUBTRACT,
-    POUR_SUBTRACT_LABELLED, /* Also gives each sample the label of a base. */
+enum sum_mode {
+    SUM_ADD,
+    SUM_SUBTRACT,
+    SUM_SUBTRACT_LABELLED, /* Also gives each sample the label of a base. */
 };
 
 /* The alignment has been applied. An error fails the sum's profile. */
-void pour(struct sum *sum, const struct wick_profile *input, const struct alignment *alignment,
-          enum pour_mode mode);
+void sum_add(struct sum *sum, const struct wick_profile *input, const struct alignment *alignment,
+             enum sum_mode mode);
 
 /* Leaves the sum zeroed. */
 void sum_free(struct sum *sum);

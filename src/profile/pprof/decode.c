@@ -149,7 +149,8 @@ static void read_function(struct decoder *decoder, const struct wire_field *fiel
     allocated(decoder, vec_push(&decoder->profile->functions, function));
 }
 
-static void read_line(struct decoder *decoder, const struct wire_field *field, struct span *lines)
+static void read_line(struct decoder *decoder, const struct wire_field *field,
+                      struct index_range *lines)
 {
     uint64_t fields[LINE_END] = {0};
     if (!wire_read_integers(&decoder->wire, field, fields, LINE_END) ||

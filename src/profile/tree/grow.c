@@ -17,7 +17,7 @@ struct step {
 };
 
 /* Beside each node while the tree grows. */
-struct bud {
+struct growing_node {
     uint32_t key;
     uint32_t first_child;
     int64_t site_weight; /* The size of the values that passed through the node's own site. */
@@ -33,7 +33,7 @@ struct grower {
     struct wick_tree *tree;
     const struct stacks *stacks;
     struct step *steps; /* Beside the stacks' frames. */
-    VEC(struct bud) buds;
+    VEC(struct growing_node) growing;
     struct hash_index later_children;
     VEC(struct other_site) other_sites;
     struct hash_index other_site_index;
@@ -49,9 +49,9 @@ static bool make_steps(struct grower *grower, bool by_line)
     bool made = grower->steps != NULL;
     for (size_t i = 0; made && i < count; i++) {
         const struct wick_frame *const frame = &stacks->frames[i];
-        const struct site site = {frame->name,
-                                  string_map_intern(&filenames, &tree->strings, frame->filename),
-                                  frame->line};
+        const struct call_site site = {
+            frame->name, string_map_intern(&filenames, &tree->strings, frame->filename),
+            frame->line};
         const uint32_t number = interner_add(&tree->sites, &site, sizeof site);
         grower->steps[i] = (struct step){by_line ? number : stacks->names.numbers.items[i], number,
                                          frame->is_inlined};
@@ -67,26 +67,26 @@ static uint32_t add_node(struct grower *grower, uint32_t parent, struct step ste
         .site = step.site, .parent = parent, .is_inlined = step.is_inlined};
     const size_t number = grower->tree->nodes.count;
     if (number == WICK_TREE_MAX_NODES || !vec_push(&grower->tree->nodes, node) ||
-        !vec_push(&grower->buds, (struct bud){.key = step.key}))
+        !vec_push(&grower->growing, (struct growing_node){.key = step.key}))
         return NO_NODE;
     return (uint32_t)number;
 }
 
 static uint32_t find_child(struct grower *grower, uint32_t parent, struct step step)
 {
-    uint32_t child = grower->buds.items[parent].first_child;
+    uint32_t child = grower->growing.items[parent].first_child;
     if (child == 0) {
         child = add_node(grower, parent, step);
-        grower->buds.items[parent].first_child = child;
+        grower->growing.items[parent].first_child = child;
         return child;
     }
-    if (grower->buds.items[child].key == step.key)
+    if (grower->growing.items[child].key == step.key)
         return child;
 
     const uint64_t hash = hash_pair(parent, step.key);
     struct hash_search search = hash_index_search(&grower->later_children, hash);
     while (hash_index_next(&grower->later_children, &search, &child))
-        if (grower->buds.items[child].key == step.key &&
+        if (grower->growing.items[child].key == step.key &&
             grower->tree->nodes.items[child].parent == parent)
             return child;
     child = add_node(grower, parent, step);
@@ -117,7 +117,7 @@ static uint32_t descend(struct grower *grower, uint32_t parent, struct step step
     struct tree_node *const node = &grower->tree->nodes.items[child];
     node->is_inlined &= step.is_inlined;
     if (node->site == step.site)
-        grower->buds.items[child].site_weight += weight;
+        grower->growing.items[child].site_weight += weight;
     else if (!weigh_other_site(grower, (struct other_site){child, step.site, weight}))
         return NO_NODE;
     return child;
@@ -129,10 +129,10 @@ static bool add_stack(struct grower *grower, const struct wick_sample *sample, b
     uint32_t node = 0;
     for (size_t i = 0; i < sample->n_locations; i++) {
         const wick_id id = sample->locations[inverted ? i : sample->n_locations - 1 - i];
-        const struct span span = stacks_location(grower->stacks, id);
-        for (uint32_t k = 0; k < span.count; k++) {
+        const struct index_range range = stacks_location(grower->stacks, id);
+        for (uint32_t k = 0; k < range.count; k++) {
             const struct step step =
-                grower->steps[span.first + (inverted ? k : span.count - 1 - k)];
+                grower->steps[range.first + (inverted ? k : range.count - 1 - k)];
             node = descend(grower, node, step, weight);
             if (node == NO_NODE)
                 return false;
@@ -147,10 +147,10 @@ static void choose_heaviest_sites(struct grower *grower)
     const struct wick_tree *const tree = grower->tree;
     vec_for_each (other, &grower->other_sites) {
         uint32_t *const site = &tree->nodes.items[other->node].site;
-        int64_t *const weight = &grower->buds.items[other->node].site_weight;
+        int64_t *const weight = &grower->growing.items[other->node].site_weight;
         if (other->weight > *weight ||
             (other->weight == *weight &&
-             site_compare(tree_site(tree, other->site), tree_site(tree, *site)) < 0)) {
+             call_site_compare(tree_site(tree, other->site), tree_site(tree, *site)) < 0)) {
             *site = other->site;
             *weight = other->weight;
         }
@@ -160,7 +160,7 @@ static void choose_heaviest_sites(struct grower *grower)
 int tree_grow(struct wick_tree *tree, const struct stacks *stacks, uint64_t flags,
               struct wick_error *err)
 {
-    static const struct site root = {"root", "", 0};
+    static const struct call_site root = {"root", "", 0};
     struct grower grower = {.tree = tree, .stacks = stacks};
     bool grown = interner_add(&tree->sites, &root, sizeof root) == 0 &&
                  add_node(&grower, 0, (struct step){0}) == 0 &&
@@ -173,7 +173,7 @@ int tree_grow(struct wick_tree *tree, const struct stacks *stacks, uint64_t flag
         choose_heaviest_sites(&grower);
 
     free(grower.steps);
-    vec_free(&grower.buds);
+    vec_free(&grower.growing);
     vec_free(&grower.other_sites);
     hash_index_free(&grower.later_children);
     hash_index_free(&grower.other_site_index);

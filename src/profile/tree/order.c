@@ -7,7 +7,7 @@ static int compare_texts(const char *a, const char *b)
     return a == b ? 0 : strcmp(a, b);
 }
 
-int site_compare(const struct site *a, const struct site *b)
+int call_site_compare(const struct call_site *a, const struct call_site *b)
 {
     int order = compare_texts(a->name, b->name);
     if (order == 0)
@@ -22,7 +22,7 @@ static int compare_siblings(const void *left, const void *right, void *context)
     const struct tree_node *const b = &tree->nodes.items[*(const uint32_t *)right];
     if (llabs(a->cumulative) != llabs(b->cumulative))
         return llabs(a->cumulative) > llabs(b->cumulative) ? -1 : 1;
-    return site_compare(tree_site(tree, a->site), tree_site(tree, b->site));
+    return call_site_compare(tree_site(tree, a->site), tree_site(tree, b->site));
 }
 
 /* Leaves in each `end` the size of the node's subtree. */

@@ -9,15 +9,15 @@ static void describe_location(struct stacks *stacks, wick_id id, const struct in
     const struct wick_profile *const profile = stacks->profile;
     const struct wick_location location = profile_location(profile, id - 1);
     const size_t hidden = pruning_hidden_lines(&stacks->pruning, profile, id);
-    const struct span span = stacks_location(stacks, id);
-    for (uint32_t i = 0; i < span.count; i++) {
+    const struct index_range range = stacks_location(stacks, id);
+    for (uint32_t i = 0; i < range.count; i++) {
         const struct wick_line *const line = location.lines ? &location.lines[hidden + i] : NULL;
-        stacks->frames[span.first + i] = (struct wick_frame){
-            .name = interner_text(names, stacks->names.numbers.items[span.first + i]),
+        stacks->frames[range.first + i] = (struct wick_frame){
+            .name = interner_text(names, stacks->names.numbers.items[range.first + i]),
             .filename = line ? profile->functions.items[line->function - 1].filename : "",
             .line = line ? line->line : 0,
             .location = id,
-            .is_inlined = i + 1 < span.count,
+            .is_inlined = i + 1 < range.count,
         };
     }
 }
@@ -70,8 +70,8 @@ static bool expand(const struct stacks *stacks, const struct wick_sample *sample
 {
     frames->count = 0;
     for (size_t i = 0; i < sample->n_locations; i++) {
-        const struct span span = stacks_location(stacks, sample->locations[i]);
-        for (uint32_t at = span.first; at < span.first + span.count; at++)
+        const struct index_range range = stacks_location(stacks, sample->locations[i]);
+        for (uint32_t at = range.first; at < range.first + range.count; at++)
             if (!vec_push(frames, stacks->frames[at]))
                 return false;
     }
@@ -105,8 +105,8 @@ int wick_profile_visit(const struct wick_profile *profile, const char *sample_ty
 static bool has_name(const struct stacks *stacks, const struct wick_sample *sample, uint32_t name)
 {
     for (size_t i = 0; i < sample->n_locations; i++) {
-        const struct span span = stacks_location(stacks, sample->locations[i]);
-        for (uint32_t at = span.first; at < span.first + span.count; at++)
+        const struct index_range range = stacks_location(stacks, sample->locations[i]);
+        for (uint32_t at = range.first; at < range.first + range.count; at++)
             if (stacks->names.numbers.items[at] == name)
                 return true;
     }

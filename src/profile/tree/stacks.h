@@ -23,10 +23,10 @@ void stacks_free(struct stacks *stacks);
 struct wick_sample stacks_sample(const struct stacks *stacks, size_t index);
 
 /* Where a location lies in `frames`. */
-static inline struct span stacks_location(const struct stacks *stacks, wick_id id)
+static inline struct index_range stacks_location(const struct stacks *stacks, wick_id id)
 {
     const uint32_t *const starts = stacks->names.starts;
-    return (struct span){starts[id - 1], starts[id] - starts[id - 1]};
+    return (struct index_range){starts[id - 1], starts[id] - starts[id - 1]};
 }
 
 #endif

@@ -97,7 +97,7 @@ bool wick_tree_get_node(const struct wick_tree *tree, size_t number, struct wick
     if (number >= tree->nodes.count)
         return false;
     const struct tree_node *const own = &tree->nodes.items[number];
-    const struct site *const site = tree_site(tree, own->site);
+    const struct call_site *const site = tree_site(tree, own->site);
     *node = (struct wick_node){
         .name = site->name,
         .filename = site->filename,

@@ -5,7 +5,7 @@
 #include "profile/tree/stacks.h"
 
 /* Its strings are the tree's own. */
-struct site {
+struct call_site {
     const char *name;
     const char *filename;
     int64_t line;
@@ -23,19 +23,19 @@ struct tree_node {
 
 struct wick_tree {
     struct interner strings;
-    struct interner sites; /* Of `struct site`. Number 0 is the root's. */
+    struct interner sites; /* Of `struct call_site`. Number 0 is the root's. */
     VEC(struct tree_node) nodes;
     struct wick_value_type type;
     int64_t total;
 };
 
-static inline const struct site *tree_site(const struct wick_tree *tree, uint32_t number)
+static inline const struct call_site *tree_site(const struct wick_tree *tree, uint32_t number)
 {
     return (const void *)interner_text(&tree->sites, number);
 }
 
 /* By name, then file, then line. */
-int site_compare(const struct site *a, const struct site *b);
+int call_site_compare(const struct call_site *a, const struct call_site *b);
 
 /* Makes the nodes, with their self values. The sizes of the samples must sum within 64 bits. */
 int tree_grow(struct wick_tree *tree, const struct stacks *stacks, uint64_t flags,

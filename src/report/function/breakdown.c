@@ -96,7 +96,7 @@ int breakdown_make(struct breakdown *breakdown, const struct wick_profile *profi
                    const char *sample_type, const char *typed, struct wick_error *err)
 {
     struct tally tally = {.breakdown = breakdown};
-    int status = choose_functions(profile, sample_type, typed, &breakdown->chosen, err);
+    int status = lookup_functions(profile, sample_type, typed, &breakdown->chosen, err);
     if (status == WICK_OK)
         status = wick_profile_visit(profile, sample_type, charge_stack, &tally, err);
     if (status != WICK_OK)

@@ -71,7 +71,7 @@ static void print_up_to(struct page *page, int64_t number)
 static int64_t first_line(const struct function_report *report, const struct part *whole,
                           const struct part *line)
 {
-    vec_for_each (function, &report->scope.profile->functions)
+    vec_for_each (function, &report->common.profile->functions)
         if (function->start_line > 0 && function->start_line <= line->line &&
             strcmp(function->name, whole->name) == 0 && strcmp(function->filename, line->name) == 0)
             return function->start_line;
@@ -81,7 +81,7 @@ static int64_t first_line(const struct function_report *report, const struct par
 static void open_page(struct page *page, const char *name)
 {
     const struct function_report *report = page->report;
-    const int64_t recorded_ns = report->scope.profile->numbers[WICK_PROFILE_TIME_NS];
+    const int64_t recorded_ns = report->common.profile->numbers[WICK_PROFILE_TIME_NS];
 
     table_line(page->table, STYLE_PLAIN, "%s", "");
     if (!source_file_read(&page->source, name, report->source_folders, report->n_source_folders))

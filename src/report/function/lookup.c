@@ -64,7 +64,7 @@ static int choose_by_pattern(const struct interner *names, const char *typed,
 static int choose(const struct interner *names, const char *typed, struct interner *chosen,
                   struct wick_error *err)
 {
-    struct similar similar = {.typed = typed};
+    struct function_suggestions suggestions = {.typed = typed};
     enum fit best = FIT_NONE;
     vec_for_each (name, &names->entries) {
         const enum fit fit = fit_of(name->bytes, typed);
@@ -80,12 +80,12 @@ static int choose(const struct interner *names, const char *typed, struct intern
             interner_add_text(chosen, name->bytes) == INTERNER_NONE)
             return wick_fail_memory(err);
         if (best == FIT_NONE)
-            similar_consider(&similar, name->bytes);
+            function_suggestions_consider(&suggestions, name->bytes);
     }
-    return chosen->entries.count > 0 ? WICK_OK : similar_fail(&similar, err);
+    return chosen->entries.count > 0 ? WICK_OK : function_suggestions_fail(&suggestions, err);
 }
 
-int choose_functions(const struct wick_profile *profile, const char *sample_type, const char *typed,
+int lookup_functions(const struct wick_profile *profile, const char *sample_type, const char *typed,
                      struct interner *chosen, struct wick_error *err)
 {
     struct census census = {0};

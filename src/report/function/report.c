@@ -2,8 +2,8 @@
 
 void function_report_cell(const struct function_report *report, struct table *table, int64_t value)
 {
-    table_cell(table, table_heat(value, report->scope.total),
-               value ? scope_value(&report->scope, value).text : ".");
+    table_cell(table, table_heat(value, report->common.total),
+               value ? report_value(&report->common, value).text : ".");
 }
 
 static bool is_shown(const struct function_report *report, size_t place)
@@ -24,10 +24,10 @@ int function_report_print(const struct function_report *report,
             table_line(&table, STYLE_PLAIN, "%s", "");
         table_line(&table, STYLE_BOLD, "%s", whole->name);
         table_line(&table, STYLE_PLAIN, "%s: %s (%s) in itself, %s (%s) with all it calls",
-                   report->scope.type.type, scope_value(&report->scope, whole->flat).text,
-                   scope_share(&report->scope, whole->flat).text,
-                   scope_value(&report->scope, whole->cum).text,
-                   scope_share(&report->scope, whole->cum).text);
+                   report->common.type.type, report_value(&report->common, whole->flat).text,
+                   report_share(&report->common, whole->flat).text,
+                   report_value(&report->common, whole->cum).text,
+                   report_share(&report->common, whole->cum).text);
         section->print(report, whole, &table);
     }
     if (count > 0 && !is_shown(report, count - 1)) {
@@ -57,8 +57,8 @@ int function_report_print_json(const struct function_report *report,
         }
     }
     return report_json_print(json_pack("{s:o, s:o, s:I, s:o}", "type",
-                                       report_json_text(report->scope.type.type), "unit",
-                                       report_json_text(report->scope.type.unit), "total",
-                                       (json_int_t)report->scope.total, "functions", functions),
+                                       report_json_text(report->common.type.type), "unit",
+                                       report_json_text(report->common.type.unit), "total",
+                                       (json_int_t)report->common.total, "functions", functions),
                              out, err);
 }

@@ -6,7 +6,7 @@
 #include "report/report.h"
 
 struct function_report {
-    struct scope scope;
+    struct report common;
     size_t max_functions; /* 0 for all. */
     const char *const *source_folders;
     size_t n_source_folders;

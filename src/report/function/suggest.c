@@ -38,34 +38,36 @@ static size_t distance_to(const char *typed, const char *name)
     return slip < distances[2] ? slip : distances[2];
 }
 
-void similar_consider(struct similar *similar, const char *name)
+void function_suggestions_consider(struct function_suggestions *suggestions, const char *name)
 {
-    const size_t distance = distance_to(similar->typed, name);
+    const size_t distance = distance_to(suggestions->typed, name);
     size_t at = 0;
-    for (; at < similar->count && similar->best[at].distance <= distance; at++)
-        if (strcmp(similar->best[at].name, name) == 0)
+    for (; at < suggestions->count && suggestions->best[at].distance <= distance; at++)
+        if (strcmp(suggestions->best[at].name, name) == 0)
             return;
-    if (distance == SIZE_MAX || at == MAX_SIMILAR)
+    if (distance == SIZE_MAX || at == MAX_SUGGESTIONS)
         return;
-    similar->count += similar->count < MAX_SIMILAR;
-    for (size_t i = similar->count - 1; i > at; i--)
-        similar->best[i] = similar->best[i - 1];
-    similar->best[at].name = name;
-    similar->best[at].distance = distance;
+    suggestions->count += suggestions->count < MAX_SUGGESTIONS;
+    for (size_t i = suggestions->count - 1; i > at; i--)
+        suggestions->best[i] = suggestions->best[i - 1];
+    suggestions->best[at].name = name;
+    suggestions->best[at].distance = distance;
 }
 
-int similar_fail(const struct similar *similar, struct wick_error *err)
+int function_suggestions_fail(const struct function_suggestions *suggestions,
+                              struct wick_error *err)
 {
-    char list[MAX_SIMILAR * (MAX_QUOTED + sizeof " or ''")] = "";
-    for (size_t i = 0; i < similar->count; i++) {
-        const char *const joint = i == 0 ? "" : i + 1 < similar->count ? ", " : " or ";
+    char list[MAX_SUGGESTIONS * (MAX_QUOTED + sizeof " or ''")] = "";
+    for (size_t i = 0; i < suggestions->count; i++) {
+        const char *const joint = i == 0 ? "" : i + 1 < suggestions->count ? ", " : " or ";
         const size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, "%s'%.*s'", joint, MAX_QUOTED,
-                 similar->best[i].name);
+                 suggestions->best[i].name);
     }
-    if (similar->count == 0)
+    if (suggestions->count == 0)
         return wick_fail(err, WICK_ERR_NOT_FOUND,
-                         "no function is called '%s'; 'wick top -n 0' lists them", similar->typed);
+                         "no function is called '%s'; 'wick top -n 0' lists them",
+                         suggestions->typed);
     return wick_fail(err, WICK_ERR_NOT_FOUND, "no function is called '%s'; did you mean %s?",
-                     similar->typed, list);
+                     suggestions->typed, list);
 }

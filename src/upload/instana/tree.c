@@ -33,7 +33,7 @@ struct node {
 
 struct tree {
     struct interner strings;
-    struct interner sites;  /* Of `struct site`. */
+    struct interner sites;  /* Of `struct call_site`. */
     struct interner edges;  /* Of a parent and a site. Edge N leads to node N + 1. */
     VEC(struct node) nodes; /* The first holds the roots. Parents come before their children. */
     bool is_time;
@@ -49,12 +49,12 @@ static const char *add_string(struct tree *tree, const char *text)
 
 static uint32_t add_site(struct tree *tree, const char *name, const char *filename, int64_t line)
 {
-    const struct site site = {add_string(tree, name), add_string(tree, filename), line};
+    const struct call_site site = {add_string(tree, name), add_string(tree, filename), line};
     return site.name && site.filename ? interner_add(&tree->sites, &site, sizeof site)
                                       : INTERNER_NONE;
 }
 
-static const struct site *get_site(const struct tree *tree, uint32_t number)
+static const struct call_site *get_site(const struct tree *tree, uint32_t number)
 {
     return (const void *)interner_text(&tree->sites, number);
 }
@@ -89,11 +89,11 @@ static bool add_stack(struct tree *tree, const struct stacks *stacks, const uint
 
     size_t level = 0;
     for (size_t i = sample->n_locations; i-- > 0;) {
-        const struct span span = stacks_location(stacks, sample->locations[i]);
-        for (uint32_t k = span.count; k-- > 0; level++) {
+        const struct index_range range = stacks_location(stacks, sample->locations[i]);
+        for (uint32_t k = range.count; k-- > 0; level++) {
             const bool is_omitted = level >= cut && level < cut + n_omitted;
             if ((!is_omitted || level == cut) &&
-                !descend(tree, at, is_omitted ? SITE_OMITTED : sites[span.first + k]))
+                !descend(tree, at, is_omitted ? SITE_OMITTED : sites[range.first + k]))
                 return false;
         }
     }
@@ -150,7 +150,7 @@ static int grow(struct tree *tree, const struct stacks *stacks, struct wick_erro
 /* All of a call site but its children. */
 static json_t *site_json(const struct tree *tree, uint32_t number, struct values values)
 {
-    const struct site *const site = get_site(tree, number);
+    const struct call_site *const site = get_site(tree, number);
     json_t *const measurement = tree->is_time && values.amount
                                     ? json_real((double)values.amount / (double)NS_PER_MS)
                                     : json_integer(values.amount);
@@ -169,7 +169,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
         return a->cumulative.amount > b->cumulative.amount ? -1 : 1;
     if (a->depth != b->depth)
         return a->depth < b->depth ? -1 : 1;
-    const int order = site_compare(get_site(tree, a->site), get_site(tree, b->site));
+    const int order = call_site_compare(get_site(tree, a->site), get_site(tree, b->site));
     return order ? order : (a > b) - (a < b);
 }
 

@@ -35,6 +35,7 @@ static void escaping_leaves_only_printable_text(void **state)
     char *const escaped = text_escape(text);
     assert_string_equal(escaped, "a\\x1b[1m\\x0a\\x7f\\xff\\xc0\\xaf\\u009b\\u2028é漢");
     assert_int_equal(text_width(text), 43);
+    assert_int_equal(text_width("e\u0301\u26a1"), 3); /* A combining accent, and an emoji. */
     free(escaped);
 }
 

@@ -121,7 +121,7 @@ static void texts_read_alike_however_they_are_saved(void **state)
     }
 }
 
-static void utf16_reads_in_either_order_with_or_without_a_mark(void **state)
+static void utf16_reads_in_either_order_by_its_mark(void **state)
 {
     (void)state;
     for (size_t n = 4; n < ARRAY_COUNT(texts) * 4; n++) {
@@ -131,11 +131,17 @@ static void utf16_reads_in_either_order_with_or_without_a_mark(void **state)
             append(&wide, n & 1 ? "\xfe\xff" : "\xff\xfe");
         vec_for_each (byte, &ascii)
             assert_true(vec_push(&wide, n & 1 ? 0 : *byte) && vec_push(&wide, n & 1 ? *byte : 0));
-        expect_folded(read_as(sample->format, wide.items, wide.count), NULL, sample->folded);
-        expect_error(wide.items, wide.count - 1, WICK_ERR_FORMAT, "UTF-16 text is cut short");
+        if (n & 2) {
+            expect_folded(read_as(sample->format, wide.items, wide.count), NULL, sample->folded);
+            expect_error(wide.items, wide.count - 1, WICK_ERR_FORMAT, "UTF-16 text is cut short");
+        } else {
+            expect_error(wide.items, wide.count, WICK_ERR_FORMAT, "without a byte-order mark");
+        }
         vec_free(&ascii);
         vec_free(&wide);
     }
+    expect_error("\xff\xfe\x00\xdc\x31\x00", 6, WICK_ERR_FORMAT,
+                 "at byte 2: the UTF-16 text is corr");
     expect_folded(read_file("folded", "utf16.txt.gz"), NULL, "main;\xf0\x9f\x94\xa5 2\n");
 }
 
@@ -306,7 +312,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(texts_read_alike_however_they_are_saved),
-        cmocka_unit_test(utf16_reads_in_either_order_with_or_without_a_mark),
+        cmocka_unit_test(utf16_reads_in_either_order_by_its_mark),
         cmocka_unit_test(cpu_profiles_read_in_every_layout),
         cmocka_unit_test(mappings_are_kept_for_symbolizing),
         cmocka_unit_test(labels_and_events_are_kept),

@@ -25,13 +25,13 @@ static void assert_prints(struct wick_profile *profile, enum form form, size_t m
 {
     struct top top = {0};
     assert_int_equal(top_add(&top, profile, NULL, NULL), WICK_OK);
-    struct scope scope = {.profile = profile, .type = {top.type, top.unit}, .total = top.total};
-    assert_int_equal(sums_take(&scope.sums, profile, 0, NULL), WICK_OK);
+    struct report report = {.profile = profile, .type = {top.type, top.unit}, .total = top.total};
+    assert_int_equal(sums_take(&report.sums, profile, 0, NULL), WICK_OK);
 
     char printed[1024] = "";
     FILE *const out = fmemopen(printed, sizeof printed, "w");
     if (form == TABLE)
-        assert_int_equal(top_print_table(&top, &scope, max_rows, out, NULL), WICK_OK);
+        assert_int_equal(top_print_table(&top, &report, max_rows, out, NULL), WICK_OK);
     else
         top_print_summary(&top, max_rows, out);
     fclose(out);

@@ -15,7 +15,7 @@ static struct directory directory;
 static const char *name_of(const char *kind, int64_t time)
 {
     static char name[NAME_MAX];
-    snprintf(name, sizeof name, "%s-%s.pb.gz", kind, stamp_format(time * 1000).text);
+    snprintf(name, sizeof name, "%s-%s.pb.gz", kind, file_time_format(time * 1000).text);
     return name;
 }
 

@@ -9,7 +9,7 @@
 static int64_t parsed(const char *text)
 {
     int64_t time_ns;
-    if (!moment_parse(text, NOON_NS, &time_ns))
+    if (!datetime_parse(text, NOON_NS, &time_ns))
         fail_msg("refused '%s'", text);
     return time_ns;
 }
@@ -47,7 +47,7 @@ static void nonsense_is_refused(void **state)
     };
     int64_t time_ns;
     for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
-        if (moment_parse(texts[i], NOON_NS, &time_ns))
+        if (datetime_parse(texts[i], NOON_NS, &time_ns))
             fail_msg("took '%s'", texts[i]);
 }
 
@@ -57,8 +57,12 @@ static void what_is_printed_reads_back(void **state)
     uint64_t seed = 1;
     for (int i = 0; i < 2000; i++) {
         const int64_t time_ms = (int64_t)random_below(&seed, 4000000000000);
-        assert_int_equal(parsed(stamp_format(time_ms).text), time_ms * NS_PER_MS);
-        assert_int_equal(parsed(moment_format(time_ms * NS_PER_MS).text),
+        assert_int_equal(parsed(file_time_format(time_ms).text), time_ms * NS_PER_MS);
+        int64_t time_ns;
+        const struct datetime name = file_time_format(time_ms);
+        assert_string_equal(file_time_parse(name.text, &time_ns), "");
+        assert_int_equal(time_ns, time_ms * NS_PER_MS);
+        assert_int_equal(parsed(datetime_format(time_ms * NS_PER_MS).text),
                          time_ms / 1000 * NS_PER_SECOND);
     }
 }
