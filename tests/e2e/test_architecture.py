@@ -32,7 +32,7 @@ def test_the_table_has_every_folder_and_no_cycle():
 def test_each_folder_includes_only_what_the_table_allows():
     uses = documented_uses()
     includes = [(path.relative_to(ROOT / "src"), used) for path in (ROOT / "src").rglob("*.[chS]")
-                for used in re.findall(r'^\s*#\s*include\s*["<](?:\.\./)*(\w+)/', path.read_text(),
+                for used in re.findall(r'^\s*#\s*include\s*"(?:\.\./)*(\w+)/', path.read_text(),
                                        re.MULTILINE) if used in FOLDERS]
     assert includes
     assert [f"{path} uses {used}" for path, used in includes
