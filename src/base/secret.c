@@ -4,6 +4,8 @@
 #include "base/file.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
 
 static int copy_trimmed(const char *source, const char *text, size_t size, char **secret,
                         struct wick_error *err)
@@ -31,27 +33,53 @@ static int copy_trimmed(const char *source, const char *text, size_t size, char 
     return *secret ? WICK_OK : wick_fail_memory(err);
 }
 
-static int read_file(const char *path, char **secret, struct wick_error *err)
+static int copy_text(const char *source, const char *text, size_t size, struct secret *secret,
+                     struct wick_error *err)
 {
+    if (secret->form == SECRET_ONE_LINE)
+        return copy_trimmed(source, text, size, &secret->text, err);
+    if (memchr(text, '\0', size))
+        return wick_fail(err, WICK_ERR_ARGUMENT, "%s is not text", source);
+    secret->text = strndup(text, size);
+    return secret->text ? WICK_OK : wick_fail_memory(err);
+}
+
+int secret_read(const char *path, const char *variable, enum secret_form form,
+                struct secret *secret, struct wick_error *err)
+{
+    *secret = (struct secret){NULL, path, form};
+    if (!path) {
+        const char *const text = variable ? getenv(variable) : NULL;
+        return text ? copy_text(variable, text, strlen(text), secret, err) : WICK_OK;
+    }
     byte_vec bytes = {0};
-    int code;
-    if (file_read_path(path, (size_t)2 * SECRET_MAX_BYTES, &bytes))
-        code = copy_trimmed(path, (const char *)bytes.items, bytes.count, secret, err);
-    else
-        code = wick_fail_errno(err, "cannot read a secret from %s", path);
+    const int code = file_read_path(path, SECRET_MAX_LINES_BYTES, &bytes)
+                         ? copy_text(path, (const char *)bytes.items, bytes.count, secret, err)
+                         : wick_fail_errno(err, "cannot read a secret from %s", path);
     if (bytes.items)
         explicit_bzero(bytes.items, bytes.count);
     vec_free(&bytes);
     return code;
 }
 
-int secret_read(const char *path, const char *variable, char **secret, struct wick_error *err)
+bool secret_can_be_reread(const char *path)
 {
-    *secret = NULL;
-    if (path)
-        return read_file(path, secret, err);
-    const char *const text = variable ? getenv(variable) : NULL;
-    return text ? copy_trimmed(variable, text, strlen(text), secret, err) : WICK_OK;
+    struct stat status;
+    return fnmatch("/@(dev/fd/|dev/std|proc/self/)*", path, FNM_EXTMATCH) != 0 &&
+           stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+int secret_refresh(struct secret *secret, struct wick_error *err)
+{
+    if (!secret->file || !secret_can_be_reread(secret->file))
+        return WICK_OK;
+    struct secret fresh;
+    const int code = secret_read(secret->file, NULL, secret->form, &fresh, err);
+    const bool is_usable = code == WICK_OK && *fresh.text;
+    secret_free(is_usable ? secret->text : fresh.text);
+    if (is_usable)
+        *secret = fresh;
+    return code;
 }
 
 bool secret_matches(const char *secret, const char *offered)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "http/url.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -51,13 +52,8 @@ static bool hide_password(struct http_secrets *secrets, const char *pair)
 
 static bool hide_proxy_password(struct http_secrets *secrets, const char *proxy)
 {
-    const char *const at = proxy ? strrchr(proxy, '@') : NULL;
-    if (!at)
-        return true;
-    const char *const scheme_end = strstr(proxy, "://");
-    const char *const start = scheme_end && scheme_end < at ? scheme_end + 3 : proxy;
-    char *const pair = strndup(start, (size_t)(at - start));
-    const bool added = pair && hide_password(secrets, pair);
+    char *const pair = http_url_credentials(proxy);
+    const bool added = !pair || hide_password(secrets, pair);
     free(pair);
     return added;
 }
@@ -65,17 +61,18 @@ static bool hide_proxy_password(struct http_secrets *secrets, const char *proxy)
 static int add_authorization(struct http_secrets *secrets, const struct http_settings *settings,
                              struct wick_error *err)
 {
-    const char *const given = settings->basic ? settings->basic : settings->token;
+    const char *const given = settings->basic.text ? settings->basic.text : settings->token.text;
     if (!given)
         return WICK_OK;
-    if (settings->basic && settings->token)
+    if (settings->basic.text && settings->token.text)
         return wick_fail(err, WICK_ERR_ARGUMENT, "give a token or a password, not both");
     if (has_control(given, strlen(given)))
         return wick_fail(err, WICK_ERR_ARGUMENT, "the token or password must be one line of text");
-    if (settings->basic && !strchr(given, ':'))
+    if (settings->basic.text && !strchr(given, ':'))
         return wick_fail(err, WICK_ERR_ARGUMENT, "Basic auth takes USER:PASSWORD");
-    if (!(settings->basic ? hide_password(secrets, given) : add(&secrets->values, "%s", given)) ||
-        !add(&secrets->headers, "Authorization: %s %s", settings->basic ? "Basic" : "Bearer",
+    if (!(settings->basic.text ? hide_password(secrets, given)
+                               : add(&secrets->values, "%s", given)) ||
+        !add(&secrets->headers, "Authorization: %s %s", settings->basic.text ? "Basic" : "Bearer",
              secrets->values.items[secrets->values.count - 1]))
         return wick_fail_memory(err);
     return WICK_OK;
@@ -89,7 +86,8 @@ static bool is_taken(const char *line, const struct http_settings *settings)
     for (size_t i = 0; i < ARRAY_COUNT(names); i++)
         if (strncasecmp(line, names[i], strlen(names[i])) == 0)
             return true;
-    return (settings->basic || settings->token) && strncasecmp(line, "Authorization:", 14) == 0;
+    return (settings->basic.text || settings->token.text) &&
+           strncasecmp(line, "Authorization:", 14) == 0;
 }
 
 static int add_line(struct http_secrets *secrets, const struct http_settings *settings,
@@ -114,7 +112,7 @@ static int add_line(struct http_secrets *secrets, const struct http_settings *se
 static int add_lines(struct http_secrets *secrets, const struct http_settings *settings,
                      struct wick_error *err)
 {
-    const char *line = settings->headers;
+    const char *line = settings->headers.text;
     if (line && text_starts_with(line, UTF8_BOM))
         line += strlen(UTF8_BOM);
     for (size_t number = 1; line && *line; number++) {

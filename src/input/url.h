@@ -1,5 +1,4 @@
-/* url.h: fetches a profile over HTTP. libcurl is loaded on first use, so that `wick run` and its
- * agent never pay for it and its thirty libraries. */
+/* url.h: fetches a profile over HTTP. */
 #ifndef WICK_INPUT_URL_H
 #define WICK_INPUT_URL_H
 
@@ -18,8 +17,9 @@ char *url_redact(const char *url);
 /* How long a fetch may take: two minutes more than its `seconds=N` asks for. */
 long url_time_limit_s(const char *url);
 
-/* Appends the body. Takes http and https only, in redirects too. Errors never quote the URL.
- * `wait` may be NULL, and is polled at least once a second. The caller frees `bytes` either way. */
+/* Fills `bytes`, which starts empty. Takes http and https only, in redirects too. Errors never
+ * quote the URL. `wait` may be NULL, and is polled at least once a second. The caller frees `bytes`
+ * either way. */
 int url_fetch(const char *url, size_t max_size, const struct live_wait *wait, byte_vec *bytes,
               struct wick_error *err);
 

@@ -5,9 +5,6 @@
 
 enum { MAX_QUOTED_BYTES = 400 };
 
-const struct exporter *const exporters[N_EXPORTERS] = {&exporter_pyroscope, &exporter_otlp,
-                                                       &exporter_cloud_profiler, &exporter_instana};
-
 static enum verdict_kind kind_of_status(long status)
 {
     if (status / 100 == 2)
@@ -39,7 +36,7 @@ struct verdict verdict_of_response(const struct http_response *response)
 {
     struct verdict verdict = {kind_of_status(response->status), response->retry_after_ns, ""};
     if (response->status == 0) {
-        snprintf(verdict.reason, sizeof verdict.reason, "%s", response->failure);
+        snprintf(verdict.reason, sizeof verdict.reason, "%.500s", response->failure.message);
         return verdict;
     }
     if (verdict.kind == VERDICT_DELIVERED)

@@ -1,5 +1,6 @@
-/* exporter.h: the services that take profiles. Each is a file exporter_NAME.c and a row of the
- * table in exporter.c. An exporter's calls all come from one thread, which may block. */
+/* exporter.h: the services that take profiles. Each is a file or folder here, and a row of the
+ * table in cli/upload/delivery_options.c. An exporter's calls all come from one thread, which may
+ * block. */
 #ifndef WICK_UPLOAD_EXPORTER_H
 #define WICK_UPLOAD_EXPORTER_H
 
@@ -70,8 +71,6 @@ extern const struct exporter exporter_pyroscope, exporter_otlp, exporter_cloud_p
     exporter_instana;
 
 enum { N_EXPORTERS = 4 };
-
-extern const struct exporter *const exporters[N_EXPORTERS];
 
 /* The usual reading: 2xx is delivered; no answer, 408, 429 and 5xx are retried; the rest is
  * refused. The reason has the status and the start of the body. */

@@ -7,6 +7,7 @@ import signal
 import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -107,6 +108,17 @@ def test_a_hung_destination_holds_up_neither_another_nor_the_exit(tmp_path, step
             running.finish()
     assert "pyroscope: profiles left for the next run" in log_of("out")
     assert len(waiting(spool)) >= 3
+
+
+def test_a_run_with_no_upload_does_not_load_libcurl():
+    def loaded(*flags):
+        wick("run", "-o", "out", *flags, "--", "true",
+             env=os.environ | {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loader",
+                               "DEBUGINFOD_URLS": ""})
+        return any("libcurl" in path.read_text() for path in Path().glob("loader.*"))
+    assert not loaded("--listen", 0)
+    with Receiver() as receiver:
+        assert loaded("--otlp", receiver.url)
 
 
 def test_retry_after_is_obeyed_and_trouble_logged_once():

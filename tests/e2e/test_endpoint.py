@@ -262,6 +262,18 @@ def test_token_and_command_line(serve, tmp_path):
         assert program.endswith("/endpoint_server") and words == list(masks.values())
 
 
+def test_the_token_follows_its_file(serve, tmp_path):
+    file = tmp_path / "token"
+    file.write_text("old")
+    endpoint = serve("--listen-token-file", file)
+    for change, right, wrong in [(lambda: file.write_text(""), "old", ""),
+                                 (lambda: file.write_text("new\n"), "new", "old"),
+                                 (file.unlink, "new", "old")]:
+        change()
+        endpoint.get("/metrics", Authorization=f"Bearer {right}")
+        endpoint.get("/metrics", status=401, Authorization=f"Bearer {wrong}")
+
+
 def test_ipv6_and_a_token_from_the_environment(serve):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()

@@ -125,7 +125,9 @@ def test_headers_are_read_as_any_editor_saves_them(tmp_path, start, end):
 @pytest.mark.parametrize("words, variables, complaint", [
     (["--otlp", f"http://me:{SECRET}@127.0.0.1"], {}, "no user, password or query"),
     (["--otlp", "127.0.0.1:4318"], {}, "takes a URL"),
-    (["--otlp", "http://127.0.0.1:99999"], {}, "takes a URL"),
+    *((["--otlp", url], {}, "takes a URL") for url in (
+        "http://127.0.0.1:99999", "http://127.0.0.1:0", "http:///localhost", "ftp://127.0.0.1",
+        "http://[::1", "http://127.0.0.1/a b")),
     (["--proxy", f"http://me:{SECRET}@127.0.0.1"], {}, "WICK_PROXY"),
     (["--pyroscope-tenant", "a\r\nX-Other: 1"], {}, "one line"),
     (["--otlp-token-file", "token"], {}, "needs --otlp"),

@@ -1,11 +1,11 @@
 #include "agent/scrape/endpoint.h"
 
 #include "agent/plan.h"
-#include "agent/scrape/http.h"
 #include "agent/scrape/metrics.h"
 #include "agent/scrape/text.h"
 #include "base/clock.h"
 #include "base/loop.h"
+#include "http/server.h"
 #include "store/log.h"
 
 #define PPROF_PATH "/debug/pprof"
@@ -235,10 +235,18 @@ int endpoint_start(const struct parts *parts, struct wick_error *err)
     endpoint.parts = parts;
     if (!offers_start(parts) || !loop_add_alarm(parts->loop, &endpoint.alarm, run_next_step, NULL))
         return wick_fail_errno(err, "cannot start the endpoint");
-    const int code = http_start(parts, route, err);
+    const struct http_site site = {.handle = route,
+                                   .token = parts->plan->endpoint.token,
+                                   .post_path = PPROF_PATH "/symbol",
+                                   .answer_ns = 60 * NS_PER_SECOND};
+    struct listen_address address = parts->plan->endpoint.socket_address;
+    int listener;
+    const int code =
+        listen_open(&address, &listener, err) ?: http_start(parts->loop, listener, &site, err);
     if (code == WICK_OK && parts->plan->settings.starter_pid != 0) /* No terminal has been told. */
         log_line("serving http://%s" PPROF_PATH "/ to %s", parts->plan->endpoint.address,
-                 parts->plan->endpoint.token ? "those with the token" : "anyone who can connect");
+                 parts->plan->endpoint.token.text ? "those with the token"
+                                                  : "anyone who can connect");
     return code;
 }
 

@@ -3,6 +3,7 @@
 #define WICK_AGENT_SCRAPE_ENDPOINT_H
 
 #include "agent/parts.h"
+#include "base/secret.h"
 #include "http/listen.h"
 
 #include <wick/error.h>
@@ -11,7 +12,7 @@
 struct endpoint_plan {
     const char *address; /* As a URL has it, with the port chosen. NULL for no endpoint. */
     struct listen_address socket_address;
-    const char *token;        /* NULL if none is needed. */
+    struct secret token;      /* Has no text if none is needed. */
     const char *command_line; /* From `cmdline_mask`. */
     size_t command_line_size;
 };

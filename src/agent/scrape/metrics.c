@@ -2,8 +2,8 @@
 
 #include "agent/plan.h"
 #include "agent/process_tree.h"
-#include "agent/scrape/http.h"
 #include "base/clock.h"
+#include "http/server.h"
 #include "proc/procfs.h"
 
 #include <inttypes.h>

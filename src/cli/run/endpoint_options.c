@@ -6,6 +6,8 @@
 #include "cli/run/run_options.h"
 #include "proc/procfs.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define TOKEN_VARIABLE "WICK_LISTEN_TOKEN"
@@ -53,10 +55,10 @@ static void announce(const struct arguments *arguments, const struct endpoint_pl
     const bool is_quiet = arguments_flag(arguments, &run_option_quiet);
     if (port_was_chosen || !is_quiet)
         cli_note("serving http://%s/debug/pprof/%s", endpoint->address,
-                 endpoint->token ? " to those with the token"
-                 : is_loopback   ? " to every user of this machine"
-                                 : "");
-    if (!is_loopback && !endpoint->token)
+                 endpoint->token.text ? " to those with the token"
+                 : is_loopback        ? " to every user of this machine"
+                                      : "");
+    if (!is_loopback && !endpoint->token.text)
         cli_note("warning: anyone who can reach %s can read function names, file paths, labels "
                  "and the command line. Give --listen-token-file, or listen on loopback",
                  endpoint->address);
@@ -79,11 +81,13 @@ int endpoint_options_read(const struct arguments *arguments, struct plan *plan)
     const bool chooses_port = endpoint->socket_address.v4.sin_port == 0; /* Where v6 has it too. */
 
     /* The reservation stays open, so the port that the user is told is the agent's. */
-    char *token;
     int reservation;
-    if (secret_read(token_file, TOKEN_VARIABLE, &token, &err) != WICK_OK)
+    static char token_path[PATH_MAX]; /* The agent overwrites its arguments. */
+    snprintf(token_path, sizeof token_path, "%s", token_file ?: "");
+    if (secret_read(token_file ? token_path : NULL, TOKEN_VARIABLE, SECRET_ONE_LINE,
+                    &endpoint->token, &err) != WICK_OK)
         return cli_fail(&err);
-    endpoint->token = token;
+    const char *const token = endpoint->token.text;
     if (listen_reserve(&endpoint->socket_address, &reservation, &err) != WICK_OK)
         return cli_fail(&err);
     address = listen_format(&endpoint->socket_address);

@@ -2,37 +2,52 @@
 
 #include "base/clock.h"
 #include "base/datetime.h"
-#include "base/secret.h"
+== == == = >>>>>>> 5abbf74(Make one HTTP server and one client, and follow secret files)
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "http/url.h"
 #include "input/live.h"
 
 #include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 #include <unistd.h>
 
-enum {
-    MAX_TEXT_BYTES = 1024,
-    MAX_LABELS = 64,
-    MAX_HEADERS_BYTES = 64 * 1024,
-    MAX_CA_BYTES = 16 << 20,
-    MIN_SPOOL_BYTES = 64 * 1024,
-    DEFAULT_SPOOL_BYTES = 256 << 20,
-};
+                       enum {
+                           MAX_TEXT_BYTES = 1024,
+                           MAX_LABELS = 64,
+                           MAX_CA_BYTES = 16 << 20,
+                           MIN_SPOOL_BYTES = 64 * 1024,
+                           DEFAULT_SPOOL_BYTES = 256 << 20,
+                       };
 #define DEFAULT_FLUSH_LIMIT_NS (5 * NS_PER_SECOND)
 #define MAX_FLUSH_LIMIT_NS (3600 * NS_PER_SECOND)
 
-/* The options of each exporter run from its own up to the next one's. */
-static const enum upload_option first_options[N_EXPORTERS + 1] = {
-    UPLOAD_PYROSCOPE, UPLOAD_OTLP, UPLOAD_CLOUD_PROFILER, UPLOAD_INSTANA, UPLOAD_CA_FILE};
+/* The options of one exporter. It need have only the first. */
+struct exporter_options {
+    const struct exporter *exporter;
+    const struct command_option *address, *tenant, *key_file, *endpoint;
+    const struct command_option *basic_file, *token_file, *headers_file;
+    bool takes_project; /* For an address, in place of a URL. */
+};
+
+#define OPTION(name) &upload_options[UPLOAD_##name]
+#define CREDENTIALS(name)                                                   \
+    .basic_file = OPTION(name##_BASIC), .token_file = OPTION(name##_TOKEN), \
+    .headers_file = OPTION(name##_HEADERS)
+
+static const struct exporter_options exporters[N_EXPORTERS] = {
+    {&exporter_pyroscope, OPTION(PYROSCOPE), .tenant = OPTION(PYROSCOPE_TENANT),
+     CREDENTIALS(PYROSCOPE)},
+    {&exporter_otlp, OPTION(OTLP), CREDENTIALS(OTLP)},
+    {&exporter_cloud_profiler, OPTION(CLOUD_PROFILER), .key_file = OPTION(CLOUD_PROFILER_KEY),
+     .endpoint = OPTION(CLOUD_PROFILER_ENDPOINT), .takes_project = true},
+    {&exporter_instana, .address = OPTION(INSTANA)},
+};
 
 struct reading {
     const struct arguments *arguments;
     struct delivery_plan *plan;
-    const char *texts[N_UPLOAD_OPTIONS]; /* Copies. NULL if not given, or empty. */
-    bool is_typed[N_UPLOAD_OPTIONS];     /* On the command line, where anyone can read it. */
     struct wick_error err;
 };
 
@@ -46,41 +61,50 @@ static bool is_plain(const char *text)
     return *text && strlen(text) <= MAX_TEXT_BYTES && utf8_is_valid(text);
 }
 
-static int check_plain(struct reading *reading, enum upload_option option)
+/* On the command line, where anyone can read it. That overrides a variable. */
+static bool is_typed(const struct reading *reading, const struct command_option *option)
 {
-    if (!reading->texts[option] || is_plain(reading->texts[option]))
-        return WICK_OK;
-    return refuse(reading, "--%s takes one line of UTF-8, of at most %d bytes",
-                  upload_options[option].name, MAX_TEXT_BYTES);
+    vec_for_each (given, &reading->arguments->options)
+        if (given->option == option && !given->from_variable)
+            return true;
+    return false;
+}
+
+/* Gives a copy, or NULL if the option is NULL, was not given or is empty. */
+static int read_text(struct reading *reading, const struct command_option *option,
+                     const char **text)
+{
+    const char *const value = arguments_text(reading->arguments, option) ?: "";
+    *text = *value ? strdup(value) : NULL;
+    return *value && !*text ? wick_fail_memory(&reading->err) : WICK_OK;
+}
+
+static int read_plain(struct reading *reading, const struct command_option *option,
+                      const char **text)
+{
+    const int status = read_text(reading, option, text);
+    if (!*text || is_plain(*text))
+        return status;
+    return refuse(reading, "--%s takes one line of UTF-8, of at most %d bytes", option->name,
+                  MAX_TEXT_BYTES);
 }
 
 /* Never quotes the URL, in which a secret may stand anywhere. */
-static int check_url(struct reading *reading, enum upload_option option)
+static int read_url(struct reading *reading, const struct command_option *option, const char **url)
 {
-    const char *const url = reading->texts[option];
-    const char *const name = upload_options[option].name;
-    if (!url)
-        return WICK_OK;
-    if (strpbrk(url, "@?#"))
+    int status = read_text(reading, option, url);
+    if (!*url)
+        return status;
+    if (strpbrk(*url, "@?#"))
         return refuse(reading,
                       "--%s takes a URL with no user, password or query, since others can read "
                       "arguments; give secrets in a file or a variable",
-                      name);
-    const size_t host = strncasecmp(url, "http://", 7) == 0    ? 7
-                        : strncasecmp(url, "https://", 8) == 0 ? 8
-                                                               : 0;
-    const char *const host_end =
-        url[host] == '[' ? url + host + strcspn(url + host, "]/") : url + host;
-    const char *const port = host_end + strcspn(host_end, ":/");
-    char *end = NULL;
-    const long number =
-        *port == ':' && isdigit((unsigned char)port[1]) ? strtol(port + 1, &end, 10) : 0;
-    const bool has_bad_port =
-        *port == ':' && (number < 1 || number > 65535 || (*end && *end != '/'));
-    if (host == 0 || port == url + host || has_bad_port || strchr(url, ' ') || !is_plain(url))
-        return refuse(reading, "--%s takes a URL such as http://HOST:PORT or https://HOST/PATH",
-                      name);
-    return WICK_OK;
+                      option->name);
+    status = is_plain(*url) ? http_url_check(*url, &reading->err) : WICK_ERR_ARGUMENT;
+    if (status != WICK_ERR_ARGUMENT)
+        return status;
+    return refuse(reading, "--%s takes a URL such as http://HOST:PORT or https://HOST/PATH",
+                  option->name);
 }
 
 /* Takes over the text. Blanks around the key and the value go. A later value for a key replaces
@@ -106,165 +130,136 @@ static int add_label(struct reading *reading, char *text)
     return vec_push(&reading->plan->labels, added) ? WICK_OK : wick_fail_memory(&reading->err);
 }
 
-static int copy_texts(struct reading *reading)
+static int read_labels(struct reading *reading)
 {
     int status = WICK_OK;
     vec_for_each (given, &reading->arguments->options) {
-        for (size_t i = 0; status == WICK_OK && i < N_UPLOAD_OPTIONS; i++) {
-            if (given->option != &upload_options[i])
-                continue;
-            char *copy = *given->value ? strdup(given->value) : NULL;
-            if (!copy && *given->value)
-                return wick_fail_memory(&reading->err);
-            reading->texts[i] = copy;
-            reading->is_typed[i] = !given->from_variable;
-            while (i == UPLOAD_LABEL && status == WICK_OK && copy)
-                status = add_label(reading, strsep(&copy, given->from_variable ? "," : ""));
-        }
+        if (status != WICK_OK || given->option != OPTION(LABEL) || !*given->value)
+            continue;
+        char *copy = strdup(given->value);
+        status = copy ? WICK_OK : wick_fail_memory(&reading->err);
+        while (status == WICK_OK && copy)
+            status = add_label(reading, strsep(&copy, given->from_variable ? "," : ""));
     }
     return status;
 }
 
-/* Gives text to free. */
-static int read_text(struct reading *reading, enum upload_option option, size_t max_size,
-                     char **text)
+/* From the option's file, or else from its variable without "_FILE", unless that is empty. */
+static int read_secret(struct reading *reading, const struct command_option *option,
+                       enum secret_form form, struct secret *secret)
 {
-    byte_vec bytes = {0};
-    int status = WICK_OK;
-    if (!file_read_path(reading->texts[option], max_size, &bytes) || !vec_push(&bytes, 0))
-        status = wick_fail_errno(&reading->err, "--%s: cannot read %s", upload_options[option].name,
-                                 reading->texts[option]);
-    else if (strlen((char *)bytes.items) + 1 < bytes.count)
-        status = refuse(reading, "--%s: %s is not text", upload_options[option].name,
-                        reading->texts[option]);
-    *text = (char *)bytes.items;
-    return status;
-}
-
-/* The option's variable without "_FILE", if that holds something. */
-static const char *value_variable(enum upload_option option, char name[static 64])
-{
-    const char *const variable = upload_options[option].variable;
-    snprintf(name, 64, "%.*s", (int)(strlen(variable) - strlen("_FILE")), variable);
-    const char *const value = getenv(name);
-    return value && *value ? name : NULL;
-}
-
-/* `basic` is followed by the options for the token and the headers. */
-static int read_credentials(struct reading *reading, enum upload_option basic,
-                            struct http_settings *http)
-{
-    char name[64];
-    char *texts[3] = {0};
-    int status = WICK_OK;
-    for (unsigned i = 0; status == WICK_OK && i < 2; i++)
-        status = secret_read(reading->texts[basic + i], value_variable(basic + i, name), &texts[i],
-                             &reading->err);
-    if (status == WICK_OK && reading->texts[basic + 2])
-        status = read_text(reading, basic + 2, MAX_HEADERS_BYTES, &texts[2]);
-    http->basic = texts[0];
-    http->token = texts[1];
-    http->headers = texts[2] || !value_variable(basic + 2, name) ? texts[2] : getenv(name);
-    return status;
-}
-
-static int add_destination(struct reading *reading, size_t index)
-{
-    const enum upload_option own = first_options[index];
-    const char *const *const texts = reading->texts;
-    for (enum upload_option i = own + 1; !texts[own] && i < first_options[index + 1]; i++)
-        if (texts[i] && reading->is_typed[i] && !reading->is_typed[own])
-            return refuse(reading, "--%s needs --%s", upload_options[i].name,
-                          upload_options[own].name);
-    if (!texts[own])
+    if (!option)
         return WICK_OK;
+    char variable[64];
+    snprintf(variable, sizeof variable, "%.*s", (int)(strlen(option->variable) - strlen("_FILE")),
+             option->variable);
+    const char *path;
+    return read_text(reading, option, &path)
+               ?: secret_read(path, *(getenv(variable) ?: "") ? variable : NULL, form, secret,
+                              &reading->err);
+}
 
-    struct destination destination = {
-        .exporter = exporters[index],
-        .address = texts[own],
-        .service = reading->plan->service,
-        .labels = reading->plan->labels.items,
-        .n_labels = reading->plan->labels.count,
-        .http = {.ca_file = texts[UPLOAD_CA_FILE], .proxy = texts[UPLOAD_PROXY]}};
-    int status = own == UPLOAD_CLOUD_PROFILER ? check_plain(reading, own) : check_url(reading, own);
-    if (own == UPLOAD_PYROSCOPE) {
-        destination.tenant = texts[UPLOAD_PYROSCOPE_TENANT];
-        status = status ?: check_plain(reading, UPLOAD_PYROSCOPE_TENANT);
-        status = status ?: read_credentials(reading, UPLOAD_PYROSCOPE_BASIC, &destination.http);
-    } else if (own == UPLOAD_OTLP) {
-        status = status ?: read_credentials(reading, UPLOAD_OTLP_BASIC, &destination.http);
-    } else if (own == UPLOAD_CLOUD_PROFILER) {
-        destination.key_file =
-            texts[UPLOAD_CLOUD_PROFILER_KEY] ?: getenv("GOOGLE_APPLICATION_CREDENTIALS");
-        destination.endpoint = texts[UPLOAD_CLOUD_PROFILER_ENDPOINT];
-        status = status ?: check_url(reading, UPLOAD_CLOUD_PROFILER_ENDPOINT);
-    }
-    if (!vec_push(&reading->plan->destinations, destination))
-        return wick_fail_memory(&reading->err);
+static int refuse_strays(struct reading *reading, const struct exporter_options *options)
+{
+    const struct command_option *const others[] = {options->tenant,     options->key_file,
+                                                   options->endpoint,   options->basic_file,
+                                                   options->token_file, options->headers_file};
+    for (size_t i = 0; i < ARRAY_COUNT(others) && !is_typed(reading, options->address); i++)
+        if (is_typed(reading, others[i]) && *arguments_text(reading->arguments, others[i]))
+            return refuse(reading, "--%s needs --%s", others[i]->name, options->address->name);
+    return WICK_OK;
+}
+
+static int add_destination(struct reading *reading, const struct exporter_options *options,
+                           const struct http_settings *route)
+{
+    struct destination made = {.exporter = options->exporter,
+                               .service = reading->plan->service,
+                               .labels = reading->plan->labels.items,
+                               .n_labels = reading->plan->labels.count,
+                               .http = *route};
+    int status =
+        (options->takes_project ? read_plain : read_url)(reading, options->address, &made.address);
+    if (!made.address)
+        return status ?: refuse_strays(reading, options);
+    status = status ?: read_plain(reading, options->tenant, &made.tenant);
+    status = status ?: read_text(reading, options->key_file, &made.key_file);
+    status = status ?: read_url(reading, options->endpoint, &made.endpoint);
+    status = status ?: read_secret(reading, options->basic_file, SECRET_ONE_LINE, &made.http.basic);
+    status = status ?: read_secret(reading, options->token_file, SECRET_ONE_LINE, &made.http.token);
+    status =
+        status ?: read_secret(reading, options->headers_file, SECRET_LINES, &made.http.headers);
+    return vec_push(&reading->plan->destinations, made) ? status : wick_fail_memory(&reading->err);
+}
+
+static int check_authorities(struct reading *reading, const char *path)
+{
+    static const char mark[] = "CERTIFICATE-----";
+    byte_vec pem = {0};
+    int status = WICK_OK;
+    if (!file_read_path(path, MAX_CA_BYTES, &pem))
+        status = wick_fail_errno(&reading->err, "--ca-file: cannot read %s", path);
+    else if (!memmem(pem.items, pem.count, mark, strlen(mark)))
+        status = refuse(reading, "--ca-file: %s holds no certificate in PEM", path);
+    vec_free(&pem);
     return status;
 }
 
-static int check_route(struct reading *reading)
+static int read_destinations(struct reading *reading)
 {
-    const char *const proxy = reading->texts[UPLOAD_PROXY];
-    if (proxy && reading->is_typed[UPLOAD_PROXY] && strchr(proxy, '@'))
+    struct http_settings route = {0};
+    int status = read_text(reading, OPTION(CA_FILE), &route.ca_file)
+                     ?: read_plain(reading, OPTION(PROXY), &route.proxy);
+    if (route.proxy && is_typed(reading, OPTION(PROXY)) && strchr(route.proxy, '@'))
         return refuse(reading, "others can read arguments, so give a proxy that has a password in "
                                "WICK_PROXY, not with --proxy");
-    if (!reading->texts[UPLOAD_CA_FILE] || reading->plan->destinations.count == 0)
-        return check_plain(reading, UPLOAD_PROXY);
-    char *pem;
-    int status = read_text(reading, UPLOAD_CA_FILE, MAX_CA_BYTES, &pem);
-    if (status == WICK_OK && !strstr(pem, "CERTIFICATE-----"))
-        status = refuse(reading, "--ca-file: %s holds no certificate in PEM",
-                        reading->texts[UPLOAD_CA_FILE]);
-    free(pem);
-    return status ?: check_plain(reading, UPLOAD_PROXY);
+    for (size_t i = 0; status == WICK_OK && i < N_EXPORTERS; i++)
+        status = add_destination(reading, &exporters[i], &route);
+    if (status == WICK_OK && route.ca_file && reading->plan->destinations.count > 0)
+        status = check_authorities(reading, route.ca_file);
+    return status;
 }
 
 static int read_limits(struct reading *reading)
 {
     struct delivery_plan *const plan = reading->plan;
-    const char *const size = reading->texts[UPLOAD_SPOOL_SIZE];
-    const char *const time = reading->texts[UPLOAD_FLUSH_LIMIT];
-    plan->spool = reading->texts[UPLOAD_SPOOL];
+    const char *const size = arguments_text(reading->arguments, OPTION(SPOOL_SIZE)) ?: "";
+    const char *const time = arguments_text(reading->arguments, OPTION(FLUSH_LIMIT)) ?: "";
     plan->spool_bytes = DEFAULT_SPOOL_BYTES;
-    plan->flush_limit_ns = time ? 0 : DEFAULT_FLUSH_LIMIT_NS;
-    if (size &&
+    plan->flush_limit_ns = *time ? 0 : DEFAULT_FLUSH_LIMIT_NS;
+    if (*size &&
         (!units_parse_size(size, &plan->spool_bytes) || plan->spool_bytes < MIN_SPOOL_BYTES))
         return refuse(reading, "--spool-size takes a size of 64KiB or more, such as 1GiB, not '%s'",
                       size);
-    if (time && strcmp(time, "0") != 0 &&
+    if (*time && strcmp(time, "0") != 0 &&
         (!duration_parse(time, &plan->flush_limit_ns) || plan->flush_limit_ns < 0 ||
          plan->flush_limit_ns > MAX_FLUSH_LIMIT_NS))
         return refuse(reading, "--flush-limit takes a time from 0 to 1h, such as 30s, not '%s'",
                       time);
-    return WICK_OK;
+    return read_text(reading, OPTION(SPOOL), &plan->spool);
 }
 
 static int name_service(struct reading *reading, const char *program)
 {
-    const char *const slash = program ? strrchr(program, '/') : NULL;
-    const char *const base = slash ? slash + 1 : program;
-    reading->plan->service = reading->texts[UPLOAD_SERVICE];
-    if (!reading->plan->service)
-        reading->plan->service = strdup(base && is_plain(base) ? base : "unknown");
-    return reading->plan->service ? check_plain(reading, UPLOAD_SERVICE)
-                                  : wick_fail_memory(&reading->err);
+    const int status = read_plain(reading, OPTION(SERVICE), &reading->plan->service);
+    if (status != WICK_OK || reading->plan->service)
+        return status;
+    const char *const base = basename(program ?: "");
+    reading->plan->service = strdup(is_plain(base) ? base : "unknown");
+    return reading->plan->service ? WICK_OK : wick_fail_memory(&reading->err);
 }
 
 int delivery_options_read(const struct arguments *arguments, struct plan *plan)
 {
     struct reading reading = {.arguments = arguments, .plan = &plan->delivery};
-    int status = copy_texts(&reading);
+    int status = read_labels(&reading);
     status = status ?: name_service(&reading, plan->program);
-    for (size_t i = 0; status == WICK_OK && i < N_EXPORTERS; i++)
-        status = add_destination(&reading, i);
+    status = status ?: read_destinations(&reading);
     pid_t pid = getpid();
     if (arguments->command == &command_agent)
         live_parse_pid(arguments->operands[0], &pid);
     if (status == WICK_OK && !delivery_name_process(reading.plan, pid))
         status = wick_fail_memory(&reading.err);
-    status = status ?: check_route(&reading);
     status = status ?: read_limits(&reading);
     if (status == WICK_ERR_ARGUMENT)
         return cli_usage_error(arguments->command, "%s", reading.err.message);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/secret.h"
-#include "http/microhttpd.h"
 
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
@@ -72,14 +71,6 @@ static bool is_welcome(uid_t user)
     return user == 0 || user == geteuid() || (sudo_user && user == strtoul(sudo_user, NULL, 10));
 }
 
-static bool is_from_owner(const struct view_access *access, struct MHD_Connection *connection)
-{
-    const void *const peer =
-        mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    uid_t user;
-    return find_owner(peer, &access->address.v4, &user) && is_welcome(user);
-}
-
 static bool has_secret(const struct view_access *access, const char *path)
 {
     char offered[sizeof access->root] = "";
@@ -87,35 +78,30 @@ static bool has_secret(const struct view_access *access, const char *path)
     return secret_matches(access->root, offered);
 }
 
-static const char *header(struct MHD_Connection *connection, const char *name, const char *absent)
-{
-    return mhd.lookup_connection_value(connection, MHD_HEADER_KIND, name) ?: absent;
-}
-
 /* A link from elsewhere may open the page, which holds no data, in a tab of its own. */
-static bool is_cross_site(struct MHD_Connection *connection, const char *host, bool is_page)
+static bool is_cross_site(const struct exchange *exchange, bool is_page)
 {
     static const char scheme[] = "http://";
-    const char *const origin = header(connection, "Origin", NULL);
-    if (origin && (strncmp(origin, scheme, strlen(scheme)) != 0 ||
-                   strcasecmp(origin + strlen(scheme), host) != 0))
+    const char *const origin = exchange_header(exchange, "Origin");
+    if (origin &&
+        (strncmp(origin, scheme, strlen(scheme)) != 0 ||
+         strcasecmp(origin + strlen(scheme), exchange_header(exchange, "Host") ?: "") != 0))
         return true;
-    const char *const site = header(connection, "Sec-Fetch-Site", "none");
+    const char *const site = exchange_header(exchange, "Sec-Fetch-Site") ?: "none";
     return strcmp(site, "none") != 0 && strcmp(site, "same-origin") != 0 &&
-           !(is_page && strcmp(header(connection, "Sec-Fetch-Dest", ""), "document") == 0);
+           !(is_page && strcmp(exchange_header(exchange, "Sec-Fetch-Dest") ?: "", "document") == 0);
 }
 
-const char *view_access_refusal(const struct view_access *access, struct MHD_Connection *connection,
+const char *view_access_refusal(const struct view_access *access, const struct exchange *exchange,
                                 const char *path)
 {
-    const char *const host = header(connection, "Host", "");
-    if (!listen_host_is_loopback(host))
-        return "the Host header must be localhost or a loopback address";
-    if (is_cross_site(connection, host, strcmp(path, access->root) == 0))
+    if (is_cross_site(exchange, strcmp(path, access->root) == 0))
         return "requests from other sites are refused";
     if (strcmp(access->root, "/") != 0)
         return has_secret(access, path) ? NULL : "use the whole URL that wick view printed";
-    return is_from_owner(access, connection)
+    uid_t user;
+    return find_owner(&exchange_client(exchange)->v4, &access->address.v4, &user) &&
+                   is_welcome(user)
                ? NULL
                : "only the user who started wick view may connect; its --secret lets others in";
 }

@@ -1,10 +1,8 @@
-/* access.h: whom `wick view` answers. */
+/* access.h: whom `wick view` answers, beyond the server's own checks. */
 #ifndef WICK_CLI_VIEW_ACCESS_H
 #define WICK_CLI_VIEW_ACCESS_H
 
-#include "http/listen.h"
-
-struct MHD_Connection;
+#include "http/server.h"
 
 enum { VIEW_SECRET_BYTES = 16 };
 
@@ -21,7 +19,7 @@ int view_access_init(struct view_access *access, const struct listen_address *ad
                      bool wants_secret, struct wick_error *err);
 
 /* Why the request is forbidden, or NULL if it is not. */
-const char *view_access_refusal(const struct view_access *access, struct MHD_Connection *connection,
+const char *view_access_refusal(const struct view_access *access, const struct exchange *exchange,
                                 const char *path);
 
 #endif

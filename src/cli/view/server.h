@@ -1,4 +1,8 @@
-/* server.h: the loop of `wick view`, which passes requests to workers. */
+/* server.h: passes the requests of `wick view` to workers. web/source_server.js makes them:
+ *
+ *   catalog    timeline?kind=&type=    profile?kind=[&since=&until=]    base?kind=
+ *
+ * Any failure is a line of plain text. */
 #ifndef WICK_CLI_VIEW_SERVER_H
 #define WICK_CLI_VIEW_SERVER_H
 
@@ -14,8 +18,10 @@ struct view_site {
     byte_vec fixed_profile;
 };
 
-/* Serves until `stop_fd` is readable, and takes over `listener`. libmicrohttpd must be loaded, and
- * SIGPIPE blocked. */
-int view_serve(const struct view_site *site, int listener, int stop_fd, struct wick_error *err);
+/* Takes over `listener`. `site` must last. */
+int view_start(const struct view_site *site, int listener, struct wick_error *err);
+
+/* Serves until SIGINT or SIGTERM, which are held from the start. */
+void view_serve(void);
 
 #endif

@@ -2,15 +2,12 @@
 #include "cli/read/inputs.h"
 #include "cli/view/listing.h"
 #include "cli/view/server.h"
-#include "http/microhttpd.h"
 #include "input/live.h"
 #include "report/page.h"
 
 #include <fcntl.h>
 #include <jansson.h>
-#include <signal.h>
 #include <spawn.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 static const struct command_option option_port = {
@@ -166,21 +163,6 @@ static void announce(const struct arguments *arguments, const struct view_access
         open_browser(url);
 }
 
-/* Gives a descriptor that SIGINT and SIGTERM make readable. */
-static int catch_stops(int *fd, struct wick_error *err)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    *fd = signalfd(-1, &signals, SFD_CLOEXEC);
-    if (*fd < 0)
-        return wick_fail_errno(err, "cannot catch signals");
-    sigaddset(&signals, SIGPIPE);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return WICK_OK;
-}
-
 static int serve(const struct arguments *arguments, struct viewer_data *data, uint16_t port)
 {
     struct listen_address address = {.v4 = {.sin_family = AF_INET,
@@ -190,8 +172,7 @@ static int serve(const struct arguments *arguments, struct viewer_data *data, ui
     struct wick_error err;
     json_t *catalog = NULL;
     int listener = -1;
-    int stop_fd = -1;
-    int status = microhttpd_load(&err) ?: listen_open(&address, &listener, &err);
+    int status = listen_open(&address, &listener, &err);
     if (status == WICK_OK)
         status = view_access_init(&site.access, &address, arguments_flag(arguments, &option_secret),
                                   &err);
@@ -199,13 +180,10 @@ static int serve(const struct arguments *arguments, struct viewer_data *data, ui
         status =
             read_catalog(data, &catalog, &err) ?: check_inputs(&site, arguments, catalog, &err);
     if (status == WICK_OK)
-        status = page_write(NULL, &site.page, &err) ?: catch_stops(&stop_fd, &err);
+        status = page_write(NULL, &site.page, &err) ?: view_start(&site, listener, &err);
     if (status == WICK_OK) {
         announce(arguments, &site.access);
-        status = view_serve(&site, listener, stop_fd, &err);
-        close(stop_fd);
-    } else if (listener >= 0) {
-        close(listener);
+        view_serve();
     }
     json_decref(catalog);
     vec_free(&site.page);

@@ -9,8 +9,6 @@
 #define GRANT "grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer&assertion="
 
 enum {
-    HTTP_UNAUTHORIZED = 401,
-    HTTP_CONFLICT = 409,
     RENEW_EARLY_S = 60,
     MAX_TOKEN_LIFE_S = 3600,
     MAX_RETRY_DELAY_S = 24 * 3600,

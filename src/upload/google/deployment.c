@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
+#include "http/url.h"
 #include "store/log.h"
 
 #define DEFAULT_ENDPOINT "https://cloudprofiler.googleapis.com"
@@ -113,12 +114,6 @@ int google_deployment_json(const struct google_deployment *deployment, json_t **
 
 char *google_upload_url(const char *endpoint, const char *project)
 {
-    const char *const base = endpoint ? endpoint : DEFAULT_ENDPOINT;
-    int size = (int)strlen(base);
-    while (size > 0 && base[size - 1] == '/')
-        size--;
-    char *url;
-    return asprintf(&url, "%.*s/v2/projects/%s/profiles:createOffline", size, base, project) < 0
-               ? NULL
-               : url;
+    return http_url_join(endpoint ?: DEFAULT_ENDPOINT, "/v2/projects/%s/profiles:createOffline",
+                         project);
 }

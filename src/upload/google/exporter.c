@@ -58,7 +58,7 @@ static int cloud_open(const struct destination *destination, void **state, struc
     if (status != WICK_OK)
         return status;
 
-    const char *const key_file = destination->key_file;
+    const char *const key_file = destination->key_file ?: getenv("GOOGLE_APPLICATION_CREDENTIALS");
     if (!key_file || !*key_file)
         return wick_fail(err, WICK_ERR_ARGUMENT,
                          "name a service account's key file with --cloud-profiler-key-file or "

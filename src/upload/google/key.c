@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/utf8.h"
+#include "http/url.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -61,11 +62,7 @@ const char *google_token_uri(const char *stated)
 {
     if (!*stated)
         return DEFAULT_TOKEN_URI;
-    if (strncmp(stated, "https://", strlen("https://")) != 0 &&
-        strncmp(stated, "http://", strlen("http://")) != 0)
-        return NULL;
-    const char *const host = strchr(stated, '/') + 2;
-    return strcspn(host, "/?#") > 0 && !strpbrk(host, "@ \t\r\n") ? stated : NULL;
+    return http_url_check(stated, NULL) == WICK_ERR_ARGUMENT ? NULL : stated;
 }
 
 static int read_fields(const json_t *document, struct google_key *key, struct wick_error *err)

@@ -1,6 +1,7 @@
 #include "upload/instana/agent.h"
 
 #include "base/utf8.h"
+#include "http/url.h"
 
 #include <jansson.h>
 #include <limits.h>
@@ -8,9 +9,9 @@
 
 #define PLUGIN "/com.instana.plugin.golang"
 
-enum { HTTP_NOT_FOUND = 404, MAX_FAILED_CHECKS = 3, MAX_PATH = 64 };
+enum { MAX_FAILED_CHECKS = 3, MAX_PATH = 64 };
 
-static const struct http_response out_of_memory = {.failure = "out of memory"};
+static const struct http_response out_of_memory = {.failure.message = "out of memory"};
 
 static const struct http_response *ask(const struct instana_agent *agent,
                                        struct http_client *client, const char *method,
@@ -18,12 +19,8 @@ static const struct http_response *ask(const struct instana_agent *agent,
 {
     static const char *const with_body[] = {"Content-Type: application/json", NULL};
     static const char *const without_body[] = {NULL};
-    const char *const base = agent->destination->address;
-    const char *end = strchr(base, '\0');
-    while (end > base && end[-1] == '/')
-        end--;
-    char *url;
-    if (asprintf(&url, "%.*s%s", (int)(end - base), base, path) < 0)
+    char *const url = http_url_join(agent->destination->address, "%s", path);
+    if (!url)
         return &out_of_memory;
     const struct http_request request = {.method = method,
                                          .url = url,

@@ -1,6 +1,7 @@
 #include "upload/series/exporter.h"
 
 #include "base/error.h"
+#include "http/url.h"
 #include "upload/sanitize.h"
 
 #include <stdarg.h>
@@ -8,18 +9,6 @@
 #include <sys/param.h>
 
 enum { MAX_QUOTED_BYTES = 380 };
-
-static char *join_url(const char *address, const char *path)
-{
-    size_t size = strlen(address);
-    while (size > 0 && address[size - 1] == '/')
-        size--;
-    const size_t path_size = strlen(path);
-    if (size >= path_size && memcmp(address + size - path_size, path, path_size) == 0)
-        size -= path_size;
-    char *url;
-    return asprintf(&url, "%.*s%s", (int)size, address, path) < 0 ? NULL : url;
-}
 
 static int name_tenant(struct series_exporter *sender, const char *tenant, struct wick_error *err)
 {
@@ -41,7 +30,7 @@ int series_exporter_open(const struct destination *destination, const char *path
     if (!sender)
         return wick_fail_memory(err);
     sender->series.style = style;
-    sender->url = join_url(destination->address, path);
+    sender->url = http_url_join(destination->address, "%s", path);
     int status = sender->url ? series_check(style, destination, err) : wick_fail_memory(err);
     if (status == WICK_OK && destination->tenant && *destination->tenant)
         status = name_tenant(sender, destination->tenant, err);

@@ -1,5 +1,6 @@
 #include "upload/spool/path.h"
 
+#include "http/url.h"
 #include "upload/spool/entry.h"
 
 #include <errno.h>
@@ -8,20 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int size_without_slashes(const char *url)
-{
-    size_t size = strlen(url);
-    while (size > 0 && url[size - 1] == '/')
-        size--;
-    return (int)size;
-}
-
 /* The tenant may be among the extra headers instead. */
 static const char *tenant_of(const struct destination *destination)
 {
     static const char name[] = "X-Scope-OrgID:";
     const char *const header =
-        destination->http.headers ? strcasestr(destination->http.headers, name) : NULL;
+        destination->http.headers.text ? strcasestr(destination->http.headers.text, name) : NULL;
     if (destination->tenant || !header)
         return destination->tenant ?: "";
     return header + sizeof name - 1 + strspn(header + sizeof name - 1, " \t");
@@ -32,11 +25,11 @@ char *spool_identity(const struct destination *destination)
     const char *const endpoint = destination->endpoint ?: "";
     const char *const tenant = tenant_of(destination);
     /* Gateways choose the tenant by the user, whose name may be an API key. */
-    const char *const user = destination->http.basic ?: "";
+    const char *const user = destination->http.basic.text ?: "";
     char *identity;
     if (asprintf(&identity, "%s\n%.*s\n%.*s\n%.*s\n%016" PRIx64, destination->exporter->name,
-                 size_without_slashes(destination->address), destination->address,
-                 size_without_slashes(endpoint), endpoint, (int)strcspn(tenant, "\r\n"), tenant,
+                 http_url_length(destination->address), destination->address,
+                 http_url_length(endpoint), endpoint, (int)strcspn(tenant, "\r\n"), tenant,
                  spool_hash(user, strcspn(user, ":"))) < 0)
         return NULL;
     return identity;
@@ -64,7 +57,7 @@ bool spool_folder(char path[static PATH_MAX], const char *root,
     if (service)
         snprintf(suffix, sizeof suffix, "%016" PRIx64, spool_hash(service, strlen(service)));
     const int size =
-        snprintf(path, PATH_MAX, "%.*s/%s-%016" PRIx64 "-%s", size_without_slashes(root), root,
+        snprintf(path, PATH_MAX, "%.*s/%s-%016" PRIx64 "-%s", http_url_length(root), root,
                  destination->exporter->name, spool_hash(identity, strlen(identity)), suffix);
     free(identity);
     errno = ENAMETOOLONG;

@@ -1,22 +1,48 @@
-#include "agent/scrape/http.h"
+#include "http/server.h"
 
-#include "agent/plan.h"
-#include "agent/scrape/access.h"
 #include "base/clock.h"
-#include "base/loop.h"
+#include "base/error.h"
+#include "base/library.h"
 #include "base/text.h"
-#include "http/microhttpd.h"
+#include "base/vec.h"
 
 #include <fcntl.h>
+#include <microhttpd.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <sys/epoll.h>
+#include <unistd.h>
 
-enum { MAX_CONNECTIONS = 64, CONNECTION_BYTES = 32 * 1024 };
+// clang-format off
+#define MHD_FUNCTIONS(X)                                                                          \
+    X(add_response_header) X(basic_auth_get_username_password) X(create_response_from_buffer)     \
+    X(destroy_response) X(get_connection_info) X(get_daemon_info) X(get_timeout)                  \
+    X(lookup_connection_value) X(queue_response) X(resume_connection) X(run) X(start_daemon)      \
+    X(stop_daemon) X(suspend_connection)
+// clang-format on
+#define AS_POINTER(name) __typeof__(MHD_##name) *(name);
+#define AS_ROW(name) {"MHD_" #name, &mhd.name},
+
+/* libmicrohttpd is loaded on first use, since it brings a TLS library with it. */
+static struct {
+    MHD_FUNCTIONS(AS_POINTER)
+} mhd;
+
+enum { MAX_CONNECTIONS = 64, CONNECTION_BYTES = 32 * 1024, MAX_BODY_BYTES = 1 << 20 };
 #define REQUEST_NS (10 * NS_PER_SECOND)
-#define ANSWER_NS (60 * NS_PER_SECOND)
 #define FINISH_NS NS_PER_SECOND
 #define NEVER INT64_MAX
+
+/* A page's own policy says what it may run and load. These are what a page cannot set. */
+static const char *const fixed_headers[][2] = {
+    {"Cache-Control", "no-store"},
+    {"Connection", "close"},
+    {"Content-Security-Policy", "frame-ancestors 'none'"},
+    {"Cross-Origin-Opener-Policy", "same-origin"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "no-referrer"},
+    {"X-Content-Type-Options", "nosniff"},
+};
 
 enum stage { STAGE_FREE, STAGE_NEW, STAGE_READING, STAGE_WAITING, STAGE_ANSWERED };
 
@@ -35,8 +61,9 @@ struct exchange {
 };
 
 static struct {
-    const struct parts *parts;
-    http_handler *handler;
+    const struct loop *loop;
+    struct http_site site;
+    bool is_on_loopback;
     struct MHD_Daemon *daemon;
     struct watch events;
     struct alarm alarm;
@@ -105,16 +132,47 @@ static void *note_request(void *unused, const char *target, struct MHD_Connectio
                : NULL;
 }
 
+static bool has_token(const struct exchange *exchange)
+{
+    static const char bearer[] = "Bearer ";
+    secret_refresh(&http.site.token, NULL);
+    const char *const authorization = exchange_header(exchange, "Authorization") ?: "";
+    if (strncasecmp(authorization, bearer, strlen(bearer)) == 0)
+        return secret_matches(http.site.token.text, authorization + strlen(bearer));
+    char *password = NULL;
+    free(mhd.basic_auth_get_username_password(exchange->connection, &password));
+    const bool matches = password && secret_matches(http.site.token.text, password);
+    secret_free(password);
+    return matches;
+}
+
+/* Refuses the request, unless its headers allow it. */
 static void read_headers(struct exchange *exchange, const char *method, const char *path)
 {
-    const struct admission admission =
-        access_judge(&http.parts->plan->endpoint, exchange->connection, method, path);
+    const struct http_site *const site = &http.site;
+    const char *const host = exchange_header(exchange, "Host");
+    const char *const reason = site->forbid ? site->forbid(exchange, path) : NULL;
     exchange->stage = STAGE_READING;
-    exchange->is_post = strcmp(method, "POST") == 0;
+    exchange->is_post =
+        strcmp(method, "POST") == 0 && site->post_path && strcmp(path, site->post_path) == 0;
     if (exchange->is_post)
         exchange->input.count = 0;
-    if (admission.status != HTTP_OK)
-        exchange_fail(exchange, admission.status, "%s", admission.reason);
+
+    if (site->token.text && !has_token(exchange))
+        exchange_fail(exchange, HTTP_UNAUTHORIZED,
+                      "send the token, as a Bearer token or as the password of Basic "
+                      "authentication");
+    else if (!site->token.text && http.is_on_loopback && host && !listen_host_is_loopback(host))
+        exchange_fail(exchange, HTTP_FORBIDDEN,
+                      "the Host header must be localhost or a loopback address");
+    else if (reason)
+        exchange_fail(exchange, HTTP_FORBIDDEN, "%s", reason);
+    else if (!exchange->is_post && strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+        exchange_fail(exchange, HTTP_BAD_METHOD, "use GET; %s%s takes POST",
+                      site->post_path ? "only " : "no page", site->post_path ?: "");
+    else if (strtoull(exchange_header(exchange, "Content-Length") ?: "0", NULL, 10) >
+             MAX_BODY_BYTES)
+        exchange_fail(exchange, HTTP_TOO_LARGE, "a request's body may have 1 MiB at most");
 }
 
 /* Called for the headers, for each piece of the body, at its end, and after being resumed. */
@@ -129,7 +187,7 @@ static enum MHD_Result advance(void *unused, struct MHD_Connection *connection, 
     if (exchange->stage == STAGE_NEW) {
         read_headers(exchange, method, path);
     } else if (exchange->stage == STAGE_READING && *piece_size > 0) {
-        if (!exchange->is_post || exchange->input.count + *piece_size > ACCESS_MAX_BODY_BYTES ||
+        if (!exchange->is_post || exchange->input.count + *piece_size > MAX_BODY_BYTES ||
             !vec_append(&exchange->input, piece, *piece_size))
             return MHD_NO;
         *piece_size = 0;
@@ -138,7 +196,7 @@ static enum MHD_Result advance(void *unused, struct MHD_Connection *connection, 
             return MHD_NO;
         exchange->stage = STAGE_WAITING;
         exchange->cut_at_ns = NEVER;
-        http.handler(exchange, path);
+        http.site.handle(exchange, path);
     }
     if (exchange->stage == STAGE_WAITING) {
         exchange->is_suspended = true;
@@ -171,15 +229,21 @@ static void serve(void *unused)
     alarm_set(&http.alarm, next_ns);
 }
 
-int http_start(const struct parts *parts, http_handler *handler, struct wick_error *err)
+int http_start(const struct loop *loop, int listener, const struct http_site *site,
+               struct wick_error *err)
 {
-    struct listen_address address = parts->plan->endpoint.socket_address;
-    int listener;
-    const int code = microhttpd_load(err) ?: listen_open(&address, &listener, err);
-    if (code != WICK_OK)
+    const struct library_function functions[] = {MHD_FUNCTIONS(AS_ROW)};
+    const int code = library_load((const char *[]){"libmicrohttpd.so.12", NULL}, "libmicrohttpd12",
+                                  functions, ARRAY_COUNT(functions), err);
+    if (code != WICK_OK) {
+        close(listener);
         return code;
-    http.parts = parts;
-    http.handler = handler;
+    }
+    struct listen_address address = {0};
+    getsockname(listener, &address.any, &(socklen_t){sizeof address});
+    http.loop = loop;
+    http.site = *site;
+    http.is_on_loopback = listen_is_loopback(&address);
     http.daemon = mhd.start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, advance, NULL,
         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
@@ -188,9 +252,9 @@ int http_start(const struct parts *parts, http_handler *handler, struct wick_err
     if (http.daemon)
         http.events = (struct watch){
             mhd.get_daemon_info(http.daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, serve, NULL};
-    if (!http.daemon || !loop_add(parts->loop, &http.events) ||
-        !loop_add_alarm(parts->loop, &http.alarm, serve, NULL))
-        return wick_fail_errno(err, "cannot serve HTTP on %s", parts->plan->endpoint.address);
+    if (!http.daemon || !loop_add(loop, &http.events) ||
+        !loop_add_alarm(loop, &http.alarm, serve, NULL))
+        return wick_fail_errno(err, "cannot serve HTTP on %s", listen_format(&address).text);
     return WICK_OK;
 }
 
@@ -209,13 +273,25 @@ void http_finish(void)
         mhd.run(http.daemon);
     while (is_sending() && clock_ns(CLOCK_MONOTONIC) < deadline_ns &&
            poll(&(struct pollfd){.fd = http.events.fd, .events = POLLIN}, 1, 1) >= 0);
-    loop_remove(http.parts->loop, &http.alarm.watch);
+    loop_remove(http.loop, &http.alarm.watch);
     mhd.stop_daemon(http.daemon);
 }
 
 struct http_counts http_get_counts(void)
 {
     return http.counts;
+}
+
+const char *exchange_header(const struct exchange *exchange, const char *name)
+{
+    return mhd.lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+const struct listen_address *exchange_client(const struct exchange *exchange)
+{
+    return (const void *)mhd
+        .get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+        ->client_addr;
 }
 
 const char *exchange_parameter(const struct exchange *exchange, const char *name)
@@ -231,7 +307,7 @@ const char *exchange_input(const struct exchange *exchange)
 static void note_hangup(void *context)
 {
     struct exchange *const exchange = context;
-    loop_remove(http.parts->loop, &exchange->hangup);
+    loop_remove(http.loop, &exchange->hangup);
     exchange->hung_up(exchange->context);
 }
 
@@ -242,8 +318,8 @@ void exchange_watch(struct exchange *exchange, void (*hung_up)(void *context), v
     exchange->hung_up = hung_up;
     exchange->context = context;
     *watch = (struct watch){fcntl(exchange->fd, F_DUPFD_CLOEXEC, 0), note_hangup, exchange};
-    if (loop_add(http.parts->loop, watch))
-        epoll_ctl(http.parts->loop->epoll, EPOLL_CTL_MOD, watch->fd,
+    if (loop_add(http.loop, watch))
+        epoll_ctl(http.loop->epoll, EPOLL_CTL_MOD, watch->fd,
                   &(struct epoll_event){.events = EPOLLRDHUP, .data.ptr = watch});
 }
 
@@ -262,14 +338,13 @@ static void respond(struct exchange *exchange, enum http_status status, const ch
         free(body);
     exchange->stage = STAGE_ANSWERED;
     exchange->status = status;
-    exchange->cut_at_ns = clock_ns(CLOCK_MONOTONIC) + ANSWER_NS;
+    exchange->cut_at_ns = clock_ns(CLOCK_MONOTONIC) + http.site.answer_ns;
     add_header(exchange, "Content-Type", type);
-    add_header(exchange, "X-Content-Type-Options", "nosniff");
-    add_header(exchange, "Cache-Control", "no-store");
-    add_header(exchange, "Connection", "close");
+    for (size_t i = 0; i < ARRAY_COUNT(fixed_headers); i++)
+        add_header(exchange, fixed_headers[i][0], fixed_headers[i][1]);
     http.counts.n_answers++;
     http.counts.n_errors += status != HTTP_OK;
-    loop_remove(http.parts->loop, &exchange->hangup);
+    loop_remove(http.loop, &exchange->hangup);
     if (exchange->is_suspended) {
         exchange->is_suspended = false;
         mhd.resume_connection(exchange->connection);
@@ -306,7 +381,7 @@ void exchange_print(struct exchange *exchange, const char *type,
 
 void exchange_fail(struct exchange *exchange, enum http_status status, const char *format, ...)
 {
-    char message[512];
+    char message[sizeof((struct wick_error){0}).message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
