@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "base/datetime.h"
-== == == = >>>>>>> 5abbf74(Make one HTTP server and one client, and follow secret files)
-#include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
 #include "http/url.h"
