@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/datetime.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
 #include "http/url.h"
@@ -11,13 +12,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-                       enum {
-                           MAX_TEXT_BYTES = 1024,
-                           MAX_LABELS = 64,
-                           MAX_CA_BYTES = 16 << 20,
-                           MIN_SPOOL_BYTES = 64 * 1024,
-                           DEFAULT_SPOOL_BYTES = 256 << 20,
-                       };
+enum {
+    MAX_TEXT_BYTES = 1024,
+    MAX_LABELS = 64,
+    MAX_CA_BYTES = 16 << 20,
+    MIN_SPOOL_BYTES = 64 * 1024,
+    DEFAULT_SPOOL_BYTES = 256 << 20,
+};
 #define DEFAULT_FLUSH_LIMIT_NS (5 * NS_PER_SECOND)
 #define MAX_FLUSH_LIMIT_NS (3600 * NS_PER_SECOND)
 
