@@ -155,16 +155,14 @@ bool wick_profile_get_sample(const struct wick_profile *profile, size_t index,
     return true;
 }
 
-static int fail_unknown_type(const struct wick_profile *profile, const char *name,
-                             struct wick_error *err)
+struct type_list profile_list_types(const struct wick_profile *profile)
 {
-    char known[sizeof err->message] = "";
+    struct type_list list = {"none"};
     size_t used = 0;
-    for (size_t i = 0; i < profile->types.count && used < sizeof known; i++)
-        used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
+    for (size_t i = 0; i < profile->types.count && used < sizeof list.text; i++)
+        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%s", i ? ", " : "",
                                  profile->types.items[i].type);
-    return wick_fail(err, WICK_ERR_NOT_FOUND, "no sample type '%s'; the profile has %s", name,
-                     known);
+    return list;
 }
 
 int wick_profile_find_sample_type(const struct wick_profile *profile, const char *name,
@@ -181,7 +179,8 @@ int wick_profile_find_sample_type(const struct wick_profile *profile, const char
         }
     }
     if (name)
-        return fail_unknown_type(profile, name, err);
+        return wick_fail(err, WICK_ERR_NOT_FOUND, "no sample type '%s'; the profile has %s", name,
+                         profile_list_types(profile).text);
     *index = profile->types.count - 1;
     return WICK_OK;
 }

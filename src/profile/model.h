@@ -103,6 +103,13 @@ static inline bool profile_is_sound(const struct wick_profile *profile)
 /* For code that changes entries in place. The builders make the indexes again if they need them. */
 void profile_drop_indexes(struct wick_profile *profile);
 
+struct type_list {
+    char text[400];
+};
+
+/* For a message: "samples, cpu", or "none". */
+struct type_list profile_list_types(const struct wick_profile *profile);
+
 /* An id for each of a profile's ids, 0 included. All start as 0. */
 struct id_tables {
     wick_id *mappings;

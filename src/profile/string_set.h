@@ -5,8 +5,7 @@
 #ifndef WICK_PROFILE_STRING_SET_H
 #define WICK_PROFILE_STRING_SET_H
 
-#include "base/hash_index.h"
-#include "base/vec.h"
+#include "base/interner.h"
 
 struct string_set {
     VEC(const char *) strings;
@@ -17,5 +16,16 @@ struct string_set {
 bool string_set_add(struct string_set *set, const char *text, uint32_t *number);
 
 void string_set_free(struct string_set *set);
+
+/* Copies a profile's strings into one other interner, hashing the text of each only once. */
+struct string_map {
+    struct string_set originals;
+    VEC(const char *) copies; /* By the original's number. */
+};
+
+/* Returns the interner's copy, or NULL if memory ran out. */
+const char *string_map_intern(struct string_map *map, struct interner *interner, const char *text);
+
+void string_map_free(struct string_map *map);
 
 #endif

@@ -5,6 +5,8 @@
 #include "profile/validate.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static bool fits(double number)
 {
@@ -82,6 +84,34 @@ double values_total(const struct wick_profile *profile, size_t column)
     for (size_t i = column; i < profile->values.count; i += profile->types.count)
         total += profile->values.items[i];
     return (double)total;
+}
+
+bool sample_is_base(const struct wick_sample *sample)
+{
+    for (size_t i = 0; i < sample->n_labels; i++)
+        if (strcmp(sample->labels[i].key, WICK_BASE_LABEL_KEY) == 0 &&
+            strcmp(sample->labels[i].text, WICK_BASE_LABEL_TEXT) == 0)
+            return true;
+    return false;
+}
+
+int sums_take(struct sums *sums, const struct wick_profile *profile, size_t type_index,
+              struct wick_error *err)
+{
+    *sums = (struct sums){0};
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct wick_sample sample = profile_sample(profile, i);
+        const int64_t value = sample.values[type_index];
+        if (value == INT64_MIN ||
+            __builtin_add_overflow(sums->magnitude, llabs(value), &sums->magnitude))
+            return wick_fail(err, WICK_ERR_LIMIT,
+                             "the total of '%s' overflows 64 bits at sample %zu",
+                             profile->types.items[type_index].type, i + 1);
+        sums->net += value;
+        if (value < 0 && sample_is_base(&sample))
+            sums->before -= value;
+    }
+    return WICK_OK;
 }
 
 int wick_profile_scale(struct wick_profile *profile, double factor, struct wick_error *err)

@@ -35,12 +35,17 @@ static int print_piece(const char *piece, size_t size, void *out)
     return 0;
 }
 
+bool report_json_write(json_t *value, FILE *out)
+{
+    const bool printed = value && json_dump_callback(value, print_piece, out,
+                                                     JSON_ENSURE_ASCII | JSON_ENCODE_ANY) == 0;
+    json_decref(value);
+    return printed;
+}
+
 int report_json_print(json_t *document, FILE *out, struct wick_error *err)
 {
-    const bool printed =
-        document && json_dump_callback(document, print_piece, out, JSON_ENSURE_ASCII) == 0;
-    json_decref(document);
-    if (!printed)
+    if (!report_json_write(document, out))
         return wick_fail_memory(err);
     fputc('\n', out);
     return WICK_OK;

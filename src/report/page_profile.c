@@ -176,10 +176,10 @@ static void write_stacks(struct wire_writer *out, const struct page_stacks *stac
     vec_for_each (it, &stacks->functions)
         wire_write_varints(out, (const uint32_t[]){it->name, it->label, it->file, it->module}, 4);
     write_lists_of_pairs(out, &stacks->runs);
-    wire_write_varint(out, MAX(stacks->nodes.count, 1) - 1);
-    for (size_t i = 1; i < stacks->nodes.count; i++) {
-        wire_write_varint(out, i - stacks->nodes.items[i].parent);
-        wire_write_varint(out, stacks->nodes.items[i].run);
+    wire_write_varint(out, MAX(stacks->tree.nodes.count, 1) - 1);
+    for (size_t i = 1; i < stacks->tree.nodes.count; i++) {
+        wire_write_varint(out, i - stacks->tree.nodes.items[i].parent);
+        wire_write_varint(out, stacks->tree.nodes.items[i].key);
     }
 }
 

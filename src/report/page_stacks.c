@@ -76,49 +76,20 @@ static uint32_t *add_runs(struct page_stacks *stacks, const struct stacks *sourc
     return runs;
 }
 
-static uint32_t add_node(struct page_stacks *stacks, uint32_t parent, uint32_t run)
-{
-    if (vec_push(&stacks->nodes, (struct page_node){.parent = parent, .run = run}))
-        return (uint32_t)stacks->nodes.count - 1;
-    stacks->is_out_of_memory = true;
-    return 0;
-}
-
-static uint32_t find_child(struct page_stacks *stacks, uint32_t parent, uint32_t run)
-{
-    uint32_t child = stacks->nodes.items[parent].first_child;
-    if (child == 0) {
-        child = add_node(stacks, parent, run);
-        stacks->nodes.items[parent].first_child = child;
-        stacks->nodes.items[parent].first_child_run = run;
-        return child;
-    }
-    if (stacks->nodes.items[parent].first_child_run == run)
-        return child;
-
-    const uint64_t hash = hash_pair(parent, run);
-    struct hash_search search = hash_index_search(&stacks->later_children, hash);
-    while (hash_index_next(&stacks->later_children, &search, &child))
-        if (stacks->nodes.items[child].run == run && stacks->nodes.items[child].parent == parent)
-            return child;
-    child = add_node(stacks, parent, run);
-    stacks->is_out_of_memory |= !hash_index_add(&stacks->later_children, hash, child);
-    return child;
-}
-
 static bool add_samples(struct page_stacks *stacks, const struct stacks *source,
                         uint32_t *sample_nodes)
 {
     uint32_t *const runs = add_runs(stacks, source);
     stacks->is_out_of_memory |= !runs;
-    if (stacks->nodes.count == 0)
-        add_node(stacks, 0, 0);
+    if (stacks->tree.nodes.count == 0)
+        stacks->is_out_of_memory |= !vec_push(&stacks->tree.nodes, (struct prefix_node){0});
     for (size_t i = 0; runs && !stacks->is_out_of_memory && i < source->profile->samples.count;
          i++) {
         const struct wick_sample sample = stacks_sample(source, i);
         uint32_t node = 0;
-        for (size_t at = sample.n_locations; at-- > 0;)
-            node = find_child(stacks, node, runs[sample.locations[at]]);
+        for (size_t at = sample.n_locations; at-- > 0 && node != PREFIX_TREE_NONE;)
+            node = prefix_tree_child(&stacks->tree, node, runs[sample.locations[at]]);
+        stacks->is_out_of_memory |= node == PREFIX_TREE_NONE;
         sample_nodes[i] = node;
     }
     free(runs);
@@ -142,6 +113,5 @@ void page_stacks_free(struct page_stacks *stacks)
     interner_free(&stacks->names);
     vec_free(&stacks->functions);
     interner_free(&stacks->runs);
-    vec_free(&stacks->nodes);
-    hash_index_free(&stacks->later_children);
+    prefix_tree_free(&stacks->tree);
 }

@@ -5,6 +5,7 @@
 #ifndef WICK_REPORT_PAGE_STACKS_H
 #define WICK_REPORT_PAGE_STACKS_H
 
+#include "profile/tree/prefix_tree.h"
 #include "profile/tree/stacks.h"
 
 struct page_function {
@@ -15,20 +16,14 @@ struct page_frame {
     uint32_t function, line;
 };
 
-struct page_node {
-    uint32_t parent, run;
-    uint32_t first_child, first_child_run; /* Most nodes have no other. */
-};
-
 /* A zeroed one is empty. */
 struct page_stacks {
     struct interner texts; /* Number 0 is "". */
     struct interner names; /* Numbered as `functions` are. */
     VEC(struct page_function) functions;
-    struct interner runs; /* Of `struct page_frame`, the outermost first. */
-    VEC(struct page_node) nodes;
-    struct hash_index later_children;
-    bool is_out_of_memory; /* Sticky. */
+    struct interner runs;    /* Of `struct page_frame`, the outermost first. */
+    struct prefix_tree tree; /* Its keys are runs. */
+    bool is_out_of_memory;   /* Sticky. */
 };
 
 /* The text's number, or 0 if memory ran out. */

@@ -8,34 +8,6 @@
 
 enum { MAX_NOTES = 5, MAX_NOTE_WIDTH = 400 };
 
-bool sample_is_base(const struct wick_sample *sample)
-{
-    for (size_t i = 0; i < sample->n_labels; i++)
-        if (strcmp(sample->labels[i].key, WICK_BASE_LABEL_KEY) == 0 &&
-            strcmp(sample->labels[i].text, WICK_BASE_LABEL_TEXT) == 0)
-            return true;
-    return false;
-}
-
-int sums_take(struct sums *sums, const struct wick_profile *profile, size_t type_index,
-              struct wick_error *err)
-{
-    *sums = (struct sums){0};
-    for (size_t i = 0; i < profile->samples.count; i++) {
-        const struct wick_sample sample = profile_sample(profile, i);
-        const int64_t value = sample.values[type_index];
-        if (value == INT64_MIN ||
-            __builtin_add_overflow(sums->magnitude, llabs(value), &sums->magnitude))
-            return wick_fail(err, WICK_ERR_LIMIT,
-                             "the total of '%s' overflows 64 bits at sample %zu",
-                             profile->types.items[type_index].type, i + 1);
-        sums->net += value;
-        if (value < 0 && sample_is_base(&sample))
-            sums->before -= value;
-    }
-    return WICK_OK;
-}
-
 static struct quantity with_sign(const struct report *report, int64_t value, struct quantity plain)
 {
     if (!report->is_comparison || value <= 0 || plain.text[0] == '<' || plain.text[0] == '-')

@@ -4,24 +4,11 @@
 #define WICK_REPORT_REPORT_H
 
 #include "base/units.h"
+#include "profile/values.h"
 #include "report/json.h"
 #include "report/print/table.h"
 
 #include <wick/profile.h>
-
-/* Of one sample type. */
-struct sums {
-    int64_t net;       /* With signs. In a comparison, the change. */
-    int64_t magnitude; /* Without signs, so no other sum of these samples is larger. */
-    int64_t before;    /* The magnitude of the base's samples. */
-};
-
-/* Fails if the magnitude overflows. */
-int sums_take(struct sums *sums, const struct wick_profile *profile, size_t type_index,
-              struct wick_error *err);
-
-/* Whether it is one of the base's, in a comparison. */
-bool sample_is_base(const struct wick_sample *sample);
 
 struct report {
     const struct wick_profile *profile;

@@ -187,7 +187,7 @@ static int adopt_header(struct top *top, const struct wick_profile *profile, siz
         return wick_fail_memory(err);
     struct sums sums;
     const int status = sums_take(&sums, profile, column, err);
-    top->total = sums.before ? sums.before : sums.magnitude;
+    top->total = sums_whole(sums);
     return status;
 }
 

@@ -37,8 +37,7 @@ static struct wick_node node_at(const struct tree_view *view, size_t number)
 static bool mark_nodes(struct marks *marks, const struct tree_view *view,
                        const struct report *report)
 {
-    const struct sums sums = report->sums;
-    const double least = view->min_percent * (double)(sums.before ? sums.before : sums.magnitude);
+    const double least = view->min_percent * (double)sums_whole(report->sums);
     const size_t count = wick_tree_count(view->tree);
     *marks = (struct marks){.items = calloc(count, sizeof *marks->items)};
     for (size_t number = count - 1; marks->items && number > 0; number--) {

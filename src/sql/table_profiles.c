@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/file_time.h"
 #include "input/sources.h"
-#include "report/report.h"
+#include "profile/values.h"
 #include "sql/tables.h"
 
 #include <limits.h>
@@ -133,7 +133,7 @@ static int give_content(const struct wick_profile *profile, int index, sqlite3_c
     else if (index == UNIT)
         sql_result_unit(result, type.unit);
     else if ((status = sums_take(&sums, profile, type_index, err)) == WICK_OK)
-        sql_result_amount(result, sums.before ?: sums.magnitude, type.unit);
+        sql_result_amount(result, sums_whole(sums), type.unit);
     return status;
 }
 

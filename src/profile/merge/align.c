@@ -37,20 +37,6 @@ static bool convert(const char *sum_unit, const char *input_unit, struct convers
     return finer != 0;
 }
 
-struct type_list {
-    char text[400];
-};
-
-static struct type_list list_types(const struct wick_profile *profile)
-{
-    struct type_list list = {"none"};
-    size_t used = 0;
-    for (size_t i = 0; i < profile->types.count && used < sizeof list.text; i++)
-        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%s", i ? ", " : "",
-                                 profile->types.items[i].type);
-    return list;
-}
-
 /* A name that repeats pairs off in order. Returns the number of types if there is no match. */
 static size_t match_type(const struct wick_profile *input, const char *name, const bool *is_taken)
 {
@@ -81,7 +67,7 @@ static int plan_columns(struct alignment *alignment, const struct wick_profile *
     if (alignment->columns.count == 0 && sum->types.count + input->types.count > 0)
         return wick_fail(err, WICK_ERR_ARGUMENT,
                          "no sample type in common: this profile has %s; the others have %s",
-                         list_types(input).text, list_types(sum).text);
+                         profile_list_types(input).text, profile_list_types(sum).text);
     return WICK_OK;
 }
 

@@ -3,14 +3,56 @@
  * Fields may come in any order. So one pass notes where each kind of field lies, and then each kind
  * is read after those it refers to, straight into its final form. */
 #include "base/error.h"
+#include "base/hash_index.h"
+#include "base/vec.h"
 #include "profile/pprof/fields.h"
 #include "profile/pprof/gzip.h"
-#include "profile/pprof/id_map.h"
 #include "profile/pprof/wire.h"
 #include "profile/validate.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
+
+/* Renumbers the ids of one of a file's tables 1, 2, 3... A zeroed map is empty.
+ *
+ * Most files already count that way, and then the map is one number. */
+struct id_map {
+    uint32_t n_dense;     /* The table starts with this many ids that stay as they are. */
+    VEC(uint64_t) others; /* The ids of the rest, in order. */
+    struct hash_index index;
+};
+
+/* Gives the next number to an id that is not in the map. Returns false if memory ran out. */
+static bool id_map_add(struct id_map *map, uint64_t file_id)
+{
+    if (map->others.count == 0 && file_id == (uint64_t)map->n_dense + 1) {
+        map->n_dense++;
+        return true;
+    }
+    return vec_push(&map->others, file_id) &&
+           hash_index_add(&map->index, hash_pair(file_id, 0), (uint32_t)map->others.count - 1);
+}
+
+static wick_id id_map_find_other(const struct id_map *map, uint64_t file_id)
+{
+    struct hash_search search = hash_index_search(&map->index, hash_pair(file_id, 0));
+    for (uint32_t at; hash_index_next(&map->index, &search, &at);)
+        if (map->others.items[at] == file_id)
+            return map->n_dense + at + 1;
+    return 0;
+}
+
+static void id_map_free(struct id_map *map)
+{
+    vec_free(&map->others);
+    hash_index_free(&map->index);
+}
+
+/* Returns 0 if the id was never added. */
+static inline wick_id id_map_find(const struct id_map *map, uint64_t file_id)
+{
+    return file_id - 1 < map->n_dense ? (wick_id)file_id : id_map_find_other(map, file_id);
+}
 
 struct decoder {
     struct wire_reader wire;

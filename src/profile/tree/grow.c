@@ -1,26 +1,20 @@
 /* grow.c: adds stacks to a tree.
  *
- * Most nodes have one child and one site. So a node keeps its first of each at hand, and only the
- * others cost a look in a hash table. */
+ * Most nodes have one site. So a node keeps its first at hand, and only the others cost a look in a
+ * hash table. */
 #include "base/error.h"
-#include "profile/string_map.h"
+#include "profile/string_set.h"
+#include "profile/tree/prefix_tree.h"
 #include "profile/tree/tree.h"
 #include "profile/validate.h"
 
-#define NO_NODE UINT32_MAX
+#define NO_NODE PREFIX_TREE_NONE
 
 /* A frame, in the tree's numbers. */
 struct step {
     uint32_t key; /* What tells siblings apart: the site, or only its name. */
     uint32_t site;
     bool is_inlined;
-};
-
-/* Beside each node while the tree grows. */
-struct growing_node {
-    uint32_t key;
-    uint32_t first_child;
-    int64_t site_weight; /* The size of the values that passed through the node's own site. */
 };
 
 struct other_site {
@@ -32,66 +26,56 @@ struct other_site {
 struct grower {
     struct wick_tree *tree;
     const struct stacks *stacks;
+    const struct tree_options *options;
     struct step *steps; /* Beside the stacks' frames. */
-    VEC(struct growing_node) growing;
-    struct hash_index later_children;
+    struct step omitted, no_stack;
+    struct prefix_tree prefixes; /* Numbered as the tree's nodes are. */
+    VEC(int64_t)
+    site_weights; /* By node: the size of the values that passed through its own site. */
     VEC(struct other_site) other_sites;
     struct hash_index other_site_index;
 };
 
-static bool make_steps(struct grower *grower, bool by_line)
+/* Its key is the site. Returns false if memory ran out. */
+static bool make_step(struct wick_tree *tree, struct call_site site, wick_id location,
+                      struct step *step)
+{
+    step->key = step->site = interner_add(&tree->sites, &site, sizeof site);
+    return site.filename && step->site != INTERNER_NONE &&
+           (step->site < tree->site_locations.count || vec_push(&tree->site_locations, location));
+}
+
+static bool make_steps(struct grower *grower)
 {
     const struct stacks *const stacks = grower->stacks;
     struct wick_tree *const tree = grower->tree;
     const size_t count = stacks->names.numbers.count;
     grower->steps = calloc(count + 1, sizeof *grower->steps);
     struct string_map filenames = {0};
-    bool made = grower->steps != NULL;
+    bool made =
+        grower->steps &&
+        make_step(tree, (struct call_site){"root", "", 0}, 0, &grower->steps[count]) &&
+        make_step(tree, (struct call_site){"[omitted frames]", "", 0}, 0, &grower->omitted) &&
+        make_step(tree, (struct call_site){"[no stack]", "", 0}, 0, &grower->no_stack);
     for (size_t i = 0; made && i < count; i++) {
         const struct wick_frame *const frame = &stacks->frames[i];
-        const struct call_site site = {
-            frame->name, string_map_intern(&filenames, &tree->strings, frame->filename),
-            frame->line};
-        const uint32_t number = interner_add(&tree->sites, &site, sizeof site);
-        grower->steps[i] = (struct step){by_line ? number : stacks->names.numbers.items[i], number,
-                                         frame->is_inlined};
-        made = site.filename && number != INTERNER_NONE;
+        const char *const filename = string_map_intern(&filenames, &tree->strings, frame->filename);
+        made = make_step(tree, (struct call_site){frame->name, filename, frame->line},
+                         frame->location, &grower->steps[i]);
+        grower->steps[i].is_inlined = frame->is_inlined;
+        if (!(grower->options->flags & WICK_TREE_BY_LINE))
+            grower->steps[i].key = grower->no_stack.key + 1 + stacks->names.numbers.items[i];
     }
     string_map_free(&filenames);
     return made;
 }
 
-static uint32_t add_node(struct grower *grower, uint32_t parent, struct step step)
+static bool add_node(struct grower *grower, uint32_t parent, struct step step)
 {
     const struct tree_node node = {
         .site = step.site, .parent = parent, .is_inlined = step.is_inlined};
-    const size_t number = grower->tree->nodes.count;
-    if (number == WICK_TREE_MAX_NODES || !vec_push(&grower->tree->nodes, node) ||
-        !vec_push(&grower->growing, (struct growing_node){.key = step.key}))
-        return NO_NODE;
-    return (uint32_t)number;
-}
-
-static uint32_t find_child(struct grower *grower, uint32_t parent, struct step step)
-{
-    uint32_t child = grower->growing.items[parent].first_child;
-    if (child == 0) {
-        child = add_node(grower, parent, step);
-        grower->growing.items[parent].first_child = child;
-        return child;
-    }
-    if (grower->growing.items[child].key == step.key)
-        return child;
-
-    const uint64_t hash = hash_pair(parent, step.key);
-    struct hash_search search = hash_index_search(&grower->later_children, hash);
-    while (hash_index_next(&grower->later_children, &search, &child))
-        if (grower->growing.items[child].key == step.key &&
-            grower->tree->nodes.items[child].parent == parent)
-            return child;
-    child = add_node(grower, parent, step);
-    return child != NO_NODE && hash_index_add(&grower->later_children, hash, child) ? child
-                                                                                    : NO_NODE;
+    return grower->tree->nodes.count < WICK_TREE_MAX_NODES &&
+           vec_push(&grower->tree->nodes, node) && vec_push(&grower->site_weights, 0);
 }
 
 static bool weigh_other_site(struct grower *grower, struct other_site other)
@@ -111,35 +95,54 @@ static bool weigh_other_site(struct grower *grower, struct other_site other)
 
 static uint32_t descend(struct grower *grower, uint32_t parent, struct step step, int64_t weight)
 {
-    const uint32_t child = find_child(grower, parent, step);
-    if (child == NO_NODE)
+    const uint32_t child = prefix_tree_child(&grower->prefixes, parent, step.key);
+    if (child == NO_NODE || (child == grower->tree->nodes.count && !add_node(grower, parent, step)))
         return NO_NODE;
     struct tree_node *const node = &grower->tree->nodes.items[child];
     node->is_inlined &= step.is_inlined;
     if (node->site == step.site)
-        grower->growing.items[child].site_weight += weight;
+        grower->site_weights.items[child] += weight;
     else if (!weigh_other_site(grower, (struct other_site){child, step.site, weight}))
         return NO_NODE;
     return child;
 }
 
-static bool add_stack(struct grower *grower, const struct wick_sample *sample, bool inverted)
+/* The levels to leave out of a stack. */
+static struct index_range levels_to_cut(const struct grower *grower,
+                                        const struct wick_sample *sample)
 {
+    const uint32_t most = (uint32_t)grower->options->max_depth;
+    uint32_t depth = 0;
+    for (size_t i = 0; most > 0 && i < sample->n_locations; i++)
+        depth += stacks_location(grower->stacks, sample->locations[i]).count;
+    if (depth <= most)
+        return (struct index_range){0};
+    grower->tree->is_cut = true;
+    return grower->options->omits_middle ? (struct index_range){most / 2, depth - most + 1}
+                                         : (struct index_range){most, depth - most};
+}
+
+/* Returns the node where it ends. */
+static uint32_t add_stack(struct grower *grower, const struct wick_sample *sample)
+{
+    const bool inverted = grower->options->flags & WICK_TREE_INVERTED;
+    const struct index_range cut = levels_to_cut(grower, sample);
     const int64_t weight = llabs(*sample->values);
-    uint32_t node = 0;
+    uint32_t node = 0, level = 0;
     for (size_t i = 0; i < sample->n_locations; i++) {
         const wick_id id = sample->locations[inverted ? i : sample->n_locations - 1 - i];
         const struct index_range range = stacks_location(grower->stacks, id);
-        for (uint32_t k = 0; k < range.count; k++) {
-            const struct step step =
-                grower->steps[range.first + (inverted ? k : range.count - 1 - k)];
-            node = descend(grower, node, step, weight);
-            if (node == NO_NODE)
-                return false;
+        for (uint32_t k = 0; k < range.count && node != NO_NODE; k++, level++) {
+            const bool is_cut = level - cut.first < cut.count;
+            if (is_cut && (level > cut.first || !grower->options->omits_middle))
+                continue;
+            const uint32_t at = range.first + (inverted ? k : range.count - 1 - k);
+            node = descend(grower, node, is_cut ? grower->omitted : grower->steps[at], weight);
         }
     }
-    grower->tree->nodes.items[node].self += *sample->values;
-    return true;
+    return node == 0 && grower->options->shows_every_sample
+               ? descend(grower, 0, grower->no_stack, weight)
+               : node;
 }
 
 static void choose_heaviest_sites(struct grower *grower)
@@ -147,7 +150,7 @@ static void choose_heaviest_sites(struct grower *grower)
     const struct wick_tree *const tree = grower->tree;
     vec_for_each (other, &grower->other_sites) {
         uint32_t *const site = &tree->nodes.items[other->node].site;
-        int64_t *const weight = &grower->growing.items[other->node].site_weight;
+        int64_t *const weight = &grower->site_weights.items[other->node];
         if (other->weight > *weight ||
             (other->weight == *weight &&
              call_site_compare(tree_site(tree, other->site), tree_site(tree, *site)) < 0)) {
@@ -157,25 +160,33 @@ static void choose_heaviest_sites(struct grower *grower)
     }
 }
 
-int tree_grow(struct wick_tree *tree, const struct stacks *stacks, uint64_t flags,
-              struct wick_error *err)
+int tree_grow(struct wick_tree *tree, const struct stacks *stacks,
+              const struct tree_options *options, struct wick_error *err)
 {
-    static const struct call_site root = {"root", "", 0};
-    struct grower grower = {.tree = tree, .stacks = stacks};
-    bool grown = interner_add(&tree->sites, &root, sizeof root) == 0 &&
-                 add_node(&grower, 0, (struct step){0}) == 0 &&
-                 make_steps(&grower, flags & WICK_TREE_BY_LINE);
-    for (size_t i = 0; grown && i < stacks->profile->samples.count; i++) {
+    const size_t count = stacks->profile->samples.count;
+    struct grower grower = {.tree = tree, .stacks = stacks, .options = options};
+    if (options->wants_sample_nodes)
+        tree->sample_nodes = calloc(count + 1, sizeof *tree->sample_nodes);
+    bool grown = (tree->sample_nodes || !options->wants_sample_nodes) && make_steps(&grower) &&
+                 vec_push(&grower.prefixes.nodes, (struct prefix_node){0}) &&
+                 add_node(&grower, 0, (struct step){0});
+    for (size_t i = 0; grown && i < count; i++) {
         const struct wick_sample sample = stacks_sample(stacks, i);
-        grown = *sample.values == 0 || add_stack(&grower, &sample, flags & WICK_TREE_INVERTED);
+        const uint32_t node =
+            *sample.values != 0 || options->shows_every_sample ? add_stack(&grower, &sample) : 0;
+        grown = node != NO_NODE;
+        if (grown)
+            tree->nodes.items[node].self += *sample.values;
+        if (tree->sample_nodes)
+            tree->sample_nodes[i] = node;
     }
     if (grown)
         choose_heaviest_sites(&grower);
 
     free(grower.steps);
-    vec_free(&grower.growing);
+    vec_free(&grower.site_weights);
     vec_free(&grower.other_sites);
-    hash_index_free(&grower.later_children);
+    prefix_tree_free(&grower.prefixes);
     hash_index_free(&grower.other_site_index);
     if (grown)
         return WICK_OK;

@@ -71,7 +71,7 @@ static void renumber(struct wick_tree *tree, const uint32_t *starts, uint32_t *c
     }
 }
 
-bool tree_order(struct wick_tree *tree)
+bool tree_order(struct wick_tree *tree, size_t n_samples)
 {
     const size_t count = tree->nodes.count;
     uint32_t *const starts = calloc(count + 1, sizeof *starts);
@@ -89,6 +89,8 @@ bool tree_order(struct wick_tree *tree)
     if (ordered) {
         for (size_t i = 0; i < count; i++)
             ordered[numbers[i]] = tree->nodes.items[i];
+        for (size_t i = 0; tree->sample_nodes && i < n_samples; i++)
+            tree->sample_nodes[i] = numbers[tree->sample_nodes[i]];
         free(tree->nodes.items);
         tree->nodes.items = ordered;
         tree->nodes.capacity = count;

@@ -5,32 +5,6 @@
 #include "profile/options.h"
 #include "profile/values.h"
 
-static bool is_base(const struct wick_sample *sample)
-{
-    for (size_t i = 0; i < sample->n_labels; i++)
-        if (strcmp(sample->labels[i].key, WICK_BASE_LABEL_KEY) == 0 &&
-            strcmp(sample->labels[i].text, WICK_BASE_LABEL_TEXT) == 0)
-            return true;
-    return false;
-}
-
-/* No sum in the tree is larger than the sum of all sizes, so this is its one check for overflow. */
-static int find_total(struct wick_tree *tree, const struct stacks *stacks, struct wick_error *err)
-{
-    __int128 all = 0, base = 0;
-    for (size_t i = 0; i < stacks->profile->samples.count; i++) {
-        const struct wick_sample sample = profile_sample(stacks->profile, i);
-        const __int128 value = sample.values[stacks->type];
-        const __int128 size = value < 0 ? -value : value;
-        all += size;
-        base += is_base(&sample) ? size : 0;
-    }
-    if (all > INT64_MAX)
-        return values_overflow(tree->type.type, err);
-    tree->total = (int64_t)(base > 0 ? base : all);
-    return WICK_OK;
-}
-
 static int copy_type(struct wick_tree *tree, struct wick_value_type type, struct wick_error *err)
 {
     const uint32_t name = interner_add_text(&tree->strings, type.type);
@@ -43,22 +17,30 @@ static int copy_type(struct wick_tree *tree, struct wick_value_type type, struct
 }
 
 static int build(struct wick_tree *tree, const struct wick_profile *profile,
-                 const struct wick_tree_options *options, struct wick_error *err)
+                 const struct tree_options *options, struct wick_error *err)
 {
-    if (options->flags & ~(uint64_t)(WICK_TREE_BY_LINE | WICK_TREE_INVERTED))
-        return wick_fail(err, WICK_ERR_ARGUMENT, "unknown flags %#llx for a tree",
-                         (unsigned long long)options->flags);
     struct stacks stacks;
-    int status = stacks_init(&stacks, profile, options->sample_type, &tree->strings, err);
-    if (status == WICK_OK)
-        status = copy_type(tree, profile->types.items[stacks.type], err);
-    if (status == WICK_OK)
-        status = find_total(tree, &stacks, err);
-    if (status == WICK_OK)
-        status = tree_grow(tree, &stacks, options->flags, err);
+    struct sums sums = {0}; /* No sum in the tree can overflow if these do not. */
+    const int status = stacks_init(&stacks, profile, options->sample_type, &tree->strings, err)
+                           ?: copy_type(tree, profile->types.items[stacks.type], err)
+                           ?: sums_take(&sums, profile, stacks.type, err)
+                           ?: tree_grow(tree, &stacks, options, err);
     stacks_free(&stacks);
-    if (status == WICK_OK && !tree_order(tree))
+    tree->total = sums_whole(sums);
+    if (status == WICK_OK && !tree_order(tree, profile->samples.count))
         return wick_fail_memory(err);
+    return status;
+}
+
+int tree_new(const struct wick_profile *profile, const struct tree_options *options,
+             struct wick_tree **tree, struct wick_error *err)
+{
+    *tree = calloc(1, sizeof **tree);
+    const int status = *tree ? build(*tree, profile, options, err) : wick_fail_memory(err);
+    if (status != WICK_OK) {
+        wick_tree_free(*tree);
+        *tree = NULL;
+    }
     return status;
 }
 
@@ -66,15 +48,15 @@ int wick_tree_new(const struct wick_profile *profile, const struct wick_tree_opt
                   struct wick_tree **tree, struct wick_error *err)
 {
     struct wick_tree_options own;
-    *tree = calloc(1, sizeof **tree);
-    int status = *tree ? options_read(&own, sizeof own, options, err) : wick_fail_memory(err);
-    if (status == WICK_OK)
-        status = build(*tree, profile, &own, err);
-    if (status != WICK_OK) {
-        wick_tree_free(*tree);
-        *tree = NULL;
-    }
-    return status;
+    *tree = NULL;
+    const int status = options_read(&own, sizeof own, options, err);
+    if (status != WICK_OK)
+        return status;
+    if (own.flags & ~(uint64_t)(WICK_TREE_BY_LINE | WICK_TREE_INVERTED))
+        return wick_fail(err, WICK_ERR_ARGUMENT, "unknown flags %#llx for a tree",
+                         (unsigned long long)own.flags);
+    const struct tree_options wanted = {.sample_type = own.sample_type, .flags = own.flags};
+    return tree_new(profile, &wanted, tree, err);
 }
 
 void wick_tree_free(struct wick_tree *tree)
@@ -84,6 +66,8 @@ void wick_tree_free(struct wick_tree *tree)
     interner_free(&tree->strings);
     interner_free(&tree->sites);
     vec_free(&tree->nodes);
+    vec_free(&tree->site_locations);
+    free(tree->sample_nodes);
     free(tree);
 }
 

@@ -27,7 +27,25 @@ struct wick_tree {
     VEC(struct tree_node) nodes;
     struct wick_value_type type;
     int64_t total;
+    VEC(wick_id) site_locations; /* By site: the first location that has it. */
+    /* By sample, if asked for: the node where it ends. With it, other values can be summed. */
+    uint32_t *sample_nodes;
+    bool is_cut; /* Some stack was deeper than `max_depth`. */
 };
+
+/* What `wick_tree_options` offers, and more. Zero means the default. */
+struct tree_options {
+    const char *sample_type;
+    uint64_t flags;
+    size_t max_depth;  /* A deeper stack loses its end, */
+    bool omits_middle; /* or its middle becomes the one frame "[omitted frames]". */
+    /* Samples whose value is zero get nodes too, and those with no stack the node "[no stack]". */
+    bool shows_every_sample;
+    bool wants_sample_nodes;
+};
+
+int tree_new(const struct wick_profile *profile, const struct tree_options *options,
+             struct wick_tree **tree, struct wick_error *err);
 
 static inline const struct call_site *tree_site(const struct wick_tree *tree, uint32_t number)
 {
@@ -38,10 +56,10 @@ static inline const struct call_site *tree_site(const struct wick_tree *tree, ui
 int call_site_compare(const struct call_site *a, const struct call_site *b);
 
 /* Makes the nodes, with their self values. The sizes of the samples must sum within 64 bits. */
-int tree_grow(struct wick_tree *tree, const struct stacks *stacks, uint64_t flags,
-              struct wick_error *err);
+int tree_grow(struct wick_tree *tree, const struct stacks *stacks,
+              const struct tree_options *options, struct wick_error *err);
 
 /* Sums the values upwards and puts the nodes in pre-order. Returns false if memory ran out. */
-bool tree_order(struct wick_tree *tree);
+bool tree_order(struct wick_tree *tree, size_t n_samples);
 
 #endif

@@ -40,13 +40,8 @@ static enum fit fit_of(const char *name, const char *typed)
 static int choose_by_pattern(const struct interner *names, const char *typed,
                              struct interner *chosen, struct wick_error *err)
 {
-    char *expression;
     struct pattern *pattern;
-    if (asprintf(&expression, "(?s).*(?:%s).*", typed) < 0)
-        return wick_fail_memory(err);
-    const bool is_pattern = pattern_compile(expression, &pattern, NULL) == WICK_OK;
-    free(expression);
-    if (!is_pattern)
+    if (pattern_compile_search(typed, &pattern, NULL) != WICK_OK)
         return WICK_OK;
 
     int status = WICK_OK;

@@ -27,25 +27,23 @@ static void print(const struct function_report *report, const struct part *whole
     print_calls(report, whole, PART_CALLEE, "calls", table);
 }
 
-static bool describe_calls(const struct function_report *report, const struct part *whole,
-                           enum part_kind kind, const char *key, json_t *object)
+static json_t *calls_as_json(const struct function_report *report, const struct part *whole,
+                             enum part_kind kind)
 {
     size_t count;
     const struct part *calls = breakdown_parts(&report->breakdown, whole, kind, &count);
-    json_t *const array = json_array();
-    bool added = json_object_set_new(object, key, array) == 0;
-    for (size_t i = 0; added && i < count; i++)
-        added = json_array_append_new(array, json_pack("{s:o, s:I, s:b}", "name",
-                                                       report_json_text(calls[i].name), "value",
-                                                       (json_int_t)calls[i].cum, "inlined",
-                                                       calls[i].is_inlined)) == 0;
-    return added;
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = report_json_append(
+            array, json_pack("{s:o, s:I, s:b}", "name", report_json_text(calls[i].name), "value",
+                             (json_int_t)calls[i].cum, "inlined", calls[i].is_inlined));
+    return array;
 }
 
 static bool describe(const struct function_report *report, const struct part *whole, json_t *object)
 {
-    return describe_calls(report, whole, PART_CALLER, "callers", object) &&
-           describe_calls(report, whole, PART_CALLEE, "callees", object);
+    return json_object_set_new(object, "callers", calls_as_json(report, whole, PART_CALLER)) == 0 &&
+           json_object_set_new(object, "callees", calls_as_json(report, whole, PART_CALLEE)) == 0;
 }
 
 const struct function_section section_peek = {print, describe};

@@ -72,7 +72,7 @@ static const char *shorten(const char *name, size_t columns)
 static void print_values(const struct drawing *drawing, int64_t before, int64_t after)
 {
     const struct flame_layout *const layout = drawing->layout;
-    const char *const unit = layout->type.unit;
+    const char *const unit = layout->tree->type.unit;
     if (!layout->is_comparison) {
         fprintf(drawing->out, "%s, ", units_format(after, unit).text);
         print_text(drawing->out, units_percent(after, layout->nodes.items[0].width).text, MAX_LINE);
@@ -212,15 +212,15 @@ static void draw_heading(const struct drawing *drawing, const char *title, unsig
             MARGIN);
     print_text(out, title, MAX_HEADING);
     fprintf(out, "</text>\n<text x=\"%d\" y=\"44\">", MARGIN);
-    print_text(out, layout->type.type, MAX_LEGEND_ENTRY);
+    print_text(out, layout->tree->type.type, MAX_LEGEND_ENTRY);
     fputs(": ", out);
     if (root->width == 0)
         fputs("no samples", out);
     else if (layout->is_comparison)
         print_values(drawing, root->before, root->after);
     else
-        fputs(units_format(root->after, layout->type.unit).text, out);
-    if (layout->is_cut)
+        fputs(units_format(root->after, layout->tree->type.unit).text, out);
+    if (layout->tree->is_cut)
         fprintf(out, "; stacks are cut at %d frames", FLAME_MAX_DEPTH);
     fputs("</text>\n", out);
 }

@@ -1,14 +1,8 @@
 #include "report/svg/layout.h"
 
 #include "base/error.h"
-#include "report/report.h"
+#include "profile/values.h"
 #include "report/svg/colour.h"
-
-struct growth {
-    struct flame_layout *layout;
-    const struct wick_profile *profile;
-    bool has_failed;
-};
 
 static uint32_t add_module(struct flame_layout *layout, const struct wick_profile *profile,
                            wick_id location_id)
@@ -29,49 +23,31 @@ static uint32_t add_module(struct flame_layout *layout, const struct wick_profil
     return module;
 }
 
-/* Returns the child's number, or 0 on failure. */
-static uint32_t find_child(struct growth *growth, uint32_t parent, const struct wick_frame *frame)
+/* Each value goes to its stack's leaf alone. */
+static bool add_nodes(struct flame_layout *layout, const struct wick_profile *profile, size_t type)
 {
-    struct flame_layout *const layout = growth->layout;
-    const uint32_t key[] = {parent, interner_add_text(&layout->names, frame->name)};
-    const uint32_t edge =
-        key[1] == INTERNER_NONE ? INTERNER_NONE : interner_add(&layout->edges, key, sizeof key);
-    if (edge >= WICK_TREE_MAX_NODES)
-        return 0;
-    if (edge + 1 < layout->nodes.count)
-        return edge + 1;
-    const struct flame_node child = {
-        .name = interner_text(&layout->names, key[1]),
-        .parent = parent,
-        .depth = layout->nodes.items[parent].depth + 1,
-        .height = 1,
-        .module = add_module(layout, growth->profile, frame->location),
-    };
-    return child.module != INTERNER_NONE && vec_push(&layout->nodes, child) ? edge + 1 : 0;
-}
-
-/* Gives the value to the stack's leaf alone. */
-static bool add_stack(const struct wick_stack *stack, void *context)
-{
-    struct growth *const growth = context;
-    struct flame_layout *const layout = growth->layout;
-    layout->is_cut |= stack->n_frames > FLAME_MAX_DEPTH;
-    uint32_t number = 0;
-    for (size_t depth = 1; depth <= stack->n_frames && depth <= FLAME_MAX_DEPTH; depth++) {
-        number = find_child(growth, number, &stack->frames[stack->n_frames - depth]);
-        if (number == 0) {
-            growth->has_failed = true;
+    const struct wick_tree *const tree = layout->tree;
+    vec_for_each (node, &tree->nodes) {
+        const struct flame_node own = {
+            .name = node->depth ? tree_site(tree, node->site)->name : "all",
+            .parent = node->parent,
+            .depth = node->depth,
+            .height = 1,
+            .module = node->depth
+                          ? add_module(layout, profile, tree->site_locations.items[node->site])
+                          : 0,
+        };
+        if (own.module == INTERNER_NONE || !vec_push(&layout->nodes, own))
             return false;
-        }
     }
-    struct flame_node *const leaf = &layout->nodes.items[number];
-    leaf->width += llabs(stack->value);
-    if (sample_is_base(
-            &(struct wick_sample){.labels = stack->labels, .n_labels = stack->n_labels})) {
-        layout->is_comparison = true;
-        leaf->before -= stack->value;
-    } else {
-        leaf->after += stack->value;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct wick_sample sample = profile_sample(profile, i);
+        const int64_t value = sample.values[type];
+        const bool is_base = value != 0 && sample_is_base(&sample);
+        struct flame_node *const leaf = &layout->nodes.items[tree->sample_nodes[i]];
+        leaf->width += llabs(value);
+        *(is_base ? &leaf->before : &leaf->after) += is_base ? -value : value;
+        layout->is_comparison |= is_base;
     }
     return true;
 }
@@ -186,25 +162,15 @@ static bool arrange(struct flame_layout *layout, int64_t resolution)
 int flame_layout_make(struct flame_layout *layout, const struct wick_profile *profile,
                       const char *sample_type, int64_t resolution, struct wick_error *err)
 {
+    const struct tree_options options = {
+        .sample_type = sample_type, .max_depth = FLAME_MAX_DEPTH, .wants_sample_nodes = true};
     size_t type;
-    struct sums sums; /* Taken because no later sum can overflow if these do not. */
-    int status = wick_profile_find_sample_type(profile, sample_type, &type, err);
-    if (status == WICK_OK)
-        status = sums_take(&sums, profile, type, err);
+    const int status = wick_profile_find_sample_type(profile, sample_type, &type, err)
+                           ?: tree_new(profile, &options, &layout->tree, err);
     if (status != WICK_OK)
         return status;
-    wick_profile_get_sample_type(profile, type, &layout->type);
-    if (!vec_push(&layout->nodes, (struct flame_node){.name = "all", .height = 1}))
-        return wick_fail_memory(err);
-
-    struct growth growth = {.layout = layout, .profile = profile};
-    status = wick_profile_visit(profile, sample_type, add_stack, &growth, err);
-    if (status != WICK_OK)
-        return status;
-    if (layout->nodes.count > WICK_TREE_MAX_NODES)
-        return wick_fail(err, WICK_ERR_LIMIT, "the flame graph has more than %d frames",
-                         WICK_TREE_MAX_NODES);
-    return !growth.has_failed && arrange(layout, resolution) ? WICK_OK : wick_fail_memory(err);
+    return add_nodes(layout, profile, type) && arrange(layout, resolution) ? WICK_OK
+                                                                           : wick_fail_memory(err);
 }
 
 void flame_layout_free(struct flame_layout *layout)
@@ -213,7 +179,6 @@ void flame_layout_free(struct flame_layout *layout)
     vec_free(&layout->masses);
     vec_free(&layout->mass_widths);
     vec_free(&layout->modules);
-    interner_free(&layout->names);
     interner_free(&layout->module_names);
-    interner_free(&layout->edges);
+    wick_tree_free(layout->tree);
 }

@@ -3,7 +3,7 @@
 #ifndef WICK_REPORT_SVG_LAYOUT_H
 #define WICK_REPORT_SVG_LAYOUT_H
 
-#include "base/interner.h"
+#include "profile/tree/tree.h"
 
 #include <wick/profile.h>
 
@@ -35,15 +35,13 @@ struct flame_module {
 
 /* A zeroed one is empty. */
 struct flame_layout {
-    struct wick_value_type type;
-    VEC(struct flame_node) nodes; /* The root first, and each after its parent. */
+    struct wick_tree *tree;
+    VEC(struct flame_node) nodes; /* Numbered as the tree's are. */
     VEC(struct flame_mass) masses;
     VEC(int64_t) mass_widths;
     VEC(struct flame_module) modules;
     bool is_comparison;
-    bool is_cut; /* Some stack was deeper than FLAME_MAX_DEPTH. */
-
-    struct interner names, module_names, edges;
+    struct interner module_names;
 };
 
 /* A box is at least 1/`resolution` of the whole. The caller frees the layout either way. */

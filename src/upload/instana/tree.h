@@ -1,5 +1,5 @@
 /* tree.h: a profile as Instana's call sites: a tree keyed by function, file and line, where
- * each node has its own count and amount. Unlike a `wick_tree` it carries two values at once. */
+ * each node has its own count and amount. */
 #ifndef WICK_UPLOAD_INSTANA_TREE_H
 #define WICK_UPLOAD_INSTANA_TREE_H
 

@@ -2,16 +2,14 @@
 #ifndef WICK_UPLOAD_SERIES_STACK_COPY_H
 #define WICK_UPLOAD_SERIES_STACK_COPY_H
 
-#include "profile/filter/drop_frames.h"
+#include "profile/copy.h"
 
 enum { CHUNK_MAX_DEPTH = 1000, CHUNK_MAX_STRING_BYTES = 16384 };
 
 /* Failures are those of `to`, where they stick. */
 struct stack_copy {
-    const struct wick_profile *from;
     struct wick_profile *to;
-    const struct pruning *pruning;
-    struct id_tables ids;
+    struct copier copier;
     wick_id stack[CHUNK_MAX_DEPTH + 1];
 };
 
