@@ -88,7 +88,7 @@ static void check_heap(struct checkup *checkup, const struct elf_file *file)
     struct elf_file debug = {0};
     const struct elf_symbols symtab = elf_symbols_symtab(file);
     if (!symtab.symbols)
-        debug_file_find(file, &debug);
+        debug_file_find(file, &debug, NULL);
     const struct tables tables = {{symtab, elf_symbols_dynamic(file), elf_symbols_symtab(&debug)}};
     const char *const sanitizer = find_sanitizer(&tables);
     const char *const allocator = find_allocator(file, &tables);

@@ -14,7 +14,8 @@ struct search {
     const struct elf_file *file;
     struct elf_file *found;
     struct build_id id;
-    const char *link; /* The name or path that the file gives, or NULL. */
+    struct build_id *missing; /* May be NULL. */
+    const char *link;         /* The name or path that the file gives, or NULL. */
     bool has_crc;
     uint32_t crc;
     char folder[PATH_MAX]; /* The file's own. */
@@ -121,11 +122,13 @@ static bool try_link(const struct search *search)
 
 static bool try_debuginfod(const struct search *search)
 {
-    char *const path = debuginfod_fetch(&search->id);
-    const bool found = path && try_path(search, "%s", path);
+    char path[PATH_MAX];
 
-    free(path);
-    return found;
+    if (debuginfod_find(&search->id, path))
+        return try_path(search, "%s", path);
+    if (search->missing)
+        *search->missing = search->id;
+    return false;
 }
 
 static bool run_search(struct search *search)
@@ -142,9 +145,9 @@ static bool run_search(struct search *search)
            try_debuginfod(search);
 }
 
-bool debug_file_find(const struct elf_file *file, struct elf_file *found)
+bool debug_file_find(const struct elf_file *file, struct elf_file *found, struct build_id *missing)
 {
-    struct search search = {.file = file, .found = found, .id = file->build_id};
+    struct search search = {.file = file, .found = found, .missing = missing, .id = file->build_id};
     /* A name, padding to a multiple of four bytes, and a CRC. */
     const Elf_Data *const link =
         elf_file_section_data(file, elf_file_section(file, ".gnu_debuglink"));
@@ -159,12 +162,14 @@ bool debug_file_find(const struct elf_file *file, struct elf_file *found)
     return run_search(&search);
 }
 
-bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found)
+bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found,
+                            struct build_id *missing)
 {
     /* A path and a build id. */
     const Elf_Data *const link =
         elf_file_section_data(file, elf_file_section(file, ".gnu_debugaltlink"));
-    struct search search = {.file = file, .found = found, .link = elf_string(link, 0)};
+    struct search search = {
+        .file = file, .found = found, .missing = missing, .link = elf_string(link, 0)};
 
     if (!search.link)
         return false;

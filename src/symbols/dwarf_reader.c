@@ -30,7 +30,7 @@ static void load(struct dwarf_reader *reader)
     reader->loaded = true;
     if (!dwarf_image_open(&reader->image, reader->file))
         return;
-    if (debug_file_find_shared(reader->file, &reader->shared_file) &&
+    if (debug_file_find_shared(reader->file, &reader->shared_file, reader->missing) &&
         dwarf_image_open(&reader->shared_image, &reader->shared_file))
         dwarf_setalt(reader->image.dwarf, reader->shared_image.dwarf);
     if (!list_units(reader))

@@ -9,10 +9,12 @@
 
 typedef VEC(struct symbol_frame) symbol_frames;
 
-/* Set `file` and `names`, and zero the rest. With no file, there are never any frames. */
+/* Set `file`, `names` and `missing`, and zero the rest. With no file, there are never any frames.
+ */
 struct dwarf_reader {
     const struct elf_file *file;
     struct names *names;
+    struct build_id *missing; /* For `debug_file_find_shared`. May be NULL. */
     bool loaded;
     struct dwarf_image image;
     struct elf_file shared_file; /* From dwz. */

@@ -13,6 +13,7 @@ struct symbolizer {
     void *debugdata_image;
     bool has_symtab;
     bool has_dwarf;
+    struct build_id missing;
 
     struct elf_symbols symtab;
     struct symbol_index index;
@@ -65,11 +66,13 @@ static int load(struct symbolizer *symbolizer, int fd, const char *path, struct 
         return wick_fail(err, WICK_ERR_FORMAT, "%s: not a program or a shared library", path);
 
     const struct elf_file *debug = &symbolizer->file;
-    if (!elf_file_has_dwarf(debug) && debug_file_find(debug, &symbolizer->debug_file))
+    if (!elf_file_has_dwarf(debug) &&
+        debug_file_find(debug, &symbolizer->debug_file, &symbolizer->missing))
         debug = &symbolizer->debug_file;
     symbolizer->has_dwarf = elf_file_has_dwarf(debug);
     if (symbolizer->has_dwarf)
-        symbolizer->dwarf = (struct dwarf_reader){.file = debug, .names = &symbolizer->names};
+        symbolizer->dwarf = (struct dwarf_reader){
+            .file = debug, .names = &symbolizer->names, .missing = &symbolizer->missing};
     return index_symbols(symbolizer) ? WICK_OK : wick_fail_memory(err);
 }
 
@@ -190,6 +193,11 @@ const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address)
     if (offset != 0)
         named.name = names_format(names, "%s+0x%" PRIx64, named.name, offset);
     return names->out_of_memory ? NULL : named.name;
+}
+
+struct build_id symbolizer_missing(const struct symbolizer *symbolizer)
+{
+    return symbolizer->missing;
 }
 
 bool symbolizer_has_symtab(const struct symbolizer *symbolizer)

@@ -6,6 +6,7 @@
 #define WICK_SYMBOLS_SYMBOLS_H
 
 #include "base/error.h"
+#include "symbols/build_id.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,7 +26,8 @@ struct symbol_frame {
 struct symbolizer;
 
 /* Reads the ELF file `fd`, which stays the caller's and must stay open. `path` is where the file
- * was found: it gives MODULE, and the places to look for a debug file. */
+ * was found: it gives MODULE, and the places to look for a debug file. It and the first
+ * lookup may wait for a download (debuginfod.h). */
 int symbolizer_open(int fd, const char *path, struct symbolizer **out, struct wick_error *err);
 void symbolizer_close(struct symbolizer *symbolizer);
 
@@ -37,6 +39,10 @@ size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
 /* The variable that holds an ELF virtual address, demangled: "name" or "name+0x28". NULL if there
  * is none. It lasts until the symbolizer is closed. Each call searches every symbol. */
 const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address);
+
+/* The debug file that it has gone without, or an empty id. Ask after looking up, which may need a
+ * second file. Once `debuginfod_has_arrived` says so, a new symbolizer gives better names. */
+struct build_id symbolizer_missing(const struct symbolizer *symbolizer);
 
 /* What was found for the file, in it or in a debug file. With neither, only exported functions
  * have names, and installing its debug symbols would help. */

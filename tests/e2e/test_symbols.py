@@ -9,13 +9,14 @@ import random
 import re
 import shutil
 import struct
+import sys
 import threading
 from collections import namedtuple
 from pathlib import Path
 
 import pytest
 
-from support import BUILD, PROGRAMS, ROOT, run
+from support import BUILD, PROGRAMS, ROOT, WICK, run
 
 Frame = namedtuple("Frame", "name system_name file line start_line")
 Symbol = namedtuple("Symbol", "start size name")
@@ -366,8 +367,9 @@ def test_dwz_shared_file(symbolize, build, tmp_path):
 
 
 @contextlib.contextmanager
-def debuginfod(folder, body):
-    """Answers every request with `body`, or never if that is None. Gives variables and requests."""
+def debuginfod(folder, body, stalls=False):
+    """Answers every request with `body`, or by build id if that is a dict. If it stalls, the last
+    byte never comes, and with no body not even the headers do. Gives variables and requests."""
     try:
         ctypes.CDLL("libdebuginfod.so.1")
     except OSError:
@@ -377,13 +379,16 @@ def debuginfod(folder, body):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
-            if body is None:
+            content = body.get(self.path.split("/")[2]) if isinstance(body, dict) else body
+            if content:
+                self.send_response(200)
+                self.send_header("Content-Length", str(len(content)))
+                self.end_headers()
+                self.wfile.write(content[:-1] if stalls else content)
+            if stalls:
                 done.wait()
-                return
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+            elif not content:
+                self.send_error(503)
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -402,7 +407,7 @@ def test_debuginfod(symbolize, build, sample, tmp_path):
         assert symbolize(stripped, addresses, **variables) == expected
         assert symbolize(stripped, addresses, WICK_DEBUGINFOD_SECONDS=0, **variables) == expected
         assert requests == [f"/buildid/{build_id_of(file)}/debuginfo"]
-        assert "libcurl" in symbolize.output(stripped, [], LD_DEBUG="files", **variables).stderr
+        assert "libcurl" not in symbolize.output(stripped, [], LD_DEBUG="files", **variables).stderr
     assert "libcurl" not in symbolize.output(stripped, addresses, LD_DEBUG="files").stderr
 
     wrong = build("symbols_sample.c", "-O1").read_bytes()
@@ -411,9 +416,56 @@ def test_debuginfod(symbolize, build, sample, tmp_path):
         assert requests
 
 
-def test_silent_debuginfod_is_given_up(symbolize, sample, tmp_path):
-    """The library alone would wait 90 s, three times as long as the driver is allowed."""
-    stripped, _ = strip(sample[0], tmp_path)
-    with debuginfod(tmp_path / "cache", None) as (variables, requests):
+def cached(folder):
+    return [path.name for path in folder.glob("*/debuginfo*")]
+
+
+@pytest.mark.parametrize("answers", [False, True])
+def test_stalled_debuginfod_is_given_up_and_not_cached(symbolize, sample, tmp_path, answers):
+    """The library alone would wait 90 s, three times as long as the driver is allowed. The helper
+    shares the driver's stderr, so it has ended too when `facts` returns."""
+    stripped, debug = strip(sample[0], tmp_path)
+    with debuginfod(tmp_path / "cache", answers and debug.read_bytes(), True) as (variables, asked):
         assert not symbolize.facts(stripped, WICK_DEBUGINFOD_SECONDS=1, **variables).has_dwarf
+        assert len(asked) == 1 and not cached(tmp_path / "cache")
+        assert symbolize.output(stripped, [], AGENT_WAITS_MS=0, WICK_DEBUGINFOD_SECONDS=3600,
+                                **variables).stderr == "missing busy"
+    with debuginfod(tmp_path / "cache", debug.read_bytes()) as (variables, _):
+        assert symbolize.facts(stripped, **variables).has_dwarf
+
+
+def test_the_agent_downloads_in_the_background(symbolize, build, tmp_path):
+    """A debug file arrives, and then the file that dwz made it share."""
+    need("dwz")
+    for name in "one", "two":
+        shutil.copy(build("symbols_sample.cpp", "-O2", "-g"), tmp_path / name)
+    run("dwz", "-m", "shared", "one", "two", cwd=tmp_path)
+    stripped, debug = strip(tmp_path / "one", tmp_path)
+    files = {build_id_of(path): path.read_bytes() for path in (debug, tmp_path / "shared")}
+    (tmp_path / "shared").unlink()
+    for served, steps in [({}, "missing missing alone"),
+                          (files, "missing arrived missing arrived whole alone")]:
+        with debuginfod(tmp_path / f"cache{len(served)}", served) as (variables, requests):
+            assert symbolize.output(stripped, [], AGENT_WAITS_MS=20000, DEBUGINFOD_RETRY_LIMIT=0,
+                                    **variables).stderr == steps
+            assert len(requests) == (len(served) or 1)
+
+
+@pytest.mark.parametrize("variable, folder", [
+    ("HOME", ".cache/debuginfod_client"), ("HOME", ".debuginfod_client_cache"),
+    ("XDG_CACHE_HOME", "debuginfod_client")])
+def test_the_cache_is_the_one_that_gdb_uses(sample, tmp_path, variable, folder):
+    stripped, debug = strip(sample[0], tmp_path)
+    if folder.startswith(".debuginfod"):
+        (tmp_path / folder).mkdir()
+    with debuginfod(None, debug.read_bytes()) as (variables, requests):
+        env = {"DEBUGINFOD_URLS": variables["DEBUGINFOD_URLS"], "HOME": "/nonexistent",
+               variable: str(tmp_path)}
+        run(WICK, "doctor", stripped, env=env, status=None)
+        assert cached(tmp_path / folder) == ["debuginfo"]
+        run(sys.executable, "-c", f"""from ctypes import *
+library = CDLL("libdebuginfod.so.1")
+library.debuginfod_begin.restype = c_void_p
+assert library.debuginfod_find_debuginfo(c_void_p(library.debuginfod_begin()),
+                                         b"{build_id_of(debug)}", 0, None) >= 0""", env=env)
         assert len(requests) == 1
