@@ -41,6 +41,7 @@ demo: deps all
 
 test:
 	scripts/install-packages build test
+	scripts/install-sysroots "$(BUILD)"
 	$(node_modules)
 	$(call configure,-DWICK_TESTS=ON)
 	$(compile)

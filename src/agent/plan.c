@@ -10,11 +10,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffc
 
 enum {
     /* The ring holds a fifth of a second of 64-frame stacks from every CPU, which is twice the
-       agent's longest pause. */
+          agent's longest pause. */
     SAMPLE_WORDS = 68,
     RING_FILLS_PER_SECOND = 5,
     MIN_RING_WORDS = 1 << 16,
@@ -56,7 +59,9 @@ static void settle_rate(struct plan *plan)
     if (settings->cpu_period_ns >= settings->tick_ns)
         return;
 
-    const long fd = sandbox_kills_for_perf() ? -EPERM : perf_clock_open(settings->cpu_period_ns);
+    const long fd = settings->forbidden & CALLS_FOR_PERF_CLOCK
+                        ? -EPERM
+                        : perf_clock_open(settings->cpu_period_ns);
     if (fd >= 0) {
         close((int)fd);
         return;
@@ -89,6 +94,10 @@ int plan_settle(struct plan *plan, struct wick_error *err)
     for (size_t i = 0; kinds[i]; i++)
         if (plan->kinds[i])
             settings->records |= kinds[i]->records;
+    struct stat space;
+    settings->is_contained =
+        stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != FIRST_PID_NAMESPACE_INODE;
+    sandbox_describe(settings);
     settle_rate(plan);
     if (settings->records & (RECORDS_WAITS | RECORDS_HOLDS | RECORDS_SPANS))
         settings->cycle_scale = cycles_measure_scale();

@@ -1,46 +1,56 @@
 #include "agent/sandbox.h"
 
-#include "proc/procfs.h"
-#include "sys/probe_calls.h"
+#include "base/error.h"
+#include "base/vec.h"
+#include "sys/thread_status.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct call {
-    const char *name; /* NULL ends a list. */
-    long number;
-    bool must_work; /* Otherwise it may fail, so long as it returns. */
-};
+#define NEEDED(name) SYSTEM_CALL(name, CALLS_TO_CONNECT, )
+#define MADE(name) SYSTEM_CALL(name, CALLS_TO_RECORD, )
 
-#define NEEDED(name) {#name, SYS_##name, true},
-#define MADE(name) {#name, SYS_##name, false},
-
+/* The agent's own, beyond the probe's and those without which `wick run` would not have come so
+ * far. A test holds the list against a trace. */
 // clang-format off
-static const struct call all_calls[] = {
-    PROBE_CALLS(MADE) PROBE_CONNECTING_CALLS(NEEDED)
-    NEEDED(accept4) NEEDED(bind) NEEDED(epoll_create1) NEEDED(epoll_ctl) NEEDED(getrandom)
-    NEEDED(listen) NEEDED(recvmsg) NEEDED(signalfd4) NEEDED(socketpair)
-    MADE(flock) MADE(pidfd_open) MADE(renameat2)
-    {0},
+static const struct system_call agent_calls[] = {
+    NEEDED(accept4), NEEDED(bind), NEEDED(epoll_create1), NEEDED(epoll_ctl), NEEDED(getrandom),
+    NEEDED(listen), NEEDED(recvmsg), NEEDED(signalfd4), NEEDED(socketpair),
+    MADE(flock), MADE(pidfd_open), MADE(renameat2),
 };
 // clang-format on
 
-static bool is_refused(const struct call *call)
+static uint64_t count_filters(void)
 {
-    if (call->number == SYS_rt_sigreturn) /* No argument makes it harmless. */
-        return false;
-    return syscall(call->number, -1L, -1L, -1L, -1L, -1L, -1L) < 0 && call->must_work &&
-           (errno == EPERM || errno == EACCES || errno == ENOSYS);
+    struct thread_status status;
+    return thread_status_read(AT_FDCWD, THREAD_STATUS_OWN, &status) ? status.n_filters
+                                                                    : prctl(PR_GET_SECCOMP) != 0;
 }
 
-/* Returns its name, or NULL if there is none or no child could be had. */
-static const char *first_forbidden(const struct call *calls)
+static bool is_refused(const struct system_call *call)
 {
-    if (procfs_status_number(getpid(), "Seccomp") == 0)
+    long arguments[ARRAY_COUNT(call->arguments)];
+    for (size_t i = 0; i < ARRAY_COUNT(arguments); i++)
+        arguments[i] =
+            i < call->n_arguments && call->arguments[i] != CALL_ANY ? call->arguments[i] : -1;
+    if (call->number == SYS_rt_sigreturn) /* No argument makes it harmless. */
+        return false;
+    return syscall(call->number, arguments[0], arguments[1], arguments[2], arguments[3], -1L, -1L) <
+               0 &&
+           call->purpose == CALLS_TO_CONNECT &&
+           (errno == EPERM || errno == EACCES || errno == ENOSYS || errno == EAFNOSUPPORT);
+}
+
+/* Of the calls with one of these purposes. Returns its name, or NULL if there is none or no child
+ * could be had. */
+static const char *first_forbidden(const struct system_call *calls, size_t count, unsigned purposes)
+{
+    if (count_filters() == 0)
         return NULL;
     const char *volatile *const trying =
         mmap(NULL, sizeof *trying, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -51,8 +61,12 @@ static const char *first_forbidden(const struct call *calls)
     if (child == 0) {
         *trying = "prctl";
         prctl(PR_SET_DUMPABLE, 0);
-        for (*trying = calls->name; calls->name && !is_refused(calls);)
-            *trying = (++calls)->name;
+        for (size_t i = 0; i < count; i++) {
+            *trying = calls[i].name;
+            if ((calls[i].purpose & purposes) && is_refused(&calls[i]))
+                _exit(0);
+        }
+        *trying = NULL;
         _exit(0);
     }
     if (child > 0)
@@ -64,7 +78,10 @@ static const char *first_forbidden(const struct call *calls)
 
 int sandbox_check(struct wick_error *err)
 {
-    const char *const name = first_forbidden(all_calls);
+    const unsigned purposes = CALLS_TO_RECORD | CALLS_TO_CONNECT;
+    const char *const name =
+        first_forbidden(probe_calls, n_probe_calls, purposes)
+            ?: first_forbidden(agent_calls, ARRAY_COUNT(agent_calls), purposes);
     return name ? wick_fail(err, WICK_ERR_SYSTEM,
                             "a seccomp filter forbids the system call %s, which wick needs; allow "
                             "it in the container's profile or in SystemCallFilter=",
@@ -72,7 +89,14 @@ int sandbox_check(struct wick_error *err)
                 : WICK_OK;
 }
 
-bool sandbox_kills_for_perf(void)
+bool sandbox_kills_for(enum call_purpose purpose)
 {
-    return first_forbidden((const struct call[]){MADE(perf_event_open){0}}) != NULL;
+    return first_forbidden(probe_calls, n_probe_calls, purpose) != NULL;
+}
+
+void sandbox_describe(struct settings *settings)
+{
+    settings->n_filters = count_filters();
+    settings->forbidden = (sandbox_kills_for(CALLS_FOR_PERF_CLOCK) ? CALLS_FOR_PERF_CLOCK : 0) |
+                          (sandbox_kills_for(CALLS_TO_PATCH_CODE) ? CALLS_TO_PATCH_CODE : 0);
 }

@@ -3,13 +3,19 @@
 #ifndef WICK_AGENT_SANDBOX_H
 #define WICK_AGENT_SANDBOX_H
 
-#include "base/error.h"
+#include "arena/settings.h"
+#include "sys/probe_calls.h"
 
 #include <stdbool.h>
+#include <wick/error.h>
 
 /* Fails, naming the call, if the filter would kill a probe or the agent, or keep them apart. */
 int sandbox_check(struct wick_error *err);
 
-bool sandbox_kills_for_perf(void);
+/* Sets `n_filters` and `forbidden`. */
+void sandbox_describe(struct settings *settings);
+
+/* Whether the filter would kill for one of these calls, which is a CALLS_ value. */
+bool sandbox_kills_for(enum call_purpose purpose);
 
 #endif

@@ -15,7 +15,7 @@
 #include "sys/image.h"
 
 #ifndef ARENA_VERSION /* A test builds another. */
-#define ARENA_VERSION 3
+#define ARENA_VERSION 4
 #endif
 
 enum {
@@ -65,11 +65,26 @@ struct arena_demand {
     _Atomic int64_t owed_from_cpu_ns;
 };
 
+/* No likely scribble. */
+#define ARENA_CONFINED UINT64_C(0x64656e69666e6f63)
+
+/* What the agent learns from /proc, so that the probe need make no system call for it. */
+struct arena_advice {
+    /* ARENA_CONFINED once the process has more seccomp filters than `n_known_filters`. */
+    _Atomic uint64_t confinement;
+    _Atomic uint32_t n_renames; /* Grows when a thread has another name than its samples show. */
+    _Atomic int32_t new_agent;  /* The pid of one that took over, until the probe has let it read. */
+    _Atomic int64_t spare_timers; /* The probe counts it down. */
+};
+
 struct arena {
+    _Alignas(64) struct arena_advice advice;
+    struct arena_demand demand;
+    _Atomic uint64_t n_known_filters; /* The probe raises it before a harmless one is installed. */
+    int64_t started_cpu_ns;           /* The process's CPU clock as sampling began. */
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
     _Atomic uint64_t labels_offset; /* From a thread's pointer to its labels; 0 until one is set. */
-    struct arena_demand demand;
     struct ring ring;
 };
 

@@ -36,6 +36,9 @@ struct settings {
     uint64_t cycle_scale; /* Nanoseconds in 2^32 of the processor's cycles; 0 to use the clock. */
     uint64_t starter_pid; /* The process whose probe started the agent; 0 under `wick run`. */
     uint64_t agent_user;  /* Its effective uid. */
+    uint64_t is_contained; /* The agent is in a pid namespace, whose end would be its own. */
+    uint64_t n_filters; /* The seccomp filters that have been judged. */
+    uint64_t forbidden; /* What they forbid: a sum of CALLS_ values (sys/probe_calls.h). */
 };
 
 enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };

@@ -129,6 +129,9 @@ const char *caveat_for_executable(enum executable_kind kind)
     case EXECUTABLE_BARE_SHELL:
         return "was started by system or popen from a program with threads and without wick's "
                "variables, so it runs unprofiled. Keep LD_PRELOAD and WICK_AGENT.";
+    case EXECUTABLE_OLD_LIBC:
+        return "uses a glibc older than 2.28, which the probe does not know, so it runs "
+               "unprofiled.";
     default:
         return NULL;
     }

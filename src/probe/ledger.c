@@ -3,6 +3,7 @@
 #include "probe/arch.h"
 #include "probe/label/labels.h"
 #include "probe/stack/walk.h"
+#include "probe/thread/slots.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -55,17 +56,19 @@ static bool run_work(void *context, void *unused_b, void *unused_c)
 
 bool ledger_enter(ledger_work *work, void *argument)
 {
-    if (!probe_is_active() || ledger.has_failed)
+    if (probe_is_confined() || !probe_is_active() || ledger.has_failed)
         return false;
     const uint64_t mask = signal_block_all();
     /* A raw clone may share another thread's thread-local data. */
-    const bool borrows = !current_thread || current_thread->tid != raw_syscall(SYS_gettid);
-    struct call call = {{borrows ? threads_borrow() : current_thread, {0}}, work, argument};
+    const bool borrows =
+        !current_thread || (!thread_stack_holds(current_thread, (uintptr_t)&mask) &&
+                            current_thread->tid != raw_syscall(SYS_gettid));
+    struct call call = {{borrows ? slots_borrow() : current_thread, {0}}, work, argument};
     if (call.visit.thread) {
         STACK_ORIGIN_HERE(call.visit.origin);
         call_on_stack(&call, NULL, NULL, run_work, thread_work_stack_top(call.visit.thread));
         if (borrows)
-            threads_give_back(call.visit.thread);
+            slots_give_back(call.visit.thread);
     }
     signal_set_mask(mask);
     return call.visit.thread != NULL;
@@ -81,7 +84,7 @@ struct site *ledger_describe(const struct ledger_visit *visit, enum site_kind ki
     site->kind = (uint8_t)kind;
     site->truncated = walk.truncated;
     site->lock = site->labels = site->custom = 0;
-    memcpy(site->thread_name, thread_name_get(&visit->thread->name), ARENA_NAME_BYTES);
+    memcpy(site->thread_name, thread_name_get(), ARENA_NAME_BYTES);
     return site;
 }
 

@@ -7,6 +7,7 @@
 #ifndef WICK_PROBE_LOADING_H
 #define WICK_PROBE_LOADING_H
 
+#include <link.h>
 #include <stdbool.h>
 
 bool loading_is_in_front(void);
@@ -20,6 +21,13 @@ bool loading_is_into_wick(void);
 
 /* libc's own definition of a function, whatever stands in front of it; or NULL. */
 void *loading_libc_function(const char *name);
+
+/* Where the search for the functions behind the hooks begins: after ours, or else at libc or its
+ * libpthread. */
+const struct link_map *loading_first_behind_hooks(void);
+
+/* Whether libc is older than glibc 2.28, whose locks and threads the probe does not know. */
+bool loading_has_old_libc(void);
 
 /* For the constructor, behind libc. */
 void loading_bind_hooks(void);

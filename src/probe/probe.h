@@ -1,4 +1,4 @@
-/* probe.h: the state of the probe in one process, and its link to the agent.
+/* probe.h: the state of the probe in one process, which every feature reads.
  *
  * The probe is a guest. It starts no thread, keeps no descriptor, prints nothing and never aborts.
  * What it cannot do, it counts, and the agent tells the user. */
@@ -7,6 +7,7 @@
 
 #include "arena/layout.h"
 #include "arena/settings.h"
+#include "sys/probe_calls.h"
 #include "sys/raw_syscall.h"
 
 #include <sys/types.h>
@@ -30,11 +31,13 @@ struct probe {
     /* Threads and signals are kept ready for sampling. That stays so from a linked program's start,
      * or else from the first recording; until one begins, no timer is armed. */
     bool is_following;
-    bool may_not_spawn;   /* A seccomp filter tolerates recording, but not starting it. */
-    bool may_not_connect; /* One makes the calls fail that hand over a new arena. */
+    bool has_had_threads; /* That the hooks saw. */
     bool records_heap;
     bool has_sites; /* The arena's file has room for them. */
     pid_t pid;
+    /* The lock on starting and stopping: the pid of the process in which a thread holds it, or 0. A
+     * child that finds its parent's there takes over. */
+    _Atomic pid_t changing_pid;
     _Atomic uint32_t generation; /* Counts the arenas of this process and its ancestors by fork. */
     /* A seccomp filter may kill for any system call of ours, so none is made any more. */
     _Atomic bool confined;
@@ -49,10 +52,20 @@ static inline bool probe_is_active(void)
     return probe.is_active;
 }
 
+/* Call before any system call. It heeds the agent, which watches for filters that no hook saw. */
+static inline bool probe_is_confined(void)
+{
+    if (!probe.confined && probe.arena && probe.arena->advice.confinement == ARENA_CONFINED) {
+        probe.confined = true;
+        probe.is_active = false;
+    }
+    return probe.confined;
+}
+
 /* False in the child of vfork, which shares our memory, or of a raw clone. */
 static inline bool probe_owns_process(void)
 {
-    return probe.confined || raw_syscall(SYS_getpid) == probe.pid;
+    return probe_is_confined() || raw_syscall(SYS_getpid) == probe.pid;
 }
 
 static inline void probe_count(enum arena_counter counter, uint64_t amount)
@@ -68,26 +81,5 @@ static inline bool probe_record(enum record_type type, const void *payload, size
     struct arena *const arena = (struct arena *)(sized - sized % 64);
     return ring_push(&arena->ring, (size_t)1 << sized % 64, type, payload, (size + 7) / 8);
 }
-
-/* Whether a program started now could be expected to reach the agent, as this one did. */
-bool probe_can_still_connect(void);
-
-/* Starts afresh in a new process with one thread and a copy of its parent's memory. */
-void probe_after_fork(void);
-
-/* The rest is for client/start_stop.c, under its lock, and is not async-signal-safe. */
-
-/* Starts following threads, unless the constructor has. Returns false if it cannot. */
-bool probe_follow_late(void);
-
-/* Joins a tree. Call it only while the probe is not active. */
-void probe_take_settings(const struct settings *settings);
-
-/* Hands the agent a new arena and starts recording. Returns false if that cannot be done. */
-bool probe_begin(void);
-
-/* Stops recording. Once the agent has read the arena, the second gives its memory back. */
-void probe_end(void);
-void probe_release_arena(void);
 
 #endif

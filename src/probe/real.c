@@ -2,6 +2,9 @@
 
 #include "probe/arch.h"
 #include "probe/loading.h"
+#include "probe/lookup.h"
+
+#include <string.h>
 
 static void *first_malloc(size_t size)
 {
@@ -32,43 +35,37 @@ struct real_functions real_functions = {.malloc = first_malloc,
                                         .pthread_mutex_lock = first_lock,
                                         .pthread_mutex_unlock = first_unlock};
 
-/* Before glibc 2.36, dlsym gives a function's oldest version. dlvsym alone would pass over another
- * library's hook. */
-static void *newest(const char *name, const void *oldest)
+/* One that is known stays, since its symbol may have been rebound to the hook (rebind.h). */
+static void resolve(void **slot, const struct link_map *first, const char *name, uint64_t version)
 {
-    void *const found = dlsym(RTLD_NEXT, name);
-    return found == oldest ? dlvsym(RTLD_NEXT, name, ARCH_COND_VERSION) : found;
+    if (!*slot || *slot == first_malloc || *slot == first_free || *slot == first_lock ||
+        *slot == first_unlock)
+        *slot = lookup_from(first, name, version);
 }
 
-#define RESOLVE(name, ...) real_functions.name = dlsym(RTLD_NEXT, #name);
-#define RESOLVE_IN_LIBC(name, ...) real_functions.name = loading_libc_function(#name);
-
-/* Only once, since libc's symbols are then rebound to the hooks (loading.h). */
-static void resolve_behind_libc(void)
-{
-    if (real_functions.cond_wait)
-        return;
-    REAL_FUNCTIONS(RESOLVE_IN_LIBC, RESOLVE_IN_LIBC)
-    real_functions.first_cond_timedwait = real_functions.cond_timedwait =
-        loading_libc_function("pthread_cond_timedwait");
-    real_functions.first_cond_wait = real_functions.cond_wait =
-        loading_libc_function("pthread_cond_wait");
-}
+#define RESOLVE(name, ...) \
+    resolve((void **)&real_functions.name, first, #name, LOOKUP_DEFAULT_VERSION);
 
 void real_resolve(void)
 {
-    if (!loading_is_in_front()) {
-        resolve_behind_libc();
-        return;
-    }
+    const struct link_map *first = loading_first_behind_hooks();
     REAL_FUNCTIONS(RESOLVE, RESOLVE)
 #ifdef ARCH_FIRST_COND_VERSION
-    real_functions.first_cond_wait =
-        dlvsym(RTLD_NEXT, "pthread_cond_wait", ARCH_FIRST_COND_VERSION);
-    real_functions.first_cond_timedwait =
-        dlvsym(RTLD_NEXT, "pthread_cond_timedwait", ARCH_FIRST_COND_VERSION);
+    resolve((void **)&real_functions.first_cond_wait, first, "pthread_cond_wait",
+            LOOKUP_OLD_VERSION);
+    resolve((void **)&real_functions.first_cond_timedwait, first, "pthread_cond_timedwait",
+            LOOKUP_OLD_VERSION);
 #endif
-    real_functions.cond_wait = newest("pthread_cond_wait", real_functions.first_cond_wait);
-    real_functions.cond_timedwait =
-        newest("pthread_cond_timedwait", real_functions.first_cond_timedwait);
+}
+
+bool real_create_key(pthread_key_t *key, void (*destructor)(void *))
+{
+    return REAL(pthread_key_create) && real_functions.pthread_key_create(key, destructor) == 0;
+}
+
+const char *real_error_text(int error)
+{
+    return (real_functions.strerrordesc_np ? real_functions.strerrordesc_np(error)
+                                           : strerror(error))
+               ?: "unknown error";
 }

@@ -1,6 +1,8 @@
 #include "probe/rebind.h"
 
 #include "probe/arch.h"
+#include "probe/lookup.h"
+#include "probe/probe.h"
 #include "sys/raw_syscall.h"
 
 #include <string.h>
@@ -13,69 +15,6 @@ struct job {
     uintptr_t lowest, highest; /* Of the functions that are replaced. */
     bool has_failed;
 };
-
-static uint64_t dynamic_value(const Elf64_Dyn *entries, int64_t tag)
-{
-    for (; entries && entries->d_tag != DT_NULL; entries++)
-        if (entries->d_tag == tag)
-            return entries->d_un.d_val;
-    return 0;
-}
-
-/* The loader relocates these only where the section is writable. */
-static void *dynamic_table(const Elf64_Dyn *entries, uintptr_t bias, int64_t tag)
-{
-    const uint64_t address = dynamic_value(entries, tag);
-    return (void *)(address != 0 && address < bias ? address + bias : address);
-}
-
-/* Finds the default version of a function; or, given a `value`, any version that has it. */
-static Elf64_Sym *find_version(const struct link_map *object, const char *name, uint64_t value)
-{
-    enum { OLD_VERSION = 0x8000 };
-    const uint32_t *header =
-        object ? dynamic_table(object->l_ld, object->l_addr, DT_GNU_HASH) : NULL;
-    if (!header || header[0] == 0)
-        return NULL;
-    Elf64_Sym *const symbols = dynamic_table(object->l_ld, object->l_addr, DT_SYMTAB);
-    const char *names = dynamic_table(object->l_ld, object->l_addr, DT_STRTAB);
-    const uint16_t *versions = dynamic_table(object->l_ld, object->l_addr, DT_VERSYM);
-    const uint32_t *buckets = header + 4 + 2 * (size_t)header[2];
-    const uint32_t *hashes = buckets + header[0] - header[1];
-
-    uint32_t hash = 5381;
-    for (const char *at = name; *at; at++)
-        hash = hash * 33 + (unsigned char)*at;
-    for (uint32_t i = buckets[hash % header[0]]; i != 0; i = hashes[i] & 1 ? 0 : i + 1)
-        if ((hashes[i] | 1) == (hash | 1) && symbols[i].st_shndx != SHN_UNDEF &&
-            ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
-            (value ? symbols[i].st_value == value : !versions || !(versions[i] & OLD_VERSION)) &&
-            memcmp(names + symbols[i].st_name, name, strlen(name) + 1) == 0)
-            return &symbols[i];
-    return NULL;
-}
-
-static Elf64_Sym *find_definition(const struct link_map *object, const char *name)
-{
-    return find_version(object, name, 0);
-}
-
-void *rebind_function(const struct link_map *object, const char *name)
-{
-    const Elf64_Sym *symbol = find_definition(object, name);
-    return symbol ? (void *)(object->l_addr + symbol->st_value) : NULL;
-}
-
-int rebind_visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
-{
-    __typeof__(dl_iterate_phdr) *iterate = dl_iterate_phdr;
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
-        const Elf64_Sym *symbol = find_definition(object, "dl_iterate_phdr");
-        if (symbol && find_definition(object, "gnu_get_libc_version"))
-            iterate = (__typeof__(iterate))(object->l_addr + symbol->st_value);
-    }
-    return iterate(visit, context);
-}
 
 static int protection_of(const struct dl_phdr_info *object, uintptr_t address)
 {
@@ -104,7 +43,8 @@ static void write_word(struct job *job, const struct dl_phdr_info *object, uint6
         return;
     if (protection & PROT_WRITE) {
         *word = value;
-    } else if (raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection | PROT_WRITE) == 0) {
+    } else if (!((protection & PROT_EXEC) && (probe.settings.forbidden & CALLS_TO_PATCH_CODE)) &&
+               raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection | PROT_WRITE) == 0) {
         *word = value;
         raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection);
     } else {
@@ -141,10 +81,11 @@ static void visit_references(struct job *job, const struct dl_phdr_info *object,
                              size_t first)
 {
     const uintptr_t bias = object->dlpi_addr;
-    const Elf64_Rela *references = dynamic_table(entries, bias, table_tag);
-    const Elf64_Sym *symbols = dynamic_table(entries, bias, DT_SYMTAB);
-    const char *names = dynamic_table(entries, bias, DT_STRTAB);
-    const size_t count = references ? dynamic_value(entries, size_tag) / sizeof *references : 0;
+    const Elf64_Rela *references = lookup_dynamic_table(entries, bias, table_tag);
+    const Elf64_Sym *symbols = lookup_dynamic_table(entries, bias, DT_SYMTAB);
+    const char *names = lookup_dynamic_table(entries, bias, DT_STRTAB);
+    const size_t count =
+        references ? lookup_dynamic_value(entries, size_tag) / sizeof *references : 0;
 
     for (size_t i = first; i < count; i++) {
         const uint32_t type = ELF64_R_TYPE(references[i].r_info);
@@ -156,8 +97,7 @@ static void visit_references(struct job *job, const struct dl_phdr_info *object,
         if (entries != job->library->l_ld) {
             if (*slot >= job->lowest && *slot <= job->highest)
                 rebind_reference(job, object, names + symbol->st_name, slot);
-        } else if (type != ARCH_R_ADDRESS &&
-                   !rebind_function(job->library, "gnu_get_libc_version")) {
+        } else if (type != ARCH_R_ADDRESS && !lookup_is_libc(job->library)) {
             bind_to_itself(job, object, names + symbol->st_name, symbol, slot);
         }
     }
@@ -173,13 +113,13 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
             entries = (const Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
 
     visit_references(job, object, entries, DT_RELA, DT_RELASZ,
-                     dynamic_value(entries, DT_RELACOUNT));
+                     lookup_dynamic_value(entries, DT_RELACOUNT));
     visit_references(job, object, entries, DT_JMPREL, DT_PLTRELSZ, 0);
     for (size_t i = 0; entries == job->library->l_ld && i < job->count; i++) {
         const struct rebinding *rebinding = &job->rebindings[i];
         const uint64_t value = (uintptr_t)*rebinding->real - object->dlpi_addr;
         for (Elf64_Sym *symbol; *rebinding->real && !job->has_failed &&
-                                (symbol = find_version(job->library, rebinding->name, value));)
+                                (symbol = lookup_symbol(job->library, rebinding->name, value));)
             write_word(job, object, &symbol->st_value,
                        (uintptr_t)rebinding->hook - object->dlpi_addr);
     }
@@ -190,7 +130,8 @@ bool rebind(const struct link_map *library, const struct rebinding *rebindings, 
 {
     struct job job = {library, rebindings, count, UINTPTR_MAX, 0, false};
     for (size_t i = 0; i < count; i++) {
-        const Elf64_Sym *symbol = find_definition(library, rebindings[i].name);
+        const Elf64_Sym *symbol =
+            lookup_symbol(library, rebindings[i].name, LOOKUP_DEFAULT_VERSION);
         if (!symbol)
             continue;
         const uintptr_t address = library->l_addr + symbol->st_value;
@@ -199,6 +140,6 @@ bool rebind(const struct link_map *library, const struct rebinding *rebindings, 
         job.highest = address > job.highest ? address : job.highest;
     }
     if (job.highest != 0)
-        rebind_visit_objects(visit_object, &job);
+        lookup_visit_objects(visit_object, &job);
     return !job.has_failed;
 }

@@ -12,13 +12,6 @@ struct rebinding {
     void **real; /* Gets the library's function. Must be NULL before. */
 };
 
-/* The object's own definition of a function, or NULL. */
-void *rebind_function(const struct link_map *object, const char *name);
-
-/* libc's own dl_iterate_phdr. A sanitizer's in the executable does not work before it has started.
- */
-int rebind_visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context);
-
 /* For each name that the library defines, changes its symbol, which serves every later look-up, and
  * the references that are bound already. The library's calls to its own C functions are bound to
  * itself, so that no call passes two hooks. Returns false if a page could not be written. */

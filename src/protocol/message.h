@@ -13,8 +13,9 @@
 #include <sys/un.h>
 
 enum message_type {
-    /* Text: the process's name. Detail: its pid in its own namespace. Descriptors: its arena and,
-     * after an exec, its executable. */
+    /* Text: the process's name in ARENA_NAME_BYTES, and then a copy of the first words of its ring.
+     * The kernel vouches for who wrote those, as it cannot for the arena. Detail: its pid in its own
+     * namespace. Descriptors: its arena and, after an exec, its executable. */
     MESSAGE_HELLO = 1,
     /* Text: the path of a library that is about to be unloaded. Descriptor: that file. */
     MESSAGE_FILE = 2,
@@ -25,7 +26,7 @@ enum message_type {
     MESSAGE_REQUEST = 4,
 };
 
-enum { MESSAGE_MAX_FDS = 2, MESSAGE_TEXT_BYTES = 4096 };
+enum { MESSAGE_MAX_FDS = 2, MESSAGE_TEXT_BYTES = 16384 };
 
 struct message_header {
     uint64_t token;
@@ -48,13 +49,17 @@ long message_read(int connection, struct iovec *parts, size_t n_parts, int *fds,
 
 /* The probe's end. Negative descriptors are left out. Async-signal-safe. */
 bool message_send(const struct settings *settings, enum message_type type, uint32_t detail,
-                  const char *text, int first_fd, int second_fd);
+                  const char *text, int fd);
+
+/* The same for a hello. Of `words`, as many are sent as fit. */
+bool message_send_hello(const struct settings *settings, pid_t pid, const char *name,
+                        const void *words, size_t n_words, int arena, int executable);
 
 /* The agent's end. */
 
 struct message {
     struct message_header header;
-    char text[MESSAGE_TEXT_BYTES + 1];
+    _Alignas(uint64_t) char text[MESSAGE_TEXT_BYTES + 1];
     size_t text_size;
     int fds[MESSAGE_MAX_FDS]; /* The receiver's to close; -1 where there is none. */
     pid_t pid;

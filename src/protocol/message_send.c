@@ -2,6 +2,7 @@
 
 #include "protocol/peer.h"
 #include "sys/raw_syscall.h"
+#include "arena/layout.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -58,20 +59,38 @@ long message_read(int connection, struct iovec *parts, size_t n_parts, int *fds,
     return size;
 }
 
-bool message_send(const struct settings *settings, enum message_type type, uint32_t detail,
-                  const char *text, int first_fd, int second_fd)
+static bool send_parts(const struct settings *settings, struct iovec *parts, size_t n_parts,
+                       int first_fd, int second_fd)
 {
-    struct message_header header = {settings->token, type, detail};
-    struct iovec parts[] = {{&header, sizeof header},
-                            {(char *)text, strnlen(text, MESSAGE_TEXT_BYTES)}};
-    struct sockaddr_un address;
+struct sockaddr_un address;
     const socklen_t length = message_address(settings->socket_id, &address);
     const int fd = message_socket();
     if (fd < 0)
         return false;
     const bool sent = raw_syscall(SYS_connect, fd, &address, length) == 0 &&
                       message_leads_to_agent(fd, settings) &&
-                      message_write(fd, parts, 2, first_fd, second_fd) == 0;
+                      message_write(fd, parts, n_parts, first_fd, second_fd) == 0;
     raw_syscall(SYS_close, fd);
     return sent;
+}
+
+bool message_send(const struct settings *settings, enum message_type type, uint32_t detail,
+                  const char *text, int fd)
+{
+    struct message_header header = {settings->token, type, detail};
+    struct iovec parts[] = {{&header, sizeof header},
+                            {(char *)text, strnlen(text, ARENA_PATH_BYTES)}};
+    return send_parts(settings, parts, 2, fd, -1);
+}
+
+bool message_send_hello(const struct settings *settings, pid_t pid, const char *name,
+                        const void *words, size_t n_words, int arena, int executable)
+{
+    const size_t room = MESSAGE_TEXT_BYTES - ARENA_NAME_BYTES;
+    const size_t size = n_words * sizeof(uint64_t);
+    struct message_header header = {settings->token, MESSAGE_HELLO, (uint32_t)pid};
+    struct iovec parts[] = {{&header, sizeof header},
+                            {(char *)name, ARENA_NAME_BYTES},
+                            {(void *)words, size < room ? size : room}};
+    return send_parts(settings, parts, 3, arena, executable);
 }

@@ -1,22 +1,37 @@
-/* probe_calls.h: the system calls that a seccomp filter must tolerate for the probe to run.
- * agent/sandbox.c makes each with -1 for every argument, which must do nothing. */
+/* probe_calls.h: the system calls that the probe makes, for judging seccomp filters. A test holds the
+ * list against a trace. */
 #ifndef WICK_SYS_PROBE_CALLS_H
 #define WICK_SYS_PROBE_CALLS_H
 
-// clang-format off
-/* Without these, no process reaches the agent. */
-#define PROBE_CONNECTING_CALLS(X) \
-    X(connect) X(fcntl) X(ftruncate) X(getsockopt) X(memfd_create) X(prlimit64) X(sendmsg) X(socket)
+#include <stddef.h>
+#include <stdint.h>
 
-/* Every one that the probe makes, at load time too, since filters outlive exec. */
-#define PROBE_CALLS(X) \
-    PROBE_CONNECTING_CALLS(X) \
-    X(clock_gettime) X(close) X(faccessat) X(fgetxattr) X(fstatfs) X(getcwd) X(geteuid) \
-    X(getgid) X(getpid) X(gettid) X(getuid) X(madvise) X(mmap) X(munmap) X(mprotect) X(mremap) \
-    X(futex) X(nanosleep) X(newfstatat) X(openat) X(ppoll) X(prctl) X(pread64) \
-    X(process_vm_readv) X(pwrite64) X(readlinkat) X(recvmsg) X(rt_sigaction) X(rt_sigpending) \
-    X(rt_sigprocmask) X(rt_sigqueueinfo) X(rt_sigreturn) X(rt_sigtimedwait) X(rt_tgsigqueueinfo) \
-    X(sigaltstack) X(timer_create) X(timer_delete) X(timer_settime)
-// clang-format on
+/* What a call is for. A filter that forbids some of the later ones costs only that ability. */
+enum call_purpose {
+    CALLS_TO_RECORD = 1,
+    CALLS_TO_CONNECT = 2, /* These must also succeed, or no process reaches the agent. */
+    CALLS_TO_START_AGENT = 4,
+    CALLS_FOR_PERF_CLOCK = 8,
+    CALLS_TO_PATCH_CODE = 16, /* To rebind symbols that share their pages with code. */
+};
+
+/* An argument that varies. */
+#define CALL_ANY INT32_MIN
+
+struct system_call {
+    char name[20];
+    uint16_t number;
+    uint8_t purpose;
+    uint8_t n_arguments; /* Later ones vary. */
+    int32_t arguments[4];
+};
+
+/* A call with several fixed forms has a row for each. Made with -1 for whatever varies, none but
+ * rt_sigreturn and those that start an agent does anything that outlasts the process. */
+extern const struct system_call probe_calls[];
+extern const size_t n_probe_calls;
+
+#define SYSTEM_CALL(name, purpose, ...) \
+    {#name, SYS_##name, purpose, sizeof((int32_t[]){0, __VA_ARGS__}) / sizeof(int32_t) - 1, {__VA_ARGS__}}
 
 #endif

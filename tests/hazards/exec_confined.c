@@ -1,25 +1,15 @@
 /* Starts a program after chroot, and as another user. A preloaded library may be out of reach
  * there, and the loader would say so on the program's standard error. */
 #include "hazard.h"
-#include <dlfcn.h>
 #include <grp.h>
-#include <sys/auxv.h>
 
 enum { NOBODY = 65534 };
 
-static const char *file_holding(const void *address)
-{
-    Dl_info info;
-    MUST(dladdr(address, &info) != 0);
-    return info.dli_fname;
-}
-
 static void build_jail(void)
 {
-    char command[1024];
-    snprintf(command, sizeof command, "mkdir jail && cp -L --parents /bin/true '%s' '%s' jail",
-             file_holding((void *)getauxval(AT_BASE)), file_holding(stdin));
-    check_status(system(command), 0, "cp");
+    check_status(system("mkdir jail && cp -L --parents /bin/true "
+                        "$(ldd /bin/true | grep -oE '/[^ ]*/(libc\\.so|ld-)[^ ]*') jail"),
+                 0, "cp");
 }
 
 static void work_and_exec(void)

@@ -65,6 +65,7 @@ static void across_threads(void)
 {
     join(start(expect_in_thread, &outer));
 
+    #if __GLIBC_PREREQ(2, 32)
     pthread_t thread;
     pthread_attr_t attr;
     sigset_t set = set_of(inner);
@@ -72,6 +73,7 @@ static void across_threads(void)
     MUST(pthread_create(&thread, &attr, expect_in_thread, &inner) == 0);
     join(thread);
     pthread_attr_destroy(&attr);
+#endif
     EXPECT_BLOCKED(outer, "after pthread_create");
 }
 

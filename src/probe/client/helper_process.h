@@ -3,13 +3,13 @@
 #ifndef WICK_PROBE_CLIENT_HELPER_PROCESS_H
 #define WICK_PROBE_CLIENT_HELPER_PROCESS_H
 
-typedef void go_between_work(void *context);
+typedef void helper_work(void *context);
 
 /* Runs `work` with every signal blocked, and returns 0 once it has ended, or -errno. Orphans that
  * it leaves do not become the host's children, unless the host is PID 1. */
-int go_between_run(go_between_work *work, void *context);
+int helper_process_run(helper_work *work, void *context);
 
 /* For `work`: as vfork, with the child running `child_work`. Returns its pid, or -errno. */
-long go_between_vfork(go_between_work *child_work, void *context);
+long helper_process_vfork(helper_work *child_work, void *context);
 
 #endif

@@ -3,6 +3,7 @@
 #include "probe/client/failure.h"
 #include "probe/client/request_fds.h"
 #include "probe/probe.h"
+#include "probe/real.h"
 #include "protocol/attachment.h"
 #include "protocol/message.h"
 #include "protocol/peer.h"
@@ -32,7 +33,7 @@ static int64_t now_ns(void)
 static int nap_unless_late(const struct exchange *exchange)
 {
     request_nap();
-    if (probe.confined)
+    if (probe_is_confined())
         return CONFINED;
     return now_ns() < exchange->deadline_ns ? 0 : -ETIMEDOUT;
 }
@@ -91,7 +92,7 @@ static int reserve_descriptor(const struct exchange *exchange)
 static int wait_for_reply(const struct exchange *exchange)
 {
     long ready = -EINTR;
-    while (ready == -EINTR && !probe.confined) {
+    while (ready == -EINTR && !probe_is_confined()) {
         const int64_t left_ns = exchange->deadline_ns - now_ns();
         struct timespec left = {0};
         if (left_ns > 0)
@@ -101,7 +102,7 @@ static int wait_for_reply(const struct exchange *exchange)
             return -ECONNRESET;
         ready = raw_syscall(SYS_ppoll, &readable, 1, &left, NULL, 0);
     }
-    if (probe.confined)
+    if (probe_is_confined())
         return CONFINED;
     return ready > 0 ? 0 : (int)ready ?: -ETIMEDOUT;
 }
@@ -156,8 +157,8 @@ static int explain(int result, struct wick_error *err)
     case -ENOBUFS:
         return probe_fail(err, WICK_ERR_MEMORY, "out of memory");
     default:
-        return probe_fail_because(err, WICK_ERR_SYSTEM, "cannot ask the agent: ",
-                                  strerrordesc_np(-result) ?: "unknown error");
+        return probe_fail_because(err, WICK_ERR_SYSTEM,
+                                  "cannot ask the agent: ", real_error_text(-result));
     }
 }
 
@@ -166,7 +167,7 @@ int request_ask(enum request_type type, const void *payload, size_t size, struct
 {
     if (answer)
         *answer = (struct wick_bytes){0};
-    if (probe.confined)
+    if (probe_is_confined())
         return explain(CONFINED, err);
 
     int cancel_state;
@@ -193,7 +194,7 @@ void wick_bytes_free(struct wick_bytes *bytes)
 {
     if (__builtin_expect(!bytes || !bytes->data, true))
         return;
-    if (probe.confined)
+    if (probe_is_confined())
         *bytes = (struct wick_bytes){0};
     else
         parcel_free(bytes);

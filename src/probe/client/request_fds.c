@@ -24,7 +24,7 @@ static PROBE_LOCAL uint64_t era_of_own_fork;
 
 void request_nap(void)
 {
-    if (!probe.confined)
+    if (!probe_is_confined())
         raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
 }
 
@@ -61,13 +61,13 @@ void request_fds_end_change(uint64_t mask)
 static void close_now(_Atomic int *fd)
 {
     const int number = atomic_exchange(fd, -1);
-    if (number >= 0 && !probe.confined)
+    if (number >= 0 && !probe_is_confined())
         raw_syscall(SYS_close, number);
 }
 
 void request_fds_close(_Atomic int *fd)
 {
-    if (*fd < 0 || probe.confined)
+    if (*fd < 0 || probe_is_confined())
         return;
     const uint64_t mask = request_fds_begin_change();
     close_now(fd);

@@ -4,6 +4,7 @@
 #include "probe/client/helper_process.h"
 #include "probe/probe.h"
 #include "probe/process/environment.h"
+#include "probe/real.h"
 #include "probe/stack/modules.h"
 
 #include <errno.h>
@@ -118,7 +119,7 @@ static bool read_output(struct job *job)
     return true;
 }
 
-/* In the go-between. With no other descriptor open, the pipe's ends are 0 and 1. */
+/* In the helper. With no other descriptor open, the pipe's ends are 0 and 1. */
 static void run_command(void *context)
 {
     struct job *const job = context;
@@ -133,7 +134,7 @@ static void run_command(void *context)
     raw_syscall(SYS_dup3, STDOUT_FILENO, STDERR_FILENO, 0);
     if (job->error != 0 || !find_command(job))
         return;
-    const long child = go_between_vfork(become_command, job);
+    const long child = helper_process_vfork(become_command, job);
     if (child < 0) {
         job->error = child;
         return;
@@ -201,7 +202,7 @@ static int judge(struct job *job, struct settings *settings, struct wick_error *
 {
     if (job->error != 0)
         return probe_fail_because(err, WICK_ERR_SYSTEM, "cannot run the wick command: ",
-                                  strerrordesc_np((int)-job->error) ?: "unknown error");
+                                  real_error_text((int)-job->error));
     if (!job->command[0] && job->override && *job->override)
         return probe_fail_because(err, WICK_ERR_NOT_FOUND,
                                   COMMAND_VARIABLE " names no executable file: ", job->override);
@@ -217,7 +218,7 @@ static int judge(struct job *job, struct settings *settings, struct wick_error *
     return probe_fail(err, is_usage ? WICK_ERR_ARGUMENT : WICK_ERR_SYSTEM, failure);
 }
 
-/* The go-between would be the first process there, and its end would be the namespace's. */
+/* The helper would be the first process there, and its end would be the namespace's. */
 static bool has_unshared_pids(void)
 {
     char own[64] = "";
@@ -253,7 +254,7 @@ int spawn_agent(const struct wick_options *options, char *const *environment, co
     int status;
     if (set_words(job, options, program)) {
         set_environment(job, environment, count);
-        const int error = go_between_run(run_command, job);
+        const int error = helper_process_run(run_command, job);
         job->error = error ?: job->error;
         status = judge(job, settings, err);
     } else {
@@ -274,6 +275,6 @@ void spawn_complaint(const char *consequence, const struct wick_error *err)
                             {(char *)consequence, strlen(consequence)},
                             {(char *)err->message, strlen(err->message)},
                             {(char *)"\n", 1}};
-    if (!probe.may_not_spawn && !has_unshared_pids())
-        go_between_run(write_line, parts);
+    if (!(probe.settings.forbidden & CALLS_TO_START_AGENT) && !has_unshared_pids())
+        helper_process_run(write_line, parts);
 }

@@ -1,6 +1,6 @@
 /* spawn.h: runs `wick agent` without the host noticing.
  *
- * A go-between does the work. It is a clone that shares the host's memory, so no page table is
+ * A helper does the work. It is a clone that shares the host's memory, so no page table is
  * copied, but has descriptors of its own. It has no exit signal, so the host gets no SIGCHLD and
  * wait() passes it over. exec would bring that signal back, so the command is its child.
  *
@@ -18,7 +18,7 @@ enum { SPAWN_MAX_ARGUMENTS = 1024 };
 int spawn_agent(const struct wick_options *options, char *const *environment, const char *program,
                 struct settings *settings, struct wick_error *err);
 
-/* Has a go-between write a line to the standard error, for a failure that no caller can be told of.
+/* Has a helper write a line to the standard error, for a failure that no caller can be told of.
  * A closed pipe then costs the host no SIGPIPE. */
 void spawn_complaint(const char *consequence, const struct wick_error *err);
 

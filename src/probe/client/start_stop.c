@@ -5,9 +5,13 @@
 #include "probe/client/request_fds.h"
 #include "probe/client/spawn.h"
 #include "probe/client/steer.h"
+#include "probe/connection.h"
+#include "probe/lifecycle.h"
 #include "probe/loading.h"
 #include "probe/probe.h"
 #include "probe/process/environment.h"
+#include "probe/real.h"
+#include "probe/stack/modules.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -15,19 +19,10 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-/* The pid of the process in which a thread is starting or stopping, or 0. A child that finds its
- * parent's there takes over. */
-static _Atomic pid_t holder;
-
 static bool try_lock(void)
 {
     const pid_t self = (pid_t)raw_syscall(SYS_getpid);
-    return atomic_exchange(&holder, self) != self;
-}
-
-void control_after_fork(void)
-{
-    holder = 0;
+    return atomic_exchange(&probe.changing_pid, self) != self;
 }
 
 static bool has_own_agent(void)
@@ -41,8 +36,8 @@ static bool begin(const struct settings *settings)
 {
     const uint64_t mask = request_fds_begin_change();
     if (settings)
-        probe_take_settings(settings);
-    const bool has_begun = probe.in_tree && probe_begin();
+        lifecycle_take_settings(settings);
+    const bool has_begun = probe.in_tree && lifecycle_begin();
     request_fds_end_change(mask);
     return has_begun;
 }
@@ -87,13 +82,19 @@ static int start(const struct wick_options *given, struct wick_error *err)
         return probe_fail(err, WICK_ERR_ARGUMENT,
                           "another copy of libwick.so is loaded already; open this one by the name "
                           "libwick.so.0, and not by its path");
-    if (probe.may_not_spawn)
+    if ((probe.settings.forbidden & CALLS_TO_START_AGENT))
         return probe_fail(err, WICK_ERR_SYSTEM,
                           "a seccomp filter forbids what starting needs; call wick_start before "
                           "installing it");
-    if (!probe_follow_late())
+    if (loading_has_old_libc())
+        return probe_fail(err, WICK_ERR_SYSTEM, "profiling needs glibc 2.28 or later");
+    if (probe.pid == 0) { /* The constructor kept out. */
+        probe.pid = (pid_t)raw_syscall(SYS_getpid);
+        modules_start();
+    }
+    if (!lifecycle_follow_late())
         return probe_fail(err, WICK_ERR_SYSTEM, "cannot handle SIGURG");
-    control_watch_exit();
+    stop_watch_exit();
     if (!join_agent())
         status = start_own_agent(&options, environ, program_invocation_short_name ?: "", err);
     if (status == WICK_OK)
@@ -106,18 +107,18 @@ static int stop(const struct wick_options *unused, struct wick_error *err)
     (void)unused;
     if (!probe_is_active())
         return WICK_OK;
-    probe_end();
+    lifecycle_end();
     /* Another's agent goes on, for the programs that we start and for a later wick_start. */
     probe.in_tree = !has_own_agent();
     const int status = request_ask(REQUEST_STOP, NULL, 0, NULL, err);
-    probe_release_arena();
+    connection_release();
     return status;
 }
 
 static int run_locked(int (*change)(const struct wick_options *, struct wick_error *),
                       const struct wick_options *options, struct wick_error *err)
 {
-    if (probe.confined)
+    if (probe_is_confined())
         return probe_fail(err, WICK_ERR_NOT_RUNNING,
                           "a seccomp filter forbids wick's system calls");
     const int saved_errno = errno;
@@ -125,10 +126,11 @@ static int run_locked(int (*change)(const struct wick_options *, struct wick_err
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     while (!try_lock())
         request_nap();
-    if (!probe_owns_process()) /* The child of a fork that ran none of our handlers. */
-        probe_after_fork();
+    if (probe.pid != 0 &&
+        !probe_owns_process()) /* The child of a fork that ran none of our handlers. */
+        lifecycle_after_fork();
     const int status = change(options, err);
-    holder = 0;
+    probe.changing_pid = 0;
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
     return status;
@@ -141,7 +143,7 @@ HOOK int wick_start(const struct wick_options *options, struct wick_error *err)
 
 HOOK int wick_stop(struct wick_error *err)
 {
-    return probe_is_active() || holder != 0 ? run_locked(stop, NULL, err) : WICK_OK;
+    return probe_is_active() || probe.changing_pid != 0 ? run_locked(stop, NULL, err) : WICK_OK;
 }
 
 HOOK bool wick_is_running(void)
@@ -149,7 +151,7 @@ HOOK bool wick_is_running(void)
     return probe_is_active();
 }
 
-void control_start_preloaded(char *const *environment, const char *program)
+void start_preloaded(char *const *environment, const char *program)
 {
     struct wick_error err;
     const bool started =
@@ -164,14 +166,35 @@ static void stop_at_exit(void *unused)
 {
     (void)unused;
     struct wick_error err;
-    if (!probe_is_active() || !has_own_agent() || !probe_owns_process() || !try_lock())
+    if (probe_is_confined() || !probe_is_active() || !has_own_agent() || !probe_owns_process() ||
+        !try_lock())
         return;
     if (stop(NULL, &err) == WICK_ERR_SYSTEM && environment_was_published())
         spawn_complaint("profiles may be missing: ", &err);
-    holder = 0;
+    probe.changing_pid = 0;
 }
 
-void control_watch_exit(void)
+/* An exit with no handlers is not held up, unless it may end the agent too: a shell is often all
+ * that a container runs. */
+static _Noreturn void exit_now(int status)
+{
+    if (probe.settings.is_contained)
+        stop_at_exit(NULL);
+    REAL(_exit)(status);
+    __builtin_unreachable();
+}
+
+HOOK void _exit(int status)
+{
+    exit_now(status);
+}
+
+HOOK void _Exit(int status)
+{
+    exit_now(status);
+}
+
+void stop_watch_exit(void)
 {
     static bool is_watching;
     /* With no library named, it outlasts the loader's own handler, which runs the destructors. */
@@ -179,4 +202,8 @@ void control_watch_exit(void)
         is_watching ? NULL : loading_libc_function("__cxa_atexit");
     if (register_handler)
         is_watching = register_handler(stop_at_exit, NULL, NULL) == 0;
+    int (*const register_quick)(void (*)(void *), void *) =
+        register_handler ? loading_libc_function("__cxa_at_quick_exit") : NULL;
+    if (register_quick)
+        register_quick(stop_at_exit, NULL);
 }

@@ -3,12 +3,10 @@
 #define WICK_PROBE_CLIENT_START_STOP_H
 
 /* From the constructor, when the library was preloaded and no agent watches. */
-void control_start_preloaded(char *const *environment, const char *program);
+void start_preloaded(char *const *environment, const char *program);
 
 /* Has the process that an agent was started for wait for its profiles as it exits. The earlier this
  * is called, the more destructors are recorded. */
-void control_watch_exit(void);
-
-void control_after_fork(void);
+void stop_watch_exit(void);
 
 #endif

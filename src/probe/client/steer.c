@@ -7,7 +7,7 @@
 
 __attribute__((noinline)) int steer_explain_off(struct wick_error *err)
 {
-    return probe.confined ? probe_fail_confined(err) : probe_fail_not_running(err);
+    return probe_is_confined() ? probe_fail_confined(err) : probe_fail_not_running(err);
 }
 
 int steer_read_options(const void *given, void *options, size_t size, const char *advice,

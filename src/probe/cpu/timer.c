@@ -74,8 +74,16 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
     clock->ticked_ns = cpu_read_clock(CLOCK_TICKED);
     clock->ticked_kernel_ns = clock->ticked_ns - cpu_read_clock(CLOCK_TICKED_USER);
     clock->carry_ns = (int64_t)(random_next(&clock->random) % probe.settings.cpu_period_ns);
-    if (caller == CPU_FROM_HANDLER || !start_perf_clock(thread))
+    if (caller == CPU_FROM_HANDLER || (probe.settings.forbidden & CALLS_FOR_PERF_CLOCK) ||
+        !start_perf_clock(thread))
         probe_count(COUNTER_TICK_ONLY_THREADS, 1);
+}
+
+/* Each timer takes one of the pending signals that the host's user may have. Returns how many more
+ * may be made. */
+static int64_t count_timers(int64_t change)
+{
+    return probe.arena ? probe.arena->advice.spare_timers += change : 0;
 }
 
 /* Returns the timer, or -1. */
@@ -88,7 +96,10 @@ static int make_timer(pid_t tid, int signal_number, void *mark)
     event._sigev_un._tid = tid;
     int timer = -1;
     const int clock = (int)(~(unsigned)tid << 3 | PER_THREAD_EXACT);
-    const long result = raw_syscall(SYS_timer_create, clock, &event, &timer);
+    const long result =
+        count_timers(-1) >= 0 ? raw_syscall(SYS_timer_create, clock, &event, &timer) : -EAGAIN;
+    if (result != 0)
+        count_timers(1);
     if (result != 0 && (result != -EINVAL || mark == &cookie)) /* Else the thread has ended. */
         probe_count(COUNTER_UNSAMPLED_THREADS, 1);
     return result == 0 ? timer : -1;
@@ -97,8 +108,8 @@ static int make_timer(pid_t tid, int signal_number, void *mark)
 static void delete_timer(_Atomic int *slot)
 {
     const int timer = atomic_exchange(slot, -1);
-    if (timer >= 0)
-        raw_syscall(SYS_timer_delete, timer);
+    if (timer >= 0 && raw_syscall(SYS_timer_delete, timer) == 0)
+        count_timers(1);
 }
 
 int cpu_make_summons(pid_t tid, int signal_number)
@@ -154,7 +165,8 @@ void cpu_arm_at_random(const struct cpu_clock *clock, uint64_t random)
 void cpu_start(struct thread *thread, enum cpu_caller caller)
 {
     struct cpu_clock *const clock = &thread->cpu;
-    if (!probe_is_active() || !(probe.settings.records & RECORDS_CPU) || clock->timer >= 0)
+    if (probe_is_confined() || !probe_is_active() || !(probe.settings.records & RECORDS_CPU) ||
+        clock->timer >= 0)
         return;
 
     delete_timer(&clock->summons);
@@ -175,7 +187,7 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
         start_between_ticks(thread, caller);
 
     cpu_arm_at_random(clock, random_next(&clock->random));
-    if (!probe_is_active() && !probe.confined) /* Stopped meanwhile. */
+    if (!probe_is_active() && !probe_is_confined()) /* Stopped meanwhile. */
         cpu_stop(clock);
 }
 
@@ -257,7 +269,7 @@ static void send_record(struct thread *thread, struct cpu_record *record, struct
     record->truncated = walk.truncated;
     record->tid = (uint64_t)thread->tid;
     record->main_thread = thread->tid == probe.pid;
-    memcpy(record->thread_name, thread_name_get(&thread->name), ARENA_NAME_BYTES);
+    memcpy(record->thread_name, thread_name_get(), ARENA_NAME_BYTES);
     record->label_words = (uint8_t)labels_copy(record->frames + walk.n_frames);
     const size_t size = sizeof *record + (walk.n_frames + record->label_words) * sizeof(uint64_t);
     if (walk.lost || !probe_record(RECORD_CPU_SAMPLE, record, size))
@@ -279,7 +291,7 @@ void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontex
 void cpu_settle(struct thread *thread, const void *body)
 {
     struct cpu_clock *const clock = &thread->cpu;
-    if (!probe_is_active() || clock->timer < 0)
+    if (probe_is_confined() || !probe_is_active() || clock->timer < 0)
         return;
     const int64_t now = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID);
     const uint32_t periods = idle_is_counted(clock) ? overdue_periods(body, now - clock->started_ns,

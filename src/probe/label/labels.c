@@ -4,6 +4,7 @@
 
 #include "probe/label/edit.h"
 #include "probe/label/pool.h"
+#include "probe/real.h"
 #include "probe/wait/waits.h"
 
 #include <wick/labels.h>
@@ -40,7 +41,7 @@ static void end_thread(void *value)
 {
     if (!has_put_off_end) {
         has_put_off_end = true;
-        pthread_setspecific((pthread_key_t)(exit_key_plus_one - 1), value);
+        real_functions.pthread_setspecific((pthread_key_t)(exit_key_plus_one - 1), value);
         return;
     }
     prepared_for = 0;
@@ -52,11 +53,12 @@ static void end_thread(void *value)
 static void arrange_end(void)
 {
     pthread_key_t key;
-    if (exit_key_plus_one == 0 && pthread_key_create(&key, end_thread) == 0 &&
+    if (exit_key_plus_one == 0 && real_create_key(&key, end_thread) &&
         !atomic_compare_exchange_strong(&exit_key_plus_one, &(uint64_t){0}, (uint64_t)key + 1))
-        pthread_key_delete(key);
+        real_functions.pthread_key_delete(key);
     if (exit_key_plus_one != 0 &&
-        pthread_setspecific((pthread_key_t)(exit_key_plus_one - 1), &prepared_for) == 0 &&
+        real_functions.pthread_setspecific((pthread_key_t)(exit_key_plus_one - 1), &prepared_for) ==
+            0 &&
         !has_put_off_end)
         label_pool_begin_thread();
 }
@@ -162,7 +164,7 @@ void labels_end_thread(struct thread *thread)
     thread->inherited_labels = NULL;
 }
 
-void labels_after_fork(void)
+void labels_announce(void)
 {
     announce();
 }

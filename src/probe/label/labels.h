@@ -29,6 +29,6 @@ void labels_begin_thread(struct thread *thread);
 void labels_end_thread(struct thread *thread);
 
 /* For each new arena but the first: tells the agent where threads keep the labels they have. */
-void labels_after_fork(void);
+void labels_announce(void);
 
 #endif

@@ -69,7 +69,7 @@ static struct wick_labels *pop(union free_list *list)
 /* Returns one new set, and frees the rest of a chunk. */
 static struct wick_labels *grow(size_t class)
 {
-    if (probe.confined || mapped_bytes >= LABEL_POOL_MAX_BYTES)
+    if (probe_is_confined() || mapped_bytes >= LABEL_POOL_MAX_BYTES)
         return NULL;
     const long chunk = raw_syscall(SYS_mmap, NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

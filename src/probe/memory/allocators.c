@@ -1,8 +1,10 @@
 #include "probe/memory/allocators.h"
 
+#include "probe/lookup.h"
 #include "probe/memory/hook_shapes.h"
 #include "probe/real.h"
 #include "probe/rebind.h"
+#include "probe/stack/modules.h"
 
 /* Every extra takes at most three words, so one signature passes them all on. */
 typedef uintptr_t word;
@@ -63,12 +65,12 @@ static const struct rebinding extras[] = {ALLOCATING(ROW) FREEING(ROW) RESIZING(
                                           /* Last: glibc's calls realloc, and needs no hook. */
                                           ROW(reallocarray)};
 
-static struct dl_find_object allocator;
+static uintptr_t allocator_start, allocator_end;
 static bool is_bound;
 
-bool heap_extras_is_allocator(const void *code)
+bool allocators_hold(const void *code)
 {
-    return code >= allocator.dlfo_map_start && code < allocator.dlfo_map_end;
+    return (uintptr_t)code >= allocator_start && (uintptr_t)code < allocator_end;
 }
 
 /* Also under the prefixes that these allocators get when they are built into a program. */
@@ -76,7 +78,7 @@ static bool executable_has_allocator(void)
 {
     static const char *const names[] = {"je_malloc", "_rjem_malloc", "tc_malloc", "mi_malloc"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (rebind_function(_r_debug.r_map, names[i]))
+        if (lookup_in(_r_debug.r_map, names[i]))
             return true;
     return false;
 }
@@ -84,39 +86,32 @@ static bool executable_has_allocator(void)
 /* It judges each allocation by its caller, which for a sampled one would be us. */
 static bool is_sanitizer(const struct link_map *library)
 {
-    return rebind_function(library, "__sanitizer_print_stack_trace");
+    return lookup_in(library, "__sanitizer_print_stack_trace");
 }
 
-static bool is_libc(const struct link_map *library)
+void allocators_bind(bool is_wanted)
 {
-    return rebind_function(library, "gnu_get_libc_version");
+    const struct link_map *library = modules_object_at((void *)REAL(malloc));
+    is_bound = is_wanted && !lookup_in(_r_debug.r_map, "malloc") && library &&
+               !is_sanitizer(library) &&
+               rebind(library, extras, sizeof extras / sizeof *extras - lookup_is_libc(library));
 }
 
-void heap_extras_bind(bool is_wanted)
+void allocators_start(void)
 {
-    struct dl_find_object found;
-    is_bound = is_wanted && !rebind_function(_r_debug.r_map, "malloc") &&
-               _dl_find_object((void *)REAL(malloc), &found) == 0 &&
-               !is_sanitizer(found.dlfo_link_map) &&
-               rebind(found.dlfo_link_map, extras,
-                      sizeof extras / sizeof *extras - is_libc(found.dlfo_link_map));
-}
-
-void heap_extras_start(void)
-{
-    struct dl_find_object found;
+    const struct link_map *library = modules_object_at((void *)REAL(malloc));
     probe.records_heap = false;
     if (!probe.is_in_front || !(probe.settings.records & (RECORDS_HEAP | RECORDS_MAPPINGS)) ||
-        _dl_find_object((void *)REAL(malloc), &found) != 0)
+        !library)
         return;
-    if (!is_libc(found.dlfo_link_map))
-        allocator = found;
-    if ((probe.settings.records & RECORDS_HEAP) && is_sanitizer(found.dlfo_link_map))
+    if (!lookup_is_libc(library))
+        modules_bounds((void *)REAL(malloc), &allocator_start, &allocator_end);
+    if ((probe.settings.records & RECORDS_HEAP) && is_sanitizer(library))
         probe_count(COUNTER_SANITIZED, 1);
     else
         probe.records_heap = probe.settings.records & RECORDS_HEAP;
 
-    if (rebind_function(_r_debug.r_map, "malloc") || executable_has_allocator() ||
-        (probe.records_heap && !is_bound && !is_libc(found.dlfo_link_map)))
+    if (lookup_in(_r_debug.r_map, "malloc") || executable_has_allocator() ||
+        (probe.records_heap && !is_bound && !lookup_is_libc(library)))
         probe_count(COUNTER_OWN_ALLOCATOR, 1);
 }

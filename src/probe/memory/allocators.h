@@ -10,12 +10,12 @@
 #include <stdbool.h>
 
 /* Call from the constructor. If no heap is to be recorded, the allocator is left alone. */
-void heap_extras_bind(bool is_wanted);
+void allocators_bind(bool is_wanted);
 
 /* Call as recording begins. Turns heap sampling on, or counts why it will be incomplete. */
-void heap_extras_start(void);
+void allocators_start(void);
 
 /* Whether the code belongs to the allocator's library, if that is not libc. */
-bool heap_extras_is_allocator(const void *code);
+bool allocators_hold(const void *code);
 
 #endif

@@ -18,6 +18,8 @@ ALLOCATING_HOOK(HOOK, pvalloc, REAL(pvalloc), (size_t size), (size), size)
 RESIZING_HOOK(HOOK, realloc, REAL(realloc), (void *block, size_t size), (block, size), size)
 FREEING_HOOK(HOOK, free, real_functions.free, (void *block), (block))
 
+HOOK void cfree(void *) __THROW __attribute__((alias("free")));
+
 HOOK int posix_memalign(void **block, size_t alignment, size_t size)
 {
     if (!heap_is_due(size))

@@ -94,7 +94,7 @@ static void note(enum change_kind kind, const void *address, size_t size, site_i
 
 static bool is_followed(const void *caller)
 {
-    return (probe.settings.records & RECORDS_MAPPINGS) && !heap_extras_is_allocator(caller);
+    return (probe.settings.records & RECORDS_MAPPINGS) && !allocators_hold(caller);
 }
 
 HOOK void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)

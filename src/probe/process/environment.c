@@ -68,8 +68,12 @@ enum environment_wish environment_take_settings(char **environment, struct setti
     }
     const char *text = environment_value(environment, SETTINGS_VARIABLE) ?: hidden;
     first_preload = (char *)environment_value(environment, PRELOAD);
-    if (text && settings_parse(text, settings))
+    if (text && settings_parse(text, settings)) {
+        struct settings newer; /* The last program may have judged more filters. */
+        if (hidden && settings_parse(hidden, &newer) && newer.socket_id == settings->socket_id)
+            *settings = newer;
         return ENVIRONMENT_JOIN;
+    }
     if (text)
         return settings_parse_other_version(text, settings) ? ENVIRONMENT_OTHER_VERSION
                                                             : ENVIRONMENT_KEEP_OUT;
@@ -91,6 +95,13 @@ void environment_supersede(char *const *environment)
 static bool is_superseded(const char *text)
 {
     return superseded_socket != 0 && socket_in(text) == superseded_socket;
+}
+
+static bool is_outdated(const char *text)
+{
+    struct settings settings;
+    return settings_parse(text, &settings) && settings.socket_id == probe.settings.socket_id &&
+           settings.n_filters < probe.settings.n_filters;
 }
 
 void environment_publish_before_main(const struct settings *settings)
@@ -135,7 +146,7 @@ HOOK start_function __libc_start_main;
 HOOK int __libc_start_main(void *main, int argc, char **argv, void *init, void *fini,
                            void *loader_fini, void *stack_end)
 {
-    if (published[0] && !probe.confined)
+    if (published[0] && !probe_is_confined())
         publish(argc, argv);
     return REAL(__libc_start_main)(main, argc, argv, init, fini, loader_fini, stack_end);
 }
@@ -232,13 +243,13 @@ int environment_pass(char *const *environment, enum executable_kind kind, enviro
 
     if (count > MAX_VARIABLES || strlen(preload) > MAX_PRELOAD_BYTES)
         return use(environment, context);
-    if (kind == EXECUTABLE_FOREIGN || kind == EXECUTABLE_PROBE_UNREADABLE)
+    if (environment_must_lack_probe(kind))
         return pass_without_probe(environment, count, preload, use, context);
 
     const bool opted_out = settings && *settings == '\0';
     /* An allocator in front of the probe would hide every allocation from it. */
-    const bool carried =
-        settings && !is_superseded(settings) && find_probe(preload, &length) == preload;
+    const bool carried = settings && !is_superseded(settings) && !is_outdated(settings) &&
+                         find_probe(preload, &length) == preload;
     if (kind == EXECUTABLE_DYNAMIC && !opted_out && !carried &&
         (find_probe(preload, &length) || can_preload(modules_probe_path())))
         return pass_with_probe(environment, count, preload, use, context);

@@ -43,6 +43,13 @@ bool environment_needs_nothing(char *const *environment);
 /* Blanks the probe's entry in the LD_PRELOAD that this program started with, for good. */
 void environment_withdraw_probe(void);
 
+/* Whether the probe would upset such a program, or its loader. */
+static inline bool environment_must_lack_probe(enum executable_kind kind)
+{
+    return kind == EXECUTABLE_FOREIGN || kind == EXECUTABLE_PROBE_UNREADABLE ||
+           kind == EXECUTABLE_FILTERED;
+}
+
 typedef int environment_user(char *const *environment, const void *context);
 
 /* Calls `use` with the environment that a program of this kind should get. */

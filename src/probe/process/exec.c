@@ -1,6 +1,9 @@
 /* exec.c: hooks for every way to start a program. glibc's variants call its execve directly, so
  * each has its own. All are async-signal-safe, and safe in the child of vfork. */
+#include "probe/connection.h"
+#include "probe/lookup.h"
 #include "probe/process/environment.h"
+#include "probe/process/seccomp.h"
 #include "probe/real.h"
 #include "probe/stack/modules.h"
 #include "probe/thread/threads.h"
@@ -9,7 +12,6 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/single_threaded.h>
 
 /* A longer name found along PATH is not inspected. Small, because callers' stacks may be. */
 enum { MAX_FOUND_PATH = 512 };
@@ -24,6 +26,7 @@ struct launch {
     pid_t *child;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
+    spawn_function *spawn;
 };
 
 /* Tells the agent of a program that will run unobserved. */
@@ -32,8 +35,13 @@ __attribute__((noinline)) static enum executable_kind inspect(const struct launc
     char found[MAX_FOUND_PATH];
     const char *path = launch->path;
 
-    if (probe.confined) /* The filter outlives exec, and would kill the new probe. */
-        return EXECUTABLE_PROBE_UNREADABLE;
+    struct thread_status status;
+    if (probe_is_confined())
+        return EXECUTABLE_FILTERED;
+    if (!seccomp_check(&status)) {
+        probe_count(COUNTER_UNREACHED_CHILDREN, 1);
+        return EXECUTABLE_FILTERED;
+    }
     if (launch->searches_path && !strchr(path, '/')) {
         if (!executable_search(path, environment_value(environ, "PATH"), found, sizeof found))
             return EXECUTABLE_MISSING;
@@ -44,8 +52,8 @@ __attribute__((noinline)) static enum executable_kind inspect(const struct launc
         raw_syscall(SYS_faccessat, AT_FDCWD, modules_probe_path(), R_OK) != 0)
         kind = EXECUTABLE_PROBE_UNREADABLE;
     if (kind != EXECUTABLE_DYNAMIC && kind != EXECUTABLE_MISSING)
-        message_send(&probe.settings, MESSAGE_UNPROBED, kind, path, -1, -1);
-    if (kind != EXECUTABLE_MISSING && probe_is_active() && !probe_can_still_connect())
+        message_send(&probe.settings, MESSAGE_UNPROBED, kind, path, -1);
+    if (kind != EXECUTABLE_MISSING && probe_is_active() && !connection_is_possible())
         probe_count(COUNTER_UNREACHED_CHILDREN, 1);
     return kind;
 }
@@ -58,7 +66,7 @@ static int start(const struct launch *launch, char *const *environment)
     const bool follows = probe.in_tree;
     const enum executable_kind kind = follows ? inspect(launch) : EXECUTABLE_MISSING;
     uint64_t mask;
-    const bool revealed = signal_mask_reveal(&mask);
+    const bool revealed = kind != EXECUTABLE_FILTERED && signal_mask_reveal(&mask);
     const int result = follows ? environment_pass(environment, kind, launch->call, launch)
                                : launch->call(environment, launch);
     if (revealed)
@@ -89,9 +97,8 @@ static int call_fexecve(char *const *environment, const void *context)
 static int call_posix_spawn(char *const *environment, const void *context)
 {
     const struct launch *launch = context;
-    return (launch->searches_path ? REAL(posix_spawnp) : REAL(posix_spawn))(
-        launch->child, launch->path, launch->actions, launch->attributes, launch->arguments,
-        environment);
+    return launch->spawn(launch->child, launch->path, launch->actions, launch->attributes,
+                         launch->arguments, environment);
 }
 
 static int exec(bool searches_path, const char *path, char *const *arguments,
@@ -125,8 +132,9 @@ HOOK int execvp(const char *name, char *const arguments[])
     return exec(true, name, arguments, environ);
 }
 
-HOOK int execveat(int directory, const char *path, char *const arguments[],
-                  char *const environment[], int flags)
+HOOK __typeof__(*real_functions.execveat) hook_execveat;
+HOOK int hook_execveat(int directory, const char *path, char *const arguments[],
+                       char *const environment[], int flags)
 {
     const struct launch launch = {.call = call_execveat,
                                   .directory = directory,
@@ -135,6 +143,8 @@ HOOK int execveat(int directory, const char *path, char *const arguments[],
                                   .flags = flags};
     return start(&launch, environment);
 }
+
+HOOK_VERSION(execveat, 34);
 
 HOOK int fexecve(int fd, char *const arguments[], char *const environment[])
 {
@@ -176,20 +186,27 @@ LIST_HOOK(execl, LIST_PLAIN)
 LIST_HOOK(execlp, LIST_SEARCHES_PATH)
 LIST_HOOK(execle, LIST_ENDS_WITH_ENVIRONMENT)
 
-#define SPAWN_HOOK(name, searches)                                                                 \
-    HOOK int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,       \
-                  const posix_spawnattr_t *attributes, char *const arguments[],                    \
-                  char *const environment[])                                                       \
-    {                                                                                              \
-        const struct launch launch = {                                                             \
-            call_posix_spawn, searches, AT_FDCWD, path, arguments, 0, child, actions, attributes}; \
-        return start(&launch, environment);                                                        \
+#define SPAWN_HOOK(hook, name, searches)                                                     \
+    HOOK spawn_function hook;                                                                \
+    HOOK int hook(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions, \
+                  const posix_spawnattr_t *attributes, char *const arguments[],              \
+                  char *const environment[])                                                 \
+    {                                                                                        \
+        const struct launch launch = {call_posix_spawn, searches,  AT_FDCWD, path,           \
+                                      arguments,        0,         child,    actions,        \
+                                      attributes,       REAL(name)};                         \
+        return start(&launch, environment);                                                  \
     }
 
-// NOLINTBEGIN(readability-non-const-parameter): the real function writes to `child`
-SPAWN_HOOK(posix_spawn, false)
-SPAWN_HOOK(posix_spawnp, true)
-// NOLINTEND(readability-non-const-parameter)
+// NOLINTBEGIN(readability-non-const-parameter,readability-redundant-declaration): `child` is
+// written
+SPAWN_HOOK(posix_spawn, posix_spawn, false)
+SPAWN_HOOK(posix_spawnp, posix_spawnp, true)
+SPAWN_HOOK(hook_pidfd_spawn, pidfd_spawn, false)
+SPAWN_HOOK(hook_pidfd_spawnp, pidfd_spawnp, true)
+HOOK_VERSION(pidfd_spawn, 39);
+HOOK_VERSION(pidfd_spawnp, 39);
+// NOLINTEND(readability-non-const-parameter,readability-redundant-declaration)
 
 /* system and popen pass on `environ` without coming through a hook. Where that will not do, it
  * is replaced for the length of the call, but only while no other thread could notice. */
@@ -199,11 +216,6 @@ struct shell_call {
     const char *mode; /* NULL for system. */
     FILE **stream;
 };
-
-/* glibc runs these on cancellation and, unlike pthread_cleanup_push's, on a longjmp past them. */
-void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
-                           void *argument);
-void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int executes);
 
 static void restore_environment(void *own)
 {
@@ -222,11 +234,17 @@ static int call_shell(char *const *environment, const void *context)
 {
     if (environment == environ)
         return run_shell(context);
+    /* glibc runs it on cancellation and, unlike pthread_cleanup_push's, on a longjmp past it. */
     struct _pthread_cleanup_buffer cleanup;
-    _pthread_cleanup_push(&cleanup, restore_environment, environ);
+    char **const own = environ;
+    const bool has_cleanup = real_functions._pthread_cleanup_push;
+    if (has_cleanup)
+        real_functions._pthread_cleanup_push(&cleanup, restore_environment, own);
     environ = (char **)environment;
     const int status = run_shell(context);
-    _pthread_cleanup_pop(&cleanup, true);
+    environ = own;
+    if (has_cleanup)
+        real_functions._pthread_cleanup_pop(&cleanup, false);
     return status;
 }
 
@@ -234,13 +252,17 @@ static int start_shell(const struct shell_call *call)
 {
     const struct launch shell = {.directory = AT_FDCWD, .path = "/bin/sh"};
     const enum executable_kind kind = inspect(&shell);
-    if (__libc_single_threaded)
+    const char *const is_single =
+        probe.has_had_threads
+            ? NULL
+            : lookup_from(_r_debug.r_map, "__libc_single_threaded", LOOKUP_DEFAULT_VERSION);
+    if (is_single ? *is_single : !probe.has_had_threads && probe.is_in_front)
         return environment_pass(environ, kind, call_shell, call);
 
-    if (kind == EXECUTABLE_FOREIGN || kind == EXECUTABLE_PROBE_UNREADABLE)
+    if (environment_must_lack_probe(kind))
         environment_withdraw_probe();
     else if (kind == EXECUTABLE_DYNAMIC && !environment_needs_nothing(environ))
-        message_send(&probe.settings, MESSAGE_UNPROBED, EXECUTABLE_BARE_SHELL, shell.path, -1, -1);
+        message_send(&probe.settings, MESSAGE_UNPROBED, EXECUTABLE_BARE_SHELL, shell.path, -1);
     return run_shell(call);
 }
 

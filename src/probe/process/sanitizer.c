@@ -1,5 +1,6 @@
 #include "probe/process/sanitizer.h"
 
+#include "probe/lookup.h"
 #include "probe/probe.h"
 #include "probe/rebind.h"
 
@@ -33,7 +34,6 @@ void sanitizer_allow_preloading(void)
     static const struct rebinding options = {"__asan_default_options", (void *)both_options,
                                              (void **)&hosts_options};
     /* A runtime that is linked into the executable makes no such check. */
-    if (rebind_function(_r_debug.r_map, options.name) &&
-        !rebind_function(_r_debug.r_map, "__asan_init"))
+    if (lookup_in(_r_debug.r_map, options.name) && !lookup_in(_r_debug.r_map, "__asan_init"))
         rebind(_r_debug.r_map, &options, 1);
 }

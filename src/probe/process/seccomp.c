@@ -1,121 +1,97 @@
 #include "probe/process/seccomp.h"
 
+#include "probe/probe.h"
 #include "probe/thread/threads.h"
-#include "sys/probe_calls.h"
+#include "sys/seccomp_filter.h"
 
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/prctl.h>
+#include <fcntl.h>
 #include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
-#define NUMBER(name) SYS_##name,
-static const uint16_t probe_calls[] = {PROBE_CALLS(NUMBER)};
-static const uint16_t connecting_calls[] = {PROBE_CONNECTING_CALLS(NUMBER)};
-
-/* And those that only starting an agent needs: the probe's, and the first of the agent's. */
-static const uint16_t spawn_calls[] = {
-    SYS_accept4, SYS_getdents64, SYS_read, SYS_bind,   SYS_clone, SYS_close_range, SYS_dup3,
-    SYS_execve,  SYS_exit,       SYS_kill, SYS_listen, SYS_pipe2, SYS_wait4,       SYS_writev,
-};
-
-static bool is_harmless(uint32_t verdict, uint32_t call)
+bool seccomp_check(struct thread_status *status)
 {
-    const uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
-    /* A thread cannot survive failing to return from a handler or to restore its mask. */
-    const bool may_fail = call != SYS_rt_sigreturn && call != SYS_rt_sigprocmask;
-    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
-           (action == SECCOMP_RET_ERRNO && may_fail && (verdict & SECCOMP_RET_DATA) != 0);
-}
-
-static bool condition_holds(const struct sock_filter *step, uint32_t value)
-{
-    switch (BPF_OP(step->code)) {
-    case BPF_JEQ:
-        return value == step->k;
-    case BPF_JGT:
-        return value > step->k;
-    case BPF_JGE:
-        return value >= step->k;
-    default:
-        return value & step->k;
-    }
-}
-
-/* Runs the filter. One that looks at the call's arguments counts as harmful. */
-static uint32_t verdict_on(const struct sock_fprog *program, uint32_t call)
-{
-    uint32_t value = 0;
-
-    for (size_t at = 0; program->filter && at < program->len; at++) {
-        const struct sock_filter step = program->filter[at];
-        if (step.code == (BPF_RET | BPF_K))
-            return step.k;
-        if (step.code == (BPF_LD | BPF_W | BPF_ABS) && step.k == offsetof(struct seccomp_data, nr))
-            value = call;
-        else if (step.code == (BPF_LD | BPF_W | BPF_ABS) &&
-                 step.k == offsetof(struct seccomp_data, arch))
-            value = MACHINE_AUDIT_ARCH;
-        else if (step.code == (BPF_JMP | BPF_JA))
-            at += step.k;
-        else if (BPF_CLASS(step.code) == BPF_JMP && BPF_SRC(step.code) == BPF_K)
-            at += condition_holds(&step, value) ? step.jt : step.jf;
-        else
-            break;
-    }
-    return SECCOMP_RET_KILL_PROCESS;
-}
-
-static bool tolerates(const struct sock_fprog *program, uint32_t call)
-{
-    return is_harmless(verdict_on(program, call), call);
-}
-
-static bool tolerates_probe(const struct sock_fprog *program)
-{
-    for (size_t i = 0; i < sizeof probe_calls / sizeof *probe_calls; i++)
-        if (!tolerates(program, probe_calls[i]))
+    if (!thread_status_read(AT_FDCWD, THREAD_STATUS_OWN, status)) {
+        struct rlimit limit = {0};
+        if (probe.settings.n_filters == 0 && raw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0)
             return false;
-    return probe.settings.cpu_period_ns >= probe.settings.tick_ns ||
-           tolerates(program, SYS_perf_event_open);
+        raw_syscall(SYS_prlimit64, 0, RLIMIT_SIGPENDING, NULL, &limit);
+        status->n_filters = probe.settings.n_filters;
+        status->max_queued_signals = limit.rlim_cur;
+    }
+    return status->n_filters <= probe.settings.n_filters;
 }
 
-/* `program` is NULL for the strict mode. */
-__attribute__((noinline)) static void before_filter(const struct sock_fprog *program)
+/* Adds to `forbidden` what the probe must do without. Returns false if it cannot run at all. */
+static bool judge(const struct sock_fprog *program, uint64_t *forbidden)
 {
-    if (probe.confined)
-        return;
-    if (program && tolerates_probe(program)) {
-        for (size_t i = 0; i < sizeof spawn_calls / sizeof *spawn_calls; i++)
-            probe.may_not_spawn |= !tolerates(program, spawn_calls[i]);
-        for (size_t i = 0; i < sizeof connecting_calls / sizeof *connecting_calls; i++)
-            probe.may_not_connect |= (verdict_on(program, connecting_calls[i]) &
-                                      SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO;
-        return;
+    for (const struct system_call *call = probe_calls; call < probe_calls + n_probe_calls; call++) {
+        const enum filter_outcome outcome = filter_judge(program, call);
+        /* A thread cannot survive failing to return from a handler or to restore its mask. */
+        const bool must_work =
+            call->number == SYS_rt_sigreturn || call->number == SYS_rt_sigprocmask;
+        if ((call->purpose & (CALLS_TO_RECORD | CALLS_TO_CONNECT)) &&
+            outcome >= (must_work ? FILTER_FAILS : FILTER_HARMS))
+            return false;
+        if (outcome >= (call->purpose == CALLS_TO_CONNECT ? FILTER_FAILS : FILTER_HARMS))
+            *forbidden |= call->purpose;
     }
-    const bool has_timers = probe_is_active() && probe_owns_process();
+    return true;
+}
+
+static void set_known_filters(uint64_t count)
+{
+    probe.settings.n_filters = count;
+    if (probe.arena)
+        probe.arena->n_known_filters = count;
+}
+
+/* `program` is NULL for the strict mode. Returns whether it has raised the count of filters. */
+__attribute__((noinline)) static bool before_filter(const struct sock_fprog *program)
+{
+    struct thread_status status;
+    uint64_t forbidden = 0;
+    if (probe_is_confined())
+        return false;
+    /* A filter that no hook saw may forbid even the calls that stop the timers. */
+    const bool may_call = !probe.in_tree || seccomp_check(&status);
+    if (may_call && program && judge(program, &forbidden)) {
+        probe.settings.forbidden |= forbidden;
+        /* Another thread may have installed its own, and raised it already. */
+        const bool raises = probe.in_tree && status.n_filters == probe.settings.n_filters;
+        if (raises)
+            set_known_filters(probe.settings.n_filters + 1);
+        return raises;
+    }
+
+    const bool has_timers = may_call && probe_is_active() && probe_owns_process();
     probe_count(COUNTER_SECCOMP_STOPS, 1);
     probe.confined = true;
     probe.is_active = false;
     if (has_timers)
         threads_stop_all();
+    return false;
 }
 
 /* Libraries test for seccomp with calls that are bound to fail: those pass no filter, or flags
  * with the strict mode. */
-void seccomp_watch_prctl(long option, long mode, long program)
+bool seccomp_watch(long number, long a, long b, long c)
 {
+    const bool is_prctl = (int)number == SYS_prctl;
+    if (!is_prctl && (int)number != SYS_seccomp)
+        return false;
+    const bool sets_mode = is_prctl && (int)a == PR_SET_SECCOMP;
     /* Reading the processor's counter would fault after PR_TSC_SIGSEGV. */
-    if ((option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT) ||
-        (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV))
-        before_filter(NULL);
-    else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && program)
-        before_filter((const struct sock_fprog *)program);
+    if ((sets_mode && (int)b == SECCOMP_MODE_STRICT) ||
+        (is_prctl && (int)a == PR_SET_TSC && (int)b == PR_TSC_SIGSEGV) ||
+        (!is_prctl && (int)a == SECCOMP_SET_MODE_STRICT && (int)b == 0))
+        return before_filter(NULL);
+    const bool adds_filter =
+        is_prctl ? sets_mode && (int)b == SECCOMP_MODE_FILTER : (int)a == SECCOMP_SET_MODE_FILTER;
+    return adds_filter && c && before_filter((const struct sock_fprog *)c);
 }
 
-void seccomp_watch_call(long operation, long flags, long program)
+void seccomp_undo(void)
 {
-    if ((int)operation == SECCOMP_SET_MODE_STRICT && (int)flags == 0)
-        before_filter(NULL);
-    else if ((int)operation == SECCOMP_SET_MODE_FILTER && program)
-        before_filter((const struct sock_fprog *)program);
+    set_known_filters(probe.settings.n_filters - 1);
 }

@@ -12,10 +12,12 @@
 HOOK prctl_function hook_prctl __asm__("prctl");
 HOOK int hook_prctl(int option, long a, long b, long c, long d)
 {
-    seccomp_watch_prctl(option, (int)a, b);
+    const bool is_filter = seccomp_watch(SYS_prctl, option, a, b);
     const int result = REAL(prctl)(option, a, b, c, d);
-    if (option == PR_SET_NAME)
-        thread_name_changed();
+    if (result < 0 && is_filter)
+        seccomp_undo();
+    if (result == 0 && option == PR_SET_NAME)
+        thread_name_reread();
     return result;
 }
 
@@ -37,15 +39,28 @@ __attribute__((noinline)) static long wait_on_futex(long word, long b, long c, l
     return result;
 }
 
+/* The calls that change what the probe may do, or what it calls the thread. */
+__attribute__((noinline)) static long change_thread(long number, long a, long b, long c, long d,
+                                                    long e)
+{
+    if ((int)number == SYS_prctl)
+        return hook_prctl((int)a, b, c, d, e);
+    const bool is_filter = seccomp_watch(number, a, b, c);
+    const long result = REAL(syscall)(number, a, b, c, d, e, 0);
+    if (result < 0 && is_filter)
+        seccomp_undo();
+    return result;
+}
+
 /* Ends in a tail call, since it may be asked to clone. */
 HOOK syscall_function hook_syscall __asm__("syscall");
 HOOK long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     if (is_futex_wait(number, b))
         return wait_on_futex(a, b, c, d, e, f);
-    if ((int)number == SYS_seccomp)
-        seccomp_watch_call(a, b, c);
-    else if ((int)number == SYS_prctl)
-        seccomp_watch_prctl((int)a, (int)b, c);
+    if ((int)number == SYS_seccomp ||
+        ((int)number == SYS_prctl &&
+         ((int)a == PR_SET_SECCOMP || (int)a == PR_SET_TSC || (int)a == PR_SET_NAME)))
+        return change_thread(number, a, b, c, d, e);
     return REAL(syscall)(number, a, b, c, d, e, f);
 }

@@ -6,6 +6,17 @@
 #include "probe/thread/threads.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
+
+static void take_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
+{
+    /* Under Yama, an agent that has replaced the first needs leave to read our threads. */
+    _Atomic int32_t *const new_agent = &probe.arena->advice.new_agent;
+    const pid_t reader = *new_agent > 0 ? atomic_exchange(new_agent, 0) : 0;
+    if (reader > 0)
+        raw_syscall(SYS_prctl, PR_SET_PTRACER, reader);
+    cpu_take_sample(thread, info, context);
+}
 
 /* Returns whether the signal has been dealt with. */
 static bool handle(void *current, void *info, void *interrupted)
@@ -18,8 +29,8 @@ static bool handle(void *current, void *info, void *interrupted)
         thread->signals.sampled_at_eintr = true;
     if (cpu_is_summons(info))
         cpu_start(thread, CPU_FROM_HANDLER);
-    else if (probe_is_active())
-        cpu_take_sample(thread, info, context);
+    else if (!probe_is_confined() && probe_is_active())
+        take_sample(thread, info, context);
     signal_mask_review_in_handler(thread, context);
     return true;
 }

@@ -58,7 +58,7 @@ static void stop_sampling(struct thread *thread)
 
 static bool must_move(const struct thread *thread, uint64_t host)
 {
-    return thread->signals.number == SIGNAL_PRIMARY && !probe.confined &&
+    return thread->signals.number == SIGNAL_PRIMARY && !probe_is_confined() &&
            (signal_primary_is_contested() || singles_out_primary(host));
 }
 
@@ -167,7 +167,7 @@ bool signal_mask_hold_back(struct thread *thread, const siginfo_t *info, ucontex
     uint64_t *const interrupted = signal_bits(&context->uc_sigmask);
     const uint64_t bit = signal_bit(info->si_signo);
     /* A signal that the saved mask really blocks came through sigsuspend or the like. */
-    if (probe.confined || (*interrupted & bit) ||
+    if (probe_is_confined() || (*interrupted & bit) ||
         !(host_view(&thread->signals, *interrupted) & bit))
         return false;
 
@@ -188,7 +188,7 @@ bool signal_mask_reveal(uint64_t *saved)
 {
     struct thread *const thread = current_thread;
     /* exec discards a timer's pending signal, but not a perf clock's. */
-    if (!thread || !(thread->signals.hidden || thread->cpu.perf_page) || probe.confined)
+    if (!thread || !(thread->signals.hidden || thread->cpu.perf_page) || probe_is_confined())
         return false;
     *saved = signal_block_all();
     if (probe_owns_process())
@@ -242,4 +242,44 @@ HOOK int sigprocmask(int how, const sigset_t *set, sigset_t *old)
     if (error != 0)
         errno = error;
     return error != 0 ? -1 : 0;
+}
+
+/* The BSD and System V forms, which call glibc's sigprocmask directly. */
+
+static int change_bsd_mask(int how, int bits)
+{
+    sigset_t set = {0}, old = {0};
+    *signal_bits(&set) = (unsigned)bits;
+    return sigprocmask(how, &set, &old) == 0 ? (int)*signal_bits(&old) : -1;
+}
+
+HOOK int sigblock(int bits)
+{
+    return change_bsd_mask(SIG_BLOCK, bits);
+}
+
+HOOK int sigsetmask(int bits)
+{
+    return change_bsd_mask(SIG_SETMASK, bits);
+}
+
+HOOK int siggetmask(void)
+{
+    return change_bsd_mask(SIG_BLOCK, 0);
+}
+
+static int change_one(int how, int signal_number)
+{
+    sigset_t set = {0};
+    return sigaddset(&set, signal_number) ?: sigprocmask(how, &set, NULL);
+}
+
+HOOK int sighold(int signal_number)
+{
+    return change_one(SIG_BLOCK, signal_number);
+}
+
+HOOK int sigrelse(int signal_number)
+{
+    return change_one(SIG_UNBLOCK, signal_number);
 }

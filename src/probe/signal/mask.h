@@ -14,6 +14,7 @@
 #include "sys/raw_syscall.h"
 
 #include <signal.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct thread;

@@ -67,6 +67,8 @@ HOOK int sigsuspend(const sigset_t *mask)
     return WAIT_WITH_MASK(mask, REAL(sigsuspend)(mask));
 }
 
+HOOK int __sigsuspend(const sigset_t *) __attribute__((alias("sigsuspend"), nonnull));
+
 HOOK int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
                const sigset_t *mask)
 {
@@ -83,4 +85,43 @@ HOOK int epoll_pwait(int fd, struct epoll_event *events, int count, int timeout,
                      const sigset_t *mask)
 {
     return WAIT_WITH_MASK(mask, REAL(epoll_pwait)(fd, events, count, timeout, mask));
+}
+
+HOOK ppoll_chk_function __ppoll_chk;
+HOOK int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                     const sigset_t *mask, size_t room)
+{
+    return WAIT_WITH_MASK(mask, REAL(__ppoll_chk)(fds, count, timeout, mask, room));
+}
+
+HOOK epoll_pwait2_function hook_epoll_pwait2;
+HOOK int hook_epoll_pwait2(int fd, struct epoll_event *events, int count,
+                           const struct timespec *timeout, const sigset_t *mask)
+{
+    return WAIT_WITH_MASK(mask, REAL(epoll_pwait2)(fd, events, count, timeout, mask));
+}
+HOOK_VERSION(epoll_pwait2, 35);
+
+/* The System V and BSD forms, which call glibc's sigsuspend directly. */
+HOOK int __sigpause(int signal_or_mask, int is_signal);
+HOOK int __sigpause(int signal_or_mask, int is_signal)
+{
+    sigset_t mask = {0};
+    if (!is_signal)
+        *signal_bits(&mask) = (unsigned)signal_or_mask;
+    else if (sigprocmask(SIG_BLOCK, NULL, &mask) != 0 || sigdelset(&mask, signal_or_mask) != 0)
+        return -1;
+    return sigsuspend(&mask);
+}
+
+HOOK int __xpg_sigpause(int signal_number);
+HOOK int __xpg_sigpause(int signal_number)
+{
+    return __sigpause(signal_number, true);
+}
+
+HOOK int hook_sigpause(int mask) __asm__("sigpause");
+HOOK int hook_sigpause(int mask)
+{
+    return __sigpause(mask, false);
 }

@@ -61,7 +61,7 @@ struct span_index *span_index_hold(void)
 
 void span_index_release(struct span_index *index)
 {
-    if (!index || --index->holders > 0 || probe.confined)
+    if (!index || --index->holders > 0 || probe_is_confined())
         return;
     raw_syscall(SYS_munmap, index->store, index->store_bytes);
     raw_syscall(SYS_munmap, index, sizeof *index);

@@ -124,14 +124,13 @@ static inline site_id find_labels(struct span_thread *thread)
     return recent->site;
 }
 
-/* Reads the name only after a thread was renamed, since that takes a system call. */
 static inline site_id find_thread_name(struct span_thread *thread)
 {
-    const uint32_t renames = thread->name.renames_seen;
-    thread->name.uses_left = thread->name_site != 0;
-    const char *const name = thread_name_get(&thread->name);
-    if (thread->name_site == 0 || thread->name.renames_seen != renames)
+    if (thread->name_site == 0 || thread->name_version != own_name.version) {
+        const char *const name = thread_name_get();
+        thread->name_version = own_name.version;
         thread->name_site = span_index_text(thread->index, name) ?: SPAN_PATH_LOST;
+    }
     return thread->name_site;
 }
 

@@ -1,5 +1,7 @@
 #include "probe/span/thread.h"
 
+#include "probe/client/request_fds.h"
+#include "probe/real.h"
 #include "probe/span/profile.h"
 
 #include <errno.h>
@@ -16,7 +18,7 @@ static struct {
 } all;
 
 static pthread_key_t exit_key;
-static bool is_set_up;
+static bool has_exit_key;
 
 struct span_thread *span_thread_find(uint32_t number)
 {
@@ -63,10 +65,19 @@ __attribute__((destructor)) static void end_process(void)
     count_unended(current_span_thread);
 }
 
-static void set_up(void)
+/* Without a key to be had, a thread that ends keeps its memory and its number. */
+static bool set_up(void)
 {
-    is_set_up =
-        ledger_wipe_on_fork(&all, sizeof all) && pthread_key_create(&exit_key, end_thread) == 0;
+    enum { NOT_BEGUN, UNDER_WAY, DONE, FAILED };
+    static _Atomic int stage;
+    if (atomic_compare_exchange_strong(&stage, &(int){NOT_BEGUN}, UNDER_WAY)) {
+        has_exit_key = real_create_key(&exit_key, end_thread);
+        stage = ledger_wipe_on_fork(&all, sizeof all) ? DONE : FAILED;
+    }
+    /* Bounded, since a fork or a signal may have stopped the thread that was at it. */
+    for (int i = 0; stage == UNDER_WAY && i < 1000; i++)
+        request_nap();
+    return stage == DONE;
 }
 
 static struct span_thread *map_thread(void)
@@ -100,18 +111,18 @@ static struct span_thread *take_thread(struct span_thread *inherited)
 
 struct span_thread *span_thread_prepare(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
     struct span_thread *thread = current_span_thread;
     if (!thread || thread->number == 0) {
-        pthread_once(&once, set_up);
-        thread = is_set_up ? take_thread(thread) : NULL;
+        thread = !probe_is_confined() && set_up() ? take_thread(thread) : NULL;
         if (!thread)
             return NULL;
     }
     const int saved_errno = errno;
     thread->is_busy = true;
     current_span_thread = thread;
-    pthread_setspecific(exit_key, thread);
+    if (has_exit_key)
+        real_functions.pthread_setspecific(exit_key, thread);
     forget_arena(thread);
     thread->first_serial = thread->last_serial + 1;
     /* A failure holds for this arena, unless it was only not yet recording. */

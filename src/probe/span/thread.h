@@ -32,7 +32,7 @@ struct span_thread {
     struct open_span *newest, *spare;
     size_t n_used; /* Of `spans`. */
 
-    struct thread_name name;
+    uint32_t name_version;
     site_id name_site;
     struct recent_labels {
         uint64_t identity;

@@ -1,8 +1,9 @@
 #include "probe/stack/modules.h"
 
+#include "probe/lookup.h"
 #include "probe/probe.h"
 #include "probe/real.h"
-#include "probe/rebind.h"
+#include "probe/stack/objects.h"
 #include "protocol/message.h"
 
 #include <fcntl.h>
@@ -156,7 +157,7 @@ void modules_start(void)
     if (!*executable_path && started_as) /* There is no /proc. */
         memcpy(executable_path, started_as, strnlen(started_as, sizeof executable_path - 1));
     bool may_be_opened = false;
-    rebind_visit_objects(add_permanent, &may_be_opened);
+    lookup_visit_objects(add_permanent, &may_be_opened);
     for (size_t i = 0; i < n_permanent; i++)
         permanent_starts[i] = permanent[i].module.start;
 }
@@ -191,19 +192,36 @@ static const struct loaded *find_permanent(uint64_t pc)
     return low > 0 && pc < permanent[low - 1].module.end ? &permanent[low - 1] : NULL;
 }
 
+bool modules_bounds(const void *address, uintptr_t *start, uintptr_t *end)
+{
+    const struct loaded *loaded = find_permanent((uintptr_t)address);
+    *start = loaded ? loaded->module.start : 0;
+    *end = loaded ? loaded->module.end : 0;
+    return loaded;
+}
+
+const struct link_map *modules_object_at(const void *address)
+{
+    uintptr_t start, end;
+    const struct link_map *object = modules_bounds(address, &start, &end) ? _r_debug.r_map : NULL;
+    while (object && ((uintptr_t)object->l_ld < start || (uintptr_t)object->l_ld >= end))
+        object = object->l_next;
+    return object;
+}
+
 /* Works everything out afresh, since glibc also unloads libraries without calling dlclose. */
 static bool find_unloadable(uint64_t pc, struct loaded *loaded)
 {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)pc, &found) != 0)
+    struct found_object found;
+    if (!objects_find(pc, &found))
         return false;
-    const Elf64_Ehdr *header = found.dlfo_map_start;
+    const Elf64_Ehdr *header = found.start;
     if (!image_is_native(header) || header->e_phoff > PAGE_BYTES ||
         header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
         return false;
     const struct dl_phdr_info object = {
-        .dlpi_addr = found.dlfo_link_map->l_addr,
-        .dlpi_name = found.dlfo_link_map->l_name,
+        .dlpi_addr = found.object->l_addr,
+        .dlpi_name = found.object->l_name,
         .dlpi_phdr = (const Elf64_Phdr *)((const char *)header + header->e_phoff),
         .dlpi_phnum = header->e_phnum,
     };
@@ -250,10 +268,10 @@ static int hand_over(struct dl_phdr_info *object, size_t size, void *unused)
     if (find_permanent((uintptr_t)object->dlpi_phdr) || !describe(&loaded, object) ||
         !atomic_exchange(&known[loaded.module.id].awaits_handover, false))
         return 0;
-    const long fd =
-        raw_syscall(SYS_openat, AT_FDCWD, loaded.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const long fd = raw_syscall(SYS_openat, AT_FDCWD, loaded.path,
+                                O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd >= 0) {
-        message_send(&probe.settings, MESSAGE_FILE, 0, loaded.path, (int)fd, -1);
+        message_send(&probe.settings, MESSAGE_FILE, 0, loaded.path, (int)fd);
         raw_syscall(SYS_close, fd);
     }
     return 0;
@@ -261,7 +279,7 @@ static int hand_over(struct dl_phdr_info *object, size_t size, void *unused)
 
 HOOK int dlclose(void *handle)
 {
-    if (!probe_is_active())
+    if (probe_is_confined() || !probe_is_active())
         return REAL(dlclose)(handle);
     if (atomic_exchange(&any_awaits_handover, false))
         dl_iterate_phdr(hand_over, NULL);

@@ -7,6 +7,8 @@
 
 #include "unwind/unwind.h"
 
+#include <link.h>
+
 /* Takes stock of the objects that the program started with, which are never unloaded. */
 void modules_start(void);
 
@@ -17,6 +19,11 @@ void modules_after_fork(void);
 
 /* The path that the loader has for libwick.so, made absolute. */
 const char *modules_probe_path(void);
+
+/* The object that holds the address, or NULL, if the program started with it. The second gives
+ * its bounds instead. */
+const struct link_map *modules_object_at(const void *address);
+bool modules_bounds(const void *address, uintptr_t *start, uintptr_t *end);
 
 /* The look-ups of one stack walk. All three functions are async-signal-safe. */
 struct module_search {

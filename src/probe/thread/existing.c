@@ -2,39 +2,17 @@
 
 #include "probe/signal/actions.h"
 #include "probe/thread/threads.h"
+#include "sys/thread_status.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 
-enum { MAX_STRANGERS = 16384, STATUS_BYTES = 4096, MAX_TID_DIGITS = 10 };
+enum { MAX_THREADS = 16384, MAX_TID_DIGITS = 10 };
 
-static int timers[MAX_STRANGERS];
+static int timers[MAX_THREADS];
 static size_t n_timers;
-
-static uint64_t parse_number(const char *text, unsigned base)
-{
-    static const char digits[] = "0123456789abcdef";
-    uint64_t number = 0;
-    for (const char *digit; *text && (digit = strchr(digits, *text)); text++)
-        number = number * base + (uint64_t)(digit - digits);
-    return number;
-}
-
-static uint64_t blocked_signals(long tasks, const char *tid)
-{
-    static const char field[] = "\nSigBlk:\t";
-    char path[MAX_TID_DIGITS + sizeof "/status"];
-    char status[STATUS_BYTES] = "";
-    memcpy(mempcpy(path, tid, strnlen(tid, MAX_TID_DIGITS)), "/status", sizeof "/status");
-    const long fd = raw_syscall(SYS_openat, tasks, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    raw_syscall(SYS_read, fd, status, sizeof status - 1);
-    raw_syscall(SYS_close, fd);
-    const char *line = strstr(status, field);
-    return line ? parse_number(line + strlen(field), 16) : 0;
-}
+static bool is_expected;
 
 /* libc lets no program block the signal that it uses for setuid. So a mask that has it is libc's or
  * ours, and lasts a moment. */
@@ -46,15 +24,21 @@ static bool keeps_blocked(uint64_t mask, int signal_number)
 
 static void summon(long tasks, const char *name, int signal_number)
 {
-    const pid_t tid = (pid_t)parse_number(name, 10);
+    pid_t tid = 0;
+    for (const char *digit = name; *digit >= '0' && *digit <= '9'; digit++)
+        tid = tid * 10 + (*digit - '0');
     if (tid == 0 || threads_follows(tid))
         return;
+    char path[MAX_TID_DIGITS + sizeof "/status"];
+    struct thread_status status;
+    memcpy(mempcpy(path, name, strnlen(name, MAX_TID_DIGITS)), "/status", sizeof "/status");
+    thread_status_read((int)tasks, path, &status);
     /* Only the thread itself could open the signal, and a pending one might reach a signalfd. */
-    if (keeps_blocked(blocked_signals(tasks, name), signal_number)) {
+    if (keeps_blocked(status.blocked_signals, signal_number)) {
         probe_count(COUNTER_SIGNAL_CONFLICTS, 1);
         return;
     }
-    if (n_timers == MAX_STRANGERS) {
+    if (n_timers == MAX_THREADS) {
         probe_count(COUNTER_UNSAMPLED_THREADS, 1);
         return;
     }
@@ -65,10 +49,15 @@ static void summon(long tasks, const char *name, int signal_number)
     }
 }
 
-void strangers_summon(void)
+void existing_threads_expect(void)
+{
+    is_expected = true;
+}
+
+void existing_threads_summon(void)
 {
     const int signal_number = signal_primary_is_contested() ? SIGNAL_SPARE : SIGNAL_PRIMARY;
-    if (!(probe.settings.records & RECORDS_CPU) || !signal_claim(signal_number))
+    if (!is_expected || !(probe.settings.records & RECORDS_CPU) || !signal_claim(signal_number))
         return;
     const long tasks =
         raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -87,13 +76,13 @@ void strangers_summon(void)
     raw_syscall(SYS_close, tasks);
 }
 
-void strangers_dismiss(void)
+void existing_threads_dismiss(void)
 {
     while (n_timers > 0)
         raw_syscall(SYS_timer_delete, timers[--n_timers]);
 }
 
-void strangers_after_fork(void)
+void existing_threads_after_fork(void)
 {
     n_timers = 0;
 }

@@ -3,10 +3,13 @@
 #ifndef WICK_PROBE_THREAD_EXISTING_H
 #define WICK_PROBE_THREAD_EXISTING_H
 
-/* These two need the lock of client/start_stop.c. */
-void strangers_summon(void);
-void strangers_dismiss(void);
+/* Says that there may be some. */
+void existing_threads_expect(void);
 
-void strangers_after_fork(void);
+/* These two need the lock of client/start_stop.c. */
+void existing_threads_summon(void);
+void existing_threads_dismiss(void);
+
+void existing_threads_after_fork(void);
 
 #endif

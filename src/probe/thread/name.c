@@ -1,35 +1,40 @@
 #include "probe/thread/name.h"
 
-#include "probe/probe.h"
 #include "probe/real.h"
 
-#include <linux/prctl.h>
+#include <string.h>
+#include <sys/prctl.h>
 
-/* A name written through /proc is noticed within this many samples. */
-enum { USES_PER_READING = 32 };
+PROBE_LOCAL struct thread_name own_name;
 
-static _Atomic uint32_t renames;
-
-const char *thread_name_get(struct thread_name *name)
+void thread_name_reread(void)
 {
-    const uint32_t now = atomic_load_explicit(&renames, memory_order_relaxed);
-    if (name->uses_left == 0 || name->renames_seen != now) {
-        raw_syscall(SYS_prctl, PR_GET_NAME, name->text);
-        name->uses_left = USES_PER_READING;
-        name->renames_seen = now;
-    }
-    name->uses_left--;
-    return name->text;
+    uint32_t version = own_name.version;
+    do /* Again, if another thread has renamed this one meanwhile. */
+        if (probe_is_confined() || raw_syscall(SYS_prctl, PR_GET_NAME, own_name.text) != 0)
+            own_name.text[0] = '\0';
+    while (!atomic_compare_exchange_strong(&own_name.version, &version, version + 1));
 }
 
-void thread_name_changed(void)
+const char *thread_name_get(void)
 {
-    renames++;
+    const uint32_t n_renames = probe.arena ? probe.arena->advice.n_renames : 0;
+    if (own_name.version == 0 || own_name.n_renames != n_renames)
+        thread_name_reread();
+    own_name.n_renames = n_renames;
+    return own_name.text;
 }
 
+/* Every thread has its copy of `own_name` at the same distance from its handle. */
 HOOK int pthread_setname_np(pthread_t thread, const char *name)
 {
     const int error = REAL(pthread_setname_np)(thread, name);
-    thread_name_changed();
-    return error;
+    if (error != 0)
+        return error;
+    char text[ARENA_NAME_BYTES] = "";
+    struct thread_name *const its = (void *)((uintptr_t)&own_name - pthread_self() + thread);
+    memcpy(text, name, strnlen(name, sizeof text - 1));
+    memcpy(its->text, text, sizeof text);
+    its->version++;
+    return 0;
 }

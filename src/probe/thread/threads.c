@@ -4,16 +4,12 @@
 #include "probe/real.h"
 #include "probe/signal/actions.h"
 #include "probe/signal/alternate_stack.h"
+#include "probe/thread/slots.h"
 #include "probe/wait/waits.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-
-#ifndef MADV_GUARD_INSTALL
-#define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
-#endif
 
 enum {
     /* The kernel keeps other mappings further than this from the main stack, limit or not. */
@@ -27,67 +23,8 @@ extern void *__libc_stack_end;
 PROBE_LOCAL struct thread *current_thread;
 
 static pthread_key_t exit_key;
-static bool following;
+static bool has_exit_key;
 static PROBE_LOCAL bool has_ended; /* A late summons must not bring the thread back. */
-
-static struct thread *_Atomic all_made;
-
-/* The top of the stack of free ones: its page number, above a count of changes that stops a stale
- * exchange from succeeding. No lock, since a sanitizer's cannot be taken as a thread ends. */
-static _Atomic uint64_t all_free;
-enum { CHANGE_BITS = 28 };
-
-static struct thread *top_of(uint64_t stack)
-{
-    return (struct thread *)((stack >> CHANGE_BITS) * PAGE_BYTES);
-}
-
-static uint64_t with_top(uint64_t stack, const struct thread *top)
-{
-    return (uintptr_t)top / PAGE_BYTES << CHANGE_BITS | ((stack + 1) & ((1 << CHANGE_BITS) - 1));
-}
-
-static struct thread *map_thread(void)
-{
-    const size_t below = PAGE_BYTES + SIGNAL_STACK_BYTES + WORK_STACK_BYTES;
-    const size_t size = below + sizeof(struct thread);
-    const long start = raw_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (raw_failed(start))
-        return NULL;
-    /* Neighbouring mappings merge, which spares vm.max_map_count but invites huge pages. For the
-     * same reason the guard is not made with mprotect, and older kernels go without. */
-    raw_syscall(SYS_madvise, start, size, MADV_NOHUGEPAGE);
-    raw_syscall(SYS_madvise, start, PAGE_BYTES, MADV_GUARD_INSTALL);
-
-    struct thread *const thread = (struct thread *)(start + (long)below);
-    cpu_forget(&thread->cpu);
-    thread->next_made = all_made;
-    while (!atomic_compare_exchange_weak(&all_made, &thread->next_made, thread))
-        continue;
-    return thread;
-}
-
-static struct thread *acquire(void)
-{
-    for (uint64_t stack = all_free; top_of(stack);)
-        if (atomic_compare_exchange_weak(&all_free, &stack,
-                                         with_top(stack, top_of(stack)->next_free)))
-            return top_of(stack);
-
-    struct thread *const thread = map_thread();
-    if (!thread)
-        probe_count(COUNTER_UNSAMPLED_THREADS, 1);
-    return thread;
-}
-
-static void release(struct thread *thread)
-{
-    uint64_t stack = all_free;
-    do
-        thread->next_free = top_of(stack);
-    while (!atomic_compare_exchange_weak(&all_free, &stack, with_top(stack, thread)));
-}
 
 /* A thread-specific destructor. It puts itself off to the last round, so that the host's own
  * destructors are sampled. */
@@ -95,10 +32,10 @@ static void end_thread(void *value)
 {
     struct thread *const thread = value;
     if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
-        pthread_setspecific(exit_key, thread);
+        real_functions.pthread_setspecific(exit_key, thread);
         return;
     }
-    if (probe.confined)
+    if (probe_is_confined())
         return;
     if (waits_are_deferred)
         waits_flush(NULL);
@@ -112,17 +49,18 @@ static void end_thread(void *value)
     labels_end_thread(thread);
     signal_mask_end_thread(thread);
     if (signal_stack_remove(thread))
-        release(thread);
+        slots_give(thread);
 }
 
 static void begin_thread(struct thread *thread)
 {
-    if (probe.confined)
+    if (probe_is_confined())
         return;
     thread->tid = (pid_t)raw_syscall(SYS_gettid);
     thread->destructor_rounds = 0;
-    thread->name.uses_left = 0;
-    pthread_setspecific(exit_key, thread);
+    thread_name_get();
+    if (has_exit_key)
+        real_functions.pthread_setspecific(exit_key, thread);
     signal_stack_install(thread);
     current_thread = thread;
     const uint32_t generation = probe_is_active() ? probe.generation : 0;
@@ -132,8 +70,8 @@ static void begin_thread(struct thread *thread)
         cpu_start(thread, CPU_FROM_HOOK);
 }
 
-/* Bounds a new thread's stack. glibc puts the thread's descriptor within the top two pages. */
-static void begin_created_thread(struct thread *thread)
+/* glibc puts the thread's descriptor within the top two pages of its stack. */
+void threads_begin(struct thread *thread)
 {
     thread->stack_end = (uintptr_t)pthread_self();
     thread->stack_start = thread->stack_end - thread->stack_size + 2 * PAGE_BYTES;
@@ -141,84 +79,45 @@ static void begin_created_thread(struct thread *thread)
     begin_thread(thread);
 }
 
-/* Both end in a tail call, and so leave no frame on the host's stack. */
-
-static void *run_posix_thread(void *value)
+static struct thread *take_slot(void)
 {
-    struct thread *const thread = value;
-    begin_created_thread(thread);
-    return thread->body.posix(thread->argument);
-}
-
-static int run_c11_thread(void *value)
-{
-    struct thread *const thread = value;
-    begin_created_thread(thread);
-    return thread->body.c11(thread->argument);
-}
-
-/* Returns the state for a thread about to be made, or NULL if it is to run unobserved. */
-static struct thread *prepare(const pthread_attr_t *attributes, void *argument)
-{
-    if (!following || probe.confined)
-        return NULL;
-    if (!probe_owns_process()) /* The child of a raw clone, which ran no fork handlers. */
-        probe_after_fork();
-    struct thread *const thread = acquire();
+    struct thread *const thread = slots_take();
     if (!thread)
-        return NULL;
-
-    pthread_attr_t defaults;
-    sigset_t own_mask;
-    if (!attributes) {
-        pthread_attr_init(&defaults);
-        attributes = &defaults;
-    }
-    pthread_attr_getstacksize(attributes, &thread->stack_size);
-    const bool inherits_mask = pthread_attr_getsigmask_np(attributes, &own_mask) != 0;
-    signal_mask_inherit(thread, inherits_mask ? current_thread : NULL);
-    labels_inherit(thread);
-    thread->argument = argument;
+        probe_count(COUNTER_UNSAMPLED_THREADS, 1);
     return thread;
 }
 
-static void abandon(struct thread *thread)
+/* Before glibc 2.34 a program may load libpthread late, while it has one thread. */
+static void watch_exit(void)
+{
+    has_exit_key = has_exit_key || real_create_key(&exit_key, end_thread);
+    if (has_exit_key && current_thread)
+        real_functions.pthread_setspecific(exit_key, current_thread);
+}
+
+struct thread *threads_prepare(void)
+{
+    if (!has_exit_key)
+        watch_exit();
+    return has_exit_key ? take_slot() : NULL;
+}
+
+void threads_abandon(struct thread *thread)
 {
     labels_end_thread(thread);
-    release(thread);
+    slots_give(thread);
 }
 
-HOOK int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*body)(void *),
-                        void *argument)
-{
-    struct thread *const thread = prepare(attributes, argument);
-    if (!thread)
-        return REAL(pthread_create)(handle, attributes, body, argument);
-    thread->body.posix = body;
-    const int error = REAL(pthread_create)(handle, attributes, run_posix_thread, thread);
-    if (error != 0)
-        abandon(thread);
-    return error;
-}
-
-HOOK int thrd_create(thrd_t *handle, thrd_start_t body, void *argument)
-{
-    struct thread *const thread = prepare(NULL, argument);
-    if (!thread)
-        return REAL(thrd_create)(handle, body, argument);
-    thread->body.c11 = body;
-    const int result = REAL(thrd_create)(handle, run_c11_thread, thread);
-    if (result != thrd_success)
-        abandon(thread);
-    return result;
-}
+/* Both end in a tail call, and so leave no frame on the host's stack. */
 
 /* Only the main thread's stack is known. Another's is read through the kernel. */
 static struct thread *acquire_for_caller(void)
 {
-    struct thread *const thread = following && !has_ended ? threads_borrow() : NULL;
+    struct thread *const thread = probe.is_following && !has_ended ? take_slot() : NULL;
     if (!thread)
         return NULL;
+    thread->tid = (pid_t)raw_syscall(SYS_gettid);
+    thread->stack_start = thread->stack_end = 0;
     thread->body.posix = NULL;
     signal_mask_inherit(thread, NULL);
     if (thread->tid != probe.pid)
@@ -252,21 +151,21 @@ void threads_adopt_in_handler(int signal_number)
     }
     thread->host_stack = (stack_t){.ss_flags = SS_DISABLE};
     thread->destructor_rounds = 0;
-    if (exit_key < KEYS_WITHOUT_ALLOCATION)
-        pthread_setspecific(exit_key, thread);
+    if (has_exit_key && exit_key < KEYS_WITHOUT_ALLOCATION)
+        real_functions.pthread_setspecific(exit_key, thread);
     current_thread = thread;
     thread->is_live = true;
 }
 
 void threads_start(void)
 {
-    following = pthread_key_create(&exit_key, end_thread) == 0;
+    watch_exit();
     threads_adopt_caller();
 }
 
 bool threads_follows(pid_t tid)
 {
-    for (const struct thread *thread = all_made; thread; thread = thread->next_made)
+    for (const struct thread *thread = slots_first(); thread; thread = thread->next_made)
         if (thread->is_live && thread->tid == tid)
             return true;
     return false;
@@ -274,7 +173,7 @@ bool threads_follows(pid_t tid)
 
 void threads_sample_all(void)
 {
-    for (struct thread *thread = all_made; thread; thread = thread->next_made)
+    for (struct thread *thread = slots_first(); thread; thread = thread->next_made)
         if (thread != current_thread && thread->is_live)
             cpu_summon(thread);
     if (current_thread && !current_thread->signals.parked)
@@ -283,46 +182,26 @@ void threads_sample_all(void)
 
 void threads_wake_all(uint64_t *random)
 {
-    for (struct thread *thread = all_made; thread; thread = thread->next_made)
+    for (struct thread *thread = slots_first(); thread; thread = thread->next_made)
         idle_wake(&thread->cpu, random);
 }
 
 void threads_after_fork(void)
 {
     /* Timers and perf mappings are not inherited, and only the calling thread lives on. */
-    all_free = 0;
-    for (struct thread *thread = all_made; thread; thread = thread->next_made) {
+    slots_after_fork();
+    for (struct thread *thread = slots_first(); thread; thread = thread->next_made) {
         cpu_forget(&thread->cpu);
-        for (size_t i = 0; thread->has_deferred && i < DEFERRED_WAITS; i++)
-            thread->deferred[i].is_set = false;
         thread->is_live = thread == current_thread;
-        if (thread != current_thread)
-            release(thread);
     }
-    if (current_thread && !probe.confined) {
+    if (current_thread && !probe_is_confined()) {
         current_thread->tid = probe.pid;
         signal_mask_after_fork(current_thread);
     }
 }
 
-struct thread *threads_borrow(void)
-{
-    struct thread *const thread = acquire();
-    if (thread) {
-        thread->tid = (pid_t)raw_syscall(SYS_gettid);
-        thread->stack_start = thread->stack_end = 0;
-        thread->name.uses_left = 0;
-    }
-    return thread;
-}
-
-void threads_give_back(struct thread *thread)
-{
-    release(thread);
-}
-
 void threads_stop_all(void)
 {
-    for (struct thread *thread = all_made; thread; thread = thread->next_made)
+    for (struct thread *thread = slots_first(); thread; thread = thread->next_made)
         cpu_stop(&thread->cpu);
 }

@@ -12,7 +12,7 @@
 
 enum {
     /* Some of the host's handlers run here too (host_handler.h). */
-    SIGNAL_STACK_BYTES = 128 * 1024,
+    SIGNAL_STACK_BYTES = 64 * 1024,
     WORK_STACK_BYTES = 16 * 1024,
     THREAD_SCRATCH_HEADER_BYTES = 128,
     DEFERRED_WAITS = 2, /* One as a waiter, and one as a holder. */
@@ -40,14 +40,14 @@ struct deferred_wait {
     struct stack_copy stack;
 };
 
-/* Lies at the top of one mapping: a guard page, the signal stack, the work stack, this. Only the
- * few pages that samples touch become resident. Mappings are reused and never unmapped. */
+/* Lies at the top of a slot: a guard page, the signal stack, the work stack, this. Only the few
+ * pages that samples touch become resident. Slots are reused and never unmapped. */
 struct thread {
     pid_t tid;
     _Atomic bool is_live; /* It belongs to a running thread, whose signal is open. */
     struct thread_signals signals;
     struct cpu_clock cpu;
-    struct thread_name name;
+
     struct storm_gauge storm;
     uintptr_t stack_start, stack_end; /* Certainly within the thread's own stack. */
     stack_t host_stack;               /* The alternate stack that the host set. */
@@ -59,7 +59,7 @@ struct thread {
     void *argument;
     size_t stack_size;
     struct wick_labels *inherited_labels;
-    bool has_deferred; /* Ever. Until then, the pages of `deferred` are left untouched. */
+    struct deferred_wait *deferred; /* DEFERRED_WAITS of them, in a slot of their own; or NULL. */
     int destructor_rounds;
     struct thread *next_made;
     struct thread *_Atomic next_free;
@@ -67,7 +67,6 @@ struct thread {
     /* Where a record is put together. */
     _Alignas(16) char scratch[THREAD_SCRATCH_HEADER_BYTES + ARENA_MAX_FRAMES * sizeof(uint64_t) +
                               LABELS_MAX_BYTES];
-    struct deferred_wait deferred[DEFERRED_WAITS];
 };
 
 /* NULL in a thread that the probe does not follow. */
@@ -81,6 +80,11 @@ static inline void *thread_work_stack_top(struct thread *thread)
 static inline void *thread_signal_stack(struct thread *thread)
 {
     return (char *)thread - WORK_STACK_BYTES - SIGNAL_STACK_BYTES;
+}
+
+static inline bool thread_stack_holds(const struct thread *thread, uintptr_t address)
+{
+    return address >= thread->stack_start && address < thread->stack_end;
 }
 
 /* Follows the calling thread, and from now on every new one. */
@@ -100,10 +104,11 @@ void threads_wake_all(uint64_t *random);
 
 void threads_after_fork(void);
 
-/* Lends its stacks and scratch space to a thread that the probe does not follow. May return NULL.
- */
-struct thread *threads_borrow(void);
-void threads_give_back(struct thread *thread);
+/* For thread/create.c. The first returns the state for a thread about to be made, or NULL if it is
+ * to run unobserved. The second is for that thread to call, and the third in case there is none. */
+struct thread *threads_prepare(void);
+void threads_begin(struct thread *thread);
+void threads_abandon(struct thread *thread);
 
 /* Stops every thread's sampling. */
 void threads_stop_all(void);

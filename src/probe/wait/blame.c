@@ -58,7 +58,7 @@ static struct debt *claim_slot(struct debt *slots, const void *lock)
     return NULL;
 }
 
-struct debt *debts_sign_in(const void *lock, bool is_shared, uint64_t now_ns)
+struct debt *blame_begin_wait(const void *lock, bool is_shared, uint64_t now_ns)
 {
     struct debt *const debt = claim_slot(slots_for(lock, is_shared), lock);
     if (debt)
@@ -78,7 +78,7 @@ static uint64_t take_up_to(struct debt *debt, uint64_t total)
     return (total - taken) >> COUNT_BITS;
 }
 
-void debts_sign_out(struct debt *debt, bool got_lock, uint64_t now_ns)
+void blame_end_wait(struct debt *debt, bool got_lock, uint64_t now_ns)
 {
     const uint64_t change = (now_ns << COUNT_BITS) + 1;
     const uint64_t waiters = atomic_fetch_sub(&debt->waiters, change) - change;
@@ -93,7 +93,7 @@ static bool is_owed(const struct debt *debt)
     return (waiters & COUNT_MASK) != 0 || (int64_t)(all_waiting(waiters, 0) - debt->taken) > 0;
 }
 
-struct debt *debts_find(const void *lock, bool is_shared)
+struct debt *blame_find(const void *lock, bool is_shared)
 {
     struct debt *const slots = slots_for(lock, is_shared);
     for (size_t i = 0; i < 2; i++)
@@ -102,7 +102,7 @@ struct debt *debts_find(const void *lock, bool is_shared)
     return NULL;
 }
 
-uint64_t debts_take(struct debt *debt, const void *caller, uint64_t now_ns)
+uint64_t blame_take(struct debt *debt, const void *caller, uint64_t now_ns)
 {
     /* The holder has these two to itself. */
     const uint64_t waking_ns = debt->last_caller == caller ? debt->waking_ns : 0;
@@ -111,9 +111,10 @@ uint64_t debts_take(struct debt *debt, const void *caller, uint64_t now_ns)
     return take_up_to(debt, all_waiting(debt->waiters, now_ns)) + waking_ns;
 }
 
-void debts_before_fork(void)
+void blame_before_fork(void)
 {
-    if (shared_table || !probe_is_active() || !(probe.settings.records & RECORDS_HOLDS))
+    if (shared_table || probe_is_confined() || !probe_is_active() ||
+        !(probe.settings.records & RECORDS_HOLDS))
         return;
     const long mapped = raw_syscall(SYS_mmap, NULL, sizeof private_table, PROT_READ | PROT_WRITE,
                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -121,7 +122,7 @@ void debts_before_fork(void)
         shared_table = (struct debt *)mapped;
 }
 
-void debts_after_fork(void)
+void blame_after_fork(void)
 {
     if (atomic_exchange(&private_table_is_used, false))
         memset(private_table, 0, sizeof private_table);

@@ -12,19 +12,19 @@
 struct debt;
 
 /* Returns NULL, and counts it, if other locks have the slots. */
-struct debt *debts_sign_in(const void *lock, bool is_shared, uint64_t now_ns);
+struct debt *blame_begin_wait(const void *lock, bool is_shared, uint64_t now_ns);
 
 /* The time that the last waiter took to wake up is kept aside, for the code that released the lock
  * to take with its next debt. That of a waiter who gave up stays owed by the holder. */
-void debts_sign_out(struct debt *debt, bool got_lock, uint64_t now_ns);
+void blame_end_wait(struct debt *debt, bool got_lock, uint64_t now_ns);
 
 /* The lock's slot, if anything is owed. */
-struct debt *debts_find(const void *lock, bool is_shared);
+struct debt *blame_find(const void *lock, bool is_shared);
 
 /* Takes the waiting time that no holder has been charged with yet. */
-uint64_t debts_take(struct debt *debt, const void *caller, uint64_t now_ns);
+uint64_t blame_take(struct debt *debt, const void *caller, uint64_t now_ns);
 
-void debts_before_fork(void);
-void debts_after_fork(void);
+void blame_before_fork(void);
+void blame_after_fork(void);
 
 #endif

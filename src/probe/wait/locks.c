@@ -87,7 +87,7 @@ static struct attempt begin_attempt(const void *lock, bool is_shared)
 {
     const uint64_t now = waits_now();
     const bool blames = now != 0 && (probe.settings.records & RECORDS_HOLDS);
-    return (struct attempt){now, blames ? debts_sign_in(lock, is_shared, now) : NULL};
+    return (struct attempt){now, blames ? blame_begin_wait(lock, is_shared, now) : NULL};
 }
 
 static struct attempt begin_mutex_attempt(const void *mutex)
@@ -111,7 +111,7 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
     const uint64_t now = waits_now() ?: attempt.start_ns;
     const bool has_lock = result == 0 || result == EOWNERDEAD;
     if (attempt.debt)
-        debts_sign_out(attempt.debt, has_lock, now);
+        blame_end_wait(attempt.debt, has_lock, now);
     waits_record(kind, lock, now - attempt.start_ns, has_lock ? lock : NULL);
 }
 
@@ -124,6 +124,7 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
         end_attempt(attempt, kind, lock, result);                                    \
         return result;                                                               \
     }                                                                                \
+    HOOK int name PARAMETERS;                                                        \
     HOOK int name PARAMETERS                                                         \
     {                                                                                \
         return __builtin_expect(is_in_the_way(lock), 0) ? name##_contended ARGUMENTS \
@@ -138,7 +139,7 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
     LOCKING_HOOK(pthread_rwlock_timed##mode, REAL(pthread_rwlock_timed##mode),                  \
                  (pthread_rwlock_t * lock, const struct timespec *until), (lock, until),        \
                  is_in_the_way, begin_rwlock_attempt, SITE_WAIT_RWLOCK)                         \
-    LOCKING_HOOK(pthread_rwlock_clock##mode, REAL(pthread_rwlock_clock##mode),                  \
+    LOCKING_HOOK(hook_pthread_rwlock_clock##mode, REAL(pthread_rwlock_clock##mode),             \
                  (pthread_rwlock_t * lock, clockid_t clock, const struct timespec *until),      \
                  (lock, clock, until), is_in_the_way, begin_rwlock_attempt, SITE_WAIT_RWLOCK)
 
@@ -153,6 +154,7 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
             waits_flush(lock);                                                               \
         return result;                                                                       \
     }                                                                                        \
+    HOOK int name(type *lock);                                                               \
     HOOK int name(type *lock)                                                                \
     {                                                                                        \
         return __builtin_expect(may_owe(lock) || waits_are_deferred, 0) ? name##_owing(lock) \
@@ -163,19 +165,19 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
 static uint64_t take(struct debt *debt, const void *caller)
 {
     const uint64_t now = debt ? waits_now() : 0;
-    return now ? debts_take(debt, caller, now) : 0;
+    return now ? blame_take(debt, caller, now) : 0;
 }
 
-uint64_t locks_take_mutex_debt(const void *mutex, const void *caller)
+uint64_t locks_take_mutex_blame(const void *mutex, const void *caller)
 {
     /* An inner unlock of a recursive mutex releases nothing. */
     const bool releases = mutex_may_have_waiters(mutex) && PEEK(mutex_data(mutex)->__count) <= 1;
-    return releases ? take(debts_find(mutex, mutex_is_shared(mutex)), caller) : 0;
+    return releases ? take(blame_find(mutex, mutex_is_shared(mutex)), caller) : 0;
 }
 
 static struct debt *rwlock_debt(const pthread_rwlock_t *lock)
 {
-    return debts_find(lock, lock->__data.__shared);
+    return blame_find(lock, lock->__data.__shared);
 }
 
 static uint64_t take_rwlock_debt(const pthread_rwlock_t *lock, const void *caller)
@@ -189,18 +191,31 @@ static uint64_t take_rwlock_debt(const pthread_rwlock_t *lock, const void *calle
 MUTEX_HOOK(pthread_mutex_lock, real_functions.pthread_mutex_lock, (pthread_mutex_t * lock), (lock))
 MUTEX_HOOK(pthread_mutex_timedlock, REAL(pthread_mutex_timedlock),
            (pthread_mutex_t * lock, const struct timespec *until), (lock, until))
-MUTEX_HOOK(pthread_mutex_clocklock, REAL(pthread_mutex_clocklock),
+MUTEX_HOOK(hook_pthread_mutex_clocklock, REAL(pthread_mutex_clocklock),
            (pthread_mutex_t * lock, clockid_t clock, const struct timespec *until),
            (lock, clock, until))
-MUTEX_HOOK(mtx_lock, REAL(mtx_lock), (mtx_t * lock), (lock))
-MUTEX_HOOK(mtx_timedlock, REAL(mtx_timedlock), (mtx_t * lock, const struct timespec *until),
+MUTEX_HOOK(hook_mtx_lock, REAL(mtx_lock), (mtx_t * lock), (lock))
+MUTEX_HOOK(hook_mtx_timedlock, REAL(mtx_timedlock), (mtx_t * lock, const struct timespec *until),
            (lock, until))
 RWLOCK_HOOKS(rdlock, rwlock_stops_readers)
 RWLOCK_HOOKS(wrlock, rwlock_stops_writers)
 
 UNLOCKING_HOOK(pthread_mutex_unlock, real_functions.pthread_mutex_unlock, pthread_mutex_t,
-               mutex_may_have_waiters, locks_take_mutex_debt, SITE_HOLD_MUTEX)
-UNLOCKING_HOOK(mtx_unlock, REAL(mtx_unlock), mtx_t, mutex_may_have_waiters, locks_take_mutex_debt,
-               SITE_HOLD_MUTEX)
+               mutex_may_have_waiters, locks_take_mutex_blame, SITE_HOLD_MUTEX)
+UNLOCKING_HOOK(hook_mtx_unlock, REAL(mtx_unlock), mtx_t, mutex_may_have_waiters,
+               locks_take_mutex_blame, SITE_HOLD_MUTEX)
 UNLOCKING_HOOK(pthread_rwlock_unlock, REAL(pthread_rwlock_unlock), pthread_rwlock_t, rwlock_debt,
                take_rwlock_debt, SITE_HOLD_RWLOCK)
+
+HOOK_VERSION(pthread_mutex_clocklock, 30);
+HOOK_VERSION(pthread_mutex_clocklock, 34);
+HOOK_VERSION(pthread_rwlock_clockrdlock, 30);
+HOOK_VERSION(pthread_rwlock_clockrdlock, 34);
+HOOK_VERSION(pthread_rwlock_clockwrlock, 30);
+HOOK_VERSION(pthread_rwlock_clockwrlock, 34);
+HOOK_VERSION(mtx_lock, 28);
+HOOK_VERSION(mtx_lock, 34);
+HOOK_VERSION(mtx_timedlock, 28);
+HOOK_VERSION(mtx_timedlock, 34);
+HOOK_VERSION(mtx_unlock, 28);
+HOOK_VERSION(mtx_unlock, 34);

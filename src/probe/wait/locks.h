@@ -5,6 +5,6 @@
 #include "probe/wait/waits.h"
 
 /* For a holder about to release a mutex: takes the time that others have waited for it. */
-uint64_t locks_take_mutex_debt(const void *mutex, const void *caller);
+uint64_t locks_take_mutex_blame(const void *mutex, const void *caller);
 
 #endif

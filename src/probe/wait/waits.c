@@ -1,10 +1,11 @@
 #include "probe/wait/waits.h"
 
+#include "probe/lookup.h"
 #include "probe/random.h"
-#include "probe/rebind.h"
+#include "probe/stack/modules.h"
 #include "probe/stack/walk.h"
+#include "probe/thread/slots.h"
 
-#include <dlfcn.h>
 #include <sys/auxv.h>
 #include <time.h>
 
@@ -17,10 +18,10 @@ static int (*vdso_clock)(clockid_t clock, struct timespec *now);
 
 void waits_start(void)
 {
-    struct dl_find_object vdso;
+    const void *const vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
     is_recording = probe.settings.records & (RECORDS_WAITS | RECORDS_HOLDS);
-    if (is_recording && _dl_find_object((void *)getauxval(AT_SYSINFO_EHDR), &vdso) == 0)
-        vdso_clock = rebind_function(vdso.dlfo_link_map, "__vdso_clock_gettime");
+    if (is_recording && vdso && probe.settings.cycle_scale == 0)
+        vdso_clock = lookup_in(modules_object_at(vdso), "__vdso_clock_gettime");
 }
 
 void waits_after_fork(void)
@@ -74,7 +75,7 @@ static void flush(struct deferred_wait *deferred)
 void waits_flush(const void *released)
 {
     waits_are_deferred = false;
-    for (size_t i = 0; current_thread && i < DEFERRED_WAITS; i++) {
+    for (size_t i = 0; current_thread && current_thread->deferred && i < DEFERRED_WAITS; i++) {
         struct deferred_wait *const deferred = &current_thread->deferred[i];
         if (!released || deferred->sample.held == released)
             flush(deferred);
@@ -85,6 +86,8 @@ void waits_flush(const void *released)
 /* Returns false if the stack must be walked now. */
 __attribute__((noinline)) static bool defer(struct thread *thread, const struct wait_sample *sample)
 {
+    if (!thread->deferred && !slots_add_deferred(thread))
+        return false;
     struct deferred_wait *const deferred = &thread->deferred[sample->kind < SITE_WAIT_MUTEX];
     struct stack_origin origin;
     STACK_ORIGIN_HERE(origin);
@@ -94,7 +97,7 @@ __attribute__((noinline)) static bool defer(struct thread *thread, const struct 
         return false;
     deferred->sample = *sample;
     atomic_signal_fence(memory_order_seq_cst);
-    deferred->is_set = waits_are_deferred = thread->has_deferred = true;
+    deferred->is_set = waits_are_deferred = true;
     return true;
 }
 

@@ -1,0 +1,147 @@
+#include "probe/lookup.h"
+
+#include <string.h>
+
+enum { HIDDEN_VERSION = 0x8000 };
+
+struct tables {
+    Elf64_Sym *symbols;
+    const char *names;
+    const uint16_t *versions;
+    const uint32_t *gnu_hash, *sysv_hash;
+};
+
+uint64_t lookup_dynamic_value(const Elf64_Dyn *entries, int64_t tag)
+{
+    for (; entries && entries->d_tag != DT_NULL; entries++)
+        if (entries->d_tag == tag)
+            return entries->d_un.d_val;
+    return 0;
+}
+
+/* The loader relocates these only where the section is writable. */
+static void *relocated(uint64_t address, uintptr_t bias)
+{
+    return (void *)(address != 0 && address < bias ? address + bias : address);
+}
+
+void *lookup_dynamic_table(const Elf64_Dyn *entries, uintptr_t bias, int64_t tag)
+{
+    return relocated(lookup_dynamic_value(entries, tag), bias);
+}
+
+static struct tables tables_of(const struct link_map *object)
+{
+    struct tables tables = {0};
+    for (const Elf64_Dyn *entry = object ? object->l_ld : NULL; entry && entry->d_tag != DT_NULL;
+         entry++) {
+        void *const table = relocated(entry->d_un.d_val, object->l_addr);
+        if (entry->d_tag == DT_SYMTAB)
+            tables.symbols = table;
+        else if (entry->d_tag == DT_STRTAB)
+            tables.names = table;
+        else if (entry->d_tag == DT_VERSYM)
+            tables.versions = table;
+        else if (entry->d_tag == DT_GNU_HASH)
+            tables.gnu_hash = table;
+        else if (entry->d_tag == DT_HASH)
+            tables.sysv_hash = table;
+    }
+    return tables;
+}
+
+static bool is_wanted(const struct tables *tables, uint32_t i, const char *name, uint64_t version)
+{
+    const Elf64_Sym *symbol = &tables->symbols[i];
+    const bool is_old = tables->versions && (tables->versions[i] & HIDDEN_VERSION);
+    return symbol->st_shndx != SHN_UNDEF &&
+           (version > LOOKUP_OLD_VERSION ? symbol->st_value == version
+                                         : is_old == (version == LOOKUP_OLD_VERSION)) &&
+           memcmp(tables->names + symbol->st_name, name, strlen(name) + 1) == 0;
+}
+
+static Elf64_Sym *find_by_gnu_hash(const struct tables *tables, const char *name, uint64_t version)
+{
+    const uint32_t *header = tables->gnu_hash;
+    const uint32_t *buckets = header + 4 + 2 * (size_t)header[2];
+    const uint32_t *hashes = buckets + header[0] - header[1];
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (unsigned char)*at;
+    const uint64_t filter = ((const uint64_t *)(header + 4))[hash / 64 & (header[2] - 1)];
+    if (!(filter >> hash % 64 & 1))
+        return NULL;
+    for (uint32_t i = buckets[hash % header[0]]; i != 0; i = hashes[i] & 1 ? 0 : i + 1)
+        if ((hashes[i] | 1) == (hash | 1) && is_wanted(tables, i, name, version))
+            return &tables->symbols[i];
+    return NULL;
+}
+
+static Elf64_Sym *find_by_sysv_hash(const struct tables *tables, const char *name, uint64_t version)
+{
+    const uint32_t *header = tables->sysv_hash;
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++) {
+        hash = (hash << 4) + (unsigned char)*at;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    for (uint32_t i = header[2 + hash % header[0]]; i != 0; i = header[2 + header[0] + i])
+        if (is_wanted(tables, i, name, version))
+            return &tables->symbols[i];
+    return NULL;
+}
+
+Elf64_Sym *lookup_symbol(const struct link_map *object, const char *name, uint64_t version)
+{
+    const struct tables tables = tables_of(object);
+    if (!tables.symbols || !tables.names)
+        return NULL;
+    if (tables.gnu_hash)
+        return tables.gnu_hash[0] ? find_by_gnu_hash(&tables, name, version) : NULL;
+    return tables.sysv_hash && tables.sysv_hash[0] ? find_by_sysv_hash(&tables, name, version)
+                                                   : NULL;
+}
+
+static void *address_in(const struct link_map *object, const char *name, uint64_t version)
+{
+    const Elf64_Sym *symbol = lookup_symbol(object, name, version);
+    if (!symbol)
+        return NULL;
+    void *const address = (void *)(object->l_addr + symbol->st_value);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(uint64_t))address)(0)
+                                                           : address;
+}
+
+void *lookup_in(const struct link_map *object, const char *name)
+{
+    return address_in(object, name, LOOKUP_DEFAULT_VERSION);
+}
+
+void *lookup_from(const struct link_map *first, const char *name, uint64_t version)
+{
+    void *found = NULL;
+    for (const struct link_map *object = first; object && !found; object = object->l_next)
+        found = address_in(object, name, version);
+    return found;
+}
+
+bool lookup_is_libc(const struct link_map *object)
+{
+    return lookup_in(object, "gnu_get_libc_version");
+}
+
+const struct link_map *lookup_first(bool (*matches)(const struct link_map *object))
+{
+    const struct link_map *object = _r_debug.r_map;
+    while (object && !matches(object))
+        object = object->l_next;
+    return object;
+}
+
+int lookup_visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
+{
+    static __typeof__(dl_iterate_phdr) *iterate;
+    if (!iterate)
+        iterate = lookup_in(lookup_first(lookup_is_libc), "dl_iterate_phdr") ?: dl_iterate_phdr;
+    return iterate(visit, context);
+}

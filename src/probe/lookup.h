@@ -1,0 +1,38 @@
+/* lookup.h: finds symbols and objects in the loader's own tables.
+ *
+ * dlsym is slower, is not safe in a handler or after vfork, and before glibc 2.34 lies in a library
+ * that the host may not have loaded. For the same reason the probe imports nothing from libc that
+ * glibc 2.17 lacks, and looks the rest up here. */
+#ifndef WICK_LOOKUP_H
+#define WICK_LOOKUP_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A value of a dynamic section, or 0; and the table that such a value points to, or NULL. */
+uint64_t lookup_dynamic_value(const Elf64_Dyn *entries, int64_t tag);
+void *lookup_dynamic_table(const Elf64_Dyn *entries, uintptr_t bias, int64_t tag);
+
+/* Values of `version` below. Any other is the st_value of the version that is wanted. */
+enum { LOOKUP_DEFAULT_VERSION, LOOKUP_OLD_VERSION };
+
+/* The object's own definition of a name, or NULL. `object` may be NULL. */
+Elf64_Sym *lookup_symbol(const struct link_map *object, const char *name, uint64_t version);
+
+/* The address of its default version, or NULL. */
+void *lookup_in(const struct link_map *object, const char *name);
+
+/* The same in the first object that has it, from `first` on. No other thread may be unloading. */
+void *lookup_from(const struct link_map *first, const char *name, uint64_t version);
+
+bool lookup_is_libc(const struct link_map *object);
+
+/* The first of the loaded objects that matches, or NULL. */
+const struct link_map *lookup_first(bool (*matches)(const struct link_map *object));
+
+/* libc's own dl_iterate_phdr. A sanitizer's in the executable does not work before it has started.
+ */
+int lookup_visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context);
+
+#endif

@@ -1,0 +1,29 @@
+/* thread_status.h: what the kernel says of a thread's sandbox and signals. Async-signal-safe. It makes only
+ * calls that the loader makes too: openat, read and close. */
+#ifndef WICK_SYS_THREAD_STATUS_H
+#define WICK_SYS_THREAD_STATUS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define THREAD_STATUS_OWN "/proc/thread-self/status"
+
+struct thread_status {
+    uint64_t n_filters; /* Of seccomp. Before Linux 5.9, 1 stands for any number. */
+    uint64_t blocked_signals;
+    uint64_t n_queued_signals, max_queued_signals; /* Of its user. Each timer holds one. */
+};
+
+/* `directory` and `path` are as for openat, and name a status file in /proc. */
+bool thread_status_read(int directory, const char *path, struct thread_status *status);
+
+/* Takes in one line of such a file, which ends with any character that is no digit. */
+void thread_status_parse_line(const char *line, struct thread_status *status);
+
+/* How many more timers wick may make there: it leaves half of the user's quota alone. */
+static inline int64_t thread_status_spare_timers(const struct thread_status *status)
+{
+    return (int64_t)(status->max_queued_signals / 2) - (int64_t)status->n_queued_signals;
+}
+
+#endif
