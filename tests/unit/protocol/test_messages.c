@@ -58,7 +58,7 @@ static void a_message_needs_the_token(void **state)
 
     for (uint64_t expected = 4; expected <= 5; expected++) {
         struct message message;
-        assert_true(message_send(&settings, MESSAGE_FILE, 9, "a/path", file, -1));
+        assert_true(message_send(&settings, MESSAGE_FILE, 9, "a/path", file));
         const int connection = accept(listener, NULL, NULL);
         const enum message_result result = message_receive(connection, expected, &message);
         assert_int_equal(result, expected == 5 ? MESSAGE_RECEIVED : MESSAGE_REFUSED);
@@ -72,7 +72,7 @@ static void a_message_needs_the_token(void **state)
         close(connection);
     }
     close(listener);
-    assert_false(message_send(&settings, MESSAGE_FILE, 0, "", -1, -1));
+    assert_false(message_send(&settings, MESSAGE_FILE, 0, "", -1));
     close(file);
 }
 
