@@ -5,28 +5,28 @@
 #include "base/file_time.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "store/log.h"
 #include "upload/queue.h"
 #include "upload/sender.h"
 #include "upload/spool/path.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
 
-/* How often an idle lane looks for what another agent has left. */
+/* How often an idle lane looks for what another agent has left, and for what one still holds. */
 #define IDLE_NS (60 * NS_PER_SECOND)
+#define SHARED_NS NS_PER_SECOND
 
-/* A last flush does not wait out its limit for a destination that is not there at all. */
-enum { MAX_UNREACHABLE_IN_FLUSH = 3 };
+/* A last flush does not wait out its limit for a destination that is not there, or denies access.
+ */
+enum { MAX_SHUT_OUT_IN_FLUSH = 3 };
 
 /* A destination and its thread. */
 struct lane {
     struct delivery *delivery;
-    const struct exporter *exporter;
     struct queue *queue;
     bool has_news, has_ended;
 };
@@ -35,6 +35,7 @@ struct delivery {
     const struct delivery_plan *plan;
     struct lane lanes[N_EXPORTERS];
     size_t n_lanes;
+    struct utsname machine;
 
     pthread_mutex_t lock; /* For the lanes' flags and the deadline. Never held over any I/O. */
     pthread_cond_t changed;
@@ -86,11 +87,12 @@ static void *run_lane(void *context)
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         pace.n_failures = !round.is_blocked ? 0 : round.made_progress ? 1 : pace.n_failures + 1;
         pace.asked_ns = now + round.retry_after_ns;
-        pace.backoff_ns = now + (round.is_blocked ? upload_backoff_ns(pace.n_failures) : IDLE_NS);
+        pace.backoff_ns = now + (round.is_blocked         ? upload_backoff_ns(pace.n_failures)
+                                 : round.met_other_sender ? SHARED_NS
+                                                          : IDLE_NS);
         pthread_mutex_lock(&delivery->lock);
         if (pace.is_flushing &&
-            (!round.is_blocked ||
-             (round.was_unreachable && pace.n_failures >= MAX_UNREACHABLE_IN_FLUSH)))
+            (!round.is_blocked || (round.is_shut_out && pace.n_failures >= MAX_SHUT_OUT_IN_FLUSH)))
             break;
     }
     lane->has_ended = true;
@@ -111,14 +113,14 @@ static int start_lane(struct lane *lane, struct wick_error *err)
     return WICK_OK;
 }
 
-static int open_queue_in(const char *root, const struct delivery_plan *plan,
+static int open_queue_in(const char *root, bool must_open, const struct delivery_plan *plan,
                          const struct destination *destination, struct queue **queue,
                          struct wick_error *err)
 {
     char path[PATH_MAX];
     if (!spool_folder(path, root, destination, plan->service))
         return wick_fail_errno(err, "cannot keep uploads in '%.200s'", root);
-    return queue_open(destination, path, plan->spool_bytes, queue, err);
+    return queue_open(destination, path, plan->spool_bytes, must_open, queue, err);
 }
 
 /* A user with no home to write to gets a spool beside the profiles, where the next run looks too.
@@ -128,13 +130,14 @@ static int open_queue(const struct delivery_plan *plan, const struct directory *
                       struct wick_error *err)
 {
     if (plan->spool)
-        return open_queue_in(plan->spool, plan, destination, queue, err);
+        return open_queue_in(plan->spool, plan->must_start, plan, destination, queue, err);
     char root[PATH_MAX + sizeof "/.spool"];
-    if (spool_default_root(root) && open_queue_in(root, plan, destination, queue, err) == WICK_OK)
+    if (spool_default_root(root) &&
+        open_queue_in(root, false, plan, destination, queue, err) == WICK_OK)
         return WICK_OK;
     const bool is_run = text_starts_with(directory->path, RUNS_FOLDER "/");
     snprintf(root, sizeof root, "%s/.spool", is_run ? RUNS_FOLDER : directory->path);
-    return open_queue_in(root, plan, destination, queue, err);
+    return open_queue_in(root, plan->must_start, plan, destination, queue, err);
 }
 
 bool delivery_name_process(struct delivery_plan *plan, pid_t pid)
@@ -164,10 +167,11 @@ int delivery_open(const struct delivery_plan *plan, const struct directory *dire
     if (!made)
         return wick_fail_memory(err);
     *made = (struct delivery){.plan = plan, .lock = PTHREAD_MUTEX_INITIALIZER};
+    uname(&made->machine);
     int status = WICK_OK;
     vec_for_each (destination, &plan->destinations) {
         struct lane *const lane = &made->lanes[made->n_lanes++];
-        *lane = (struct lane){.delivery = made, .exporter = destination->exporter};
+        *lane = (struct lane){.delivery = made};
         status = status ?: open_queue(plan, directory, destination, &lane->queue, err);
     }
     if (status != WICK_OK) {
@@ -191,43 +195,20 @@ void delivery_add(struct delivery *delivery, const char *kind, const struct wick
     if (!delivery || upload_is_empty(profile))
         return;
     const struct delivery_plan *const plan = delivery->plan;
-    struct upload upload = {kind, profile, plan->service, plan->labels.items, plan->labels.count,
-                            {0}};
+    struct upload upload = {kind,
+                            profile,
+                            plan->service,
+                            plan->labels.items,
+                            plan->labels.count,
+                            .host = delivery->machine.nodename};
     upload_draw_id(&upload);
-    void *bytes = NULL;
-    size_t size = 0;
     for (struct lane *lane = delivery->lanes; lane < delivery->lanes + delivery->n_lanes; lane++) {
-        struct wick_error err;
-        if (!lane->exporter->takes(kind))
-            continue;
-        if (!bytes &&
-            wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, &err) != WICK_OK) {
-            queue_drop(lane->queue, kind, err.message);
-            continue;
-        }
-        queue_add(lane->queue, &upload, &(byte_vec){bytes, size, size});
+        queue_add(lane->queue, &upload);
         pthread_mutex_lock(&delivery->lock);
         lane->has_news = true;
         pthread_cond_broadcast(&delivery->changed);
         pthread_mutex_unlock(&delivery->lock);
     }
-    free(bytes);
-}
-
-static void log_rest(struct queue *queue)
-{
-    struct spool *const spool = queue_spool(queue);
-    const struct delivery_status status = queue_get_status(queue);
-    const uint64_t n_lost = MIN(spool_get_totals(spool).n_in_memory, status.n_waiting);
-    if (status.n_dropped + n_lost > 0)
-        log_line("%s: profiles dropped in all: %" PRIu64 "%s", status.name,
-                 status.n_dropped + n_lost,
-                 n_lost ? ", counting those that were only in memory" : "");
-    if (status.n_waiting > n_lost)
-        log_line("%s: profiles left for the next run, or for 'wick push --drain': %" PRIu64
-                 ", in %s",
-                 status.name, status.n_waiting - n_lost, spool_path(spool));
-    spool_tidy(spool);
 }
 
 void delivery_finish(struct delivery *delivery)
@@ -241,10 +222,8 @@ void delivery_finish(struct delivery *delivery)
         while (!delivery->lanes[i].has_ended && clock_ns(CLOCK_MONOTONIC) < delivery->finish_by_ns)
             wait_until(delivery, delivery->finish_by_ns);
     pthread_mutex_unlock(&delivery->lock);
-    for (size_t i = 0; i < delivery->n_lanes; i++) {
-        queue_expect_exit(delivery->lanes[i].queue);
-        log_rest(delivery->lanes[i].queue);
-    }
+    for (size_t i = 0; i < delivery->n_lanes; i++)
+        queue_finish(delivery->lanes[i].queue);
 }
 
 size_t delivery_get_status(struct delivery *delivery, struct delivery_status status[N_EXPORTERS])

@@ -14,7 +14,8 @@ struct delivery_plan {
     const char *spool;      /* NULL for the user's own. */
     int64_t spool_bytes;    /* For each destination. */
     int64_t flush_limit_ns; /* Of `delivery_finish`. */
-    _Atomic pid_t *pid;     /* What the destinations point to. NULL until a process is named. */
+    bool must_start;    /* If the spool cannot be written, uploads wait in memory until it can. */
+    _Atomic pid_t *pid; /* What the destinations point to. NULL until a process is named. */
 };
 
 /* Says whose profiles these are. If the first call comes before the agent is forked, later calls
@@ -28,7 +29,8 @@ struct delivery;
 int delivery_open(const struct delivery_plan *plan, const struct directory *directory,
                   struct delivery **delivery, struct wick_error *err);
 
-/* Spools the profile for each destination that takes its kind, unless it is empty. */
+/* Encodes and spools the profile for each destination that takes its kind, unless it is empty. From
+ * one thread at a time, which waits for the disk. */
 void delivery_add(struct delivery *delivery, const char *kind, const struct wick_profile *profile);
 
 /* Sends what it can within its time limit. The rest stays in the spool. A request may still be
@@ -42,7 +44,7 @@ struct delivery_status {
     char last_failure[512];
 };
 
-/* Returns how many destinations there are. */
+/* Returns how many destinations there are. From any thread, and never waits for the disk. */
 size_t delivery_get_status(struct delivery *delivery, struct delivery_status status[N_EXPORTERS]);
 
 #endif

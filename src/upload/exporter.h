@@ -1,6 +1,6 @@
 /* exporter.h: the services that take profiles. Each is a file or folder here, and a row of the
- * table in cli/upload/delivery_options.c. An exporter's calls all come from one thread, which may
- * block. */
+ * table in cli/upload/delivery_options.c. Its `encode` may run in one thread while its `send`
+ * blocks in another. */
 #ifndef WICK_UPLOAD_EXPORTER_H
 #define WICK_UPLOAD_EXPORTER_H
 
@@ -14,12 +14,13 @@ struct upload_label {
 
 /* One profile to send. */
 struct upload {
-    const char *kind; /* One of wick's, or a custom profile's name. */
-    const struct wick_profile *profile;
+    const char *kind;                   /* One of wick's, or a custom profile's name. */
+    const struct wick_profile *profile; /* Has a time. */
     const char *service;
     const struct upload_label *labels; /* From --label. */
     size_t n_labels;
-    uint8_t id[16]; /* Random, and the same at each attempt. */
+    uint8_t id[16];   /* Random. */
+    const char *host; /* The machine that it is from. May be NULL. */
 };
 
 /* What the user gave for one exporter. Secrets never go into a message. */
@@ -37,10 +38,18 @@ struct destination {
     struct http_settings http;
 };
 
-/* The bodies of the requests that an upload takes. */
+/* The bodies of the requests that an upload takes. They are made once, so that a retry is byte for
+ * byte the first attempt. */
 typedef VEC(byte_vec) upload_parts;
 
-enum verdict_kind { VERDICT_DELIVERED, VERDICT_RETRY, VERDICT_REFUSED };
+void upload_parts_free(upload_parts *parts);
+
+enum verdict_kind {
+    VERDICT_DELIVERED,
+    VERDICT_RETRY,
+    VERDICT_DENIED, /* The credentials are at fault, so it may pass once they are replaced. */
+    VERDICT_REFUSED,
+};
 
 struct verdict {
     enum verdict_kind kind;
@@ -55,11 +64,10 @@ struct exporter {
     int (*open)(const struct destination *destination, void **state, struct wick_error *err);
     void (*close)(void *state);
 
-    /* Whether the service has a place for this kind. */
+    /* Whether the service has a place for this kind. NULL if it has for all. */
     bool (*takes)(const char *kind);
 
-    /* Always gives the same parts for the same upload, so that a retry can skip those that have
-     * arrived. The caller frees them either way. A failure is final. */
+    /* The caller frees the parts either way. A failure is final. */
     int (*encode)(void *state, const struct upload *upload, upload_parts *parts,
                   struct wick_error *err);
 
@@ -72,8 +80,17 @@ extern const struct exporter exporter_pyroscope, exporter_otlp, exporter_cloud_p
 
 enum { N_EXPORTERS = 4 };
 
-/* The usual reading: 2xx is delivered; no answer, 408, 429 and 5xx are retried; the rest is
- * refused. The reason has the status and the start of the body. */
+bool exporter_takes(const struct exporter *exporter, const char *kind);
+
+/* The usual reading: 2xx is delivered; no answer, 408, 429 and 5xx are retried; 401, 403 and 407
+ * are denied; the rest is refused. The reason has the status and the start of the body. */
 struct verdict verdict_of_response(const struct http_response *response);
+
+/* Replaces the reason with the formatted text and the start of the server's words, on one line. */
+void verdict_quote(struct verdict *verdict, const char *words, size_t size, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+void verdict_append(struct verdict *verdict, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #endif

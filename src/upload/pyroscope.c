@@ -86,7 +86,7 @@ static struct verdict pyroscope_send(void *state, struct http_client *client, co
         json_loadb((const char *)response->body.items, response->body.count, 0, NULL);
     const char *const message = json_string_value(json_object_get(error, "message"));
     if (message)
-        series_exporter_quote(&verdict, message, strlen(message), "status %ld", response->status);
+        verdict_quote(&verdict, message, strlen(message), "status %ld", response->status);
     series_exporter_advise(&verdict);
     json_decref(error);
     return verdict;
@@ -96,7 +96,6 @@ const struct exporter exporter_pyroscope = {
     .name = "pyroscope",
     .open = pyroscope_open,
     .close = series_exporter_close,
-    .takes = series_exporter_takes,
     .encode = pyroscope_encode,
     .send = pyroscope_send,
 };

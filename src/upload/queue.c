@@ -2,30 +2,35 @@
 
 #include "base/error.h"
 #include "base/interner.h"
+#include "profile/model.h"
 #include "store/log.h"
 #include "upload/sender.h"
-#include "upload/spool/crash_guard.h"
 #include "upload/spool/entry.h"
 #include "upload/spool/path.h"
+#include "upload/spool/spool.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { FAILURES_BEFORE_WITNESS = 5, MAX_STRIKES = 10 };
+enum { FAILURES_BEFORE_PASSING = 5, MAX_STRIKES = 10 };
 
 struct queue {
     const char *name;
     char *identity;
     struct spool *spool;
-    struct crash_guard guard;
+    struct sender sender;
+
+    pthread_mutex_t encoder_lock;
+    bool is_exiting;
 
     /* The adding thread's. */
     bool is_off_disk;
 
     /* The thread's that makes rounds. */
-    struct sender sender;
     struct interner left_alone; /* Names of files that must not be tried again. */
     struct spool_name blocker;
     unsigned n_blocker_failures;
@@ -38,17 +43,18 @@ struct queue {
 struct claim {
     const struct spool_name *name;
     int fd;
+    bool is_held_elsewhere;
     struct spool_entry entry;
 };
 
 /* What became of one file. */
 struct attempt {
     enum { ATTEMPT_SKIPPED, ATTEMPT_ARRIVED, ATTEMPT_REFUSED, ATTEMPT_FAILED } outcome;
-    bool has_strikes;
+    bool has_strikes, was_denied;
 };
 
 int queue_open(const struct destination *destination, const char *path, int64_t max_bytes,
-               struct queue **queue, struct wick_error *err)
+               bool must_open, struct queue **queue, struct wick_error *err)
 {
     struct queue *const made = malloc(sizeof *made);
     *queue = NULL;
@@ -56,12 +62,12 @@ int queue_open(const struct destination *destination, const char *path, int64_t 
         return wick_fail_memory(err);
     *made = (struct queue){.name = destination->exporter->name,
                            .identity = spool_identity(destination),
-                           .guard = {.lock = PTHREAD_MUTEX_INITIALIZER},
+                           .encoder_lock = PTHREAD_MUTEX_INITIALIZER,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .status = {.name = destination->exporter->name}};
     int status =
         made->identity ? sender_open(&made->sender, destination, err) : wick_fail_memory(err);
-    status = status ?: spool_open(path, max_bytes, &made->spool, err);
+    status = status ?: spool_open(path, max_bytes, must_open, &made->spool, err);
     if (status == WICK_OK)
         *queue = made;
     else
@@ -92,24 +98,44 @@ static void count(struct queue *queue, uint64_t *counter, const char *reason)
     pthread_mutex_unlock(&queue->lock);
 }
 
-void queue_drop(struct queue *queue, const char *kind, const char *reason)
+/* Counts and logs a profile that will never arrive. */
+static void drop(struct queue *queue, const char *kind, const char *reason)
 {
     count(queue, &queue->status.n_dropped, reason);
     log_line("%s: dropped a %s profile: %s", queue->name, kind, reason);
 }
 
-void queue_add(struct queue *queue, const struct upload *upload, const byte_vec *pprof)
+/* With the encoder's lock held. */
+static int encode(struct queue *queue, const struct upload *upload, upload_parts *parts,
+                  struct wick_error *err)
 {
+    return profile_is_sound(upload->profile)
+               ? queue->sender.exporter->encode(queue->sender.state, upload, parts, err)
+               : wick_fail_memory(err);
+}
+
+void queue_add(struct queue *queue, const struct upload *upload)
+{
+    if (!exporter_takes(queue->sender.exporter, upload->kind))
+        return;
     const uint64_t n_evicted = spool_get_totals(queue->spool).n_evicted;
     struct wick_error err;
-    byte_vec bytes = {0};
+    upload_parts parts = {0};
+    byte_vec content = {0}, bytes = {0};
     int disk_error = 0;
-    const int status = spool_entry_encode(queue->identity, upload, pprof, &bytes)
-                           ? spool_add(queue->spool, &bytes, &disk_error, &err)
-                           : wick_fail_memory(&err);
+    pthread_mutex_lock(&queue->encoder_lock);
+    int status = encode(queue, upload, &parts, &err);
+    pthread_mutex_unlock(&queue->encoder_lock);
+    if (status == WICK_OK && parts.count > 0)
+        status = spool_entry_pack(&parts, &content) &&
+                         spool_entry_encode(queue->identity, upload, &content, &bytes)
+                     ? spool_add(queue->spool, &bytes, &disk_error, &err)
+                     : wick_fail_memory(&err);
+    upload_parts_free(&parts);
+    vec_free(&content);
     vec_free(&bytes);
     if (status != WICK_OK)
-        queue_drop(queue, upload->kind, err.message);
+        drop(queue, upload->kind, err.message);
     else if (disk_error && !queue->is_off_disk)
         log_line("%s: cannot write to %s: %s; uploads wait in memory instead", queue->name,
                  spool_path(queue->spool), strerror(disk_error));
@@ -131,14 +157,23 @@ struct delivery_status queue_get_status(struct queue *queue)
     return status;
 }
 
-void queue_expect_exit(struct queue *queue)
+void queue_finish(struct queue *queue)
 {
-    crash_guard_end(&queue->guard);
-}
+    pthread_mutex_lock(&queue->encoder_lock);
+    queue->is_exiting = true;
+    pthread_mutex_unlock(&queue->encoder_lock);
 
-struct spool *queue_spool(const struct queue *queue)
-{
-    return queue->spool;
+    const struct delivery_status status = queue_get_status(queue);
+    const uint64_t n_lost = MIN(spool_get_totals(queue->spool).n_in_memory, status.n_waiting);
+    if (status.n_dropped + n_lost > 0)
+        log_line("%s: profiles dropped in all: %" PRIu64 "%s", status.name,
+                 status.n_dropped + n_lost,
+                 n_lost ? ", counting those that were only in memory" : "");
+    if (status.n_waiting > n_lost)
+        log_line("%s: profiles left for the next run, or for 'wick push --drain': %" PRIu64
+                 ", in %s",
+                 status.name, status.n_waiting - n_lost, spool_path(queue->spool));
+    spool_tidy(queue->spool);
 }
 
 static void leave_alone(struct queue *queue, const struct spool_name *name, const char *reason)
@@ -148,9 +183,8 @@ static void leave_alone(struct queue *queue, const struct spool_name *name, cons
              reason);
 }
 
-static void release(struct queue *queue, struct claim *claim)
+static void release(struct claim *claim)
 {
-    crash_guard_leave(&queue->guard);
     spool_entry_free(&claim->entry);
     if (claim->fd >= 0)
         close(claim->fd);
@@ -166,6 +200,37 @@ static void set_aside(struct queue *queue, const struct spool_name *name, const 
         leave_alone(queue, name, reason);
 }
 
+static int decode(const struct queue *queue, struct spool_entry *entry, struct wick_error *err)
+{
+    const int status = spool_entry_decode(entry, err);
+    if (status == WICK_OK && strcmp(entry->identity, queue->identity) != 0)
+        return wick_fail(err, WICK_ERR_ARGUMENT, "it was made for another destination");
+    return status;
+}
+
+/* So that an entry which kills its encoder does not kill every later one, its file counts a crash
+ * until it is encoded. The lock keeps an exit on purpose from falling in between. */
+static int decode_version_1(struct queue *queue, struct claim *claim, struct wick_error *err)
+{
+    struct spool_entry *const entry = &claim->entry;
+    if (entry->n_crashes >= QUEUE_MAX_CRASHES)
+        return wick_fail(err, WICK_ERR_FORMAT, "wick died %d times in a row while encoding it",
+                         entry->n_crashes);
+    int status = WICK_ERR_MEMORY; /* Which leaves it for later. */
+    pthread_mutex_lock(&queue->encoder_lock);
+    if (!queue->is_exiting) {
+        entry->n_crashes++;
+        spool_entry_save_counts(entry, claim->fd);
+        status = decode(queue, entry, err);
+        if (status == WICK_OK && encode(queue, &entry->upload, &entry->parts, err) != WICK_OK)
+            status = err->code == WICK_ERR_MEMORY ? WICK_ERR_MEMORY : WICK_ERR_FORMAT;
+        entry->n_crashes = 0;
+        spool_entry_save_counts(entry, claim->fd);
+    }
+    pthread_mutex_unlock(&queue->encoder_lock);
+    return status;
+}
+
 /* Returns whether there is an upload to send. The caller releases the claim either way. */
 static bool take(struct queue *queue, const struct spool_name *name, struct claim *claim)
 {
@@ -174,6 +239,7 @@ static bool take(struct queue *queue, const struct spool_name *name, struct clai
         return false;
     claim->fd = spool_claim(queue->spool, name);
     if (claim->fd < 0 || !file_read_all(claim->fd, WICK_PROFILE_MAX_BYTES, &claim->entry.bytes)) {
+        claim->is_held_elsewhere = errno == EWOULDBLOCK;
         const bool is_passing = errno == ENOENT || errno == EWOULDBLOCK || errno == ENOMEM ||
                                 errno == EMFILE || errno == ENFILE;
         if (!is_passing)
@@ -182,11 +248,9 @@ static bool take(struct queue *queue, const struct spool_name *name, struct clai
     }
     struct wick_error err;
     int status = spool_entry_read_header(&claim->entry, &err);
-    status = status ?: crash_guard_enter(&queue->guard, &claim->entry, claim->fd, &err);
-    status = status ?: spool_entry_decode(&claim->entry, &err);
-    claim->entry.n_crashes = 0;
-    if (status == WICK_OK && strcmp(claim->entry.identity, queue->identity) != 0)
-        status = wick_fail(&err, WICK_ERR_ARGUMENT, "it was made for another destination");
+    if (status == WICK_OK)
+        status = claim->entry.version == 1 ? decode_version_1(queue, claim, &err)
+                                           : decode(queue, &claim->entry, &err);
     if (status == WICK_ERR_FORMAT)
         set_aside(queue, name, err.message);
     else if (status != WICK_OK && status != WICK_ERR_MEMORY)
@@ -200,25 +264,6 @@ static void settle(struct queue *queue, const struct claim *claim)
         leave_alone(queue, claim->name, "it is done with, but cannot be removed");
 }
 
-struct sending {
-    struct queue *queue;
-    struct claim *claim;
-    struct upload_progress progress;
-};
-
-static void note_encoded(void *context)
-{
-    const struct sending *const sending = context;
-    crash_guard_leave(&sending->queue->guard);
-}
-
-static void record_part(void *context)
-{
-    const struct sending *const sending = context;
-    sending->claim->entry.n_arrived = sending->progress.n_arrived;
-    spool_entry_save_counts(&sending->claim->entry, sending->claim->fd);
-}
-
 static void note_failure(struct queue *queue, const struct verdict *verdict, struct round *round)
 {
     count(queue, &queue->status.n_retries, verdict->reason);
@@ -226,7 +271,8 @@ static void note_failure(struct queue *queue, const struct verdict *verdict, str
         log_line("%s: cannot upload, and will keep trying: %s", queue->name, verdict->reason);
     queue->is_in_trouble = true;
     round->retry_after_ns = verdict->retry_after_ns;
-    round->was_unreachable = http_was_unreachable(queue->sender.client);
+    round->is_shut_out =
+        verdict->kind == VERDICT_DENIED || http_was_unreachable(queue->sender.client);
 }
 
 static struct attempt send_claimed(struct queue *queue, struct claim *claim, struct round *round)
@@ -236,22 +282,24 @@ static struct attempt send_claimed(struct queue *queue, struct claim *claim, str
         return (struct attempt){.outcome = ATTEMPT_SKIPPED};
     round->retry_after_ns = 0;
 
-    const uint32_t n_before = claim->entry.n_arrived;
-    struct sending sending = {queue, claim, {n_before, record_part, &sending, note_encoded}};
-    const struct verdict verdict =
-        sender_send(&queue->sender, &claim->entry.upload, &sending.progress);
-    if (sending.progress.n_arrived > n_before) {
+    struct spool_entry *const entry = &claim->entry;
+    struct verdict verdict;
+    while ((verdict = sender_send_part(&queue->sender, &entry->parts, &entry->n_arrived)).kind ==
+               VERDICT_DELIVERED &&
+           entry->n_arrived < entry->parts.count) {
+        spool_entry_save_counts(entry, claim->fd);
         round->made_progress = true;
         queue->n_blocker_failures = 0;
     }
-    if (verdict.kind == VERDICT_RETRY) {
+    if (verdict.kind == VERDICT_RETRY || verdict.kind == VERDICT_DENIED) {
         note_failure(queue, &verdict, round);
-        return (struct attempt){ATTEMPT_FAILED, claim->entry.n_strikes > 0};
+        return (struct attempt){ATTEMPT_FAILED, entry->n_strikes > 0,
+                                verdict.kind == VERDICT_DENIED};
     }
     settle(queue, claim);
     round->made_progress = true;
     if (verdict.kind == VERDICT_REFUSED) {
-        queue_drop(queue, claim->entry.upload.kind, verdict.reason);
+        drop(queue, claim->entry.upload.kind, verdict.reason);
         return (struct attempt){.outcome = ATTEMPT_REFUSED};
     }
     count(queue, &queue->status.n_delivered, NULL);
@@ -265,7 +313,8 @@ static struct attempt try_file(struct queue *queue, const struct spool_name *nam
     const struct attempt attempt = take(queue, name, &claim)
                                        ? send_claimed(queue, &claim, round)
                                        : (struct attempt){.outcome = ATTEMPT_SKIPPED};
-    release(queue, &claim);
+    round->met_other_sender |= claim.is_held_elsewhere;
+    release(&claim);
     return attempt;
 }
 
@@ -273,7 +322,6 @@ static void strike(struct queue *queue, const struct spool_name *name)
 {
     struct claim claim;
     if (take(queue, name, &claim)) {
-        crash_guard_leave(&queue->guard);
         if (++claim.entry.n_strikes < MAX_STRIKES) {
             spool_entry_save_counts(&claim.entry, claim.fd);
         } else {
@@ -281,24 +329,26 @@ static void strike(struct queue *queue, const struct spool_name *name)
             snprintf(reason, sizeof reason, "it kept failing while others arrived: %.450s",
                      queue_get_status(queue).last_failure);
             settle(queue, &claim);
-            queue_drop(queue, claim.entry.upload.kind, reason);
+            drop(queue, claim.entry.upload.kind, reason);
         }
     }
-    release(queue, &claim);
+    release(&claim);
 }
 
-/* Returns whether one of the `later` files arrived, which shows that the blocker is to blame. */
-static bool find_witness(struct queue *queue, const struct spool_name *blocker, size_t n_later,
-                         struct round *round)
+/* Returns whether one of the `n_later` files arrived, which shows that the blocker is to blame. A
+ * denial does not pass by itself, so there is no point in waiting for more of them. */
+static bool try_later_file(struct queue *queue, const struct spool_name *blocker, size_t n_later,
+                           bool was_denied, struct round *round)
 {
     if (strcmp(blocker->text, queue->blocker.text) != 0) {
         queue->blocker = *blocker;
         queue->n_blocker_failures = 0;
     }
-    if (++queue->n_blocker_failures < FAILURES_BEFORE_WITNESS || n_later == 0)
+    const unsigned patience = was_denied ? 1 : FAILURES_BEFORE_PASSING;
+    if (++queue->n_blocker_failures < patience || n_later == 0)
         return false;
     /* A different one each time, since its neighbours may fail for the same reason. */
-    const size_t turn = queue->n_blocker_failures - FAILURES_BEFORE_WITNESS;
+    const size_t turn = queue->n_blocker_failures - patience;
     return try_file(queue, blocker + 1 + turn % n_later, round).outcome == ATTEMPT_ARRIVED;
 }
 
@@ -311,9 +361,10 @@ struct round queue_make_round(struct queue *queue)
         const struct attempt attempt = try_file(queue, &names.items[i], &round);
         if (attempt.outcome == ATTEMPT_FAILED) {
             has_failed = true;
-            if (round.was_unreachable || !vec_push(&failed, names.items[i]) ||
+            if (http_was_unreachable(queue->sender.client) || !vec_push(&failed, names.items[i]) ||
                 (!attempt.has_strikes &&
-                 !find_witness(queue, &names.items[i], names.count - i - 1, &round))) {
+                 !try_later_file(queue, &names.items[i], names.count - i - 1, attempt.was_denied,
+                                 &round))) {
                 round.is_blocked = true;
                 break;
             }
@@ -330,6 +381,8 @@ struct round queue_make_round(struct queue *queue)
         queue->is_in_trouble = false;
         log_line("%s: answers again", queue->name);
     }
+    if (round.made_progress)
+        spool_sync(queue->spool);
     vec_free(&names);
     vec_free(&failed);
     return round;

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/hash_index.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -15,7 +14,7 @@
 int sender_open(struct sender *sender, const struct destination *destination,
                 struct wick_error *err)
 {
-    *sender = (struct sender){.destination = destination};
+    *sender = (struct sender){.exporter = destination->exporter};
     int status = destination->exporter->open(destination, &sender->state, err);
     sender->is_open = status == WICK_OK;
     if (status == WICK_OK)
@@ -28,45 +27,25 @@ int sender_open(struct sender *sender, const struct destination *destination,
 void sender_close(struct sender *sender)
 {
     if (sender->is_open)
-        sender->destination->exporter->close(sender->state);
+        sender->exporter->close(sender->state);
     http_close(sender->client);
     *sender = (struct sender){0};
 }
 
-static struct verdict send_parts(struct sender *sender, const upload_parts *parts,
-                                 struct upload_progress *progress)
+struct verdict sender_send_part(struct sender *sender, const upload_parts *parts,
+                                uint32_t *n_arrived)
 {
-    struct verdict verdict = {.kind = VERDICT_DELIVERED};
-    if (progress->encoded)
-        progress->encoded(progress->context);
-    while (progress->n_arrived < parts->count) {
-        verdict = sender->destination->exporter->send(sender->state, sender->client,
-                                                      &parts->items[progress->n_arrived]);
-        if (verdict.kind != VERDICT_DELIVERED)
-            break;
-        if (++progress->n_arrived < parts->count && progress->record)
-            progress->record(progress->context);
-    }
-    const size_t used = strlen(verdict.reason);
-    if (verdict.kind != VERDICT_DELIVERED && progress->n_arrived > 0)
-        snprintf(verdict.reason + used, sizeof verdict.reason - used,
-                 " (%u of its %zu parts arrived)", progress->n_arrived, parts->count);
-    return verdict;
-}
-
-struct verdict sender_send(struct sender *sender, const struct upload *upload,
-                           struct upload_progress *progress)
-{
-    upload_parts parts = {0};
-    struct wick_error err;
-    struct verdict verdict = {.kind = VERDICT_REFUSED};
-    if (sender->destination->exporter->encode(sender->state, upload, &parts, &err) == WICK_OK)
-        verdict = send_parts(sender, &parts, progress);
-    else
-        snprintf(verdict.reason, sizeof verdict.reason, "%.500s", err.message);
-    vec_for_each (part, &parts)
-        vec_free(part);
-    vec_free(&parts);
+    if (*n_arrived >= parts->count)
+        return (struct verdict){.kind = VERDICT_DELIVERED};
+    struct verdict verdict =
+        sender->exporter->send(sender->state, sender->client, &parts->items[*n_arrived]);
+    if (verdict.kind == VERDICT_DELIVERED)
+        ++*n_arrived;
+    else if (*n_arrived > 0)
+        verdict_append(&verdict, " (%u of its %zu parts arrived)", *n_arrived, parts->count);
+    if (verdict.kind == VERDICT_DENIED && *http_secrets_problem(sender->client))
+        verdict_append(&verdict, " (the old secret is still in use: %s)",
+                       http_secrets_problem(sender->client));
     return verdict;
 }
 

@@ -1,11 +1,11 @@
-/* sender.h: an exporter with its client, which sends whole uploads to one destination. */
+/* sender.h: an exporter with its client, which sends uploads to one destination. */
 #ifndef WICK_UPLOAD_SENDER_H
 #define WICK_UPLOAD_SENDER_H
 
 #include "upload/exporter.h"
 
 struct sender {
-    const struct destination *destination;
+    const struct exporter *exporter;
     struct http_client *client;
     void *state;
     bool is_open;
@@ -16,17 +16,9 @@ int sender_open(struct sender *sender, const struct destination *destination,
                 struct wick_error *err);
 void sender_close(struct sender *sender);
 
-/* How far an upload has come. */
-struct upload_progress {
-    uint32_t n_arrived;            /* Parts that need not be sent again. */
-    void (*record)(void *context); /* Called as each but the last arrives. May be NULL. */
-    void *context;
-    void (*encoded)(void *context); /* Called before the first is sent. May be NULL. */
-};
-
-/* One attempt, which stops at the first part that is to be retried. */
-struct verdict sender_send(struct sender *sender, const struct upload *upload,
-                           struct upload_progress *progress);
+/* Sends the first part that has not arrived, if any, and counts it if it does. */
+struct verdict sender_send_part(struct sender *sender, const upload_parts *parts,
+                                uint32_t *n_arrived);
 
 /* Whether it has no sample with a value. */
 bool upload_is_empty(const struct wick_profile *profile);

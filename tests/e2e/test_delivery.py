@@ -1,9 +1,11 @@
 """The agent's uploads: through outages and restarts, by way of the spool."""
 import collections
+import fcntl
 import os
 import re
 import shutil
 import signal
+import socket
 import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from receiver_cloud_profiler import CloudProfilerReceiver
+from receiver_cloud_profiler import CloudProfilerReceiver, api_error
 from receiver_instana import InstanaReceiver
 from receiver_otlp import OtlpReceiver
 from receiver_pyroscope import PyroscopeReceiver
@@ -138,6 +140,136 @@ def test_a_refusal_is_final_and_logged_with_its_reason(spool):
     assert "status 400: no such tenant" in log and "dropped in all: 1" in log
 
 
+@pytest.mark.parametrize("service, status, way, header, old, new, sent", [
+    ("pyroscope", 401, "token", "Authorization", "old", "new", "Bearer new"),
+    ("otlp", 403, "basic", "Authorization", "me:old", "me:new", "Basic bWU6bmV3"),
+    ("otlp", 401, "headers", "X-Key", "X-Key: old", "X-Key: new", "new")])
+def test_denied_uploads_wait_for_a_new_secret(tmp_path, steps, spool, service, status, way, header,
+                                              old, new, sent):
+    secret = tmp_path / "secret"
+    secret.write_text(old)
+    with Receiver() as receiver:
+        receiver.receive = lambda request: Reply(200 if request.headers[header] == sent else status)
+        flags = ["--profiles", "cpu", "--every", "100ms", *PATIENT, f"--{service}", receiver.url,
+                 f"--{service}-{way}-file", secret]
+        with Running(tmp_path / "out", steps, "pids", "first=150", "read", flags=flags) as running:
+            receiver.wait_for(lambda: receiver.requests)
+            secret.write_text(new + "\n")
+            receiver.wait_for(lambda: receiver.requests[-1].outcome == Reply())
+            running.proceed()
+            running.finish()
+    arrived = [request.body for request in receiver.requests if request.outcome == Reply()]
+    assert sorted(arrived) == sorted({request.body for request in receiver.requests})
+    assert f"status {status}" in log_of("out") and "dropped" not in log_of("out")
+    assert not waiting(spool)
+
+
+def test_a_spoiled_secret_file_leaves_the_old_secret_in_use(tmp_path):
+    (tmp_path / "token").write_text("good")
+    with Receiver() as receiver:
+        receiver.fail(Reply(401))
+        wick("run", "-o", "out", "--profiles", "allocs", "--heap-interval", "1", "--pyroscope",
+             receiver.url, "--pyroscope-token-file", "token", *PATIENT, "--", "sh", "-c", ">token")
+    assert [request.headers["Authorization"] for request in receiver.requests] == ["Bearer good"] * 2
+    assert "the old secret is still in use: token is empty" in log_of("out")
+
+
+def test_a_secret_from_a_descriptor_is_read_once(tmp_path):
+    (tmp_path / "token").write_text("good")
+    with Receiver() as receiver:
+        run("sh", "-c", 'exec "$@" 3<token', "-", WICK, "run", "-o", "out", "--profiles", "allocs",
+            "--heap-interval", "1", "--pyroscope", receiver.url, "--pyroscope-token-file",
+            "/dev/fd/3", *PATIENT, "--", "ls")
+    assert [request.headers["Authorization"] for request in receiver.requests] == ["Bearer good"]
+
+
+@pytest.mark.parametrize("denial", [
+    [None, api_error(403, "PERMISSION_DENIED", "no")], [Reply(400, '{"error": "invalid_grant"}')]])
+def test_a_denied_key_loses_nothing(tmp_path, denial):
+    with CloudProfilerReceiver() as cloud:
+        cloud.fail(*denial)
+        wick("run", "-o", "out", "--profiles", "allocs", "--heap-interval", "1",
+             *cloud.options(tmp_path), *PATIENT, "--", "ls")
+    assert len(cloud.arrived()) == 1
+    assert [request.path for request in cloud.requests].count("/token") == 2
+
+
+def test_one_upload_that_is_forbidden_holds_up_no_other(spool):
+    with Receiver(listening=False) as receiver:
+        receiver.receive = lambda request: Reply(403 if mark_of(request) == "a" else 200)
+        leave(receiver, "a")
+        receiver.listen()
+        run_once(receiver, *PATIENT, mark="b")
+    assert marks(receiver) == ["b"] and len(waiting(spool)) == 1
+
+
+@pytest.mark.parametrize("service", [PyroscopeReceiver, OtlpReceiver, CloudProfilerReceiver,
+                                     InstanaReceiver])
+def test_a_retry_by_another_process_is_byte_for_byte_the_first_attempt(tmp_path, steps, service):
+    bodies = []
+
+    def decide(request):
+        if request.method != "POST" or request.path == "/token":
+            return usual(request)
+        # Instana's host agent gives each process a pid of its own to send.
+        bodies.append(re.sub(rb'^\[\{"pid":"\d+"', b"", request.body))
+        return Reply(401) if is_denied else usual(request)
+
+    with service() as receiver:
+        usual, receiver.decide, is_denied = receiver.decide, decide, True
+        flags = {PyroscopeReceiver: lambda: ["--pyroscope", receiver.url],
+                 OtlpReceiver: lambda: ["--otlp", receiver.url],
+                 CloudProfilerReceiver: lambda: receiver.options(tmp_path),
+                 InstanaReceiver: lambda: receiver.options()}[service]()
+        wick("run", "-o", "out", "--profiles", "cpu", *flags, *PATIENT, "--", steps, "first=50")
+        is_denied = False
+        assert "1 arrived, 0 dropped" in wick("push", "--drain", *flags).stdout
+    assert len(bodies) > 2 and len(set(bodies)) == 1
+
+
+def test_a_new_agent_takes_up_what_a_dying_one_holds(tmp_path, steps, spool):
+    with Receiver(listening=False) as receiver:
+        leave(receiver, "ab", "--service", "shop")
+        receiver.listen()
+        flags = ["--service", "shop", "--profiles", "cpu", "--pyroscope", receiver.url]
+        with waiting(spool)[0].open() as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            with Running(tmp_path / "out", steps, "pids", "read", flags=flags):
+                receiver.wait_for(lambda: receiver.requests)
+                held.close()
+                receiver.wait_for(lambda: len(receiver.requests) == 2)
+                assert marks(receiver) == ["b", "a"]
+
+
+def test_entries_are_synced_before_they_are_sent(tmp_path):
+    if subprocess.run(["sh", "-c", "strace -o /dev/null true"], capture_output=True).returncode:
+        pytest.skip("strace does not work here")
+    with Receiver() as receiver:
+        run("strace", "-fyo", "trace", "-e", "trace=fsync,connect", WICK, "run", "-o", "out",
+            "--profiles", "allocs", "--heap-interval", "1", "--spool", "new/spool", "--pyroscope",
+            receiver.url, *PATIENT, "--", "ls")
+    before = Path("trace").read_text().split(f"htons({receiver.port})")[0]
+    draft, *folders = [Path(path) for path in re.findall(r"fsync\(\d+<([^>]+)", before)
+                       if "/out" not in path]
+    assert draft.suffix == ".upload" and folders == list(draft.parents)[:4]
+
+
+def test_a_service_starts_without_its_spool(steps):
+    with Receiver() as receiver:
+        wick("run", "-o", "out", "--every", "1h", "--profiles", "cpu", "--spool", "/dev/null/spool",
+             "--pyroscope", receiver.url, *PATIENT, "--", steps, "first=50")
+    assert receiver.requests and "Not a directory; uploads wait in memory" in log_of("out")
+
+
+def test_machines_are_told_apart():
+    with PyroscopeReceiver() as pyroscope, OtlpReceiver() as otlp:
+        run_once(pyroscope, "--otlp", otlp.url, *PATIENT)
+        run_once(pyroscope, "--label", "host=mine", *PATIENT)
+    named, own = pyroscope.stored[0].labels, pyroscope.stored[-1].labels
+    assert named["hostname"] == otlp.stored[0].labels["host.name"] == socket.gethostname()
+    assert own["host"] == "mine" and "hostname" not in own
+
+
 def test_uploads_keep_to_their_service_tenant_and_address(spool):
     with Receiver(listening=False) as receiver, Receiver() as other:
         leave(receiver, "a", "--pyroscope-tenant", "one")
@@ -200,13 +332,13 @@ def test_damaged_and_newer_entries_are_kept_but_not_sent(spool):
         os.truncate(cut, 40)
         for path, at in (flipped, 60), (miscounted, 12), (newer, 8):
             content = bytearray(path.read_bytes())
-            content[at] ^= 3
+            content[at] ^= 1
             path.write_bytes(content)
         receiver.listen()
         result = drain(receiver, status=1)
     assert marks(receiver) == ["e"] and waiting(spool) == [newer]
     assert len(list(spool.glob("*/*.damaged"))) == result.stderr.count("was set aside") == 3
-    assert "it has version 2, and this wick reads up to 1" in result.stderr
+    assert "it has version 3, and this wick reads up to 2" in result.stderr
 
 
 def test_a_spool_of_version_1_still_opens(tmp_path, monkeypatch):

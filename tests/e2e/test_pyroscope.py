@@ -195,6 +195,11 @@ def test_series_are_bounded_across_uploads(service):
     assert service.by("request")["[overflow]"] == 150 - 64
 
 
+def test_labels_that_are_left_out_are_told_of(service):
+    path = write(service.folder / "cpu.pb", [(["f"], [1], {f"k{i:02}": "v" for i in range(30)})])
+    assert service.push(path).stderr.count("the label k24 is left out") == 1
+
+
 def test_sets_are_bounded_and_trace_ids_are_kept(service):
     service.send([(["f"], [1], {"a": f"{i % 30}", "b": f"{i // 30}", "trace_id": TRACE.upper(),
                                 "span_id": f"{i + 1:016x}"}) for i in range(900)])

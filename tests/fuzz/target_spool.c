@@ -5,7 +5,7 @@
 
 #include <endian.h>
 
-enum { HASH_OFFSET = 24, HASHED_OFFSET = 32 };
+enum { VERSION_OFFSET = 8, HASH_OFFSET = 24, HASHED_OFFSET = 32 };
 
 static void decode(const uint8_t *bytes, size_t size, bool mends_hash)
 {
@@ -23,7 +23,8 @@ static void decode(const uint8_t *bytes, size_t size, bool mends_hash)
         vec_for_each (label, &entry.labels)
             length += strlen(label->key) + strlen(label->value);
         require(length < size, "the strings are longer than the entry");
-        require_valid(entry.profile);
+        if (entry.version == 1)
+            require_valid(entry.profile);
         entry.profile = NULL;
     } else {
         require(*err.message, "an unclear failure");
@@ -44,13 +45,17 @@ static void make_seeds(void)
                                   .service = "service",
                                   .labels = &(struct upload_label){"key", "value"},
                                   .n_labels = 1};
-    byte_vec pprof = {0};
-    byte_vec seed = {0};
-    seed_append_file(&pprof, SAMPLES "pprof.pb");
-    require(spool_entry_encode("identity", &upload, &pprof, &seed), "no memory");
-    seed_save(&seed);
-    vec_free(&pprof);
-    vec_free(&seed);
+    byte_vec contents[SPOOL_VERSION] = {0};
+    seed_append_file(&contents[0], SAMPLES "pprof.pb");
+    require(spool_entry_pack(&(upload_parts){contents, 1, 1}, &contents[1]), "no memory");
+    for (uint8_t i = 0; i < SPOOL_VERSION; i++) {
+        byte_vec seed = {0};
+        require(spool_entry_encode("identity", &upload, &contents[i], &seed), "no memory");
+        seed.items[VERSION_OFFSET] = i + 1;
+        seed_save(&seed);
+        vec_free(&contents[i]);
+        vec_free(&seed);
+    }
 }
 
 const struct target target_spool = {"spool", run, make_seeds};

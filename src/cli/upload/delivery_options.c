@@ -254,6 +254,8 @@ int delivery_options_read(const struct arguments *arguments, struct plan *plan)
     int status = read_labels(&reading);
     status = status ?: name_service(&reading, plan->program);
     status = status ?: read_destinations(&reading);
+    /* A service must not be kept from starting. */
+    plan->delivery.must_start = plan->schedule.every_ns > 0 || arguments->command == &command_agent;
     pid_t pid = getpid();
     if (arguments->command == &command_agent)
         live_parse_pid(arguments->operands[0], &pid);

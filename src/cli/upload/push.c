@@ -49,23 +49,21 @@ struct push {
     size_t n_unreadable;
 };
 
-static struct verdict send_patiently(struct target *target, const struct upload *upload)
+static struct verdict send_patiently(struct target *target, const upload_parts *parts)
 {
-    struct upload_progress progress = {0};
-    int64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
-    for (unsigned n_failures = 1;; n_failures++) {
-        const uint32_t n_before = progress.n_arrived;
-        const struct verdict verdict = sender_send(&target->sender, upload, &progress);
-        if (progress.n_arrived > n_before) {
-            n_failures = 1;
-            give_up_ns = clock_ns(CLOCK_MONOTONIC) + MAX_PATIENCE_NS;
-        }
-        if (verdict.kind != VERDICT_RETRY) {
+    uint32_t n_arrived = 0;
+    unsigned n_failures = 0;
+    for (int64_t since_ns = clock_ns(CLOCK_MONOTONIC);;) {
+        const struct verdict verdict = sender_send_part(&target->sender, parts, &n_arrived);
+        if (verdict.kind == VERDICT_DELIVERED && n_arrived < parts->count) {
+            n_failures = 0;
+            since_ns = clock_ns(CLOCK_MONOTONIC);
+        } else if (verdict.kind != VERDICT_RETRY) {
             target->n_given_up = 0;
             return verdict;
-        }
-        if (n_failures == MAX_ATTEMPTS || clock_ns(CLOCK_MONOTONIC) >= give_up_ns ||
-            !upload_pause(n_failures, verdict.retry_after_ns)) {
+        } else if (++n_failures == MAX_ATTEMPTS ||
+                   clock_ns(CLOCK_MONOTONIC) >= since_ns + MAX_PATIENCE_NS ||
+                   !upload_pause(n_failures, verdict.retry_after_ns)) {
             /* The next profile would come sooner than the server asked. */
             target->n_given_up += verdict.retry_after_ns > 0 ? MAX_GIVEN_UP : 1;
             return verdict;
@@ -75,15 +73,15 @@ static struct verdict send_patiently(struct target *target, const struct upload 
 
 static void send_to(struct target *target, const char *title, const struct upload *upload)
 {
-    const struct exporter *const exporter = target->sender.destination->exporter;
-    if (!exporter->takes(upload->kind) && strcmp(upload->kind, UNKNOWN_KIND) == 0) {
+    const struct exporter *const exporter = target->sender.exporter;
+    if (!exporter_takes(exporter, upload->kind) && strcmp(upload->kind, UNKNOWN_KIND) == 0) {
         cli_note(
             "%s: not sent to %s: neither its name nor its sample types tell its kind; use --kind",
             title, exporter->name);
         target->n_failed++;
         return;
     }
-    if (!exporter->takes(upload->kind)) {
+    if (!exporter_takes(exporter, upload->kind)) {
         cli_note("%s: skipped, since %s has no place for %s profiles", title, exporter->name,
                  upload->kind);
         return;
@@ -92,7 +90,14 @@ static void send_to(struct target *target, const char *title, const struct uploa
         target->n_untried++;
         return;
     }
-    const struct verdict verdict = send_patiently(target, upload);
+    upload_parts parts = {0};
+    struct wick_error err;
+    struct verdict verdict = {.kind = VERDICT_REFUSED};
+    if (exporter->encode(target->sender.state, upload, &parts, &err) == WICK_OK)
+        verdict = send_patiently(target, &parts);
+    else
+        verdict_append(&verdict, "%s", err.message);
+    upload_parts_free(&parts);
     if (verdict.kind == VERDICT_DELIVERED) {
         target->n_arrived++;
         text_print(stdout, title);
@@ -101,7 +106,7 @@ static void send_to(struct target *target, const char *title, const struct uploa
         return;
     }
     target->n_failed++;
-    cli_note("%s: %s %s: %s", title, verdict.kind == VERDICT_REFUSED ? "refused by" : "not sent to",
+    cli_note("%s: %s %s: %s", title, verdict.kind == VERDICT_RETRY ? "not sent to" : "refused by",
              exporter->name, verdict.reason);
 }
 
@@ -141,7 +146,8 @@ static int send_file(struct push *push, struct push_file *file, struct wick_erro
         .service = service ? plan->service : program_of(file->profile) ?: plan->service,
         .labels = plan->labels.items,
         .n_labels = plan->labels.count};
-    if (arguments_flag(push->arguments, &option_now))
+    if (arguments_flag(push->arguments, &option_now) ||
+        wick_profile_get_number(file->profile, WICK_PROFILE_TIME_NS) <= 0)
         wick_profile_set_number(
             file->profile, WICK_PROFILE_TIME_NS,
             clock_ns(CLOCK_REALTIME) -
@@ -158,8 +164,8 @@ static int sum_up(const struct push *push)
     for (const struct target *target = push->targets; target < push->targets + push->n_targets;
          target++) {
         const size_t total = target->n_arrived + target->n_failed + target->n_untried;
-        printf("%s: %zu of %zu profile%s arrived", target->sender.destination->exporter->name,
-               target->n_arrived, total, total == 1 ? "" : "s");
+        printf("%s: %zu of %zu profile%s arrived", target->sender.exporter->name, target->n_arrived,
+               total, total == 1 ? "" : "s");
         if (target->n_untried > 0)
             printf("; %zu not tried", target->n_untried);
         putchar('\n');

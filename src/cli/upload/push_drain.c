@@ -12,20 +12,20 @@
 #include <stdio.h>
 
 /* Enough for a queue to get past an upload that always fails. */
-enum { MAX_FAILED_ROUNDS = 6, MAX_UNREACHABLE_ROUNDS = 3 };
+enum { MAX_FAILED_ROUNDS = 6, MAX_SHUT_OUT_ROUNDS = 3 };
 
 static int drain_folder(const struct destination *destination, const char *path,
                         struct delivery_status *sum, struct wick_error *err)
 {
     struct queue *queue;
-    const int status = queue_open(destination, path, INT64_MAX, &queue, err);
+    const int status = queue_open(destination, path, INT64_MAX, false, &queue, err);
     if (status != WICK_OK)
         return status;
     for (unsigned n_failures = 0;;) {
         const struct round round = queue_make_round(queue);
         n_failures = round.made_progress ? 1 : n_failures + 1;
         if (!round.is_blocked ||
-            n_failures >= (round.was_unreachable ? MAX_UNREACHABLE_ROUNDS : MAX_FAILED_ROUNDS) ||
+            n_failures >= (round.is_shut_out ? MAX_SHUT_OUT_ROUNDS : MAX_FAILED_ROUNDS) ||
             !upload_pause(n_failures, round.retry_after_ns))
             break;
     }

@@ -99,7 +99,7 @@ static int inflate_members(struct libdeflate_decompressor *decompressor, const u
     return WICK_OK;
 }
 
-static int inflate_all(const uint8_t *bytes, size_t size, byte_vec *out, struct wick_error *err)
+int gzip_inflate(const uint8_t *bytes, size_t size, byte_vec *out, struct wick_error *err)
 {
     struct libdeflate_decompressor *const decompressor = libdeflate_alloc_decompressor();
     if (!decompressor)
@@ -128,7 +128,7 @@ int gzip_parse(const uint8_t *bytes, size_t size, profile_parser *parse,
         return parse_plain(bytes, size, parse, profile, err);
 
     byte_vec inflated = {0};
-    int status = inflate_all(bytes, size, &inflated, err);
+    int status = gzip_inflate(bytes, size, &inflated, err);
     if (status == WICK_OK) {
         status = parse_plain(inflated.items, inflated.count, parse, profile, err);
         if (status != WICK_OK)

@@ -6,8 +6,9 @@
 
 #include <wick/profile.h>
 
-/* Fills `out`, which starts empty and which the caller frees either way. */
+/* Each fills `out`, which starts empty and which the caller frees either way. */
 int gzip_deflate(const uint8_t *bytes, size_t size, byte_vec *out, struct wick_error *err);
+int gzip_inflate(const uint8_t *bytes, size_t size, byte_vec *out, struct wick_error *err);
 
 typedef int profile_parser(const uint8_t *bytes, size_t size, struct wick_profile **profile,
                            struct wick_error *err);

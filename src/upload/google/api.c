@@ -4,7 +4,6 @@
 
 #include <jansson.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
 #define GRANT "grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer&assertion="
 
@@ -113,9 +112,8 @@ static bool keep_token(struct google_account *account, const struct http_respons
 /* An agent outlives keys. The old one stays in use while the file is missing or half written. */
 static void follow_rotation(struct google_account *account)
 {
-    struct stat file;
     struct google_key key;
-    if (stat(account->key_file, &file) == 0 && S_ISREG(file.st_mode) &&
+    if (secret_can_be_reread(account->key_file) &&
         google_key_read(account->key_file, &key, NULL) == WICK_OK) {
         google_key_free(&account->key);
         account->key = key;
@@ -146,8 +144,10 @@ static struct verdict fetch_token(struct google_account *account, struct http_cl
     free(assertion);
     if (answer.kind == VERDICT_DELIVERED && !keep_token(account, response, asked_at_ns))
         answer = (struct verdict){VERDICT_RETRY, 0, "the answer has no usable \"access_token\""};
-    struct verdict verdict = answer;
-    snprintf(verdict.reason, sizeof verdict.reason, "asking for a token: %.480s", answer.reason);
+    /* A revoked key gets a 400, which is no fault of the profile. */
+    struct verdict verdict = {answer.kind == VERDICT_REFUSED ? VERDICT_DENIED : answer.kind,
+                              answer.retry_after_ns, ""};
+    verdict_append(&verdict, "asking for a token: %s", answer.reason);
     return verdict;
 }
 
@@ -165,6 +165,8 @@ static struct verdict post_with_token(struct google_account *account, struct htt
     const struct verdict verdict = google_verdict(response);
     if (response->status == HTTP_UNAUTHORIZED)
         forget_token(account);
+    else if (verdict.kind == VERDICT_DENIED) /* The key may be replaced by one with more rights. */
+        account->renew_at_ns = 0;
     return verdict;
 }
 
@@ -172,7 +174,7 @@ struct verdict google_post_json(struct google_account *account, struct http_clie
                                 const char *url, const byte_vec *body)
 {
     struct verdict verdict;
-    /* A token can be revoked early, so only a second 401 is final. */
+    /* A token can be revoked early, so only a second 401 counts. */
     for (int attempt = 0; attempt < 2; attempt++) {
         if (!account->token || clock_ns(CLOCK_BOOTTIME) >= account->renew_at_ns) {
             verdict = fetch_token(account, client);

@@ -54,7 +54,7 @@ static bool write_header(const struct upload *upload, const struct category *cat
         wick_profile_get_number(upload->profile, WICK_PROFILE_TIME_NS) / NS_PER_MS;
     const int64_t duration_ms =
         MAX(0, wick_profile_get_number(upload->profile, WICK_PROFILE_DURATION_NS) / NS_PER_MS);
-    const int64_t end_s = start_ms > 0 ? (start_ms + duration_ms) / MS_PER_SECOND : time(NULL);
+    const int64_t end_s = (start_ms + duration_ms) / MS_PER_SECOND;
     const int64_t span_s = MAX(1, (duration_ms + MS_PER_SECOND / 2) / MS_PER_SECOND);
 
     char id[2 * sizeof upload->id + 1], text[MAX_HEADER];

@@ -57,10 +57,10 @@ static void read_success(struct series_exporter *sender, struct wire_slice body,
 
     if (partial.number > 0) {
         verdict->kind = VERDICT_REFUSED;
-        series_exporter_quote(verdict, partial.message, partial.size,
-                              "%" PRId64 " of its sample types rejected", partial.number);
+        verdict_quote(verdict, partial.message, partial.size,
+                      "%" PRId64 " of its sample types rejected", partial.number);
     } else if (partial.size > 0 && !sender->has_warned) {
-        series_exporter_quote(verdict, partial.message, partial.size, "accepted with a warning");
+        verdict_quote(verdict, partial.message, partial.size, "accepted with a warning");
         log_line("otlp: %s", verdict->reason);
         sender->has_warned = true;
     }
@@ -68,12 +68,14 @@ static void read_success(struct series_exporter *sender, struct wire_slice body,
 
 static void read_failure(long status, struct wire_slice body, struct verdict *verdict)
 {
-    const bool is_passing = status == 429 || status == 502 || status == 503 || status == 504;
-    verdict->kind = is_passing ? VERDICT_RETRY : VERDICT_REFUSED;
+    /* OTLP forbids retrying any other. */
+    if (verdict->kind == VERDICT_RETRY && status != HTTP_TOO_MANY && status != HTTP_BAD_GATEWAY &&
+        status != HTTP_BUSY && status != HTTP_GATEWAY_TIMEOUT)
+        verdict->kind = VERDICT_REFUSED;
 
     const struct notice notice = read_notice(body); /* Pyroscope answers in plain text. */
     if (notice.size > 0 || notice.number != 0)
-        series_exporter_quote(verdict, notice.message, notice.size, "status %ld", status);
+        verdict_quote(verdict, notice.message, notice.size, "status %ld", status);
     series_exporter_advise(verdict);
 }
 
@@ -99,7 +101,6 @@ const struct exporter exporter_otlp = {
     .name = "otlp",
     .open = otlp_open,
     .close = series_exporter_close,
-    .takes = series_exporter_takes,
     .encode = otlp_encode,
     .send = otlp_send,
 };

@@ -1,6 +1,5 @@
 #include "upload/otlp/request.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "profile/pprof/gzip.h"
 #include "upload/otlp/dictionary.h"
@@ -30,7 +29,6 @@ struct request {
     const struct chunk *chunk;
     struct otlp_dictionary dictionary;
     struct wire_writer wire;
-    int64_t time_ns;
 };
 
 static void write_resource_attribute(struct wire_writer *wire, const char *key, const char *text)
@@ -105,7 +103,7 @@ static void write_profile(struct request *request, size_t type)
         if (sample.values[type] != 0)
             write_sample(request, &sample, sample.values[type]);
     }
-    wire_write_fixed64(wire, PROFILE_TIME, (uint64_t)request->time_ns);
+    wire_write_fixed64(wire, PROFILE_TIME, (uint64_t)profile->numbers[WICK_PROFILE_TIME_NS]);
     wire_write_integer(wire, PROFILE_DURATION,
                        (uint64_t)MAX(profile->numbers[WICK_PROFILE_DURATION_NS], 0));
     /* OTLP has no name for a profile. Pyroscope takes the period's type for one. */
@@ -148,10 +146,7 @@ static void write_request(struct request *request)
 
 int otlp_request_encode(const struct chunk *chunk, byte_vec *body, struct wick_error *err)
 {
-    struct request request = {.chunk = chunk,
-                              .time_ns = chunk->profile->numbers[WICK_PROFILE_TIME_NS]};
-    if (request.time_ns <= 0)
-        request.time_ns = clock_ns(CLOCK_REALTIME);
+    struct request request = {.chunk = chunk};
     if (!otlp_dictionary_init(&request.dictionary, chunk->profile))
         return wick_fail_memory(err);
     write_request(&request);

@@ -1,8 +1,7 @@
 /* chunk.h: turns an upload into profiles that pass Pyroscope's default limits, which hold for its
  * OTLP receiver too. Their totals add up to the upload's.
  *
- * A window is split, and a snapshot is folded (series/fold.h). Where it is split depends on the
- * upload alone, so a retry after a restart skips the right parts. */
+ * A window is split, and a snapshot is folded (series/fold.h). */
 #ifndef WICK_UPLOAD_SERIES_CHUNK_H
 #define WICK_UPLOAD_SERIES_CHUNK_H
 
@@ -27,7 +26,7 @@ typedef int chunk_encoder(const struct chunk *chunk, byte_vec *body, struct wick
 int chunks_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
                   chunk_encoder *encode, upload_parts *parts, struct wick_error *err);
 
-/* A UUID for a chunk's sample type, which is the same at each attempt. */
+/* A UUID for a chunk's sample type. */
 void chunk_id(const struct chunk *chunk, size_t type, uint8_t id[static 16]);
 
 #endif

@@ -2,13 +2,8 @@
 
 #include "base/error.h"
 #include "http/url.h"
-#include "upload/sanitize.h"
 
-#include <stdarg.h>
 #include <stdio.h>
-#include <sys/param.h>
-
-enum { MAX_QUOTED_BYTES = 380 };
 
 static int name_tenant(struct series_exporter *sender, const char *tenant, struct wick_error *err)
 {
@@ -52,12 +47,6 @@ void series_exporter_close(void *state)
     free(sender);
 }
 
-bool series_exporter_takes(const char *kind)
-{
-    (void)kind;
-    return true;
-}
-
 const struct http_response *series_exporter_post(const struct series_exporter *sender,
                                                  struct http_client *client, const byte_vec *body,
                                                  const char *const headers[static 2])
@@ -73,23 +62,8 @@ const struct http_response *series_exporter_post(const struct series_exporter *s
     return http_send(client, &request);
 }
 
-void series_exporter_quote(struct verdict *verdict, const char *words, size_t size,
-                           const char *format, ...)
-{
-    char lead[64], start[sizeof verdict->reason], clipped[MAX_QUOTED_BYTES];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(lead, sizeof lead, format, args);
-    va_end(args);
-    snprintf(start, sizeof start, "%.*s", (int)MIN(size, sizeof start), words);
-    snprintf(verdict->reason, sizeof verdict->reason, "%s%s%s", lead, size ? ": " : "",
-             sanitize_text(clipped, sizeof clipped, start));
-}
-
 void series_exporter_advise(struct verdict *verdict)
 {
-    const size_t used = strlen(verdict->reason);
     if (strstr(verdict->reason, "ingestion window"))
-        snprintf(verdict->reason + used, sizeof verdict->reason - used,
-                 " (`wick push --now` gives a profile the present time)");
+        verdict_append(verdict, " (`wick push --now` gives a profile the present time)");
 }

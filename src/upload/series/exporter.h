@@ -16,17 +16,10 @@ int series_exporter_open(const struct destination *destination, const char *path
                          enum series_style style, void **state, struct wick_error *err);
 void series_exporter_close(void *state);
 
-/* Every kind has a place. */
-bool series_exporter_takes(const char *kind);
-
 /* Takes two headers, and adds the tenant's. */
 const struct http_response *series_exporter_post(const struct series_exporter *sender,
                                                  struct http_client *client, const byte_vec *body,
                                                  const char *const headers[static 2]);
-
-/* Replaces the reason with the formatted text and the start of the server's words. */
-void series_exporter_quote(struct verdict *verdict, const char *words, size_t size,
-                           const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 /* Adds what to do, if the reason says that the profile is too old. */
 void series_exporter_advise(struct verdict *verdict);

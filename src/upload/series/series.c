@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "store/log.h"
 #include "upload/sanitize.h"
 
 #include <ctype.h>
@@ -60,6 +61,7 @@ static const char *const identities[] = {"pid",        "tid",         "thread_id
                                          "process_id", "process_pid", "goroutine_id", NULL};
 static const char *const thread_names[] = {"thread", "thread_name", "threadname", NULL};
 static const char *const process_names[] = {"process", "process_name", "comm", NULL};
+static const char *const host_names[] = {"host", "hostname", "host_name", "instance", NULL};
 static const char *const service_names[] = {"service_name", NULL};
 
 static struct key spell_key(enum series_style style, const char *key)
@@ -174,9 +176,21 @@ int series_begin(struct series *series, const struct upload *upload, struct wick
         quota_free(&series->values);
         quota_free(&series->sets);
         series->hour = hour;
+        series->has_left_out = false;
     }
     series->kind = upload->kind;
-    return fix_labels(series, upload->service, upload->labels, upload->n_labels, err);
+    const int status = fix_labels(series, upload->service, upload->labels, upload->n_labels, err);
+
+    /* Machines start their windows together, and Pyroscope may keep only one of the profiles that
+     * have the same labels and time. */
+    bool needs_host = upload->host && series->n_fixed < SERIES_MAX_LABELS;
+    for (size_t i = 0; i < series->n_fixed; i++) {
+        const struct key key = plain_key(series->fixed[i].key);
+        needs_host &= !is_among(&key, host_names);
+    }
+    const struct upload_label host = {series->style == SERIES_PROMETHEUS ? "hostname" : "host.name",
+                                      upload->host};
+    return status == WICK_OK && needs_host ? fix_label(series, &host, err) : status;
 }
 
 static bool is_taken(const struct series *series, const struct series_labels *chosen,
@@ -203,11 +217,19 @@ static bool choose_label(struct series *series, const struct wick_label *label,
     if (is_among(&given, thread_names) || is_among(&given, process_names))
         hide_numbers(value, is_among(&given, process_names));
 
-    uint32_t group, member;
-    if (!admit_group(&series->values, SERIES_MAX_KEYS, key.text, &group))
+    uint32_t group = INTERNER_NONE, member;
+    if (series->n_fixed + chosen->count < SERIES_MAX_LABELS &&
+        !admit_group(&series->values, SERIES_MAX_KEYS, key.text, &group))
         return false;
-    if (group == INTERNER_NONE)
+    if (group == INTERNER_NONE) {
+        if (!series->has_left_out)
+            log_line(
+                "the label %s is left out of some uploads, which take %d labels on a sample and "
+                "%d keys in an hour; a query by it counts too little",
+                key.text, SERIES_MAX_LABELS, SERIES_MAX_KEYS);
+        series->has_left_out = true;
         return true;
+    }
     struct interner *const values = &series->values.members.items[group];
     if (!admit(values, SERIES_MAX_VALUES, value, strlen(value), &member))
         return false;
@@ -272,8 +294,7 @@ bool series_choose(struct series *series, const struct wick_sample *sample,
         if (series_is_link(&label))
             note_id(strcmp(label.key, "span_id") == 0 ? chosen->span_id : chosen->trace_id,
                     label.text);
-        else if (*label.key && *label.text && series->n_fixed + chosen->count < SERIES_MAX_LABELS &&
-                 !choose_label(series, &label, chosen, pairs))
+        else if (*label.key && *label.text && !choose_label(series, &label, chosen, pairs))
             return false;
     }
     if (!bound_set(series, chosen, pairs))

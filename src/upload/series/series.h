@@ -40,6 +40,7 @@ struct series {
 
     const char *kind;
     int64_t hour;
+    bool has_left_out; /* A label, in this hour. */
     struct quota values, sets;
     struct interner texts; /* Holds the fixed labels. */
 };

@@ -1,6 +1,8 @@
 #include "upload/spool/entry.h"
 
 #include "base/error.h"
+#include "profile/pprof/gzip.h"
+#include "profile/pprof/wire.h"
 
 #include <endian.h>
 #include <unistd.h>
@@ -9,6 +11,8 @@
 #include <xxhash.h>
 
 #define MAGIC "WICKSPL\n"
+
+enum { CONTENT_PART = 1 };
 
 struct counts {
     uint32_t n_arrived;
@@ -36,12 +40,41 @@ static struct counts counts_of(const struct spool_entry *entry)
                            htole16(entry->n_crashes), htole32(~(entry->n_arrived ^ failures))};
 }
 
+bool spool_entry_pack(const upload_parts *parts, byte_vec *content)
+{
+    struct wire_writer wire = {0};
+    vec_for_each (part, parts)
+        wire_write_bytes(&wire, CONTENT_PART, part->items, part->count);
+    const bool is_packed = !wire.out_of_memory && gzip_deflate(wire.bytes.items, wire.bytes.count,
+                                                               content, NULL) == WICK_OK;
+    vec_free(&wire.bytes);
+    return is_packed;
+}
+
+static int unpack(const uint8_t *content, size_t size, upload_parts *parts, struct wick_error *err)
+{
+    byte_vec plain = {0};
+    int status = gzip_inflate(content, size, &plain, err);
+    struct wire_reader reader = {.start = plain.items};
+    struct wire_slice rest = {plain.items, plain.items ? plain.items + plain.count : NULL};
+    for (struct wire_field field; status == WICK_OK && wire_next(&reader, &rest, &field) &&
+                                  wire_expect(&reader, &field, WIRE_BYTES);)
+        if (!vec_push(parts, (byte_vec){0}) ||
+            !vec_append(&parts->items[parts->count - 1], field.bytes.at,
+                        (size_t)(field.bytes.end - field.bytes.at)))
+            status = wick_fail_memory(err);
+    if (status == WICK_OK && (!wire_is_sound(&reader) || parts->count == 0))
+        status = wick_fail(err, WICK_ERR_FORMAT, "its parts are cut short");
+    vec_free(&plain);
+    return status;
+}
+
 static bool put_text(byte_vec *bytes, const char *text)
 {
     return vec_append(bytes, text, strlen(text) + 1);
 }
 
-bool spool_entry_encode(const char *identity, const struct upload *upload, const byte_vec *pprof,
+bool spool_entry_encode(const char *identity, const struct upload *upload, const byte_vec *content,
                         byte_vec *bytes)
 {
     struct header header = {MAGIC, htole32(SPOOL_VERSION), counts_of(&(struct spool_entry){0}), 0};
@@ -50,7 +83,7 @@ bool spool_entry_encode(const char *identity, const struct upload *upload, const
                 put_text(bytes, upload->kind) && put_text(bytes, upload->service);
     for (size_t i = 0; fits && i < upload->n_labels; i++)
         fits = put_text(bytes, upload->labels[i].key) && put_text(bytes, upload->labels[i].value);
-    if (!fits || !put_text(bytes, "") || !vec_append(bytes, pprof->items, pprof->count))
+    if (!fits || !put_text(bytes, "") || !vec_append(bytes, content->items, content->count))
         return false;
     header.hash = htole64(spool_hash(bytes->items + sizeof header, bytes->count - sizeof header));
     memcpy(bytes->items, &header, sizeof header);
@@ -74,9 +107,10 @@ int spool_entry_read_header(struct spool_entry *entry, struct wick_error *err)
         memcpy(&header, bytes->items, bytes->count < sizeof header ? bytes->count : sizeof header);
     if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0 || header.version == 0)
         return wick_fail(err, WICK_ERR_FORMAT, "it does not start as an upload does");
-    if (le32toh(header.version) > SPOOL_VERSION)
+    entry->version = le32toh(header.version);
+    if (entry->version > SPOOL_VERSION)
         return wick_fail(err, WICK_ERR_LIMIT, "it has version %u, and this wick reads up to %d",
-                         le32toh(header.version), SPOOL_VERSION);
+                         entry->version, SPOOL_VERSION);
     entry->n_arrived = le32toh(header.counts.n_arrived);
     entry->n_strikes = le16toh(header.counts.n_strikes);
     entry->n_crashes = le16toh(header.counts.n_crashes);
@@ -105,7 +139,9 @@ int spool_entry_decode(struct spool_entry *entry, struct wick_error *err)
             return wick_fail_memory(err);
     upload->labels = entry->labels.items;
     upload->n_labels = entry->labels.count;
-    status = wick_profile_parse(bytes->items + at, bytes->count - at, &entry->profile, err);
+    status = entry->version == 1
+                 ? wick_profile_parse(bytes->items + at, bytes->count - at, &entry->profile, err)
+                 : unpack(bytes->items + at, bytes->count - at, &entry->parts, err);
     upload->profile = entry->profile;
     return status == WICK_OK || status == WICK_ERR_MEMORY ? status : WICK_ERR_FORMAT;
 }
@@ -113,13 +149,15 @@ int spool_entry_decode(struct spool_entry *entry, struct wick_error *err)
 bool spool_entry_save_counts(const struct spool_entry *entry, int fd)
 {
     const struct counts counts = counts_of(entry);
-    return pwrite(fd, &counts, sizeof counts, offsetof(struct header, counts)) == sizeof counts;
+    return pwrite(fd, &counts, sizeof counts, offsetof(struct header, counts)) == sizeof counts &&
+           fdatasync(fd) == 0;
 }
 
 void spool_entry_free(struct spool_entry *entry)
 {
     vec_free(&entry->bytes);
     vec_free(&entry->labels);
+    upload_parts_free(&entry->parts);
     wick_profile_free(entry->profile);
     entry->profile = NULL;
 }

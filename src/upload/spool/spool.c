@@ -3,16 +3,17 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "upload/spool/memory.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,18 +22,29 @@
 #define DAMAGED ".damaged"
 #define STALE_DRAFT_NS (3600 * NS_PER_SECOND)
 
-enum { BLOCK_BYTES = 4096, MAX_REMAKES = 3 };
+enum { BLOCK_BYTES = 4096, MAX_REMAKES = 3, MAX_HELD_FILES = 256, MAX_HELD_BYTES = 8 << 20 };
+
+/* One that the disk did not take. */
+struct held_file {
+    struct spool_name name;
+    int fd; /* A memfd. */
+};
 
 struct spool {
     char path[PATH_MAX];
     int fd; /* Keeps its number when the folder is made again. */
     uint64_t max_bytes;
 
-    pthread_mutex_t lock; /* For the rest. */
+    pthread_mutex_t shown_lock; /* Never held over the disk. */
+    struct spool_totals shown;
+
+    pthread_mutex_t lock;   /* For the rest. */
+    unsigned n_new_folders; /* From this one up, whose own entries are not yet synced. */
     int64_t last_time_ns;
     uint64_t used_bytes; /* Of the disk, in whole blocks, with what was set aside. */
     struct spool_totals totals;
-    spool_memory held;
+    VEC(struct held_file) held;
+    uint64_t held_bytes;
 };
 
 static uint64_t size_of(const struct spool_name *name)
@@ -55,8 +67,47 @@ static int oldest_first(const void *a, const void *b)
     return strcmp(a, b);
 }
 
+static void unlock(struct spool *spool)
+{
+    pthread_mutex_lock(&spool->shown_lock);
+    spool->shown = spool->totals;
+    spool->shown.n_in_memory = spool->held.count;
+    spool->shown.n_files += spool->held.count;
+    spool->shown.bytes += spool->held_bytes;
+    pthread_mutex_unlock(&spool->shown_lock);
+    pthread_mutex_unlock(&spool->lock);
+}
+
+static bool hold(struct spool *spool, const struct spool_name *name, const byte_vec *bytes)
+{
+    if (spool->held.count == MAX_HELD_FILES || spool->held_bytes + bytes->count > MAX_HELD_BYTES)
+        return false;
+    const int fd = memfd_create("wick-upload", MFD_CLOEXEC);
+    const bool is_held = fd >= 0 && file_write_all(fd, bytes->items, bytes->count) &&
+                         vec_push(&spool->held, (struct held_file){*name, fd});
+    if (is_held)
+        spool->held_bytes += bytes->count;
+    else if (fd >= 0)
+        close(fd);
+    return is_held;
+}
+
+static struct held_file *find_held(const struct spool *spool, const struct spool_name *name)
+{
+    vec_for_each (file, &spool->held)
+        if (strcmp(file->name.text, name->text) == 0)
+            return file;
+    return NULL;
+}
+
 static bool make_folder(struct spool *spool)
 {
+    char copy[PATH_MAX];
+    unsigned n_missing = 0;
+    for (char *path = memcpy(copy, spool->path, sizeof copy);
+         path[1] && access(path, F_OK) != 0 && errno == ENOENT; path = dirname(path))
+        n_missing++;
+    spool->n_new_folders = MAX(spool->n_new_folders, n_missing);
     if (!file_make_parents(spool->path, 0700) || (mkdir(spool->path, 0700) != 0 && errno != EEXIST))
         return false;
     const int fd = open(spool->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -75,7 +126,23 @@ static bool make_folder(struct spool *spool)
     return is_made;
 }
 
-/* A draft is not synced, for the reason in directory.c. After a power cut its checksum tells. */
+/* A file outlasts a power cut only if every folder on the way to it does. */
+static void sync_folders(struct spool *spool)
+{
+    fsync(spool->fd);
+    char above[PATH_MAX] = "";
+    for (char *end = above; spool->n_new_folders > 0 && end < above + PATH_MAX - sizeof "../";
+         spool->n_new_folders--) {
+        end = stpcpy(end, "../");
+        const int fd = openat(spool->fd, above, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd >= 0) {
+            fsync(fd);
+            close(fd);
+        }
+    }
+}
+
+/* With no `bytes`, only tries whether it could. */
 static bool write_file(struct spool *spool, const struct spool_name *name, const byte_vec *bytes)
 {
     char draft[sizeof name->text + 1];
@@ -87,10 +154,13 @@ static bool write_file(struct spool *spool, const struct spool_name *name, const
             fd = openat(spool->fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    const bool is_written = !bytes || file_write_all(fd, bytes->items, bytes->count);
+    const bool is_written =
+        !bytes || (file_write_all(fd, bytes->items, bytes->count) && fsync(fd) == 0);
     const bool is_whole = close(fd) == 0 && is_written;
-    if (is_whole && bytes && renameat(spool->fd, draft, spool->fd, name->text) == 0)
+    if (is_whole && bytes && renameat(spool->fd, draft, spool->fd, name->text) == 0) {
+        sync_folders(spool);
         return true;
+    }
     const int error = errno;
     unlinkat(spool->fd, draft, 0);
     errno = error;
@@ -139,17 +209,20 @@ static bool scan(struct spool *spool, spool_names *names)
     return fits;
 }
 
-int spool_open(const char *path, int64_t max_bytes, struct spool **spool, struct wick_error *err)
+int spool_open(const char *path, int64_t max_bytes, bool must_open, struct spool **spool,
+               struct wick_error *err)
 {
     struct spool *const made = malloc(sizeof *made);
     *spool = NULL;
     if (!made)
         return wick_fail_memory(err);
-    *made = (struct spool){
-        .fd = -1, .max_bytes = (uint64_t)max_bytes, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *made = (struct spool){.fd = -1,
+                           .max_bytes = (uint64_t)max_bytes,
+                           .shown_lock = PTHREAD_MUTEX_INITIALIZER,
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
     snprintf(made->path, sizeof made->path, "%s", path);
     const struct spool_name trial = name_next(made, 0);
-    if (!write_file(made, &trial, NULL) && errno != ENOSPC && errno != EDQUOT) {
+    if (!write_file(made, &trial, NULL) && errno != ENOSPC && errno != EDQUOT && !must_open) {
         error_set(err, WICK_ERR_SYSTEM,
                   "cannot keep uploads in '%s': %s; name a directory of your own with --spool DIR",
                   path, strerror(errno));
@@ -172,7 +245,9 @@ void spool_close(struct spool *spool)
 {
     if (!spool)
         return;
-    spool_memory_free(&spool->held);
+    vec_for_each (file, &spool->held)
+        close(file->fd);
+    vec_free(&spool->held);
     if (spool->fd >= 0)
         close(spool->fd);
     free(spool);
@@ -185,12 +260,9 @@ const char *spool_path(const struct spool *spool)
 
 struct spool_totals spool_get_totals(struct spool *spool)
 {
-    pthread_mutex_lock(&spool->lock);
-    struct spool_totals totals = spool->totals;
-    totals.n_in_memory = spool->held.count;
-    totals.n_files += spool->held.count;
-    totals.bytes += spool_memory_bytes(&spool->held);
-    pthread_mutex_unlock(&spool->lock);
+    pthread_mutex_lock(&spool->shown_lock);
+    const struct spool_totals totals = spool->shown;
+    pthread_mutex_unlock(&spool->shown_lock);
     return totals;
 }
 
@@ -257,11 +329,11 @@ int spool_add(struct spool *spool, const byte_vec *bytes, int *disk_error, struc
         spool->totals.bytes += bytes->count;
     } else {
         *disk_error = errno;
-        if (!spool_memory_add(&spool->held, &name, bytes))
+        if (!hold(spool, &name, bytes))
             status = wick_fail(err, WICK_ERR_SYSTEM, "cannot write to %s: %s", spool->path,
                                strerror(*disk_error));
     }
-    pthread_mutex_unlock(&spool->lock);
+    unlock(spool);
     return status;
 }
 
@@ -272,7 +344,7 @@ bool spool_list(struct spool *spool, spool_names *names)
     bool is_whole = spool->fd < 0 || scan(spool, names);
     vec_for_each (file, &spool->held)
         is_whole &= vec_push(names, file->name);
-    pthread_mutex_unlock(&spool->lock);
+    unlock(spool);
     size_t n_kept = 0;
     vec_for_each (name, names)
         if (!is_damaged(name))
@@ -286,21 +358,23 @@ bool spool_list(struct spool *spool, spool_names *names)
 int spool_claim(struct spool *spool, const struct spool_name *name)
 {
     pthread_mutex_lock(&spool->lock);
-    const struct held_file *const held = spool_memory_find(&spool->held, name);
+    const struct held_file *const held = find_held(spool, name);
     if (held)
         lseek(held->fd, 0, SEEK_SET);
     const int fd = held ? fcntl(held->fd, F_DUPFD_CLOEXEC, 0) : claim_file(spool, name);
-    pthread_mutex_unlock(&spool->lock);
+    unlock(spool);
     return fd;
 }
 
 static bool take_out(struct spool *spool, const struct spool_name *name, const char *new_name)
 {
     pthread_mutex_lock(&spool->lock);
-    struct held_file *const held = spool_memory_find(&spool->held, name);
+    struct held_file *const held = find_held(spool, name);
     bool is_out = true;
     if (held) {
-        spool_memory_remove(&spool->held, held);
+        close(held->fd);
+        spool->held_bytes -= size_of(name);
+        *held = spool->held.items[--spool->held.count];
     } else {
         is_out = (new_name ? renameat(spool->fd, name->text, spool->fd, new_name)
                            : unlinkat(spool->fd, name->text, 0)) == 0 ||
@@ -308,13 +382,18 @@ static bool take_out(struct spool *spool, const struct spool_name *name, const c
         if (is_out)
             count_out(spool, name, !new_name);
     }
-    pthread_mutex_unlock(&spool->lock);
+    unlock(spool);
     return is_out;
 }
 
 bool spool_remove(struct spool *spool, const struct spool_name *name)
 {
     return take_out(spool, name, NULL);
+}
+
+void spool_sync(const struct spool *spool)
+{
+    fsync(spool->fd);
 }
 
 bool spool_set_aside(struct spool *spool, const struct spool_name *name)

@@ -1,8 +1,9 @@
 /* spool.h: a bounded, private folder of files that wait their turn.
  *
- * A file is named TIME-NUMBER-SIZE.upload, so a listing gives order and size, and appears whole or
- * not at all. Whoever works on one holds a flock on it, so processes can share the folder. While
- * the disk takes no more, a few files are held in memory instead. Any thread may make any call. */
+ * A file is named TIME-NUMBER-SIZE.upload, so a listing gives order and size, and appears whole and
+ * synced or not at all. Whoever works on one holds a flock on it, so processes can share the
+ * folder. While the disk takes no more, a few files are held in memory instead. Any thread may make
+ * any call. */
 #ifndef WICK_UPLOAD_SPOOL_SPOOL_H
 #define WICK_UPLOAD_SPOOL_SPOOL_H
 
@@ -24,14 +25,18 @@ struct spool_totals {
     uint64_t n_evicted;      /* By this process, for room. */
 };
 
-/* Creates the folder and its parents, and proves that it is the user's own and can be written. */
-int spool_open(const char *path, int64_t max_bytes, struct spool **spool, struct wick_error *err);
+/* Creates the folder and its parents, and proves that it is the user's own and can be written.
+ * With `must_open`, one that cannot is taken for a full disk. */
+int spool_open(const char *path, int64_t max_bytes, bool must_open, struct spool **spool,
+               struct wick_error *err);
 
 /* Removes the folder if it is empty. Whoever shares it makes it again when it is needed. */
 void spool_tidy(const struct spool *spool);
 void spool_close(struct spool *spool);
 
 const char *spool_path(const struct spool *spool);
+
+/* Never waits for the disk. */
 struct spool_totals spool_get_totals(struct spool *spool);
 
 /* Evicts the oldest files if there is no room. `disk_error` gets errno if the file could not go to
@@ -49,5 +54,8 @@ int spool_claim(struct spool *spool, const struct spool_name *name);
  * turn. Both return false with errno set. */
 bool spool_remove(struct spool *spool, const struct spool_name *name);
 bool spool_set_aside(struct spool *spool, const struct spool_name *name);
+
+/* Makes the removals so far outlast a power cut. */
+void spool_sync(const struct spool *spool);
 
 #endif

@@ -6,18 +6,15 @@
 
 static byte_vec encoded(void)
 {
-    struct wick_profile *const profile = wick_profile_new();
-    wick_profile_add_sample_type(profile, "cpu", "nanoseconds");
-    void *pprof;
-    size_t size;
-    assert_int_equal(wick_profile_serialize(profile, WICK_ENCODING_GZIP, &pprof, &size, NULL),
-                     WICK_OK);
+    byte_vec bodies[] = {{(uint8_t[]){1, 2}, 2, 2}, {(uint8_t[]){3}, 1, 1}};
+    byte_vec content = {0};
+    assert_true(spool_entry_pack(&(upload_parts){bodies, 2, 2}, &content));
     const struct upload_label labels[] = {{"zone", "a"}, {"tier", "web"}};
-    const struct upload upload = {"cpu", profile, "shop", labels, ARRAY_COUNT(labels), {1, 2, 3}};
+    const struct upload upload = {"cpu",          NULL, "shop", labels, ARRAY_COUNT(labels),
+                                  .id = {1, 2, 3}};
     byte_vec bytes = {0};
-    assert_true(spool_entry_encode("there", &upload, &(byte_vec){pprof, size, size}, &bytes));
-    free(pprof);
-    wick_profile_free(profile);
+    assert_true(spool_entry_encode("there", &upload, &content, &bytes));
+    vec_free(&content);
     return bytes;
 }
 
@@ -45,6 +42,9 @@ static void saved_counts_come_back_with_the_upload(void **state)
     assert_int_equal(entry.n_arrived, 3);
     assert_int_equal(entry.n_strikes, 2);
     assert_int_equal(entry.upload.id[2], 3);
+    assert_int_equal(entry.parts.count, 2);
+    assert_int_equal(entry.parts.items[0].count, 2);
+    assert_int_equal(entry.parts.items[1].items[0], 3);
     assert_string_equal(entry.identity, "there");
     assert_string_equal(entry.upload.service, "shop");
     assert_int_equal(entry.upload.n_labels, 2);
