@@ -16,6 +16,9 @@ enum {
     MAX_AUGMENTATION_LETTERS = 16,
 };
 
+/* Inlined into `fde_find`, which as calls they would slow by a quarter. */
+#define STEP __attribute__((always_inline)) inline
+
 /* A row of .eh_frame_hdr's sorted table. Both fields are relative to the header. */
 struct __attribute__((packed, may_alias)) index_row {
     int32_t code, entry;
@@ -78,8 +81,7 @@ uint64_t fde_read_address(const struct unwind_module *module, struct cursor *cur
     }
 }
 
-/* Finds the last entry that starts at or before `address`. */
-static bool search_index(const struct unwind_module *module, uint64_t address, uint64_t *entry)
+STEP bool fde_search(const struct unwind_module *module, uint64_t address, uint64_t *entry)
 {
     struct cursor header = cursor_at(module, module->eh_frame_hdr);
     uint8_t version = cursor_byte(&header);
@@ -107,8 +109,7 @@ static bool search_index(const struct unwind_module *module, uint64_t address, u
     return row->code <= wanted;
 }
 
-/* The body of the length-prefixed record at `address`. */
-static struct cursor record_at(const struct unwind_module *module, uint64_t address)
+STEP struct cursor fde_record(const struct unwind_module *module, uint64_t address)
 {
     struct cursor cursor = cursor_at(module, address);
     uint64_t length = cursor_unsigned(&cursor, 4);
@@ -118,15 +119,22 @@ static struct cursor record_at(const struct unwind_module *module, uint64_t addr
     return cursor_take(&cursor, length);
 }
 
-static bool parse_augmentation(const uint8_t *letters, struct cursor data, struct fde *fde)
+/* A bare pointer has the size of the file's class. */
+static uint8_t sized(uint8_t encoding, bool is_32_bit)
+{
+    return is_32_bit && !(encoding & FORMAT_MASK) ? encoding | DW_EH_PE_udata4 : encoding;
+}
+
+STEP static bool parse_augmentation(const uint8_t *letters, struct cursor data, bool is_32_bit,
+                                    struct fde *fde)
 {
     for (; *letters; letters++) {
         if (*letters == 'R')
-            fde->address_encoding = cursor_byte(&data);
+            fde->address_encoding = sized(cursor_byte(&data), is_32_bit);
         else if (*letters == 'S')
             fde->is_signal_frame = true;
         else if (*letters == 'P')
-            read_number(&data, cursor_byte(&data));
+            read_number(&data, sized(cursor_byte(&data), is_32_bit));
         else if (*letters == 'L')
             cursor_byte(&data);
         else
@@ -135,7 +143,7 @@ static bool parse_augmentation(const uint8_t *letters, struct cursor data, struc
     return !data.failed;
 }
 
-static bool parse_cie(struct cursor cie, struct fde *fde)
+STEP bool fde_read_cie(struct cursor cie, bool is_32_bit, struct fde *fde)
 {
     uint64_t id = cursor_unsigned(&cie, 4);
     uint8_t version = cursor_byte(&cie);
@@ -149,33 +157,44 @@ static bool parse_cie(struct cursor cie, struct fde *fde)
     fde->code_factor = cursor_uleb(&cie);
     fde->data_factor = cursor_sleb(&cie);
     fde->return_column = version == 1 ? cursor_byte(&cie) : cursor_uleb(&cie);
-    fde->address_encoding = DW_EH_PE_absptr;
+    fde->address_encoding = sized(DW_EH_PE_absptr, is_32_bit);
     fde->is_signal_frame = false;
     fde->has_augmentation_data = letters[0] != 0;
     if (fde->has_augmentation_data &&
         (letters[0] != 'z' ||
-         !parse_augmentation(letters + 1, cursor_take(&cie, cursor_uleb(&cie)), fde)))
+         !parse_augmentation(letters + 1, cursor_take(&cie, cursor_uleb(&cie)), is_32_bit, fde)))
         return false;
     fde->common_program = cie;
     return !cie.failed;
+}
+
+STEP uint64_t fde_read_cie_address(const struct unwind_module *module, struct cursor *record)
+{
+    uint64_t here = address_of(module, record);
+    uint64_t distance = cursor_unsigned(record, 4);
+
+    return distance ? here - distance : 0;
+}
+
+STEP bool fde_read_entry(const struct unwind_module *module, struct cursor entry, struct fde *fde)
+{
+    fde->start = fde_read_address(module, &entry, fde->address_encoding);
+    fde->end = fde->start + read_number(&entry, fde->address_encoding);
+    if (fde->has_augmentation_data)
+        cursor_take(&entry, cursor_uleb(&entry));
+    fde->program = entry;
+    return !entry.failed;
 }
 
 bool fde_find(const struct unwind_module *module, uint64_t address, struct fde *fde)
 {
     uint64_t entry_address;
 
-    if (!module || !module->tables || !search_index(module, address, &entry_address))
+    if (!module || !module->tables || !fde_search(module, address, &entry_address))
         return false;
 
-    struct cursor entry = record_at(module, entry_address);
-    uint64_t here = address_of(module, &entry);
-    uint64_t cie_distance = cursor_unsigned(&entry, 4);
-    if (cie_distance == 0 || !parse_cie(record_at(module, here - cie_distance), fde))
-        return false;
-    fde->start = fde_read_address(module, &entry, fde->address_encoding);
-    fde->end = fde->start + read_number(&entry, fde->address_encoding);
-    if (fde->has_augmentation_data)
-        cursor_take(&entry, cursor_uleb(&entry));
-    fde->program = entry;
-    return !entry.failed && fde->start <= address && address < fde->end;
+    struct cursor entry = fde_record(module, entry_address);
+    uint64_t cie = fde_read_cie_address(module, &entry);
+    return cie != 0 && fde_read_cie(fde_record(module, cie), false, fde) &&
+           fde_read_entry(module, entry, fde) && fde->start <= address && address < fde->end;
 }

@@ -1,4 +1,4 @@
-/* fde.h: finds the .eh_frame entry that covers an address. Reads only `module->tables`. */
+/* fde.h: the one parser of .eh_frame and its index. Reads only `module->tables`. Signal-safe. */
 #ifndef WICK_UNWIND_FDE_H
 #define WICK_UNWIND_FDE_H
 
@@ -18,6 +18,21 @@ struct fde {
 
 /* Returns false if no well-formed entry covers `address`. */
 bool fde_find(const struct unwind_module *module, uint64_t address, struct fde *fde);
+
+/* The steps of that, for a reader that holds only a piece of the tables at a time. */
+
+/* Gives the address of the last entry in the index that starts at or before `address`. */
+bool fde_search(const struct unwind_module *module, uint64_t address, uint64_t *entry);
+
+/* The body of the length-prefixed record at `address`. */
+struct cursor fde_record(const struct unwind_module *module, uint64_t address);
+
+/* Moves past a record's first field, and gives the address of its CIE. 0 if it is no entry. */
+uint64_t fde_read_cie_address(const struct unwind_module *module, struct cursor *record);
+
+/* These fill in the CIE's fields, and then the rest. */
+bool fde_read_cie(struct cursor cie, bool is_32_bit, struct fde *fde);
+bool fde_read_entry(const struct unwind_module *module, struct cursor entry, struct fde *fde);
 
 /* Reads a DW_EH_PE-encoded address from a cursor into the module's tables. */
 uint64_t fde_read_address(const struct unwind_module *module, struct cursor *cursor,

@@ -64,6 +64,7 @@ class Driver:
 def symbolize(build):
     return Driver(build("symbols_driver.c", f"-I{ROOT}/src", f"-I{ROOT}/include",
                         BUILD / "src/symbols/libwick_symbols.a", BUILD / "src/base/libwick_base.a",
+                        BUILD / "src/unwind/libwick_unwind.a",
                         "-ldw", "-lelf", "-llzma", "-ldeflate", "-liberty"))
 
 
