@@ -16,7 +16,7 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-/* How often an idle lane looks for what another agent has left, and for what one still holds. */
+/* How often an idle worker looks for what another agent has left, and for what one still holds. */
 #define IDLE_NS (60 * NS_PER_SECOND)
 #define SHARED_NS NS_PER_SECOND
 
@@ -25,7 +25,7 @@
 enum { MAX_SHUT_OUT_IN_FLUSH = 3 };
 
 /* A destination and its thread. */
-struct lane {
+struct worker {
     struct delivery *delivery;
     struct queue *queue;
     bool has_news, has_ended;
@@ -33,16 +33,16 @@ struct lane {
 
 struct delivery {
     const struct delivery_plan *plan;
-    struct lane lanes[N_EXPORTERS];
-    size_t n_lanes;
+    struct worker workers[N_EXPORTERS];
+    size_t n_workers;
     struct utsname machine;
 
-    pthread_mutex_t lock; /* For the lanes' flags and the deadline. Never held over any I/O. */
+    pthread_mutex_t lock; /* For the workers' flags and the deadline. Never held over any I/O. */
     pthread_cond_t changed;
     int64_t finish_by_ns; /* 0 until the last flush. */
 };
 
-/* When a lane's next round may start. */
+/* When a worker's next round may start. */
 struct pace {
     unsigned n_failures; /* Of rounds in a row. */
     int64_t asked_ns;    /* By the server. */
@@ -57,13 +57,13 @@ static void wait_until(struct delivery *delivery, int64_t time_ns)
 }
 
 /* With the lock held. Returns false if no round is left. */
-static bool await_round(struct lane *lane, struct pace *pace)
+static bool await_round(struct worker *worker, struct pace *pace)
 {
-    struct delivery *const delivery = lane->delivery;
+    struct delivery *const delivery = worker->delivery;
     for (;;) {
         if (delivery->finish_by_ns && !pace->is_flushing)
             *pace = (struct pace){.asked_ns = pace->asked_ns, .is_flushing = true};
-        const bool is_free = pace->n_failures == 0 && lane->has_news;
+        const bool is_free = pace->n_failures == 0 && worker->has_news;
         const int64_t due_ns = MAX(pace->asked_ns, is_free ? 0 : pace->backoff_ns);
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         if (pace->is_flushing && MAX(now, due_ns) >= delivery->finish_by_ns)
@@ -74,16 +74,16 @@ static bool await_round(struct lane *lane, struct pace *pace)
     }
 }
 
-static void *run_lane(void *context)
+static void *run_worker(void *context)
 {
-    struct lane *const lane = context;
-    struct delivery *const delivery = lane->delivery;
+    struct worker *const worker = context;
+    struct delivery *const delivery = worker->delivery;
     struct pace pace = {0};
     pthread_mutex_lock(&delivery->lock);
-    while (await_round(lane, &pace)) {
-        lane->has_news = false;
+    while (await_round(worker, &pace)) {
+        worker->has_news = false;
         pthread_mutex_unlock(&delivery->lock);
-        const struct round round = queue_make_round(lane->queue);
+        const struct round round = queue_make_round(worker->queue);
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         pace.n_failures = !round.is_blocked ? 0 : round.made_progress ? 1 : pace.n_failures + 1;
         pace.asked_ns = now + round.retry_after_ns;
@@ -95,16 +95,16 @@ static void *run_lane(void *context)
             (!round.is_blocked || (round.is_shut_out && pace.n_failures >= MAX_SHUT_OUT_IN_FLUSH)))
             break;
     }
-    lane->has_ended = true;
+    worker->has_ended = true;
     pthread_cond_broadcast(&delivery->changed);
     pthread_mutex_unlock(&delivery->lock);
     return NULL;
 }
 
-static int start_lane(struct lane *lane, struct wick_error *err)
+static int start_worker(struct worker *worker, struct wick_error *err)
 {
     pthread_t thread;
-    const int error = thread_start_masked(&thread, run_lane, lane);
+    const int error = thread_start_masked(&thread, run_worker, worker);
     errno = error;
     if (error != 0)
         return wick_fail_errno(err, "cannot start a thread for uploads");
@@ -170,13 +170,13 @@ int delivery_open(const struct delivery_plan *plan, const struct directory *dire
     uname(&made->machine);
     int status = WICK_OK;
     vec_for_each (destination, &plan->destinations) {
-        struct lane *const lane = &made->lanes[made->n_lanes++];
-        *lane = (struct lane){.delivery = made};
-        status = status ?: open_queue(plan, directory, destination, &lane->queue, err);
+        struct worker *const worker = &made->workers[made->n_workers++];
+        *worker = (struct worker){.delivery = made};
+        status = status ?: open_queue(plan, directory, destination, &worker->queue, err);
     }
     if (status != WICK_OK) {
-        for (size_t i = 0; i < made->n_lanes; i++)
-            queue_close(made->lanes[i].queue);
+        for (size_t i = 0; i < made->n_workers; i++)
+            queue_close(made->workers[i].queue);
         free(made);
         return status;
     }
@@ -185,8 +185,8 @@ int delivery_open(const struct delivery_plan *plan, const struct directory *dire
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&made->changed, &attributes);
     *delivery = made;
-    for (size_t i = 0; status == WICK_OK && i < made->n_lanes; i++)
-        status = start_lane(&made->lanes[i], err);
+    for (size_t i = 0; status == WICK_OK && i < made->n_workers; i++)
+        status = start_worker(&made->workers[i], err);
     return status;
 }
 
@@ -202,10 +202,11 @@ void delivery_add(struct delivery *delivery, const char *kind, const struct wick
                             plan->labels.count,
                             .host = delivery->machine.nodename};
     upload_draw_id(&upload);
-    for (struct lane *lane = delivery->lanes; lane < delivery->lanes + delivery->n_lanes; lane++) {
-        queue_add(lane->queue, &upload);
+    for (struct worker *worker = delivery->workers;
+         worker < delivery->workers + delivery->n_workers; worker++) {
+        queue_add(worker->queue, &upload);
         pthread_mutex_lock(&delivery->lock);
-        lane->has_news = true;
+        worker->has_news = true;
         pthread_cond_broadcast(&delivery->changed);
         pthread_mutex_unlock(&delivery->lock);
     }
@@ -218,18 +219,19 @@ void delivery_finish(struct delivery *delivery)
     pthread_mutex_lock(&delivery->lock);
     delivery->finish_by_ns = clock_ns(CLOCK_MONOTONIC) + delivery->plan->flush_limit_ns;
     pthread_cond_broadcast(&delivery->changed);
-    for (size_t i = 0; i < delivery->n_lanes; i++)
-        while (!delivery->lanes[i].has_ended && clock_ns(CLOCK_MONOTONIC) < delivery->finish_by_ns)
+    for (size_t i = 0; i < delivery->n_workers; i++)
+        while (!delivery->workers[i].has_ended &&
+               clock_ns(CLOCK_MONOTONIC) < delivery->finish_by_ns)
             wait_until(delivery, delivery->finish_by_ns);
     pthread_mutex_unlock(&delivery->lock);
-    for (size_t i = 0; i < delivery->n_lanes; i++)
-        queue_finish(delivery->lanes[i].queue);
+    for (size_t i = 0; i < delivery->n_workers; i++)
+        queue_finish(delivery->workers[i].queue);
 }
 
 size_t delivery_get_status(struct delivery *delivery, struct delivery_status status[N_EXPORTERS])
 {
-    const size_t count = delivery ? delivery->n_lanes : 0;
+    const size_t count = delivery ? delivery->n_workers : 0;
     for (size_t i = 0; i < count; i++)
-        status[i] = queue_get_status(delivery->lanes[i].queue);
+        status[i] = queue_get_status(delivery->workers[i].queue);
     return count;
 }

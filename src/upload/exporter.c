@@ -15,11 +15,6 @@ void upload_parts_free(upload_parts *parts)
     vec_free(parts);
 }
 
-bool exporter_takes(const struct exporter *exporter, const char *kind)
-{
-    return !exporter->takes || exporter->takes(kind);
-}
-
 void verdict_append(struct verdict *verdict, const char *format, ...)
 {
     const size_t used = strlen(verdict->reason);

@@ -60,8 +60,10 @@ struct verdict {
 struct exporter {
     const char *name; /* As its option. */
 
-    /* Checks the destination, which outlives the state, without any use of the network. */
-    int (*open)(const struct destination *destination, void **state, struct wick_error *err);
+    /* Checks the destination, which outlives the state, without any use of the network. The state
+     * starts as zeros, and is closed either way. `close` may be NULL. */
+    size_t state_size;
+    int (*open)(const struct destination *destination, void *state, struct wick_error *err);
     void (*close)(void *state);
 
     /* Whether the service has a place for this kind. NULL if it has for all. */
@@ -79,8 +81,6 @@ extern const struct exporter exporter_pyroscope, exporter_otlp, exporter_cloud_p
     exporter_instana;
 
 enum { N_EXPORTERS = 4 };
-
-bool exporter_takes(const struct exporter *exporter, const char *kind);
 
 /* The usual reading: 2xx is delivered; no answer, 408, 429 and 5xx are retried; 401, 403 and 407
  * are denied; the rest is refused. The reason has the status and the start of the body. */

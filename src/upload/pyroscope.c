@@ -13,11 +13,11 @@ enum { SERIES_LABEL = 1, SERIES_SAMPLE };
 enum { PAIR_NAME = 1, PAIR_VALUE };
 enum { SAMPLE_PROFILE = 1, SAMPLE_ID };
 
-static int pyroscope_open(const struct destination *destination, void **state,
+static int pyroscope_open(const struct destination *destination, void *state,
                           struct wick_error *err)
 {
-    return series_exporter_open(destination, "/push.v1.PusherService/Push", SERIES_PROMETHEUS,
-                                state, err);
+    return series_exporter_open(state, destination, "/push.v1.PusherService/Push",
+                                SERIES_PROMETHEUS, err);
 }
 
 static void write_label(struct wire_writer *wire, const char *name, const char *value)
@@ -94,6 +94,7 @@ static struct verdict pyroscope_send(void *state, struct http_client *client, co
 
 const struct exporter exporter_pyroscope = {
     .name = "pyroscope",
+    .state_size = sizeof(struct series_exporter),
     .open = pyroscope_open,
     .close = series_exporter_close,
     .encode = pyroscope_encode,

@@ -116,7 +116,7 @@ static int encode(struct queue *queue, const struct upload *upload, upload_parts
 
 void queue_add(struct queue *queue, const struct upload *upload)
 {
-    if (!exporter_takes(queue->sender.exporter, upload->kind))
+    if (!sender_takes(&queue->sender, upload->kind))
         return;
     const uint64_t n_evicted = spool_get_totals(queue->spool).n_evicted;
     struct wick_error err;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "profile/kinds.h"
 #include "profile/values.h"
 
 enum { MAX_NAMES = 5, MAX_COLUMNS = 2 };
@@ -9,82 +10,78 @@ enum { MAX_NAMES = 5, MAX_COLUMNS = 2 };
 /* A longer one is some writer's mistake of units, and would give absurd times. */
 #define MAX_PERIOD_NS 60e9
 
-struct measure {
+/* The types that services know. */
+static const struct known_type {
     const char *unit;
     const char *names[MAX_NAMES]; /* wick's, then other profilers'. */
+} known_types[] = {
+    {"count", {"samples", "sample", "cpu-samples", "cpu_samples"}},
+    {"nanoseconds", {"cpu", "cpu-time", "cpu_time", "cpu-clock", "task-clock"}},
+    {"nanoseconds", {"wall", "wall-time", "wall_time"}},
+    {"count", {"inuse_objects", "objects"}},
+    {"bytes", {"inuse_space", "space"}},
+    {"count", {"alloc_objects", "alloc-samples", "alloc_samples", "objects"}},
+    {"bytes", {"alloc_space", "alloc-space", "alloc-size", "alloc_size", "space"}},
+    {"count", {"contentions", "lock-count", "lock_count"}},
+    {"nanoseconds", {"delay", "lock-time", "lock_time"}},
+    {"count", {"threads", "thread", "goroutine", "goroutines"}},
 };
 
-static const struct measure
-    samples = {"count", {"samples", "sample", "cpu-samples", "cpu_samples"}},
-    cpu = {"nanoseconds", {"cpu", "cpu-time", "cpu_time", "cpu-clock", "task-clock"}},
-    wall = {"nanoseconds", {"wall", "wall-time", "wall_time"}},
-    live_objects = {"count", {"inuse_objects", "objects"}},
-    live_space = {"bytes", {"inuse_space", "space"}},
-    new_objects = {"count", {"alloc_objects", "alloc-samples", "alloc_samples", "objects"}},
-    new_space = {"bytes", {"alloc_space", "alloc-space", "alloc-size", "alloc_size", "space"}},
-    contentions = {"count", {"contentions", "lock-count", "lock_count"}},
-    delay = {"nanoseconds", {"delay", "lock-time", "lock_time"}},
-    threads = {"count", {"threads", "thread", "goroutine", "goroutines"}};
-
-static const struct kind_measures {
-    const char *kind;
-    const struct measure *count, *amount;
-} kinds[] = {
-    {"cpu", &samples, &cpu},
-    {"wall", &samples, &wall},
-    {"heap", &live_objects, &live_space},
-    {"peak", &live_objects, &live_space},
-    {"allocs", &new_objects, &new_space},
-    {"block", &contentions, &delay},
-    {"threads", &threads, NULL},
-};
+static const struct known_type *find_type(const char *name)
+{
+    for (size_t i = 0; name && i < ARRAY_COUNT(known_types); i++)
+        if (strcmp(known_types[i].names[0], name) == 0)
+            return &known_types[i];
+    return NULL;
+}
 
 struct selection {
     size_t count;
     size_t columns[MAX_COLUMNS];
     double factors[MAX_COLUMNS];
-    const struct measure *measures[MAX_COLUMNS];
+    const struct known_type *types[MAX_COLUMNS];
 };
 
 /* Returns false, having done nothing, for a factor that is not positive. */
-static bool select_column(struct selection *selection, const struct measure *measure, size_t column,
-                          double factor)
+static bool select_column(struct selection *selection, const struct known_type *known,
+                          size_t column, double factor)
 {
     if (factor <= 0)
         return false;
     selection->columns[selection->count] = column;
     selection->factors[selection->count] = factor;
-    selection->measures[selection->count++] = measure;
+    selection->types[selection->count++] = known;
     return true;
 }
 
-static bool select_by_name(struct selection *selection, const struct measure *measure,
+static bool select_by_name(struct selection *selection, const struct known_type *known,
                            const struct wick_profile *profile)
 {
-    for (size_t n = 0; n < MAX_NAMES && measure->names[n]; n++) {
+    for (size_t n = 0; n < MAX_NAMES && known->names[n]; n++) {
         for (size_t i = 0; i < profile->types.count; i++) {
             const struct wick_value_type type = profile->types.items[i];
-            const int64_t factor = units_time_scale(measure->unit)
+            const int64_t factor = units_time_scale(known->unit)
                                        ? units_time_scale(type.unit)
-                                       : strcmp(type.unit, measure->unit) == 0;
-            if (strcmp(type.type, measure->names[n]) == 0 &&
-                select_column(selection, measure, i, (double)factor))
+                                       : strcmp(type.unit, known->unit) == 0;
+            if (strcmp(type.type, known->names[n]) == 0 &&
+                select_column(selection, known, i, (double)factor))
                 return true;
         }
     }
     return false;
 }
 
-static struct selection select_measures(const struct wick_profile *profile,
-                                        const struct kind_measures *kind)
+static struct selection select_types(const struct wick_profile *profile,
+                                     const struct known_type *count,
+                                     const struct known_type *amount)
 {
     struct selection selection = {0};
-    const bool has_count = select_by_name(&selection, kind->count, profile);
-    const bool has_amount = kind->amount && select_by_name(&selection, kind->amount, profile);
+    const bool has_count = select_by_name(&selection, count, profile);
+    const bool has_amount = amount && select_by_name(&selection, amount, profile);
     const double period_ns = (double)profile->numbers[WICK_PROFILE_PERIOD] *
                              (double)units_time_scale(profile->texts[WICK_PROFILE_PERIOD_UNIT]);
-    if (has_count && !has_amount && kind->count == &samples && period_ns <= MAX_PERIOD_NS)
-        select_column(&selection, kind->amount, selection.columns[0], period_ns);
+    if (has_count && !has_amount && count == find_type("samples") && period_ns <= MAX_PERIOD_NS)
+        select_column(&selection, amount, selection.columns[0], period_ns);
     return selection;
 }
 
@@ -95,8 +92,8 @@ static int apply_selection(struct wick_profile *profile, const struct selection 
         return wick_fail_memory(err);
     for (size_t i = 0; i < selection->count; i++)
         profile->types.items[i] =
-            (struct wick_value_type){profile_intern(profile, selection->measures[i]->names[0]),
-                                     profile_intern(profile, selection->measures[i]->unit)};
+            (struct wick_value_type){profile_intern(profile, selection->types[i]->names[0]),
+                                     profile_intern(profile, selection->types[i]->unit)};
     wick_profile_set_text(profile, WICK_PROFILE_DEFAULT_SAMPLE_TYPE, NULL);
     vec_for_each (value, &profile->values)
         if (*value < 0)
@@ -110,16 +107,15 @@ int sample_types_extract(const struct wick_profile *profile, const char *kind,
                          struct wick_profile **copy, struct wick_error *err)
 {
     *copy = NULL;
-    const struct kind_measures *row = NULL;
-    for (size_t i = 0; i < ARRAY_COUNT(kinds); i++)
-        if (strcmp(kinds[i].kind, kind) == 0)
-            row = &kinds[i];
-    if (!row)
+    const struct profile_kind *const row = profile_kind_find(kind, strlen(kind));
+    const struct known_type *const count = row ? find_type(row->count_type) : NULL;
+    if (!count)
         return wick_fail(err, WICK_ERR_ARGUMENT, "the service takes no %s profiles", kind);
 
-    const struct selection selection = select_measures(profile, row);
+    const struct known_type *const amount = find_type(row->amount_type);
+    const struct selection selection = select_types(profile, count, amount);
     if (selection.count == 0) {
-        const struct measure *const wanted = row->amount ? row->amount : row->count;
+        const struct known_type *const wanted = amount ?: count;
         return wick_fail(err, WICK_ERR_NOT_FOUND, "a %s profile needs a sample type such as %s/%s",
                          kind, wanted->names[0], wanted->unit);
     }

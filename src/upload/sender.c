@@ -14,22 +14,29 @@
 int sender_open(struct sender *sender, const struct destination *destination,
                 struct wick_error *err)
 {
-    *sender = (struct sender){.exporter = destination->exporter};
-    int status = destination->exporter->open(destination, &sender->state, err);
-    sender->is_open = status == WICK_OK;
+    const struct exporter *const exporter = destination->exporter;
+    *sender = (struct sender){.exporter = exporter, .state = calloc(1, exporter->state_size)};
+    int status =
+        sender->state ? exporter->open(destination, sender->state, err) : wick_fail_memory(err);
     if (status == WICK_OK)
         status = http_open(&destination->http, &sender->client, err);
     if (status != WICK_OK && err && strncmp(err->message, "--", 2) != 0)
-        error_prefix(err, "--%s", destination->exporter->name);
+        error_prefix(err, "--%s", exporter->name);
     return status;
 }
 
 void sender_close(struct sender *sender)
 {
-    if (sender->is_open)
+    if (sender->state && sender->exporter->close)
         sender->exporter->close(sender->state);
+    free(sender->state);
     http_close(sender->client);
     *sender = (struct sender){0};
+}
+
+bool sender_takes(const struct sender *sender, const char *kind)
+{
+    return !sender->exporter->takes || sender->exporter->takes(kind);
 }
 
 struct verdict sender_send_part(struct sender *sender, const upload_parts *parts,

@@ -8,13 +8,14 @@ struct sender {
     const struct exporter *exporter;
     struct http_client *client;
     void *state;
-    bool is_open;
 };
 
 /* Uses no network. The caller closes the sender either way. */
 int sender_open(struct sender *sender, const struct destination *destination,
                 struct wick_error *err);
 void sender_close(struct sender *sender);
+
+bool sender_takes(const struct sender *sender, const char *kind);
 
 /* Sends the first part that has not arrived, if any, and counts it if it does. */
 struct verdict sender_send_part(struct sender *sender, const upload_parts *parts,

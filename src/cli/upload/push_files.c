@@ -2,19 +2,13 @@
 
 #include "base/error.h"
 #include "base/file_time.h"
-#include "collect/kinds/kind.h"
 #include "input/sources.h"
+#include "profile/kinds.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-static const char *base_name(const char *path)
-{
-    const char *const slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 /* Where the stamp of KIND-STAMP.pb.gz starts, or NULL. */
 static const char *find_stamp(const char *file)
@@ -25,45 +19,39 @@ static const char *find_stamp(const char *file)
 
 static struct push_kind kind_of_name(const char *name)
 {
-    const char *const file = base_name(name);
+    const char *const file = basename(name);
     const size_t length = strcspn(file, "-.?");
     struct push_kind kind = {""};
-    if (find_stamp(file) || kind_find(file, length) >= 0)
+    const struct profile_kind *const row = profile_kind_find(file, length);
+    if (find_stamp(file) || (row && !row->is_foreign))
         snprintf(kind.text, sizeof kind.text, "%.*s", (int)length, file);
     return kind;
 }
 
 struct push_kind push_file_kind(const char *name, const struct wick_profile *profile)
 {
-    /* Block and mutex profiles have the same types, so only a name tells them apart. */
-    static const struct {
-        const char *type;
-        struct push_kind kind;
-    } signs[] = {{"cpu", {"cpu"}},
-                 {"wall", {"wall"}},
-                 {"inuse_space", {"heap"}},
-                 {"inuse_objects", {"heap"}},
-                 {"space", {"heap"}},
-                 {"alloc_space", {"allocs"}},
-                 {"alloc_objects", {"allocs"}},
-                 {"threads", {"threads"}},
-                 {"thread", {"threads"}},
-                 {"goroutine", {"threads"}}};
-    const struct push_kind named = kind_of_name(name);
+    struct push_kind kind = kind_of_name(name);
     size_t index;
     struct wick_value_type type;
-    if (*named.text || wick_profile_find_sample_type(profile, NULL, &index, NULL) != WICK_OK ||
+    if (*kind.text || wick_profile_find_sample_type(profile, NULL, &index, NULL) != WICK_OK ||
         !wick_profile_get_sample_type(profile, index, &type))
-        return named;
-    for (size_t i = 0; i < ARRAY_COUNT(signs); i++)
-        if (strcmp(type.type, signs[i].type) == 0)
-            return signs[i].kind;
-    return named;
+        return kind;
+    /* Too many kinds have these. Only a name tells block from mutex. */
+    if (fnmatch("@(samples|count|time|contentions|delay)", type.type, FNM_EXTMATCH) == 0)
+        return kind;
+    if (strcmp(type.type, "thread") == 0 || strcmp(type.type, "goroutine") == 0)
+        type.type = "threads";
+    else if (strcmp(type.type, "space") == 0 &&
+             wick_profile_find_sample_type(profile, "faults", &index, NULL) != WICK_OK)
+        type.type = "inuse_space"; /* As gperftools calls it. */
+    const struct profile_kind *const row = profile_kind_of_type(type.type);
+    snprintf(kind.text, sizeof kind.text, "%s", row ? row->name : "");
+    return kind;
 }
 
 static bool read_stamp(const char *name, int64_t *time_ns)
 {
-    const char *const start = find_stamp(base_name(name));
+    const char *const start = find_stamp(basename(name));
     return start && file_time_parse(start, time_ns);
 }
 

@@ -2,6 +2,7 @@
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "profile/kinds.h"
 #include "upload/google/api.h"
 #include "upload/google/deployment.h"
 #include "upload/sample_types.h"
@@ -10,13 +11,11 @@
 
 /* `mutex` is left out: it has the same waits as `block`, and the service would blend the two. */
 static const struct profile_type {
-    const char *kind;
-    const char *name;
-    bool is_window;
+    const char *kind, *name;
 } profile_types[] = {
-    {"cpu", "CPU", true},          {"wall", "WALL", true},         {"heap", "HEAP", false},
-    {"peak", "PEAK_HEAP", false},  {"allocs", "HEAP_ALLOC", true}, {"block", "CONTENTION", true},
-    {"threads", "THREADS", false},
+    {"cpu", "CPU"},         {"wall", "WALL"},         {"heap", "HEAP"},
+    {"peak", "PEAK_HEAP"},  {"allocs", "HEAP_ALLOC"}, {"block", "CONTENTION"},
+    {"threads", "THREADS"},
 };
 
 struct cloud_profiler {
@@ -41,19 +40,16 @@ static bool cloud_takes(const char *kind)
 static void cloud_close(void *state)
 {
     struct cloud_profiler *const cloud = state;
-    if (!cloud)
-        return;
     google_account_close(&cloud->account);
     free(cloud->url);
-    free(cloud);
 }
 
-static int cloud_open(const struct destination *destination, void **state, struct wick_error *err)
+static int cloud_open(const struct destination *destination, void *state, struct wick_error *err)
 {
     const struct google_deployment deployment = {destination->address, destination->service,
                                                  destination->labels, destination->n_labels, true};
     json_t *message;
-    int status = google_deployment_json(&deployment, &message, err);
+    const int status = google_deployment_json(&deployment, &message, err);
     json_decref(message);
     if (status != WICK_OK)
         return status;
@@ -63,18 +59,10 @@ static int cloud_open(const struct destination *destination, void **state, struc
         return wick_fail(err, WICK_ERR_ARGUMENT,
                          "name a service account's key file with --cloud-profiler-key-file or "
                          "GOOGLE_APPLICATION_CREDENTIALS");
-    struct cloud_profiler *const cloud = calloc(1, sizeof *cloud);
-    if (!cloud)
-        return wick_fail_memory(err);
+    struct cloud_profiler *const cloud = state;
     cloud->project = destination->address;
     cloud->url = google_upload_url(destination->endpoint, cloud->project);
-    status =
-        cloud->url ? google_account_open(&cloud->account, key_file, err) : wick_fail_memory(err);
-    if (status == WICK_OK)
-        *state = cloud;
-    else
-        cloud_close(cloud);
-    return status;
+    return cloud->url ? google_account_open(&cloud->account, key_file, err) : wick_fail_memory(err);
 }
 
 /* "10s", or "0.500000000s". */
@@ -101,10 +89,11 @@ static int add_profile(json_t *message, const struct upload *upload, struct wick
     const int64_t duration_ns = wick_profile_get_number(upload->profile, WICK_PROFILE_DURATION_NS);
     char *const text = base64_encode(bytes, size);
     free(bytes);
-    const bool failed = json_object_set_new(message, "profileType", json_string(type->name)) ||
-                        (type->is_window && duration_ns > 0 &&
-                         json_object_set_new(message, "duration", duration_json(duration_ns))) ||
-                        json_object_set_new(message, "profileBytes", json_string_nocheck(text));
+    const bool failed =
+        json_object_set_new(message, "profileType", json_string(type->name)) ||
+        (!profile_kind_find(type->kind, strlen(type->kind))->is_snapshot && duration_ns > 0 &&
+         json_object_set_new(message, "duration", duration_json(duration_ns))) ||
+        json_object_set_new(message, "profileBytes", json_string_nocheck(text));
     free(text);
     return failed ? wick_fail_memory(err) : WICK_OK;
 }
@@ -138,6 +127,7 @@ static struct verdict cloud_send(void *state, struct http_client *client, const 
 
 const struct exporter exporter_cloud_profiler = {
     .name = "cloud-profiler",
+    .state_size = sizeof(struct cloud_profiler),
     .open = cloud_open,
     .close = cloud_close,
     .takes = cloud_takes,

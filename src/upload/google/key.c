@@ -1,17 +1,102 @@
 #include "upload/google/key.h"
 
+#include "base/base64.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/library.h"
 #include "base/utf8.h"
 #include "http/url.h"
 
 #include <errno.h>
 #include <jansson.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <pthread.h>
 
 #define DEFAULT_TOKEN_URI "https://oauth2.googleapis.com/token"
 #define SCOPE "https://www.googleapis.com/auth/monitoring.write"
 
-enum { MAX_FILE_KIB = 64, CLOCK_SKEW_S = 10, ASSERTION_LIFE_S = 3600 };
+enum {
+    MAX_FILE_KIB = 64,
+    CLOCK_SKEW_S = 10,
+    ASSERTION_LIFE_S = 3600,
+    MAX_SIGNATURE_BYTES = 16384 / 8
+};
+
+// clang-format off
+#define CRYPTO_FUNCTIONS(X)                                                                    \
+    X(BIO_free) X(BIO_new_mem_buf) X(ERR_clear_error) X(EVP_DigestSign) X(EVP_DigestSignInit)  \
+    X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_PKEY_free) X(EVP_PKEY_is_a) X(EVP_sha256)       \
+    X(PEM_read_bio_PrivateKey)
+// clang-format on
+#define AS_POINTER(name) __typeof__(name) *(name);
+#define AS_ROW(name) {#name, &crypto.name},
+
+/* libcrypto is loaded with the first key. */
+static struct {
+    CRYPTO_FUNCTIONS(AS_POINTER)
+} crypto;
+static struct wick_error load_failure;
+
+static void load(void)
+{
+    static const char *const sonames[] = {"libcrypto.so.3", NULL};
+    const struct library_function functions[] = {CRYPTO_FUNCTIONS(AS_ROW)};
+    library_load(sonames, "libssl3", functions, ARRAY_COUNT(functions), &load_failure);
+}
+
+/* Never asks for a passphrase, and the error never quotes `pem`. */
+static int rsa_parse(const char *pem, EVP_PKEY **key, struct wick_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    *key = NULL;
+    if (load_failure.code != WICK_OK)
+        return wick_fail(err, WICK_ERR_SYSTEM, "%s", load_failure.message);
+
+    BIO *const source = crypto.BIO_new_mem_buf(pem, -1);
+    if (!source)
+        return wick_fail_memory(err);
+    char no_passphrase[] = ""; /* With none at all, libcrypto would prompt on the terminal. */
+    EVP_PKEY *const parsed = crypto.PEM_read_bio_PrivateKey(source, NULL, NULL, no_passphrase);
+    crypto.BIO_free(source);
+    crypto.ERR_clear_error();
+    if (!parsed)
+        return wick_fail(err, WICK_ERR_FORMAT, "\"private_key\" is %s",
+                         strstr(pem, "ENCRYPTED") ? "encrypted" : "not a whole key in PEM form");
+    if (!crypto.EVP_PKEY_is_a(parsed, "RSA")) {
+        crypto.EVP_PKEY_free(parsed);
+        return wick_fail(err, WICK_ERR_FORMAT, "\"private_key\" is not an RSA key");
+    }
+    *key = parsed;
+    return WICK_OK;
+}
+
+static char *base64url(const void *bytes, size_t size)
+{
+    char *const text = base64_encode(bytes, size);
+    if (!text)
+        return NULL;
+    text[strcspn(text, "=")] = '\0';
+    for (char *at = text; (at = strpbrk(at, "+/"));)
+        *at = *at == '+' ? '-' : '_';
+    return text;
+}
+
+/* By RS256, in base64url. */
+static char *rsa_sign(EVP_PKEY *key, const char *text)
+{
+    unsigned char signature[MAX_SIGNATURE_BYTES];
+    size_t size = sizeof signature;
+    EVP_MD_CTX *const context = crypto.EVP_MD_CTX_new();
+    const bool is_signed =
+        context && crypto.EVP_DigestSignInit(context, NULL, crypto.EVP_sha256(), NULL, key) == 1 &&
+        crypto.EVP_DigestSign(context, signature, &size, (const unsigned char *)text,
+                              strlen(text)) == 1;
+    crypto.EVP_MD_CTX_free(context);
+    crypto.ERR_clear_error();
+    return is_signed ? base64url(signature, size) : NULL;
+}
 
 static int read_bytes(const char *path, byte_vec *bytes, struct wick_error *err)
 {
@@ -83,7 +168,7 @@ static int read_fields(const json_t *document, struct google_key *key, struct wi
     if (status == WICK_OK)
         status = copy_field(document, "private_key", NULL, &pem, err);
     if (status == WICK_OK)
-        status = google_rsa_parse(pem, &key->rsa, err);
+        status = rsa_parse(pem, &key->rsa, err);
     free(pem);
     return status;
 }
@@ -116,7 +201,8 @@ void google_key_free(struct google_key *key)
     free(key->email);
     free(key->id);
     free(key->token_uri);
-    google_rsa_free(key->rsa);
+    if (key->rsa)
+        crypto.EVP_PKEY_free(key->rsa);
     *key = (struct google_key){0};
 }
 
@@ -124,7 +210,7 @@ void google_key_free(struct google_key *key)
 static char *encode_segment(json_t *object)
 {
     char *const text = json_dumps(object, JSON_COMPACT);
-    char *const segment = text ? google_base64url(text, strlen(text)) : NULL;
+    char *const segment = text ? base64url(text, strlen(text)) : NULL;
     json_decref(object);
     free(text);
     return segment;
@@ -150,5 +236,5 @@ char *google_key_assertion(const struct google_key *key, int64_t now_s)
                       encode_segment(json_pack("{ss ss ss sI sI}", "iss", key->email, "scope",
                                                SCOPE, "aud", google_token_uri(key->token_uri),
                                                "iat", issued, "exp", issued + ASSERTION_LIFE_S)));
-    return content ? join_segments(content, google_rsa_sign(key->rsa, content)) : NULL;
+    return content ? join_segments(content, rsa_sign(key->rsa, content)) : NULL;
 }

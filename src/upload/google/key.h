@@ -2,9 +2,8 @@
 #ifndef WICK_UPLOAD_GOOGLE_KEY_H
 #define WICK_UPLOAD_GOOGLE_KEY_H
 
-#include "upload/google/crypto.h"
-
 #include <stdint.h>
+#include <wick/error.h>
 
 struct google_key {
     char *email;

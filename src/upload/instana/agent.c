@@ -39,7 +39,7 @@ static struct verdict judge_step(const char *step, const struct http_response *r
     if (answer.kind == VERDICT_DELIVERED)
         return answer;
     struct verdict verdict = {.kind = VERDICT_RETRY, .retry_after_ns = answer.retry_after_ns};
-    snprintf(verdict.reason, sizeof verdict.reason, "%.40s: %.460s", step, answer.reason);
+    verdict_append(&verdict, "%s: %s", step, answer.reason);
     return verdict;
 }
 
@@ -135,9 +135,16 @@ static struct verdict post(struct instana_agent *agent, struct http_client *clie
     return verdict_of_response(response);
 }
 
-struct verdict instana_agent_send(struct instana_agent *agent, struct http_client *client,
-                                  const byte_vec *profile)
+int instana_agent_open(const struct destination *destination, void *state, struct wick_error *err)
 {
+    (void)err;
+    *(struct instana_agent *)state = (struct instana_agent){.destination = destination};
+    return WICK_OK;
+}
+
+struct verdict instana_agent_send(void *state, struct http_client *client, const byte_vec *profile)
+{
+    struct instana_agent *const agent = state;
     long status = 0;
     if (agent->announced != process_of(agent->destination))
         start_over(agent);

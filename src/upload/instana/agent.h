@@ -10,7 +10,6 @@ enum {
     INSTANA_MAX_PROFILE = INSTANA_MAX_BODY - 64, /* Leaves room for the array and the pid. */
 };
 
-/* Starts zeroed but for `destination`. */
 struct instana_agent {
     const struct destination *destination;
     pid_t announced; /* The process, by the pid that it has here. */
@@ -19,8 +18,10 @@ struct instana_agent {
     bool is_ready;
 };
 
+/* The state of these is a `struct instana_agent`. */
+int instana_agent_open(const struct destination *destination, void *state, struct wick_error *err);
+
 /* Shakes hands if need be, and posts `profile`: a JSON object with every key but `pid`. */
-struct verdict instana_agent_send(struct instana_agent *agent, struct http_client *client,
-                                  const byte_vec *profile);
+struct verdict instana_agent_send(void *state, struct http_client *client, const byte_vec *profile);
 
 #endif

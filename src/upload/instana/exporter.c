@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/hash_index.h"
+#include "profile/kinds.h"
 #include "upload/instana/agent.h"
 #include "upload/instana/tree.h"
 #include "upload/sample_types.h"
@@ -16,11 +17,10 @@ enum { MS_PER_SECOND = 1000, MAX_HEADER = 512 };
 static const struct category {
     const char *kind;
     const char *name, *type, *unit;
-    bool is_window;
 } categories[] = {
-    {"cpu", "cpu", "cpu-usage", "millisecond", true},
-    {"heap", "memory", "memory-allocations", "byte", false},
-    {"block", "time", "blocking-calls", "millisecond", true},
+    {"cpu", "cpu", "cpu-usage", "millisecond"},
+    {"heap", "memory", "memory-allocations", "byte"},
+    {"block", "time", "blocking-calls", "millisecond"},
 };
 
 static const struct category *find_category(const char *kind)
@@ -34,16 +34,6 @@ static const struct category *find_category(const char *kind)
 static bool instana_takes(const char *kind)
 {
     return find_category(kind) != NULL;
-}
-
-static int instana_open(const struct destination *destination, void **state, struct wick_error *err)
-{
-    struct instana_agent *const agent = malloc(sizeof *agent);
-    if (!agent)
-        return wick_fail_memory(err);
-    *agent = (struct instana_agent){.destination = destination};
-    *state = agent;
-    return WICK_OK;
 }
 
 /* All that comes before the roots. It holds no text from the profile. */
@@ -67,7 +57,8 @@ static bool write_header(const struct upload *upload, const struct category *cat
         "\"unit\":\"%s\",\"duration\":%" PRId64 ",\"timespan\":%" PRId64 ",\"timestamp\":%" PRId64
         ",\"roots\":",
         id, id_end, category->name, category->type, has_amount ? category->unit : "sample",
-        category->is_window ? duration_ms : 0, span_s * MS_PER_SECOND, end_s * MS_PER_SECOND);
+        profile_kind_find(upload->kind, strlen(upload->kind))->is_snapshot ? 0 : duration_ms,
+        span_s * MS_PER_SECOND, end_s * MS_PER_SECOND);
     return vec_append(out, text, (size_t)size);
 }
 
@@ -103,16 +94,11 @@ static int instana_encode(void *state, const struct upload *upload, upload_parts
     return status;
 }
 
-static struct verdict instana_send(void *state, struct http_client *client, const byte_vec *part)
-{
-    return instana_agent_send(state, client, part);
-}
-
 const struct exporter exporter_instana = {
     .name = "instana",
-    .open = instana_open,
-    .close = free,
+    .state_size = sizeof(struct instana_agent),
+    .open = instana_agent_open,
     .takes = instana_takes,
     .encode = instana_encode,
-    .send = instana_send,
+    .send = instana_agent_send,
 };

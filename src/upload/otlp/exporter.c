@@ -1,10 +1,169 @@
-/* exporter.c: OpenTelemetry's profiles over HTTP, as binary protobuf. */
+/* exporter.c: OpenTelemetry's profiles over HTTP, as binary protobuf in the schema of 1.10. */
 #include "upload/series/exporter.h"
+#include "base/error.h"
+#include "profile/pprof/gzip.h"
 #include "profile/pprof/wire.h"
 #include "store/log.h"
-#include "upload/otlp/request.h"
+#include "upload/otlp/dictionary.h"
+#include "upload/series/chunk.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
+
+enum { REQUEST_RESOURCE_PROFILES = 1, REQUEST_DICTIONARY };
+enum { RESOURCE_PROFILES_RESOURCE = 1, RESOURCE_PROFILES_SCOPES };
+enum { RESOURCE_ATTRIBUTE = 1 };
+enum { SCOPE_PROFILES_SCOPE = 1, SCOPE_PROFILES_PROFILE };
+enum { SCOPE_NAME = 1, SCOPE_VERSION };
+enum { PAIR_KEY = 1, PAIR_VALUE };
+enum { TYPE_TYPE = 1, TYPE_UNIT, TYPE_END };
+enum { SAMPLE_STACK = 1, SAMPLE_ATTRIBUTES, SAMPLE_LINK, SAMPLE_VALUES };
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE,
+    PROFILE_TIME,
+    PROFILE_DURATION,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD,
+    PROFILE_ID,
+    PROFILE_ATTRIBUTES = 11
+};
+
+struct request {
+    const struct chunk *chunk;
+    struct otlp_dictionary dictionary;
+    struct wire_writer wire;
+};
+
+static void write_resource_attribute(struct wire_writer *wire, const char *key, const char *text)
+{
+    const size_t pair = wire_begin(wire, RESOURCE_ATTRIBUTE);
+    wire_write_text(wire, PAIR_KEY, key);
+    otlp_write_text_value(wire, PAIR_VALUE, text);
+    wire_end(wire, pair);
+}
+
+static void write_resource(struct wire_writer *wire, const struct series *series)
+{
+    const size_t resource = wire_begin(wire, RESOURCE_PROFILES_RESOURCE);
+    write_resource_attribute(wire, "service.name", series->service);
+    for (size_t i = 0; i < series->n_fixed; i++)
+        write_resource_attribute(wire, series->fixed[i].key, series->fixed[i].value);
+    wire_end(wire, resource);
+}
+
+static void write_type(struct request *request, unsigned number, struct wick_value_type type)
+{
+    uint64_t fields[TYPE_END] = {0};
+    fields[TYPE_TYPE] = otlp_string(&request->dictionary, type.type);
+    fields[TYPE_UNIT] = otlp_string(&request->dictionary, type.unit);
+    wire_write_integers(&request->wire, number, fields, TYPE_END);
+}
+
+static const char *find_id(const struct wick_sample *sample, const char *key)
+{
+    for (size_t i = 0; i < sample->n_labels; i++)
+        if (strcmp(sample->labels[i].key, key) == 0 && series_is_link(&sample->labels[i]))
+            return sample->labels[i].text;
+    return NULL;
+}
+
+/* A link takes both ids. One alone stays an attribute. */
+static void write_sample(struct request *request, const struct wick_sample *sample, int64_t value)
+{
+    struct otlp_dictionary *const dictionary = &request->dictionary;
+    struct wire_writer *const wire = &request->wire;
+    const char *const trace_id = find_id(sample, "trace_id");
+    const char *const span_id = find_id(sample, "span_id");
+    const uint32_t link = trace_id && span_id ? otlp_link(dictionary, trace_id, span_id) : 0;
+
+    uint32_t attributes[SERIES_MAX_CHOSEN];
+    size_t count = 0;
+    for (size_t i = 0; i < sample->n_labels; i++) {
+        const struct wick_label *const label = &sample->labels[i];
+        if (!link || !series_is_link(label))
+            attributes[count++] = otlp_text_attribute(dictionary, label->key, label->text);
+    }
+    const size_t message = wire_begin(wire, PROFILE_SAMPLE);
+    wire_write_integer(wire, SAMPLE_STACK, otlp_stack(dictionary, sample));
+    wire_write_packed(wire, SAMPLE_ATTRIBUTES, attributes, count);
+    wire_write_integer(wire, SAMPLE_LINK, link);
+    const size_t values = wire_begin(wire, SAMPLE_VALUES);
+    wire_write_varint(wire, (uint64_t)value);
+    wire_end(wire, values);
+    wire_end(wire, message);
+}
+
+static void write_profile(struct request *request, size_t type)
+{
+    const struct chunk *const chunk = request->chunk;
+    const struct wick_profile *const profile = chunk->profile;
+    struct wire_writer *const wire = &request->wire;
+    const size_t message = wire_begin(wire, SCOPE_PROFILES_PROFILE);
+
+    write_type(request, PROFILE_SAMPLE_TYPE, profile->types.items[type]);
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct wick_sample sample = profile_sample(profile, i);
+        if (sample.values[type] != 0)
+            write_sample(request, &sample, sample.values[type]);
+    }
+    wire_write_fixed64(wire, PROFILE_TIME, (uint64_t)profile->numbers[WICK_PROFILE_TIME_NS]);
+    wire_write_integer(wire, PROFILE_DURATION,
+                       (uint64_t)MAX(profile->numbers[WICK_PROFILE_DURATION_NS], 0));
+    /* OTLP has no name for a profile. Pyroscope takes the period's type for one. */
+    const struct wick_value_type period = {
+        chunk->name.shares_types ? chunk->name.text : profile->texts[WICK_PROFILE_PERIOD_TYPE],
+        profile->texts[WICK_PROFILE_PERIOD_UNIT]};
+    write_type(request, PROFILE_PERIOD_TYPE, period);
+    wire_write_integer(wire, PROFILE_PERIOD, (uint64_t)profile->numbers[WICK_PROFILE_PERIOD]);
+
+    uint8_t id[16];
+    chunk_id(chunk, type, id);
+    wire_write_bytes(wire, PROFILE_ID, id, sizeof id);
+    if (profile->comments.count > 0) {
+        const uint32_t comments =
+            otlp_list_attribute(&request->dictionary, "pprof.profile.comment",
+                                profile->comments.items, profile->comments.count);
+        wire_write_packed(wire, PROFILE_ATTRIBUTES, &comments, 1);
+    }
+    wire_end(wire, message);
+}
+
+static void write_request(struct request *request)
+{
+    struct wire_writer *const wire = &request->wire;
+    const size_t resource_profiles = wire_begin(wire, REQUEST_RESOURCE_PROFILES);
+    write_resource(wire, request->chunk->series);
+
+    const size_t scope_profiles = wire_begin(wire, RESOURCE_PROFILES_SCOPES);
+    const size_t scope = wire_begin(wire, SCOPE_PROFILES_SCOPE);
+    wire_write_text(wire, SCOPE_NAME, "wick");
+    wire_write_text(wire, SCOPE_VERSION, WICK_VERSION);
+    wire_end(wire, scope);
+    for (size_t type = 0; type < request->chunk->profile->types.count; type++)
+        write_profile(request, type);
+    wire_end(wire, scope_profiles);
+
+    wire_end(wire, resource_profiles);
+    otlp_dictionary_write(&request->dictionary, wire, REQUEST_DICTIONARY);
+}
+
+/* Gzipped, with a Profile for each sample type. */
+static int encode_chunk(const struct chunk *chunk, byte_vec *body, struct wick_error *err)
+{
+    struct request request = {.chunk = chunk};
+    if (!otlp_dictionary_init(&request.dictionary, chunk->profile))
+        return wick_fail_memory(err);
+    write_request(&request);
+    otlp_dictionary_free(&request.dictionary);
+
+    byte_vec *const plain = &request.wire.bytes;
+    const int status = request.wire.out_of_memory
+                           ? wick_fail_memory(err)
+                           : gzip_deflate(plain->items, plain->count, body, err);
+    vec_free(plain);
+    return status;
+}
 
 enum { RESPONSE_PARTIAL_SUCCESS = 1 };
 
@@ -17,9 +176,9 @@ struct notice {
     size_t size;
 };
 
-static int otlp_open(const struct destination *destination, void **state, struct wick_error *err)
+static int otlp_open(const struct destination *destination, void *state, struct wick_error *err)
 {
-    return series_exporter_open(destination, "/v1development/profiles", SERIES_OPENTELEMETRY, state,
+    return series_exporter_open(state, destination, "/v1development/profiles", SERIES_OPENTELEMETRY,
                                 err);
 }
 
@@ -27,7 +186,7 @@ static int otlp_encode(void *state, const struct upload *upload, upload_parts *p
                        struct wick_error *err)
 {
     struct series_exporter *const sender = state;
-    return chunks_encode(&sender->series, upload, true, otlp_request_encode, parts, err);
+    return chunks_encode(&sender->series, upload, true, encode_chunk, parts, err);
 }
 
 /* Bytes that are not protobuf give an empty notice. */
@@ -99,6 +258,7 @@ static struct verdict otlp_send(void *state, struct http_client *client, const b
 
 const struct exporter exporter_otlp = {
     .name = "otlp",
+    .state_size = sizeof(struct series_exporter),
     .open = otlp_open,
     .close = series_exporter_close,
     .encode = otlp_encode,

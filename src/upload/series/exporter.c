@@ -18,33 +18,21 @@ static int name_tenant(struct series_exporter *sender, const char *tenant, struc
     return WICK_OK;
 }
 
-int series_exporter_open(const struct destination *destination, const char *path,
-                         enum series_style style, void **state, struct wick_error *err)
+int series_exporter_open(struct series_exporter *sender, const struct destination *destination,
+                         const char *path, enum series_style style, struct wick_error *err)
 {
-    struct series_exporter *const sender = calloc(1, sizeof *sender);
-    if (!sender)
-        return wick_fail_memory(err);
     sender->series.style = style;
     sender->url = http_url_join(destination->address, "%s", path);
-    int status = sender->url ? series_check(style, destination, err) : wick_fail_memory(err);
-    if (status == WICK_OK && destination->tenant && *destination->tenant)
-        status = name_tenant(sender, destination->tenant, err);
-    if (status == WICK_OK)
-        *state = sender;
-    else
-        series_exporter_close(sender);
-    return status;
+    const int status = sender->url ? series_check(style, destination, err) : wick_fail_memory(err);
+    return status || !destination->tenant ? status : name_tenant(sender, destination->tenant, err);
 }
 
 void series_exporter_close(void *state)
 {
     struct series_exporter *const sender = state;
-    if (!sender)
-        return;
     series_free(&sender->series);
     free(sender->url);
     free(sender->tenant_header);
-    free(sender);
 }
 
 const struct http_response *series_exporter_post(const struct series_exporter *sender,

@@ -12,8 +12,8 @@ struct series_exporter {
 };
 
 /* Adds `path` to the destination's address, unless it is there already. */
-int series_exporter_open(const struct destination *destination, const char *path,
-                         enum series_style style, void **state, struct wick_error *err);
+int series_exporter_open(struct series_exporter *sender, const struct destination *destination,
+                         const char *path, enum series_style style, struct wick_error *err);
 void series_exporter_close(void *state);
 
 /* Takes two headers, and adds the tenant's. */

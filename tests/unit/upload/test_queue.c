@@ -16,10 +16,9 @@ enum fate { SURVIVED = 0, DIED_ENCODING = 10, DIED_SENDING, LEFT_ON_PURPOSE };
 static enum fate fate;
 static struct queue *queue;
 
-static int open_nothing(const struct destination *destination, void **state, struct wick_error *err)
+static int open_nothing(const struct destination *destination, void *state, struct wick_error *err)
 {
-    (void)destination, (void)err;
-    *state = NULL;
+    (void)destination, (void)state, (void)err;
     return WICK_OK;
 }
 
@@ -83,7 +82,7 @@ static void die_in_rounds(enum fate how, int n_times)
 static void only_deaths_in_a_row_while_encoding_set_an_entry_aside(void **state)
 {
     const struct exporter exporter = {
-        .name = "mock", .open = open_nothing, .close = free, .encode = encode, .send = send_part};
+        .name = "mock", .open = open_nothing, .state_size = 1, .encode = encode, .send = send_part};
     const struct destination destination = {.exporter = &exporter, .address = "nowhere"};
     assert_int_equal(queue_open(&destination, *state, 1 << 20, false, &queue, NULL), WICK_OK);
 
