@@ -80,7 +80,8 @@ static struct selection select_types(const struct wick_profile *profile,
     const bool has_amount = amount && select_by_name(&selection, amount, profile);
     const double period_ns = (double)profile->numbers[WICK_PROFILE_PERIOD] *
                              (double)units_time_scale(profile->texts[WICK_PROFILE_PERIOD_UNIT]);
-    if (has_count && !has_amount && count == find_type("samples") && period_ns <= MAX_PERIOD_NS)
+    if (has_count && amount && !has_amount && count == find_type("samples") &&
+        period_ns <= MAX_PERIOD_NS)
         select_column(&selection, amount, selection.columns[0], period_ns);
     return selection;
 }

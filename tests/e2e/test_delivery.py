@@ -170,7 +170,7 @@ def test_a_spoiled_secret_file_leaves_the_old_secret_in_use(tmp_path):
         receiver.fail(Reply(401))
         wick("run", "-o", "out", "--profiles", "allocs", "--heap-interval", "1", "--pyroscope",
              receiver.url, "--pyroscope-token-file", "token", *PATIENT, "--", "sh", "-c", ">token")
-    assert [request.headers["Authorization"] for request in receiver.requests] == ["Bearer good"] * 2
+    assert [each.headers["Authorization"] for each in receiver.requests] == ["Bearer good"] * 2
     assert "the old secret is still in use: token is empty" in log_of("out")
 
 

@@ -131,7 +131,8 @@ def test_kinds_with_the_same_types_do_not_collide(service):
 
 def test_faults_are_a_window_under_a_name_of_their_own(service):
     samples = [(stack, [1, 4096], labels) for stack, _, labels in crowd(16100)]
-    service.push(write(service.folder / "made.pb", samples, [("faults", "count"), ("space", "bytes")]))
+    types = [("faults", "count"), ("space", "bytes")]
+    service.push(write(service.folder / "made.pb", samples, types))
     assert {id_.split(":")[0] for id_ in service.receiver.totals()} == {"faults"}
     assert service.total("space") == 16100 * 4096 and len(service.rows("faults")) == 16100
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/datetime.h"
+#include "base/interner.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
@@ -115,12 +116,20 @@ static bool is_typed(const struct reading *reading, const struct command_option 
     return false;
 }
 
+/* A copy that lasts as long as the process. NULL if memory ran out. */
+static const char *keep(const char *text)
+{
+    static struct interner texts;
+    const uint32_t number = interner_add_text(&texts, text);
+    return number == INTERNER_NONE ? NULL : interner_text(&texts, number);
+}
+
 /* Gives a copy, or NULL if the option is NULL, was not given or is empty. */
 static int read_text(struct reading *reading, const struct command_option *option,
                      const char **text)
 {
     const char *const value = arguments_text(reading->arguments, option) ?: "";
-    *text = *value ? strdup(value) : NULL;
+    *text = *value ? keep(value) : NULL;
     return *value && !*text ? wick_fail_memory(&reading->err) : WICK_OK;
 }
 
@@ -290,7 +299,7 @@ static int name_service(struct reading *reading, const char *program)
     if (status != WICK_OK || reading->plan->service)
         return status;
     const char *const base = basename(program ?: "");
-    reading->plan->service = strdup(is_plain(base) ? base : "unknown");
+    reading->plan->service = keep(is_plain(base) ? base : "unknown");
     return reading->plan->service ? WICK_OK : wick_fail_memory(&reading->err);
 }
 

@@ -71,7 +71,7 @@ static void die_in_rounds(enum fate how, int n_times)
             if (how == LEFT_ON_PURPOSE)
                 queue_finish(queue);
             queue_make_round(queue);
-            _exit(how == LEFT_ON_PURPOSE ? how : SURVIVED);
+            _exit(how == LEFT_ON_PURPOSE ? LEFT_ON_PURPOSE : SURVIVED);
         }
         int status;
         assert_int_equal(waitpid(child, &status, 0), child);
