@@ -8,13 +8,6 @@
 
 enum { MAX_QUOTED_BYTES = 380 };
 
-void upload_parts_free(upload_parts *parts)
-{
-    vec_for_each (part, parts)
-        vec_free(part);
-    vec_free(parts);
-}
-
 void verdict_append(struct verdict *verdict, const char *format, ...)
 {
     const size_t used = strlen(verdict->reason);

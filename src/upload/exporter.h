@@ -42,7 +42,12 @@ struct destination {
  * byte the first attempt. */
 typedef VEC(byte_vec) upload_parts;
 
-void upload_parts_free(upload_parts *parts);
+static inline void upload_parts_free(upload_parts *parts)
+{
+    vec_for_each (part, parts)
+        vec_free(part);
+    vec_free(parts);
+}
 
 enum verdict_kind {
     VERDICT_DELIVERED,
