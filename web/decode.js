@@ -1,4 +1,4 @@
-// Reads the encoding that src/report/page_profile.h describes.
+// Reads the encoding that src/viewer/page_profile.h describes.
 
 /** @typedef {import("./types.js").Func} Func */
 /** @typedef {import("./types.js").Profile} Profile */

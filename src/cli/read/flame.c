@@ -2,7 +2,7 @@
 #include "report/svg/flame.h"
 #include "cli/output.h"
 #include "cli/read/inputs.h"
-#include "cli/view/load.h"
+#include "viewer/load.h"
 
 #include <fnmatch.h>
 

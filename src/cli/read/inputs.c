@@ -1,7 +1,7 @@
 #include "cli/read/inputs.h"
 
-#include "cli/read/input_request.h"
-#include "input/builds.h"
+#include "selection/builds.h"
+#include "selection/selection.h"
 
 static int subtract(const struct input_request *request, struct wick_profile **profile,
                     struct wick_profile *base, struct wick_error *err)

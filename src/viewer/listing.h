@@ -1,7 +1,7 @@
 /* listing.h: the kinds and the windows that directories hold. With no `inputs`, each
  * function looks at the newest run. */
-#ifndef WICK_CLI_VIEW_LISTING_H
-#define WICK_CLI_VIEW_LISTING_H
+#ifndef WICK_VIEWER_LISTING_H
+#define WICK_VIEWER_LISTING_H
 
 #include "base/interner.h"
 #include "input/sources.h"

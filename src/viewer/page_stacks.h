@@ -2,8 +2,8 @@
  *
  * A node is a run: a location's function and those inlined into it, with their lines. Functions
  * with the same name are one. */
-#ifndef WICK_REPORT_PAGE_STACKS_H
-#define WICK_REPORT_PAGE_STACKS_H
+#ifndef WICK_VIEWER_PAGE_STACKS_H
+#define WICK_VIEWER_PAGE_STACKS_H
 
 #include "profile/tree/prefix_tree.h"
 #include "profile/tree/stacks.h"

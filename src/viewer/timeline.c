@@ -1,7 +1,7 @@
 /* timeline.c: each window's total, for a server. Windows never change, so they are kept. */
 #include "base/clock.h"
-#include "cli/view/load.h"
 #include "report/report.h"
+#include "viewer/load.h"
 
 static const char *keep_name(struct viewer_data *data, const char *name)
 {

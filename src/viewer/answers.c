@@ -1,7 +1,7 @@
 #include "base/clock.h"
-#include "cli/view/load.h"
 #include "input/live.h"
 #include "input/url.h"
+#include "viewer/load.h"
 
 static bool are_live(const struct viewer_data *data)
 {

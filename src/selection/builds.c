@@ -1,4 +1,4 @@
-#include "input/builds.h"
+#include "selection/builds.h"
 
 #include "base/error.h"
 #include "profile/model.h"

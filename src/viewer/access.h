@@ -1,6 +1,6 @@
 /* access.h: whom `wick view` answers, beyond the server's own checks. */
-#ifndef WICK_CLI_VIEW_ACCESS_H
-#define WICK_CLI_VIEW_ACCESS_H
+#ifndef WICK_VIEWER_ACCESS_H
+#define WICK_VIEWER_ACCESS_H
 
 #include "http/server.h"
 

@@ -3,8 +3,8 @@
  * Some names do not outlive a build: "app+0x1a40" for a function with no symbol, the suffix of a
  * compiler's clone in "parse.constprop.0", Rust's hash. Compared as they are, unchanged code would
  * show as one function that vanished and another that appeared. */
-#ifndef WICK_INPUT_BUILDS_H
-#define WICK_INPUT_BUILDS_H
+#ifndef WICK_SELECTION_BUILDS_H
+#define WICK_SELECTION_BUILDS_H
 
 #include <wick/profile.h>
 

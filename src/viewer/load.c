@@ -1,7 +1,7 @@
-#include "cli/view/load.h"
+#include "viewer/load.h"
 
 #include "cli/read/inputs.h"
-#include "input/builds.h"
+#include "selection/builds.h"
 
 int viewer_choose_kind(struct viewer_data *data, const char *kind, struct wick_error *err)
 {

@@ -1,4 +1,4 @@
-#include "report/page_stacks.h"
+#include "viewer/page_stacks.h"
 
 #include "base/error.h"
 #include "report/print/shorten.h"

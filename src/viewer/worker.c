@@ -1,4 +1,4 @@
-#include "cli/view/worker.h"
+#include "viewer/worker.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -15,11 +15,11 @@
  * before filtering; a list of samples: node, label set, a value for each type.
  *
  * Values are zigzagged, and so is a sample's node, which is relative to the previous sample's. */
-#ifndef WICK_REPORT_PAGE_PROFILE_H
-#define WICK_REPORT_PAGE_PROFILE_H
+#ifndef WICK_VIEWER_PAGE_PROFILE_H
+#define WICK_VIEWER_PAGE_PROFILE_H
 
 #include "profile/pprof/wire.h"
-#include "report/page_stacks.h"
+#include "viewer/page_stacks.h"
 
 /* One profile, or one stretch of a timeline. Sections share their functions and stacks. */
 struct page_section {

@@ -1,4 +1,4 @@
-#include "cli/view/listing.h"
+#include "viewer/listing.h"
 
 #include "base/error.h"
 

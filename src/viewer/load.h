@@ -1,13 +1,13 @@
 /* load.h: the viewer's inputs, and loading them. For the files behind view/data.h. */
-#ifndef WICK_CLI_VIEW_LOAD_H
-#define WICK_CLI_VIEW_LOAD_H
+#ifndef WICK_VIEWER_LOAD_H
+#define WICK_VIEWER_LOAD_H
 
-#include "cli/read/input_request.h"
-#include "cli/view/data.h"
-#include "cli/view/listing.h"
 #include "input/input.h"
 #include "report/json.h"
-#include "report/page_profile.h"
+#include "selection/selection.h"
+#include "viewer/answers.h"
+#include "viewer/listing.h"
+#include "viewer/page_profile.h"
 
 /* A profile after the filters. A zeroed one is empty. */
 struct viewer_profile {

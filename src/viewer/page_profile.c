@@ -1,4 +1,4 @@
-#include "report/page_profile.h"
+#include "viewer/page_profile.h"
 
 #include "base/clock.h"
 #include "base/error.h"

@@ -1,8 +1,8 @@
-/* page.h: the viewer as one HTML file: web/index.html with its style and scripts put in.
+/* html.h: the viewer as one HTML file: web/index.html with its style and scripts put in.
  *
  * Its Content-Security-Policy is in the page, and allows that style and that script alone. */
-#ifndef WICK_REPORT_PAGE_H
-#define WICK_REPORT_PAGE_H
+#ifndef WICK_VIEWER_HTML_H
+#define WICK_VIEWER_HTML_H
 
 #include "base/file.h"
 

@@ -1,7 +1,7 @@
-#include "cli/view/server.h"
+#include "viewer/server.h"
 
 #include "base/clock.h"
-#include "cli/view/worker.h"
+#include "viewer/worker.h"
 
 #include <fcntl.h>
 #include <signal.h>

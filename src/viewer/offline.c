@@ -1,8 +1,8 @@
-/* page.c: every answer, ahead of time. The first part of the page is JSON that says which of
+/* offline.c: every answer, ahead of time. The first part of the page is JSON that says which of
  * the others is what; web/source_embedded.js describes it. */
-#include "report/page.h"
 #include "cli/live/live_wait.h"
-#include "cli/view/load.h"
+#include "viewer/html.h"
+#include "viewer/load.h"
 
 enum { MAX_BUCKETS = 120 };
 

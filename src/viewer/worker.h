@@ -1,10 +1,10 @@
 /* worker.h: a child process that answers the page's questions.
  *
  * So a slow load holds up no other, can be abandoned, and gives all its memory back. */
-#ifndef WICK_CLI_VIEW_WORKER_H
-#define WICK_CLI_VIEW_WORKER_H
+#ifndef WICK_VIEWER_WORKER_H
+#define WICK_VIEWER_WORKER_H
 
-#include "cli/view/data.h"
+#include "viewer/answers.h"
 
 enum view_subject { VIEW_CATALOG, VIEW_TIMELINE, VIEW_PROFILE, VIEW_BASE };
 

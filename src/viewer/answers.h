@@ -1,11 +1,11 @@
-/* data.h: answers what the viewer's page asks of a command's inputs. web/types.js has the
+/* answers.h: answers what the viewer's page asks of a command's inputs. web/types.js has the
  * shapes. `wick flame` embeds the answers, and `wick view` serves them.
  *
  * Each answer fills a `byte_vec` that starts empty and that the caller frees either way. A `kind`
  * is only ever matched against the catalog's, so it may come from anywhere; one that is not there
  * is WICK_ERR_NOT_FOUND. Warnings go to stderr. One thread at a time. */
-#ifndef WICK_CLI_VIEW_DATA_H
-#define WICK_CLI_VIEW_DATA_H
+#ifndef WICK_VIEWER_ANSWERS_H
+#define WICK_VIEWER_ANSWERS_H
 
 #include "base/file.h"
 #include "cli/command.h"

@@ -1,4 +1,4 @@
-#include "cli/view/access.h"
+#include "viewer/access.h"
 
 #include "base/error.h"
 #include "base/secret.h"

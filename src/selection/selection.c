@@ -1,4 +1,4 @@
-#include "cli/read/input_request.h"
+#include "selection/selection.h"
 
 #include "base/clock.h"
 #include "base/datetime.h"

@@ -1,7 +1,7 @@
-/* input_request.h: the options of inputs.h once checked, and the steps of loading that they steer.
+/* selection.h: the options of inputs.h once checked, and the steps of loading that they steer.
  */
-#ifndef WICK_CLI_READ_INPUT_REQUEST_H
-#define WICK_CLI_READ_INPUT_REQUEST_H
+#ifndef WICK_SELECTION_SELECTION_H
+#define WICK_SELECTION_SELECTION_H
 
 #include "cli/command.h"
 #include "cli/progress.h"

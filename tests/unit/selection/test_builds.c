@@ -1,5 +1,5 @@
 /* Which addresses are joined when two builds are compared. */
-#include "input/builds.h"
+#include "selection/builds.h"
 #include "unit.h"
 
 #include <stdio.h>

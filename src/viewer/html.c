@@ -1,4 +1,4 @@
-#include "report/page.h"
+#include "viewer/html.h"
 
 #include "base/base64.h"
 #include "base/error.h"

@@ -1,9 +1,9 @@
 /* view.c: wick view, which serves the viewer on loopback. */
 #include "cli/read/inputs.h"
-#include "cli/view/listing.h"
-#include "cli/view/server.h"
 #include "input/live.h"
-#include "report/page.h"
+#include "viewer/html.h"
+#include "viewer/listing.h"
+#include "viewer/server.h"
 
 #include <fcntl.h>
 #include <jansson.h>

@@ -3,11 +3,11 @@
  *   catalog    timeline?kind=&type=    profile?kind=[&since=&until=]    base?kind=
  *
  * Any failure is a line of plain text. */
-#ifndef WICK_CLI_VIEW_SERVER_H
-#define WICK_CLI_VIEW_SERVER_H
+#ifndef WICK_VIEWER_SERVER_H
+#define WICK_VIEWER_SERVER_H
 
-#include "cli/view/access.h"
-#include "cli/view/data.h"
+#include "viewer/access.h"
+#include "viewer/answers.h"
 
 struct view_site {
     struct viewer_data *data;
