@@ -2,7 +2,8 @@
 
 import { element, fill, setOptions, show } from "./dom.js";
 import { formatChangePercent, formatValue } from "./format.js";
-import { windowsIn } from "./loader.js";
+import { wholesOf } from "./model.js";
+import { isNodeNoise } from "./sampling.js";
 
 /** @typedef {import("./loader.js").Loaded} Loaded */
 /** @typedef {import("./types.js").Tree} Tree */
@@ -15,36 +16,30 @@ import { windowsIn } from "./loader.js";
  *   if unknown, or if values do not grow with time.
  */
 
-const SNAPSHOT_KINDS = ["heap", "peak", "mapped", "threads", "goroutine"];
-
 /**
- * Gaps between windows do not count, so a duty cycle or a restart does not look like less work.
+ * Idle windows count, and gaps between windows do not, so a duty cycle or a restart does not look like
+ * less work.
  * @param {Loaded} loaded
- * @param {string} kind
  * @returns {Scaling["times"]}
  */
-function recordedTimes({ profile, base, timeline, range, baseRange, type }, kind) {
-  if (!base || timeline?.isSnapshot || SNAPSHOT_KINDS.includes(kind) || type.startsWith("inuse_")) return null;
-  const sum = (/** @type {typeof range} */ within) =>
-    timeline ? windowsIn(timeline, within).reduce((time, { duration }) => time + duration, 0) : 0;
-  const [time, baseTime] = baseRange ? [sum(range), sum(baseRange)] : [profile.duration, base.duration];
-  return time > 0 && baseTime > 0 ? [time, baseTime] : null;
+function recordedTimes({ profile, base, timeline, type }) {
+  const isSnapshot = timeline?.isSnapshot || profile.types.some((each) => each.type === type && each.isSnapshot);
+  return base && !isSnapshot && profile.duration > 0 && base.duration > 0 ? [profile.duration, base.duration] : null;
 }
 
 /**
  * Ranges go by time unless asked otherwise. A --base stays as it is, as in `wick top`.
  * @param {Loaded} loaded
- * @param {string} kind
  * @param {import("./state.js").State["scale"]} asked
  * @param {Tree} tree Not yet scaled.
  * @returns {Scaling}
  */
-export function chooseScaling(loaded, kind, asked, tree) {
-  const times = recordedTimes(loaded, kind);
+export function chooseScaling(loaded, asked, tree) {
+  const times = recordedTimes(loaded);
+  const [whole, baseWhole] = wholesOf(tree);
   if (times && (asked === "time" || (asked === "auto" && loaded.baseRange)))
     return { by: "time", factor: times[0] / times[1], times };
-  if (asked === "total" && tree.baseTotal?.[0] && tree.total[0])
-    return { by: "total", factor: tree.total[0] / tree.baseTotal[0], times };
+  if (asked === "total" && tree.baseTotal && whole && baseWhole) return { by: "total", factor: whole / baseWhole, times };
   return { by: "none", factor: 1, times };
 }
 
@@ -56,16 +51,14 @@ export function chooseScaling(loaded, kind, asked, tree) {
 export function scaleBase(tree, factor) {
   if (factor === 1) return tree;
   const scale = (/** @type {Float64Array | null} */ values) => values && values.map((value) => value * factor);
-  return { ...tree, baseTotal: scale(tree.baseTotal), baseSelf: scale(tree.baseSelf) };
-}
-
-/**
- * @param {import("./types.js").Row[]} rows
- * @param {number} factor
- */
-export function scaleRows(rows, factor) {
-  if (factor === 1) return rows;
-  return rows.map((row) => ({ ...row, baseSelf: row.baseSelf * factor, baseTotal: row.baseTotal * factor }));
+  const { noise, wholes } = tree;
+  return {
+    ...tree,
+    baseTotal: scale(tree.baseTotal),
+    baseSelf: scale(tree.baseSelf),
+    wholes: wholes && [wholes[0], wholes[1] * factor],
+    noise: noise && { ...noise, baseVariance: noise.baseVariance.map((each) => each * factor ** 2), scale: noise.scale / factor },
+  };
 }
 
 /** @param {Scaling} scaling */
@@ -83,12 +76,16 @@ function explain({ by, factor, times }) {
  * @param {Tree} tree Scaled.
  * @param {Scaling} scaling
  */
-export function showComparison({ total, baseTotal, unit }, scaling) {
+export function showComparison(tree, scaling) {
+  const { total, baseTotal, unit, noise } = tree;
   show("comparison", baseTotal !== null);
   if (!baseTotal) return;
   const [before, after] = [formatValue(baseTotal[0], unit), formatValue(total[0], unit)];
   const change = before === after ? "no change" : formatChangePercent(total[0] - baseTotal[0], baseTotal[0]);
-  fill("comparison-text", element("strong", {}, `${before} → ${after} (${change})`), ` ${explain(scaling)}`);
+  const doubt = before !== after && isNodeNoise(tree, 0) ? ", within the noise." : "";
+  fill("comparison-text", element("strong", {}, `${before} → ${after} (${change})`), `${doubt} ${explain(scaling)}`);
+  show("noise", !!noise);
+  fill("noise", `~ and grey mark changes within the noise of sampling; ${noise?.remedy} would resolve them.`);
   /** @type {[string, string][]} */
   const choices = [
     ["time", "to the same time"],

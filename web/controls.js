@@ -132,10 +132,12 @@ export function showState(state) {
  * @param {import("./types.js").Catalog} catalog
  * @param {string} kind
  */
-export function showCatalog({ title, kinds, isLive }, kind) {
+export function showCatalog({ title, kinds, descriptions, isLive }, kind) {
   document.title = `${title} – wick`;
   fill("title", title);
   setOptions("kind", kinds.map((known) => [known, known]), kind);
+  [...byId("kind", HTMLSelectElement).options].forEach((option, i) => (option.title = descriptions[i]));
+  byId("kind", HTMLElement).title = descriptions[kinds.indexOf(kind)];
   show("kind-field", kinds.length > 1);
   show("refresh", isLive);
 }

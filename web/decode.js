@@ -6,11 +6,15 @@
 /**
  * One profile, or one stretch of a timeline. What goes by type is in the order of `Profile.types`.
  * @typedef {object} Section
+ * @property {number} barStart On a timeline, or 0.
  * @property {number} start
- * @property {number} span To the end of its last window.
+ * @property {number} end Of its last window.
  * @property {number} duration Of its windows, without the gaps.
+ * @property {number} windowCount
  * @property {string[]} comments
- * @property {number[]} unfilteredTotals By type.
+ * @property {[string, string][]} binaries Each file and its build id. The first is the program's.
+ * @property {number[]} wholes By type: what 100% is, whatever the filters left.
+ * @property {import("./sampling.js").Sampling[]} sampling By type.
  * @property {Uint32Array} node By sample.
  * @property {Uint32Array} labelSet By sample.
  * @property {Float64Array[]} values By type, then by sample.
@@ -77,6 +81,11 @@ class Reader {
   list(readItem) {
     return Array.from({ length: this.number() }, readItem);
   }
+
+  /** @returns {[string, string][]} */
+  pairs() {
+    return this.list(() => [this.text(), this.text()]);
+  }
 }
 
 /**
@@ -85,7 +94,7 @@ class Reader {
  */
 function readFunc(reader) {
   const name = reader.text();
-  return { name, label: reader.text() || name, file: reader.text(), module: reader.text() };
+  return { name, label: reader.text() || name, file: reader.text(), module: reader.text(), lastingName: reader.text() };
 }
 
 /**
@@ -123,11 +132,19 @@ function readNodes(reader) {
  * @returns {Section}
  */
 function readSection(reader, isCommon) {
-  const start = reader.number();
-  const span = reader.number();
-  const duration = reader.number();
+  const [barStart, start, end, duration, windowCount] = Array.from({ length: 5 }, () => reader.number());
   const comments = reader.list(() => reader.text());
-  const unfilteredTotals = isCommon.map(() => reader.signed()).filter((_, i) => isCommon[i]);
+  const binaries = reader.pairs();
+  /** @type {<T>(read: () => T) => T[]} */
+  const byType = (read) => isCommon.map(read).filter((_, i) => isCommon[i]);
+  const wholes = byType(() => reader.signed());
+  const sampling = byType(() => ({
+    model: reader.number(),
+    count: reader.text(),
+    amount: reader.text(),
+    interval: Number(reader.text()),
+    remedy: reader.text(),
+  }));
   const node = new Uint32Array(reader.number());
   const labelSet = new Uint32Array(node.length);
   const columns = isCommon.map(() => new Float64Array(node.length));
@@ -137,7 +154,7 @@ function readSection(reader, isCommon) {
     for (let type = 0; type < columns.length; type++) columns[type][sample] = reader.signed();
   }
   const values = columns.filter((_, i) => isCommon[i]);
-  return { start, span, duration, comments, unfilteredTotals, node, labelSet, values };
+  return { barStart, start, end, duration, windowCount, comments, binaries, wholes, sampling, node, labelSet, values };
 }
 
 /**
@@ -149,7 +166,9 @@ function readSection(reader, isCommon) {
 export function withSections(profile, sections) {
   return {
     ...profile,
-    start: sections[0].start,
+    start: sections.find(({ start }) => start > 0)?.start ?? 0,
+    end: Math.max(...sections.map(({ end }) => end)),
+    windowCount: sections.reduce((sum, section) => sum + section.windowCount, 0),
     duration: sections.reduce((sum, section) => sum + section.duration, 0),
     comments: [...new Set(sections.flatMap((section) => section.comments))],
     data: { ...profile.data, sections },
@@ -184,15 +203,16 @@ export async function decodeProfile(gzip) {
     type: reader.text(),
     unit: reader.text(),
     isCommon: reader.number() === 1,
+    isSnapshot: reader.number() === 1,
   }));
   const funcs = reader.list(() => readFunc(reader));
   const runs = readRuns(reader);
   const nodes = readNodes(reader);
-  const labelSets = reader.list(() => reader.list(() => [reader.text(), reader.text()]));
+  const labelSets = reader.list(() => reader.pairs());
   const isCommon = stored.map((type) => type.isCommon);
   const sections = reader.list(() => readSection(reader, isCommon));
 
-  const types = stored.filter((type) => type.isCommon).map(({ type, unit }) => ({ type, unit }));
+  const types = stored.filter((type) => type.isCommon).map(({ type, unit, isSnapshot }) => ({ type, unit, isSnapshot }));
   if (types.length === 0) throw new Error("The profiles have no sample type in common.");
   const defaultType = (types.find(({ type }) => type === preferred) ?? types[types.length - 1]).type;
   const labelKeys = [...new Set(labelSets.flatMap((set) => set.map(([key]) => key)))].sort();

@@ -1,13 +1,13 @@
 // The graphs, the table and the selection, for profiles that are loaded.
 
-import { chooseScaling, scaleBase, scaleRows, showComparison } from "./comparison.js";
+import { chooseScaling, scaleBase, showComparison } from "./comparison.js";
 import { button, byId, element, fill, show } from "./dom.js";
 import { formatPercent } from "./format.js";
 import { GraphPane } from "./graph_pane.js";
 import { memo } from "./memo.js";
-import { buildTree, functionRows, matchedShare } from "./model.js";
+import { buildTree, functionRows, matchedShare, wholesOf } from "./model.js";
 import { compileSearch, matchFlags } from "./search.js";
-import { FunctionTable, amountOf, describeAmount, sortRows } from "./table.js";
+import { FunctionTable, describeCell, sortRows } from "./table.js";
 
 /** @typedef {import("./types.js").Query} Query */
 /** @typedef {import("./types.js").Row} Row */
@@ -19,30 +19,6 @@ import { FunctionTable, amountOf, describeAmount, sortRows } from "./table.js";
  * @template T
  * @typedef {import("./memo.js").Memo<T>} Memo
  */
-
-/**
- * The tree from its root's only child, so that a function is not drawn under an "all" of its size.
- * @param {Tree} tree
- * @returns {Tree}
- */
-function withoutRoot(tree) {
-  const lessOne = (/** @type {Uint32Array} */ numbers) => numbers.subarray(1).map((number) => Math.max(0, number - 1));
-  return {
-    ...tree,
-    count: tree.count - 1,
-    maxDepth: tree.maxDepth - 1,
-    parent: lessOne(tree.parent),
-    end: lessOne(tree.end),
-    depth: lessOne(tree.depth),
-    func: tree.func.subarray(1),
-    line: tree.line.subarray(1),
-    isInlined: tree.isInlined.subarray(1),
-    total: tree.total.subarray(1),
-    self: tree.self.subarray(1),
-    baseTotal: tree.baseTotal?.subarray(1) ?? null,
-    baseSelf: tree.baseSelf?.subarray(1) ?? null,
-  };
-}
 
 export class Explorer {
   table;
@@ -85,9 +61,10 @@ export class Explorer {
    * @param {Loaded} loaded
    * @param {State} state
    */
-  plainTree({ profile, base, type }, { labels }) {
-    return this.#trees.plain([profile, base, type, JSON.stringify(labels)], () =>
-      buildTree(profile, { type, labels, groupBy: "", shape: "down", pivot: "" }, base),
+  plainTree({ profile, base, type }, { labels, scale }) {
+    const isScaled = scale === "total";
+    return this.#trees.plain([profile, base, type, JSON.stringify(labels), isScaled], () =>
+      buildTree(profile, { type, labels, groupBy: "", shape: "down", pivot: "", isScaled }, base),
     );
   }
 
@@ -98,14 +75,15 @@ export class Explorer {
   show(loaded, state) {
     this.#state = state;
     const unscaled = this.plainTree(loaded, state);
-    const scaling = chooseScaling(loaded, state.kind, state.scale, unscaled);
+    const scaling = chooseScaling(loaded, state.scale, unscaled);
     const plain = this.#trees.scaled([unscaled, scaling.factor], () => scaleBase(unscaled, scaling.factor));
-    const rows = this.#rows.all([plain], () => scaleRows(functionRows(unscaled), scaling.factor));
+    const rows = this.#rows.all([plain], () => functionRows(unscaled, scaling.factor));
     const byName = this.#rowsByName([rows], () => new Map(rows.map((row) => [row.func.name, row])));
     const find = (/** @type {string} */ name) => (name ? byName.get(name) : undefined);
     const selected = find(state.func);
     const search = this.#search([state.search, state.isPattern], () => compileSearch(state.search, state.isPattern));
-    const measure = { unit: plain.unit, whole: (plain.baseTotal ?? plain.total)[0], isComparison: !!plain.baseTotal };
+    const isComparison = plain.baseTotal !== null;
+    const measure = { unit: plain.unit, whole: wholesOf(plain)[isComparison ? 1 : 0], isComparison, isSampled: !!plain.noise };
     byId("panes", HTMLElement).dataset.panes = state.panes;
     show("graphs", state.panes !== "table");
     show("table", state.panes !== "graph");
@@ -116,13 +94,12 @@ export class Explorer {
     const shaped = (slot, shape, groupBy, pivot) =>
       this.#trees[slot]([plain, shape, groupBy, pivot], () => {
         if (shape === "down" && !groupBy) return plain;
-        const query = { type: loaded.type, labels: state.labels, groupBy, shape, pivot };
-        const tree = scaleBase(buildTree(loaded.profile, query, loaded.base), scaling.factor);
-        return pivot && tree.count > 1 ? withoutRoot(tree) : tree;
+        const query = { type: loaded.type, labels: state.labels, groupBy, shape, pivot, isScaled: state.scale === "total" };
+        return scaleBase(buildTree(loaded.profile, query, loaded.base), scaling.factor);
       });
     const marks = { isMatch: search.isMatch, highlight: state.func };
     if (state.view === "calls") {
-      const { func } = find(state.pivot) ?? selected ?? sortRows(rows, "self", false)[0];
+      const { func } = find(state.pivot) ?? selected ?? sortRows(rows, "self", false, isComparison)[0];
       const { name, label } = func;
       // The search that found this function should not fade its neighbours.
       if (search.isMatch?.(func)) marks.isMatch = null;
@@ -158,9 +135,9 @@ export class Explorer {
    * @param {State} state
    */
   #showTable(rows, matches, measure, { sort, isReversed }) {
-    const sorted = this.#rows.sorted([rows, sort, isReversed], () => sortRows(rows, sort, isReversed));
+    const sorted = this.#rows.sorted([rows, sort, isReversed], () => sortRows(rows, sort, isReversed, measure.isComparison));
     this.#drawn.table([sorted, matches], () => {
-      this.table.setRows(matches ? sorted.filter((row) => matches[row.number]) : sorted, measure);
+      this.table.setRows(matches ? sorted.filter((row) => matches[row.number]) : sorted, measure, sort);
       this.table.showOrder(sort, isReversed);
     });
   }
@@ -174,7 +151,8 @@ export class Explorer {
     this.#drawn.matched([tree, root, search], () => {
       byId("search", HTMLElement).setAttribute("aria-invalid", String(search.problem !== ""));
       const matches = search.isMatch && matchFlags(tree.funcs, search.isMatch);
-      const share = matches && formatPercent(matchedShare(tree, root, matches), 1);
+      const whole = root === 0 ? wholesOf(tree)[0] : tree.total[root];
+      const share = matches && formatPercent(matchedShare(tree, root, matches) * tree.total[root], whole);
       fill("matched", share ? `${share} ${root === 0 ? "matched" : "of the zoom"}` : search.problem);
     });
   }
@@ -191,8 +169,8 @@ export class Explorer {
     }
     const { name, module, file } = row.func;
     const amount = (/** @type {"self" | "total"} */ column) => {
-      const [value, percent] = describeAmount(amountOf(row, column), measure);
-      return element("span", {}, `${column} ${value} (${percent})`);
+      const { value, error, percent } = describeCell(row, column, measure);
+      return element("span", {}, `${column} ${value}${error && ` ${error}`} (${percent})`);
     };
     fill(
       "selection",

@@ -4,6 +4,7 @@
 import { changeColour, functionColour, matchColour, neutralColour } from "./colour.js";
 import { nextAtLeast } from "./flame_layout.js";
 import { formatValue } from "./format.js";
+import { isNodeNoise } from "./sampling.js";
 
 /**
  * @typedef {object} Scene
@@ -106,6 +107,7 @@ export class FlamePainter {
     const { total, baseTotal } = this.#tree;
     if (baseTotal) {
       const node = nodes[slot];
+      if (isNodeNoise(this.#tree, node)) return this.#changeColours[CHANGE_STEPS];
       const change = (total[node] - baseTotal[node]) / (Math.abs(total[node]) + Math.abs(baseTotal[node]) || 1);
       return this.#changeColours[Math.round((change + 1) * CHANGE_STEPS)];
     }

@@ -2,6 +2,8 @@
 
 import { changeColour, cssColour, isSpecialFrame, moduleColour } from "./colour.js";
 import { formatChange, formatChangePercent, formatPercent, formatValue } from "./format.js";
+import { wholesOf } from "./model.js";
+import { isNodeNoise, nodeError } from "./sampling.js";
 import { addElement } from "./tooltip.js";
 
 /** @typedef {import("./types.js").Tree} Tree */
@@ -23,15 +25,18 @@ export function describeFrame(tree, node, zoom) {
     file && tree.line[node] ? `${file}:${tree.line[node]}` : file,
     [module, tree.isInlined[node] ? "inlined" : ""].filter(Boolean).join(" · "),
   ];
+  const [whole, baseWhole] = wholesOf(tree);
+  const doubt = isNodeNoise(tree, node) ? ["within the noise"] : [];
+  const error = tree.noise ? [["Error", `±${formatValue(nodeError(tree, node), unit)}`, ...doubt]] : [];
   if (!baseTotal || !baseSelf) {
     /** @param {string} heading @param {number} value */
     const row = (heading, value) => [
       heading,
       formatValue(value, unit),
-      formatPercent(value, total[0]),
+      formatPercent(value, whole),
       ...(zoom > 0 && node >= zoom ? [`${formatPercent(value, total[zoom])} of zoom`] : []),
     ];
-    return { title, notes, rows: [row("Total", total[node]), row("Self", self[node])] };
+    return { title, notes, rows: [row("Total", total[node]), ...error, row("Self", self[node])] };
   }
   /** @param {string} heading @param {number} before @param {number} after */
   const row = (heading, before, after) => [
@@ -40,11 +45,11 @@ export function describeFrame(tree, node, zoom) {
     formatChange(after - before, unit),
     before === after ? "same" : before === 0 ? "new" : after === 0 ? "gone" : formatChangePercent(after - before, before),
   ];
-  const shares = `${formatPercent(baseTotal[node], baseTotal[0])} → ${formatPercent(total[node], total[0])}`;
+  const shares = `${formatPercent(baseTotal[node], baseWhole)} → ${formatPercent(total[node], whole)}`;
   return {
     title,
     notes,
-    rows: [row("Total", baseTotal[node], total[node]), row("Self", baseSelf[node], self[node]), ["Share", shares]],
+    rows: [row("Total", baseTotal[node], total[node]), ...error, row("Self", baseSelf[node], self[node]), ["Share", shares]],
   };
 }
 

@@ -34,6 +34,17 @@ function findUnit(unit) {
 }
 
 /**
+ * How many of the second unit make one of the first. NaN if they measure different things.
+ * @param {string} from
+ * @param {string} to
+ */
+export function unitRatio(from, to) {
+  if (from === to) return 1;
+  const [a, b] = [findUnit(from), findUnit(to)];
+  return a && b && a.scales === b.scales ? a.size / b.size : NaN;
+}
+
+/**
  * As C's printf, which rounds an exact tie to the even digit where toFixed rounds it up.
  * @param {number} value
  * @param {number} decimals

@@ -3,7 +3,7 @@
 import { button, byId, element } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { formatPercent, formatValue } from "./format.js";
-import { findPath, pathOf } from "./model.js";
+import { findPath, pathOf, wholesOf } from "./model.js";
 
 /** @typedef {import("./types.js").Tree} Tree */
 /** @typedef {((func: import("./types.js").Func) => boolean) | null} Matcher */
@@ -100,7 +100,8 @@ export class GraphPane {
     if (node !== 0) trail.unshift("›", link(node, "…", { "aria-label": "Further out" }));
     const { total, baseTotal, unit } = tree;
     const before = baseTotal ? `${formatValue(baseTotal[root], unit)} → ` : "";
-    const share = root === 0 || baseTotal ? "" : ` (${formatPercent(total[root], total[0])})`;
+    const [whole] = wholesOf(tree);
+    const share = (root === 0 && total[0] === whole) || baseTotal ? "" : ` (${formatPercent(total[root], whole)})`;
     this.#crumbs.replaceChildren(
       link(0, title, {}),
       ...trail,

@@ -3,6 +3,7 @@
 import { byId, element, fill, onClick, show } from "./dom.js";
 import { windowsIn } from "./loader.js";
 import { TimelineChart } from "./timeline.js";
+import { roundEnd } from "./timeline_axis.js";
 
 /** @typedef {import("./types.js").Range} Range */
 /** @typedef {import("./types.js").Timeline} Timeline */
@@ -12,22 +13,20 @@ import { TimelineChart } from "./timeline.js";
  * A local date and time, as --since takes them.
  * @param {number} ms
  */
-export function formatMoment(ms) {
+export function formatTime(ms) {
   const local = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
   return local.toISOString().slice(0, 19).replace("T", " ");
 }
 
 /**
  * @param {Timeline} timeline
- * @param {Range | null} range
+ * @param {import("./types.js").Profile} profile What the range has given.
  */
-function describeRange(timeline, range) {
-  const windows = windowsIn(timeline, range);
-  const last = windows[windows.length - 1];
-  const [since, until] = [windows[0].start, last.start + last.duration].map(formatMoment);
+function describeRange(timeline, { start, end, windowCount }) {
+  const [since, until] = [start, roundEnd(end)].map(formatTime);
   if (timeline.isSnapshot) return `the snapshot of ${until}`;
   const isOneDay = since.slice(0, 10) === until.slice(0, 10);
-  const count = windows.length === 1 ? "1 window" : `${windows.length} windows`;
+  const count = windowCount === 1 ? "1 window" : `${windowCount} windows`;
   return `${since} to ${isOneDay ? until.slice(11) : until} (${count})`;
 }
 
@@ -67,16 +66,16 @@ export class HistoryPanel {
   }
 
   /** @param {Loaded} loaded */
-  show({ timeline, range, baseRange, isRangeEmpty }) {
+  show({ profile, base, timeline, range, baseRange, isRangeEmpty }) {
     const isUseful = timeline !== null && timeline.windows.length > 1;
     show("history", isUseful);
     if (!isUseful) return;
     if (timeline !== this.#timeline) this.#chart.setTimeline(timeline);
     this.#timeline = timeline;
     this.#chart.setRanges(range, baseRange);
-    const base = baseRange ? [" against ", element("strong", {}, describeRange(timeline, baseRange))] : [];
-    const shown = isRangeEmpty ? "no window" : describeRange(timeline, range);
-    fill("range-text", "Showing ", element("strong", {}, shown), ...base);
+    const against = base && baseRange ? [" against ", element("strong", {}, describeRange(timeline, base))] : [];
+    const shown = isRangeEmpty ? "no window" : describeRange(timeline, profile);
+    fill("range-text", "Showing ", element("strong", {}, shown), ...against);
     show("range-hint", baseRange === null);
     show("range-clear", range !== null || isRangeEmpty);
     this.#comparison = baseRange ? { baseRange: null } : againstEarlier(timeline, range);

@@ -2,8 +2,7 @@
 
 import { button, byId, element, fill, setOptions, show } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
-import { memo } from "./memo.js";
-import { buildTree, labelValues } from "./model.js";
+import { labelValues, wholeOf } from "./model.js";
 
 /** @typedef {[string, string][]} Labels */
 
@@ -11,18 +10,13 @@ const MOST_VALUES = 200;
 /** The program's own labels are offered before those that every profile has. */
 const ROUTINE_KEY = /^(pid|tid|thread|process|bytes$)/;
 
-/** @type {import("./memo.js").Memo<number>} */
-const lastWhole = memo();
-
 /**
- * The total before any label filter.
+ * A filter on a key that neither side has is not applied.
  * @param {import("./loader.js").Loaded} loaded
+ * @param {string} key
  */
-export function wholeOf({ profile, type }) {
-  return lastWhole(
-    [profile, type],
-    () => buildTree(profile, { type, labels: [], groupBy: "", shape: "down", pivot: "" }, null).total[0],
-  );
+export function hasLabel({ profile, base }, key) {
+  return profile.labelKeys.includes(key) || !!base?.labelKeys.includes(key);
 }
 
 /**
@@ -91,12 +85,17 @@ export class LabelChooser {
     }
     for (const box of byId("label-values", HTMLElement).querySelectorAll("input")) box.checked = this.#has(box.value);
     show("filters", chosen.length > 0);
-    const chips = chosen.map(([key, value]) =>
-      button(`${key} = ${value || "(none)"} ×`, () => this.#remove(key, value), {
-        "aria-label": `Remove the filter ${key} = ${value || "(none)"}`,
-      }),
-    );
-    fill("filters", element("span", { class: "hint" }, "Only samples with"), ...chips);
+    /** @param {boolean} isApplied @param {string} lead */
+    const chips = (isApplied, lead) => {
+      const made = chosen.filter(([key]) => hasLabel(loaded, key) === isApplied).map(([key, value]) =>
+        button(`${key} = ${value || "(none)"} ×`, () => this.#remove(key, value), {
+          "aria-label": `Remove the filter ${key} = ${value || "(none)"}`,
+          class: isApplied ? "" : "unapplied",
+        }),
+      );
+      return made.length > 0 ? [element("span", { class: "hint" }, lead), ...made] : [];
+    };
+    fill("filters", ...chips(true, "Only samples with"), ...chips(false, "Not applied, since this profile has no such label:"));
   }
 
   /** @param {string} value */
@@ -116,7 +115,7 @@ export class LabelChooser {
     if (!this.#panel.open || !this.#loaded) return;
     const key = this.#key.value;
     const values = labelValues(this.#loaded.profile, this.#loaded.type, key);
-    const whole = wholeOf(this.#loaded);
+    const whole = wholeOf(this.#loaded.profile, this.#loaded.type);
     const wanted = this.#find.value.toLowerCase();
     const found = values.filter(({ value }) => value.toLowerCase().includes(wanted));
     const lines = found.slice(0, MOST_VALUES).map(({ value, total }) => {

@@ -42,6 +42,8 @@ export class Loader {
   #catalog;
   /** @type {Pending<Timeline | null>} */
   #windows = memo();
+  /** @type {import("./memo.js").Memo<Timeline | null>} */
+  #steadyWindows = memo();
   /** @type {Pending<Timeline | null>} */
   #timeline = memo();
   /** @type {Pending<Profile>} */
@@ -66,13 +68,17 @@ export class Loader {
    */
   async load(catalog, kind, state) {
     const source = this.#source;
-    const windows = await this.#windows([kind], () => source.timeline(kind, ""));
+    // Files come and go, so each new range gets a new timeline. If that differs, all else is read again.
+    const ranges = JSON.stringify([state.range, state.baseRange]);
+    const fresh = await this.#windows([kind, ranges], () => source.timeline(kind, ""));
+    const extent = [fresh?.windows.length, fresh?.windows[0].start, fresh?.windows.at(-1)?.start];
+    const windows = this.#steadyWindows([kind, ...extent], () => fresh);
     const [range, baseRange] = [state.range, state.baseRange].map((asked) =>
       asked && windows && windowsIn(windows, asked).length > 0 ? asked : null,
     );
     const [profile, base] = await Promise.all([
-      this.#profile([kind, range?.since, range?.until], () => source.profile(kind, range)),
-      this.#base([kind, baseRange?.since, baseRange?.until], async () =>
+      this.#profile([kind, windows, range?.since, range?.until], () => source.profile(kind, range)),
+      this.#base([kind, baseRange && windows, baseRange?.since, baseRange?.until], async () =>
         baseRange ? source.profile(kind, baseRange) : catalog.hasBase ? source.base(kind) : null,
       ),
     ]);
@@ -81,7 +87,7 @@ export class Loader {
       profile.defaultType;
     const timeline =
       windows && type !== profile.defaultType
-        ? await this.#timeline([kind, type], () => source.timeline(kind, type))
+        ? await this.#timeline([windows, type], () => source.timeline(kind, type))
         : windows;
     return { profile, base, type, timeline, range, baseRange, isRangeEmpty: !!windows && !!state.range && !range };
   }

@@ -5,11 +5,12 @@ import { bindControls, showCatalog, showChoices, showState } from "./controls.js
 import { fill, show } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { HistoryPanel } from "./history.js";
-import { LabelChooser } from "./labels.js";
+import { LabelChooser, hasLabel } from "./labels.js";
 import { Loader } from "./loader.js";
 import { memo } from "./memo.js";
-import { hideMessage, showBusy, showCaveats, showMessage, showSummary } from "./notices.js";
-import { openSource } from "./source.js";
+import { hideMessage, showBusy, showCaveats, showMessage, showOptions, showSummary } from "./notices.js";
+import { embeddedSource } from "./source_embedded.js";
+import { serverSource } from "./source_server.js";
 import { formatState, parseState } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */
@@ -59,16 +60,27 @@ function commitChanges() {
   void update();
 }
 
+/**
+ * The data in the page, or else the server that the page came from.
+ * @returns {import("./types.js").Source}
+ */
+function openSource() {
+  const parts = [...document.querySelectorAll("script[data-part]")];
+  if (parts.length === 0) return serverSource();
+  return embeddedSource((number) => parts[number].textContent ?? "");
+}
+
 function refresh() {
   loader = null;
   void update();
 }
 
 /**
+ * @param {import("./types.js").Catalog} catalog
  * @param {Loaded} loaded
  * @param {State} asked
  */
-function showEmpty({ type, range }, asked) {
+function showEmpty({ filter }, { type, range }, asked) {
   if (asked.labels.length > 0)
     showMessage("No sample has these labels", "Remove a filter, or choose other values under Labels.", {
       "Remove the filters": () => change({ labels: [] }),
@@ -77,6 +89,7 @@ function showEmpty({ type, range }, asked) {
     showMessage("No samples in this range", "Drag over a busier part of the timeline.", {
       "Show all of it": () => change({ range: null, baseRange: null }),
     });
+  else if (filter) showMessage("No samples are left", `The profile has none after ${filter}.`);
   else
     showMessage(
       "No samples in this profile",
@@ -85,22 +98,25 @@ function showEmpty({ type, range }, asked) {
 }
 
 /**
+ * @param {import("./types.js").Catalog} catalog
  * @param {Loaded} loaded
  * @param {State} asked
  */
-function showLoaded(loaded, asked) {
-  const { profile, base, type, range, baseRange, isRangeEmpty } = loaded;
+function showLoaded(catalog, loaded, asked) {
+  const { profile, base, type, timeline, range, baseRange, isRangeEmpty } = loaded;
   const shown = {
     ...asked,
-    labels: asked.labels.filter(([key]) => profile.labelKeys.includes(key)),
+    labels: asked.labels.filter(([key]) => hasLabel(loaded, key)),
     groupBy: profile.labelKeys.includes(asked.groupBy) ? asked.groupBy : "",
   };
   const tree = explorer.plainTree(loaded, shown);
-  drawn.frame([tree, profile, base, type, range, baseRange, isRangeEmpty, shown.groupBy, shown.view], () => {
+  const choices = JSON.stringify([asked.labels, shown.groupBy, shown.view]);
+  drawn.frame([tree, profile, base, type, timeline, range, baseRange, isRangeEmpty, choices], () => {
     showChoices(loaded, shown);
-    showSummary(loaded, tree, shown.labels);
+    showSummary(loaded, tree);
+    showOptions(catalog, loaded);
     showCaveats(loaded);
-    labels.show(loaded, tree.unit, shown.labels);
+    labels.show(loaded, tree.unit, asked.labels);
     historyPanel.show(loaded);
   });
   if (isRangeEmpty) {
@@ -110,7 +126,7 @@ function showLoaded(loaded, asked) {
     return "empty";
   }
   if (tree.count <= 1) {
-    showEmpty(loaded, shown);
+    showEmpty(catalog, loaded, shown);
     return "empty";
   }
   hideMessage();
@@ -122,7 +138,7 @@ function showLoaded(loaded, asked) {
 function showError(error) {
   drawn = { catalog: memo(), frame: memo() };
   fill("summary");
-  for (const id of ["caveats", "remarks"]) show(id, false);
+  for (const id of ["caveats", "remarks", "options"]) show(id, false);
   showMessage("The profile cannot be shown", error instanceof Error ? error.message : String(error), {
     "Try again": refresh,
     "Reset the view": () => {
@@ -149,7 +165,7 @@ async function update() {
     if (catalog.isLive) busyText = "Profiling the process…";
     drawn.catalog([catalog, kind], () => showCatalog(catalog, kind));
     const loaded = await asking.load(catalog, kind, state);
-    if (isNewest()) outcome = showLoaded(loaded, { ...state, kind });
+    if (isNewest()) outcome = showLoaded(catalog, loaded, { ...state, kind });
   } catch (error) {
     if (isNewest()) showError(error);
   }

@@ -1,13 +1,16 @@
 // What the page works out from profiles. Nothing here touches the document.
 
-import { columnOf, selectFrames, valuesOf } from "./model_frames.js";
+import { columnOf, selectFrames, valuesOf, visitOutermost, wholeOf } from "./model_frames.js";
 import { mergeFrames } from "./model_tree.js";
+import { errorOf, unitFactor } from "./sampling.js";
+
+export { wholeOf };
 
 /** @typedef {import("./types.js").Profile} Profile */
 /** @typedef {import("./types.js").Tree} Tree */
 
 /**
- * The root is "all". For callers and callees, the pivot is its only child. Throws an Error fit to
+ * The root is "all", or for callers and callees the pivot. Throws an Error fit to
  * show if either profile lacks the sample type, or the tree is too large.
  * @param {Profile} profile
  * @param {import("./types.js").Query} query
@@ -15,47 +18,62 @@ import { mergeFrames } from "./model_tree.js";
  * @returns {Tree}
  */
 export function buildTree(profile, query, base) {
-  const { unit } = profile.types[columnOf(profile, query.type)];
-  return mergeFrames(selectFrames(profile, query, base), query, unit);
+  const { type, unit } = profile.types[columnOf(profile, query.type)];
+  const frames = selectFrames(profile, query, base);
+  const tree = mergeFrames(frames, query, unit);
+  // As in `wick top`, the command line's filters do not change what shares are of.
+  if (query.labels.length > 0 || query.pivot) return tree;
+  const whole = wholeOf(profile, type);
+  if (base) return { ...tree, wholes: [whole * frames.scale, wholeOf(base, type) * unitFactor(base, profile, type)] };
+  return { ...tree, wholes: [tree.baseTotal ? tree.total[0] : whole, whole] };
+}
+
+/**
+ * What 100% is, in the profile and in the base.
+ * @param {Tree} tree
+ */
+export function wholesOf({ wholes, total, baseTotal }) {
+  return wholes ?? [total[0], baseTotal?.[0] ?? 0];
 }
 
 /**
  * The functions of all the samples that the query's labels select, by name. They are the same for
  * every shape, and groups are not among them.
  * @param {Tree} tree
+ * @param {number} baseFactor What to multiply the base's values by.
  * @returns {import("./types.js").Row[]}
  */
-export function functionRows(tree) {
+export function functionRows(tree, baseFactor = 1) {
   /** @type {import("./model_frames.js").Frames} */
-  const { funcs, func, parent, self, firstOfBase, isGroup } = tree.data.frames;
+  const frames = tree.data.frames;
+  const { funcs, func, self, variance, firstOfBase, scale } = frames;
   /** @type {ReturnType<typeof import("./model_frames.js").linkFrames>} */
-  const { firstChild, nextSibling, total } = tree.data.links;
-  const callsOpen = new Uint32Array(funcs.length);
+  const links = tree.data.links;
   // The base's sums follow the profile's.
-  const selves = new Float64Array(2 * funcs.length);
-  const totals = new Float64Array(2 * funcs.length);
-
-  for (let frame = firstChild[0]; frame !== 0;) {
-    const at = func[frame] + (frame < firstOfBase ? 0 : funcs.length);
-    selves[at] += self[frame];
-    if (callsOpen[func[frame]]++ === 0) totals[at] += total[frame];
-    let next = firstChild[frame];
-    for (; next === 0 && frame !== 0; frame = parent[frame]) {
-      callsOpen[func[frame]]--;
-      next = nextSibling[frame];
-    }
-    frame = next;
+  const [selves, totals, selfVariances, totalVariances] = Array.from({ length: 4 }, () => new Float64Array(2 * funcs.length));
+  const placeOf = (/** @type {number} */ frame) => func[frame] + (frame < firstOfBase ? 0 : funcs.length);
+  for (let frame = 1; frame < frames.count; frame++) {
+    selves[placeOf(frame)] += self[frame];
+    if (frames.sampling) selfVariances[placeOf(frame)] += variance[frame];
   }
+  visitOutermost(frames, links, func, (frame) => {
+    totals[placeOf(frame)] += links.total[frame];
+    if (frames.sampling) totalVariances[placeOf(frame)] += links.totalVariance[frame];
+  });
+  /** @type {(variances: Float64Array, i: number) => number} */
+  const error = (variances, i) => errorOf(variances[i], variances[funcs.length + i] * baseFactor ** 2, scale / baseFactor);
   return funcs
     .map((each, i) => ({
       func: each,
       number: i,
       self: selves[i],
       total: totals[i],
-      baseSelf: selves[funcs.length + i],
-      baseTotal: totals[funcs.length + i],
+      baseSelf: selves[funcs.length + i] * baseFactor,
+      baseTotal: totals[funcs.length + i] * baseFactor,
+      selfError: error(selfVariances, i),
+      totalError: error(totalVariances, i),
     }))
-    .filter((row, i) => !isGroup[i] && (row.total > 0 || row.baseTotal > 0));
+    .filter((row) => !row.func.isGroup && (row.total > 0 || row.baseTotal > 0));
 }
 
 /**
@@ -87,15 +105,16 @@ export function labelValues(profile, type, key) {
 }
 
 /**
- * The share of a node's total, from 0 to 1, that is in or below a match. The tree's own root never
- * matches.
+ * The share of a node's total, from 0 to 1, whose stacks have a match, above the node or below.
+ * The tree's own root never matches.
  * @param {Tree} tree
  * @param {number} root
  * @param {Uint8Array} isMatch By function.
  */
 export function matchedShare(tree, root, isMatch) {
-  const { func, end, total } = tree;
+  const { func, parent, end, total } = tree;
   let matched = 0;
+  for (let node = root; node !== 0; node = parent[node]) if (isMatch[func[node]]) return 1;
   for (let node = Math.max(root, 1); node < end[root];) {
     if (isMatch[func[node]]) {
       matched += total[node];

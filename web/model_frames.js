@@ -1,6 +1,9 @@
 // The stacks that a query selects, as a tree of frames. Unlike a Tree's nodes, siblings may have
 // the same function, so each frame has one line and belongs to one side of a comparison.
 
+import { matchBuilds } from "./builds.js";
+import { measureVariances, samplingOf, unitFactor } from "./sampling.js";
+
 /** @typedef {import("./decode.js").ProfileData} ProfileData */
 /** @typedef {import("./types.js").Func} Func */
 /** @typedef {import("./types.js").Profile} Profile */
@@ -11,7 +14,7 @@ export const MAX_NODES = 2 ** 24;
 
 /**
  * A longer copy.
- * @template {Uint8Array | Uint32Array | Float64Array} T
+ * @template {Uint8Array | Uint32Array | Float32Array | Float64Array} T
  * @param {T} array
  * @param {number} length
  * @returns {T}
@@ -27,11 +30,10 @@ export class Frames {
   /**
    * @param {Func[]} funcs The root's, and then the others by name.
    * @param {number} capacity
+   * @param {import("./sampling.js").Sampling | null} sampling
    */
-  constructor(funcs, capacity) {
+  constructor(funcs, capacity, sampling) {
     this.funcs = funcs;
-    /** By function: whether it stands for a label's value. */
-    this.isGroup = new Uint8Array(funcs.length);
     this.count = 1;
     /** The frames from here on are the base's. */
     this.firstOfBase = 1;
@@ -43,6 +45,12 @@ export class Frames {
     this.self = new Float64Array(capacity);
     /** The values of samples with no stack, in the profile and in the base. */
     this.rootSelf = [0, 0];
+    this.sampling = sampling;
+    /** Those of `self` and `rootSelf`. The first is empty unless the values are sampled. */
+    this.variance = new Float64Array(sampling ? capacity : 0);
+    this.rootVariance = [0, 0];
+    /** What the profile has been multiplied by. */
+    this.scale = 1;
   }
 
   /** @param {number} extra */
@@ -57,6 +65,7 @@ export class Frames {
     this.line = grown(this.line, capacity);
     this.isInlined = grown(this.isInlined, capacity);
     this.self = grown(this.self, capacity);
+    if (this.sampling) this.variance = grown(this.variance, capacity);
   }
 }
 
@@ -81,13 +90,12 @@ export function valuesOf(set, key) {
   return values.length > 0 ? [...new Set(values)] : [""];
 }
 
-/** @type {Record<string, number>} */
-const UNIT_SIZES = { nanoseconds: 1, microseconds: 1e3, milliseconds: 1e6, seconds: 1e9 };
-
 /**
  * One profile's share of a query.
  * @typedef {object} Selection
- * @property {ProfileData} data
+ * @property {Profile} profile
+ * @property {Func[]} funcs Its own, under the names to compare them by.
+ * @property {Float64Array[]} variances By section, then by sample. Empty unless it is sampled.
  * @property {number} column
  * @property {number} factor For its values. A value that comes out negative is the base's.
  * @property {(string | null)[]} groups By label set: its group, "" if there are none, or null if it
@@ -111,17 +119,19 @@ function select(profile, { labels, groupBy }, column, factor) {
     const values = valuesOf(set, groupBy).join(",");
     return values ? `${groupBy}=${values}` : `(no ${groupBy})`;
   });
-  return { data, column, factor, groups };
+  return { profile, funcs: data.funcs, variances: [], column, factor, groups };
 }
 
 /**
+ * What 100% is: the total before any filter, or in a stored difference the base's.
  * @param {Profile} profile
- * @param {number} column
+ * @param {string} type
  */
-function unfilteredTotal(profile, column) {
+export function wholeOf(profile, type) {
   /** @type {ProfileData} */
   const { sections } = profile.data;
-  return sections.reduce((sum, section) => sum + section.unfilteredTotals[column], 0);
+  const column = columnOf(profile, type);
+  return sections.reduce((sum, section) => sum + section.wholes[column], 0);
 }
 
 /**
@@ -133,14 +143,15 @@ function selectAll(profile, query, base) {
   const column = columnOf(profile, query.type);
   if (!base) return [select(profile, query, column, 1)];
   const { type, unit } = profile.types[column];
-  const baseColumn = base.types.findIndex((each) => each.type === type);
-  const baseUnit = base.types[baseColumn]?.unit;
-  const toUnit = unit === baseUnit ? 1 : UNIT_SIZES[baseUnit] / UNIT_SIZES[unit];
+  const toUnit = unitFactor(base, profile, type);
   if (!toUnit) throw new Error(`The base has no sample type '${type}' in ${unit}.`);
-  const total = unfilteredTotal(profile, column);
-  const factor =
-    base.data.normalizes && total ? (unfilteredTotal(base, baseColumn) * toUnit) / total : 1;
-  return [select(profile, query, column, factor), select(base, query, baseColumn, -toUnit)];
+  const whole = wholeOf(profile, type);
+  const factor = base.data.normalizes && whole ? (wholeOf(base, type) * toUnit) / whole : 1;
+  const { funcs } = matchBuilds(profile, base);
+  return [
+    { ...select(profile, query, column, factor), funcs: funcs[0] },
+    { ...select(base, query, columnOf(base, type), -toUnit), funcs: funcs[1] },
+  ];
 }
 
 /**
@@ -150,10 +161,10 @@ function selectAll(profile, query, base) {
 function numberFuncs(selections) {
   /** @type {Map<string, Func>} */
   const byName = new Map();
-  for (const { data, groups } of selections) {
-    for (const func of data.funcs) if (!byName.has(func.name)) byName.set(func.name, func);
+  for (const { funcs, groups } of selections) {
+    for (const func of funcs) if (!byName.has(func.name)) byName.set(func.name, func);
     for (const name of groups) {
-      if (name && !byName.has(name)) byName.set(name, { name, label: name, file: "", module: "" });
+      if (name && !byName.has(name)) byName.set(name, { name, label: name, file: "", module: "", isGroup: true });
     }
   }
   const funcs = [{ name: "all", label: "all", file: "", module: "" }];
@@ -169,13 +180,15 @@ function numberFuncs(selections) {
 class Copier {
   /**
    * @param {Frames} frames
-   * @param {ProfileData} data
+   * @param {Selection} selection
    * @param {Map<string, number>} numbers
    */
-  constructor(frames, data, numbers) {
+  constructor(frames, { profile, funcs }, numbers) {
+    /** @type {ProfileData} */
+    const data = profile.data;
     this.frames = frames;
     this.data = data;
-    const funcNumbers = data.funcs.map(({ name }) => numbers.get(name) ?? 0);
+    const funcNumbers = funcs.map(({ name }) => numbers.get(name) ?? 0);
     this.runFuncs = new Uint32Array(data.runs.first).map((func) => funcNumbers[func]);
     /** By node: its innermost frame. It counts only if it is past the group's own. */
     this.copies = new Uint32Array(data.parent.length);
@@ -190,7 +203,6 @@ class Copier {
     this.top = 0;
     if (func) {
       frames.reserve(1);
-      frames.isGroup[func] = 1;
       frames.func[(this.top = frames.count++)] = func;
     }
     this.firstValid = frames.count;
@@ -238,15 +250,17 @@ class Copier {
  * @param {Selection} selection
  * @param {number} sign
  */
-function gather({ data, column, factor, groups }, sign) {
-  /** @type {Map<string, {nodes: number[], values: number[]}>} */
+function gather({ profile, variances, column, factor, groups }, sign) {
+  /** @type {ProfileData} */
+  const { sections } = profile.data;
+  /** @type {Map<string, {nodes: number[], values: number[], variances: number[]}>} */
   const byGroup = new Map();
   const lists = groups.map((group) => {
     if (group === null) return null;
-    if (!byGroup.has(group)) byGroup.set(group, { nodes: [], values: [] });
+    if (!byGroup.has(group)) byGroup.set(group, { nodes: [], values: [], variances: [] });
     return byGroup.get(group);
   });
-  for (const { node, labelSet, values } of data.sections) {
+  for (const [i, { node, labelSet, values }] of sections.entries()) {
     const amounts = values[column];
     for (let sample = 0; sample < node.length; sample++) {
       const value = amounts[sample] * factor * sign;
@@ -254,6 +268,7 @@ function gather({ data, column, factor, groups }, sign) {
       if (!list) continue;
       list.nodes.push(node[sample]);
       list.values.push(value);
+      if (variances.length > 0) list.variances.push(variances[i][sample]);
     }
   }
   return [...byGroup].filter(([, { nodes }]) => nodes.length > 0);
@@ -269,13 +284,16 @@ function addSide(frames, selection, numbers, side) {
   const groups = gather(selection, side ? -1 : 1);
   if (groups.length === 0) return;
   frames.isComparison ||= side === 1;
-  const copier = new Copier(frames, selection.data, numbers);
-  for (const [group, { nodes, values }] of groups) {
+  const copier = new Copier(frames, selection, numbers);
+  for (const [group, { nodes, values, variances }] of groups) {
     copier.beginGroup(group ? (numbers.get(group) ?? 0) : 0);
     for (let i = 0; i < nodes.length; i++) {
       const frame = copier.copy(nodes[i]);
       if (frame === 0) frames.rootSelf[side] += values[i];
       else frames.self[frame] += values[i];
+      if (!frames.sampling) continue;
+      if (frame === 0) frames.rootVariance[side] += variances[i];
+      else frames.variance[frame] += variances[i];
     }
   }
 }
@@ -289,8 +307,17 @@ function addSide(frames, selection, numbers, side) {
 export function selectFrames(profile, query, base) {
   const selections = selectAll(profile, query, base);
   const { funcs, numbers } = numberFuncs(selections);
-  const nodes = selections.reduce((sum, { data }) => sum + data.parent.length, 0);
-  const frames = new Frames(funcs, Math.min(2 * nodes, MAX_NODES));
+  const [{ column, factor }] = selections;
+  const { type, isSnapshot } = profile.types[column];
+  const sampling = samplingOf(selections.map((each) => each.profile), type);
+  const isDifference = () =>
+    profile.data.sections.some((/** @type {import("./decode.js").Section} */ { values }) => values[column].some((value) => value < 0));
+  const mayShare = isSnapshot && factor === 1 && !query.isScaled && (base !== null || isDifference());
+  if (sampling) measureVariances(selections, sampling, mayShare ? numbers : null);
+
+  const nodes = selections.reduce((sum, each) => sum + each.profile.data.parent.length, 0);
+  const frames = new Frames(funcs, Math.min(2 * nodes, MAX_NODES), sampling);
+  frames.scale = factor || 1;
   frames.isComparison = base !== null;
   for (const selection of selections) addSide(frames, selection, numbers, 0);
   frames.firstOfBase = frames.count;
@@ -299,10 +326,10 @@ export function selectFrames(profile, query, base) {
 }
 
 /**
- * Each frame's children, as linked lists that end with 0, and its value with theirs.
+ * Each frame's children, as linked lists that end with 0, and its value and variance with theirs.
  * @param {Frames} frames
  */
-export function linkFrames({ count, parent, self }) {
+export function linkFrames({ count, parent, self, variance }) {
   const firstChild = new Uint32Array(count);
   const nextSibling = new Uint32Array(count);
   const total = self.slice(0, count);
@@ -312,5 +339,27 @@ export function linkFrames({ count, parent, self }) {
     firstChild[above] = frame;
     total[above] += total[frame];
   }
-  return { firstChild, nextSibling, total };
+  const totalVariance = variance.slice(0, count);
+  for (let frame = totalVariance.length - 1; frame > 0; frame--) totalVariance[parent[frame]] += totalVariance[frame];
+  return { firstChild, nextSibling, total, totalVariance };
+}
+
+/**
+ * Visits each frame that is the outermost in its stack with its key.
+ * @param {Frames} frames
+ * @param {ReturnType<typeof linkFrames>} links
+ * @param {Uint32Array} keys By frame: a function's number, or 0 for a frame to pass over.
+ * @param {(frame: number) => void} visit
+ */
+export function visitOutermost({ funcs, parent }, { firstChild, nextSibling }, keys, visit) {
+  const open = new Uint32Array(funcs.length);
+  for (let frame = firstChild[0]; frame !== 0;) {
+    if (open[keys[frame]]++ === 0 && keys[frame] !== 0) visit(frame);
+    let next = firstChild[frame];
+    for (; next === 0 && frame !== 0; frame = parent[frame]) {
+      open[keys[frame]]--;
+      next = nextSibling[frame];
+    }
+    frame = next;
+  }
 }

@@ -1,10 +1,10 @@
 // Merges frames by function, towards the leaves or towards the root, straight into pre-order.
 //
-// An item is a frame with a weight. A node stands for a run of items that have one function. Their
+// An item is a frame, and the frame whose weight it carries. A node stands for a run of items that have one function. Their
 // successors, sorted by function, are the runs of its children. The items are a stack, so all of
 // this needs no hashing and no recursion.
 
-import { MAX_NODES, grown, linkFrames } from "./model_frames.js";
+import { MAX_NODES, grown, linkFrames, visitOutermost } from "./model_frames.js";
 
 /** @typedef {import("./model_frames.js").Frames} Frames */
 /** @typedef {import("./types.js").Tree} Tree */
@@ -16,15 +16,19 @@ const SHORT_RUN = 12;
 class Merger {
   /**
    * @param {Frames} frames
-   * @param {boolean} goesUp
+   * @param {import("./types.js").Query["shape"]} shape
    */
-  constructor(frames, goesUp) {
+  constructor(frames, shape) {
     this.frames = frames;
-    this.goesUp = goesUp;
+    this.goesUp = shape === "up" || shape === "callers";
+    this.isInverted = shape === "up";
     this.links = linkFrames(frames);
+    /** By frame. */
+    this.weights = this.isInverted ? frames.self : this.links.total;
+    this.variances = this.isInverted ? frames.variance : this.links.totalVariance;
     this.itemCount = 0;
     this.item = new Uint32Array(1024);
-    this.weight = new Float64Array(1024);
+    this.source = new Uint32Array(1024);
 
     const capacity = frames.count;
     this.count = 1;
@@ -38,6 +42,8 @@ class Merger {
     this.self = new Float64Array(capacity);
     this.baseTotal = new Float64Array(frames.isComparison ? capacity : 0);
     this.baseSelf = new Float64Array(frames.isComparison ? capacity : 0);
+    this.variance = new Float32Array(frames.sampling ? capacity : 0);
+    this.baseVariance = new Float32Array(frames.sampling && frames.isComparison ? capacity : 0);
   }
 
   growNodes() {
@@ -52,22 +58,34 @@ class Merger {
     this.isInlined = grown(this.isInlined, capacity);
     this.total = grown(this.total, capacity);
     this.self = grown(this.self, capacity);
+    if (this.frames.sampling) this.variance = grown(this.variance, capacity);
     if (!this.frames.isComparison) return;
+    if (this.frames.sampling) this.baseVariance = grown(this.baseVariance, capacity);
     this.baseTotal = grown(this.baseTotal, capacity);
     this.baseSelf = grown(this.baseSelf, capacity);
   }
 
   /**
-   * @param {number} frame
-   * @param {number} weight
+   * @param {number} node
+   * @param {number} source
    */
-  push(frame, weight) {
+  weigh(node, source) {
+    const isBase = source >= this.frames.firstOfBase;
+    (isBase ? this.baseTotal : this.total)[node] += this.weights[source];
+    if (this.frames.sampling) (isBase ? this.baseVariance : this.variance)[node] += this.variances[source];
+  }
+
+  /**
+   * @param {number} frame
+   * @param {number} source
+   */
+  push(frame, source) {
     if (this.itemCount === this.item.length) {
       this.item = grown(this.item, 2 * this.itemCount);
-      this.weight = grown(this.weight, 2 * this.itemCount);
+      this.source = grown(this.source, 2 * this.itemCount);
     }
     this.item[this.itemCount] = frame;
-    this.weight[this.itemCount++] = weight;
+    this.source[this.itemCount++] = source;
   }
 
   /**
@@ -75,21 +93,21 @@ class Merger {
    * @param {number} start
    */
   sort(start) {
-    const { item, weight, itemCount: end } = this;
+    const { item, source, itemCount: end } = this;
     const func = this.frames.func;
     let at = start + 1;
     while (at < end && func[item[at - 1]] >= func[item[at]]) at++;
     if (at < end && end - start > SHORT_RUN) return this.sortMany(start);
     for (; at < end; at++) {
       const frame = item[at];
-      const value = weight[at];
+      const value = source[at];
       let to = at;
       for (; to > start && func[item[to - 1]] < func[frame]; to--) {
         item[to] = item[to - 1];
-        weight[to] = weight[to - 1];
+        source[to] = source[to - 1];
       }
       item[to] = frame;
-      weight[to] = value;
+      source[to] = value;
     }
   }
 
@@ -97,14 +115,14 @@ class Merger {
   sortMany(start) {
     const func = this.frames.func;
     const items = this.item.slice(start, this.itemCount);
-    const weights = this.weight.slice(start, this.itemCount);
+    const sources = this.source.slice(start, this.itemCount);
     const keys = new Float64Array(items.length);
     for (let i = 0; i < keys.length; i++) keys[i] = func[items[i]] * POSITIONS + i;
     keys.sort();
     for (let i = 0, to = this.itemCount - 1; i < keys.length; i++, to--) {
       const from = keys[i] - Math.floor(keys[i] / POSITIONS) * POSITIONS;
       this.item[to] = items[from];
-      this.weight[to] = weights[from];
+      this.source[to] = sources[from];
     }
   }
 
@@ -132,7 +150,7 @@ class Merger {
       if (hasOwn && this.item[at] >= firstOfBase) continue;
       let i = lines.indexOf(line[this.item[at]]);
       if (i < 0) sums[(i = lines.push(line[this.item[at]]) - 1)] = 0;
-      sums[i] += this.weight[at];
+      sums[i] += this.weights[this.source[at]];
       if (sums[i] > sums[best] || (sums[i] === sums[best] && lines[i] < lines[best])) best = i;
     }
     return lines[best];
@@ -146,7 +164,7 @@ class Merger {
   addNode(parent, start) {
     if (this.count === this.func.length) this.growNodes();
     const { frames, goesUp, itemCount: end } = this;
-    const { firstChild, nextSibling, total } = this.links;
+    const { firstChild, nextSibling } = this.links;
     const node = this.count++;
     this.func[node] = frames.func[this.item[start]];
     this.parent[node] = parent;
@@ -158,27 +176,27 @@ class Merger {
     let isInlined = 1;
     for (let at = start; at < end; at++) {
       const frame = this.item[at];
-      const weight = this.weight[at];
+      const source = this.source[at];
       const isBase = frame >= frames.firstOfBase;
       // Going up, only the first level is where the cost itself is.
-      const self = goesUp && parent !== 0 ? 0 : frames.self[frame];
+      const self = !goesUp || (this.isInverted && parent === 0) ? frames.self[frame] : 0;
       isInlined &= frames.isInlined[frame];
       if (!goesUp) {
         for (let child = firstChild[frame]; child !== 0; child = nextSibling[child]) {
-          this.push(child, total[child]);
+          this.push(child, child);
         }
       } else if (frames.parent[frame] !== 0) {
-        this.push(frames.parent[frame], weight);
+        this.push(frames.parent[frame], source);
       }
-      (isBase ? this.baseTotal : this.total)[node] += weight;
+      this.weigh(node, source);
       if (self !== 0) (isBase ? this.baseSelf : this.self)[node] += self;
     }
     this.isInlined[node] = isInlined;
 
-    const { item, weight, itemCount } = this;
+    const { item, source, itemCount } = this;
     for (let from = end, to = start; from < itemCount; from++, to++) {
       item[to] = item[from];
-      weight[to] = weight[from];
+      source[to] = source[from];
     }
     this.itemCount -= end - start;
     return node;
@@ -208,27 +226,21 @@ class Merger {
 
   /**
    * @param {string} unit
-   * @param {number[]} rootSelf In the profile and in the base.
    * @returns {Tree}
    */
-  finish(unit, rootSelf) {
+  finish(unit) {
     const { count, parent, maxDepth, frames } = this;
     const end = new Uint32Array(count);
     for (let node = count - 1; node >= 0; node--) {
       end[node] ||= node + 1;
       end[parent[node]] ||= end[node];
     }
-    /**
-     * @param {Float64Array} total
-     * @param {Float64Array} self
-     * @param {number} value
-     */
-    const fillRoot = (total, self, value) => {
-      total[0] = self[0] = value;
-      for (let child = 1; child < count; child = end[child]) total[0] += total[child];
+    const noise = frames.sampling && {
+      variance: this.variance.subarray(0, count),
+      baseVariance: this.baseVariance.subarray(0, count),
+      scale: frames.scale,
+      remedy: frames.sampling.remedy,
     };
-    fillRoot(this.total, this.self, rootSelf[0]);
-    if (frames.isComparison) fillRoot(this.baseTotal, this.baseSelf, rootSelf[1]);
     return {
       count,
       funcs: frames.funcs,
@@ -244,27 +256,51 @@ class Merger {
       self: this.self.subarray(0, count),
       baseTotal: frames.isComparison ? this.baseTotal.subarray(0, count) : null,
       baseSelf: frames.isComparison ? this.baseSelf.subarray(0, count) : null,
+      noise,
       data: { frames, links: this.links },
     };
   }
 }
 
 /**
- * Each sample counts once: for callees from the outermost call of the pivot, and for callers from
- * the innermost, so that both show its recursion.
+ * Makes the pivot the root. As in `wick peek`, a sample counts once for each caller and each callee,
+ * and the pivot's calls to itself are left out. So where it recurses through other functions, those
+ * add up to more than it does.
  * @param {Merger} merger
  * @param {number} pivot
  */
-function pushPivots(merger, pivot) {
-  const { count, parent, func, self } = merger.frames;
-  const chosen = new Uint32Array(count);
-  const weight = new Float64Array(count);
+function startAtPivot(merger, pivot) {
+  const { frames, links, goesUp } = merger;
+  const { count, parent, func, self, firstOfBase } = frames;
+  const [calls, neighbours] = [new Uint32Array(count), new Uint32Array(count)];
+  merger.func[0] = pivot;
   for (let frame = 1; frame < count; frame++) {
-    const above = chosen[parent[frame]];
-    chosen[frame] = func[frame] === pivot && (merger.goesUp || above === 0) ? frame : above;
-    weight[chosen[frame]] += self[frame];
+    const [own, above] = [func[frame], func[parent[frame]]];
+    if (own === pivot) {
+      calls[frame] = pivot;
+      (frame < firstOfBase ? merger.self : merger.baseSelf)[0] += self[frame];
+    }
+    if (own !== above && (goesUp ? own : above) === pivot) neighbours[frame] = goesUp ? above : own;
   }
-  for (let frame = 1; frame < count; frame++) if (weight[frame]) merger.push(frame, weight[frame]);
+  visitOutermost(frames, links, calls, (frame) => merger.weigh(0, frame));
+  visitOutermost(frames, links, neighbours, (frame) => merger.push(goesUp ? parent[frame] : frame, frame));
+}
+
+/** @param {Merger} merger */
+function startAtRoot(merger) {
+  const { frames, links } = merger;
+  [merger.total[0], merger.baseTotal[0]] = [merger.self[0], merger.baseSelf[0]] = frames.rootSelf;
+  [merger.variance[0], merger.baseVariance[0]] = frames.rootVariance;
+  /** @param {number} frame */
+  const add = (frame) => {
+    merger.push(frame, frame);
+    merger.weigh(0, frame);
+  };
+  if (merger.isInverted) {
+    for (let frame = 1; frame < frames.count; frame++) if (frames.self[frame]) add(frame);
+  } else {
+    for (let top = links.firstChild[0]; top !== 0; top = links.nextSibling[top]) add(top);
+  }
 }
 
 /**
@@ -273,18 +309,10 @@ function pushPivots(merger, pivot) {
  * @param {string} unit
  */
 export function mergeFrames(frames, { shape, pivot }, unit) {
-  const merger = new Merger(frames, shape === "up" || shape === "callers");
-  const hasPivot = shape === "callers" || shape === "callees";
-  if (hasPivot) {
-    pushPivots(merger, frames.funcs.findLastIndex(({ name }) => name === pivot));
-  } else if (shape === "up") {
-    for (let frame = 1; frame < frames.count; frame++) {
-      if (frames.self[frame]) merger.push(frame, frames.self[frame]);
-    }
-  } else {
-    const { firstChild, nextSibling, total } = merger.links;
-    for (let top = firstChild[0]; top !== 0; top = nextSibling[top]) merger.push(top, total[top]);
-  }
+  const merger = new Merger(frames, shape);
+  const number = frames.funcs.findLastIndex(({ name }) => name === pivot);
+  if (shape === "down" || shape === "up") startAtRoot(merger);
+  else if (number > 0) startAtPivot(merger, number);
   merger.run();
-  return merger.finish(unit, hasPivot ? [0, 0] : frames.rootSelf);
+  return merger.finish(unit);
 }

@@ -1,9 +1,10 @@
 // What the page says in words: the summary, the caveats, and why there is no graph.
 
+import { matchBuilds } from "./builds.js";
 import { button, byId, element, fill, show } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
-import { formatMoment } from "./history.js";
-import { wholeOf } from "./labels.js";
+import { formatTime } from "./history.js";
+import { wholeOf } from "./model.js";
 
 /** @typedef {import("./loader.js").Loaded} Loaded */
 
@@ -19,19 +20,30 @@ export function showBusy(text) {
 /**
  * @param {Loaded} loaded
  * @param {import("./types.js").Tree} tree
- * @param {[string, string][]} labels The filters that `tree` has been through.
  */
-export function showSummary(loaded, { total, unit }, labels) {
+export function showSummary(loaded, { total, baseTotal, unit }) {
   const { profile, type, isRangeEmpty } = loaded;
   if (isRangeEmpty) return fill("summary");
   const parts = [` ${type}`];
-  if (labels.length > 0) {
-    const whole = wholeOf(loaded);
+  const whole = wholeOf(profile, type);
+  if (total[0] !== whole && (!baseTotal || (loaded.base && !loaded.base.data.normalizes)))
     parts.push(` (${formatPercent(total[0], whole)} of ${formatValue(whole, unit)})`);
-  }
   if (profile.duration > 0) parts.push(` in ${formatValue(profile.duration * 1e6, "nanoseconds")}`);
-  if (profile.start > 0) parts.push(` · ${formatMoment(profile.start)}`);
+  if (profile.start > 0) parts.push(` · ${formatTime(profile.start)}`);
   fill("summary", element("strong", {}, formatValue(total[0], unit)), ...parts);
+}
+
+/**
+ * What the command line chose, which the page cannot undo.
+ * @param {import("./types.js").Catalog} catalog
+ * @param {Loaded} loaded
+ */
+export function showOptions({ baseTitle, filter }, { base, baseRange }) {
+  const parts = [];
+  if (base && !baseRange) parts.push("Compared with ", element("strong", {}, baseTitle), base.data.normalizes ? ", and scaled to its total. " : ". ");
+  if (filter) parts.push("Filtered by ", element("strong", {}, filter), ".");
+  show("options", parts.length > 0);
+  fill("options", ...parts);
 }
 
 /** @param {Loaded} loaded */
@@ -43,6 +55,8 @@ export function showCaveats({ profile, base, isRangeEmpty }) {
     ...ofBase.filter((comment) => REMARK.test(comment) === isRemark).map((comment) => `In the base: ${comment}`),
   ];
   const [remarks, caveats] = [choose(true), choose(false)];
+  if (base && matchBuilds(profile, base).hasJoined)
+    caveats.push("The builds differ, so each binary's functions with no symbol are compared as one, [BINARY].");
   show("remarks", remarks.length > 0);
   fill("remarks", remarks.map((remark) => remark.replace(/ \(\d+ bytes\)\.$/, "")).join(" · "));
   show("caveats", caveats.length > 0);

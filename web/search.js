@@ -32,7 +32,7 @@ export function matchFlags(funcs, isMatch) {
   const last = lastMatches.get(funcs);
   if (last?.isMatch === isMatch) return last.flags;
   const flags = new Uint8Array(funcs.length);
-  for (let number = 0; number < funcs.length; number++) flags[number] = isMatch(funcs[number]) ? 1 : 0;
+  for (let number = 0; number < funcs.length; number++) flags[number] = !funcs[number].isGroup && isMatch(funcs[number]) ? 1 : 0;
   lastMatches.set(funcs, { isMatch, flags });
   return flags;
 }

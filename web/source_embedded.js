@@ -29,16 +29,15 @@ function fromBase64(text) {
 }
 
 /**
- * A snapshot holds until the next, so a range stands for the last one before its end.
+ * A snapshot holds until the next, so a range stands for the last one before its end. The one for no
+ * range comes last, and has no bar.
  * @param {Section[]} sections
  * @param {import("./types.js").Range | null} range
  * @param {boolean} isSnapshot
  */
 function sectionsIn(sections, range, isSnapshot) {
-  const earlier = sections.filter(({ start }) => !range || start < range.until);
-  const chosen = isSnapshot
-    ? earlier.slice(-1)
-    : earlier.filter(({ start }) => !range || start >= range.since);
+  const earlier = sections.filter(({ barStart }) => !range || (barStart > 0 && barStart < range.until));
+  const chosen = isSnapshot ? earlier.slice(-1) : earlier.filter(({ barStart }) => !range || barStart >= range.since);
   if (chosen.length === 0) throw new Error("no profile starts in that period");
   return chosen;
 }
@@ -85,9 +84,9 @@ export function embeddedSource(partText) {
       const { types, defaultType, data } = await load(place);
       const names = types.map((each) => each.type);
       const column = names.indexOf(names.includes(type) ? type : defaultType);
-      const windows = data.sections.map((/** @type {Section} */ section) => ({
-        start: section.start,
-        duration: section.span,
+      const windows = /** @type {Section[]} */ (data.sections).filter(({ barStart }) => barStart > 0).map((section) => ({
+        start: section.barStart,
+        duration: Math.max(0, section.end - section.barStart),
         total: section.values[column].reduce((sum, value) => sum + value, 0),
       }));
       return { unit: types[column].unit, isSnapshot, windows };

@@ -2,10 +2,11 @@
 
 import { byId, element, fill, onClick } from "./dom.js";
 import { formatChange, formatChangePercent, formatPercent, formatValue } from "./format.js";
+import { isNoise } from "./sampling.js";
 
 /** @typedef {import("./types.js").Row} Row */
 /** @typedef {import("./state.js").State["sort"]} Column */
-/** @typedef {{unit: string, whole: number, isComparison: boolean}} Measure Shares are of `whole`. */
+/** @typedef {{unit: string, whole: number, isComparison: boolean, isSampled: boolean}} Measure Shares are of `whole`. */
 
 const ROW_PX = 24; // As in style.css.
 const PACKAGE_PATH = /^[\w-]+\.[\w.-]+\/(?:[\w.~-]+\/)*/; // As in "github.com/google/btree.New".
@@ -17,36 +18,72 @@ const COLUMNS = ["self", "total", "name"];
  * @param {Row} row
  * @param {"self" | "total"} column
  */
-export function amountOf(row, column) {
+function amountOf(row, column) {
   return column === "self" ? row.self - row.baseSelf : row.total - row.baseTotal;
 }
 
+/** @type {(row: Row, column: "self" | "total") => number} */
+const errorIn = (row, column) => (column === "self" ? row.selfError : row.totalError);
+
 /**
- * An amount and its share, as text.
- * @param {number} amount
+ * An amount, its error and its share, as text.
+ * @param {Row} row
+ * @param {"self" | "total"} column
  * @param {Measure} measure
  */
-export function describeAmount(amount, { unit, whole, isComparison }) {
-  return isComparison
-    ? [formatChange(amount, unit), formatChangePercent(amount, whole)]
-    : [formatValue(amount, unit), formatPercent(amount, whole)];
+export function describeCell(row, column, { unit, whole, isComparison, isSampled }) {
+  const amount = amountOf(row, column);
+  const isDoubtful = isComparison && isNoise(amount, errorIn(row, column));
+  return {
+    amount,
+    isDoubtful,
+    value: isComparison ? formatChange(amount, unit) : formatValue(amount, unit),
+    error: isSampled && amount !== 0 ? `${isDoubtful ? "~ " : ""}±${formatValue(errorIn(row, column), unit)}` : "",
+    percent: isComparison ? formatChangePercent(amount, whole) : formatPercent(amount, whole),
+  };
 }
 
 /**
- * A sorted copy: names from A, and amounts from the largest of either sign.
+ * A sorted copy: names from A, and amounts from the largest of either sign. Changes within the noise
+ * come after the real ones.
  * @param {Row[]} rows
  * @param {Column} column
  * @param {boolean} isReversed
+ * @param {boolean} isComparison
  */
-export function sortRows(rows, column, isReversed) {
+export function sortRows(rows, column, isReversed, isComparison) {
   /** @type {(a: Row, b: Row) => number} */
   const byName = (a, b) => (a.func.name < b.func.name ? -1 : 1);
   /** @type {(a: Row, b: Row, by: "self" | "total") => number} */
   const bySize = (a, b, by) => Math.abs(amountOf(b, by)) - Math.abs(amountOf(a, by));
+  /** @type {(row: Row, by: "self" | "total") => number} */
+  const doubt = (row, by) => Number(isComparison && (amountOf(row, by) === 0 || isNoise(amountOf(row, by), errorIn(row, by))));
   const sorted = [...rows].sort(
-    column === "name" ? byName : (a, b) => bySize(a, b, column) || bySize(a, b, "total") || byName(a, b),
+    column === "name"
+      ? byName
+      : (a, b) => doubt(a, column) - doubt(b, column) || bySize(a, b, column) || bySize(a, b, "total") || byName(a, b),
   );
   return isReversed ? sorted.reverse() : sorted;
+}
+
+/**
+ * The length of the longest text in each part of a column's cells, so that no digit is cut off.
+ * @param {Row[]} rows
+ * @param {"self" | "total"} column
+ * @param {Measure} measure
+ */
+function longestTexts(rows, column, measure) {
+  /** @param {(row: Row) => number} size */
+  const largest = (size) => rows.reduce((best, row) => (size(row) > size(best) ? row : best), rows[0]);
+  const extremes = [(/** @type {Row} */ row) => Math.abs(amountOf(row, column)), (/** @type {Row} */ row) => errorIn(row, column)];
+  const cells = rows.length > 0 ? extremes.map((size) => describeCell(largest(size), column, measure)) : [];
+  // A smaller value may be written in another unit, or with decimals.
+  const least = measure.unit === "microcount" ? 13 : Number(measure.isComparison) + 6;
+  return {
+    value: Math.max(least, ...cells.map(({ value }) => value.length)),
+    error: Math.max(measure.isComparison ? 9 : 7, ...cells.map(({ error }) => error.length)),
+    percent: Math.max(6, ...cells.map(({ percent }) => percent.length)),
+  };
 }
 
 /**
@@ -60,20 +97,30 @@ function setText(node, text) {
 
 class AmountCell {
   #value = new Text();
+  #error = new Text();
   #percent = new Text();
   #trend = element("span", {}, this.#value);
-  element = element("div", { role: "gridcell", class: "amount" }, this.#trend, element("span", { class: "percent" }, this.#percent));
+  element = element(
+    "div",
+    { role: "gridcell", class: "amount" },
+    this.#trend,
+    element("span", { class: "error" }, this.#error),
+    element("span", { class: "percent" }, this.#percent),
+  );
 
   /**
-   * @param {number} amount
+   * @param {Row} row
+   * @param {"self" | "total"} column
    * @param {Measure} measure
    */
-  show(amount, measure) {
-    const [value, percent] = describeAmount(amount, measure);
+  show(row, column, measure) {
+    const { amount, isDoubtful, value, error, percent } = describeCell(row, column, measure);
     setText(this.#value, value);
+    setText(this.#error, error);
     setText(this.#percent, amount === 0 ? "" : percent);
-    this.#trend.className = !measure.isComparison || amount === 0 ? "" : amount > 0 ? "grew" : "shrank";
-    this.element.style.setProperty("--share", `${Math.round(Math.min(100, Math.abs((100 * amount) / measure.whole) || 0))}%`);
+    this.#trend.className = !measure.isComparison || amount === 0 ? "" : isDoubtful ? "hint" : amount > 0 ? "grew" : "shrank";
+    const share = isDoubtful ? 0 : Math.abs((100 * amount) / measure.whole) || 0;
+    this.element.style.setProperty("--share", `${Math.round(Math.min(100, share))}%`);
   }
 }
 
@@ -103,8 +150,8 @@ class RowView {
     const { name, label, module } = row.func;
     const shown = PACKAGE_PATH.test(name) ? name.replace(PACKAGE_PATH, "") : label;
     this.index = index;
-    this.#self.show(amountOf(row, "self"), measure);
-    this.#total.show(amountOf(row, "total"), measure);
+    this.#self.show(row, "self", measure);
+    this.#total.show(row, "total", measure);
     setText(this.#shown, shown);
     setText(this.#module, module);
     this.#name.className = /\.|::|\+0x/.test(shown) ? "name tail" : "name";
@@ -129,7 +176,7 @@ export class FunctionTable {
   /** @type {Row[]} */
   #rows = [];
   /** @type {Measure} */
-  #measure = { unit: "", whole: 0, isComparison: false };
+  #measure = { unit: "", whole: 0, isComparison: false, isSampled: false };
   #selected = -1;
   /** @type {RowView[]} In order. One in sight keeps its row, or a double click would lose its target. */
   #views = [];
@@ -148,8 +195,9 @@ export class FunctionTable {
   /**
    * @param {Row[]} rows In order.
    * @param {Measure} measure
+   * @param {Column} sorted Errors are shown for this column, or else for self.
    */
-  setRows(rows, measure) {
+  setRows(rows, measure, sorted) {
     this.#rows = rows;
     this.#measure = measure;
     this.#selected = -1;
@@ -159,7 +207,15 @@ export class FunctionTable {
     this.#list.style.height = `${rows.length * ROW_PX}px`;
     this.#body.scrollTop = 0;
     this.#grid.setAttribute("aria-rowcount", String(rows.length + 1));
-    this.#grid.classList.toggle("changes", measure.isComparison);
+    const withError = !measure.isSampled ? "" : sorted === "total" ? "total" : "self";
+    this.#grid.dataset.error = withError;
+    for (const column of /** @type {const} */ (["self", "total"])) {
+      const { value, error, percent } = longestTexts(rows, column, measure);
+      const characters = value + percent + (column === withError ? error : 0);
+      this.#grid.style.setProperty(`--${column}-width`, `calc(${characters}ch + 28px)`);
+      this.#grid.style.setProperty(`--${column}-percent`, `${percent}ch`);
+      if (column === withError) this.#grid.style.setProperty("--error-width", `${error}ch`);
+    }
     fill("table-count", formatValue(rows.length, "count"));
     fill("sort-self", measure.isComparison ? "Change in self" : "Self");
     fill("sort-total", measure.isComparison ? "Change in total" : "Total");

@@ -19,10 +19,19 @@ const dayText = (time) => new Date(time).toLocaleDateString("en", { month: "shor
 const clockText = (time) => new Date(time).toTimeString().slice(0, 8);
 
 /**
+ * To the nearest second, since a window may end a moment before the next begins.
+ * @param {number} time
+ */
+export function roundEnd(time) {
+  return Math.round(time / SECOND) * SECOND;
+}
+
+/**
  * "Mar 3 10:00:00 – 10:00:10".
  * @param {import("./types.js").Range} range
  */
-export function formatTimeRange({ since, until }) {
+export function formatTimeRange(range) {
+  const [since, until] = [range.since, roundEnd(range.until)];
   const lastDay = dayText(until) === dayText(since) ? "" : `${dayText(until)} `;
   return `${dayText(since)} ${clockText(since)} – ${lastDay}${clockText(until)}`;
 }

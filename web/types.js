@@ -5,14 +5,18 @@
  * @typedef {object} Catalog
  * @property {string} title
  * @property {string[]} kinds
+ * @property {string[]} descriptions Of each of those, or "".
  * @property {string} kind The one to show first.
  * @property {string} type The sample type to show first, or "" for the profile's default.
  * @property {boolean} hasBase Whether --base was given.
+ * @property {string} baseTitle What it named.
+ * @property {string} filter The options that filtered the profiles, or "".
  * @property {boolean} isLive Whether each load takes a new profile of a running process.
  */
 
 /**
- * One stored profile of a directory. Times are Unix milliseconds.
+ * One window of a directory, idle or stored, or several that share a bar. A snapshot starts with the
+ * window that it ends. Times are Unix milliseconds.
  * @typedef {{start: number, duration: number, total: number}} Window
  * @typedef {{unit: string, isSnapshot: boolean, windows: Window[]}} Timeline
  * @typedef {{since: number, until: number}} Range Windows that start in [since, until).
@@ -33,14 +37,18 @@
  * @property {string} label The name shortened for a narrow box.
  * @property {string} file
  * @property {string} module
+ * @property {boolean} [isGroup] It stands for a label's value, and is no function.
+ * @property {string} [lastingName] For builds.js: what other builds know it by, if not by `name`.
  */
 
 /**
  * @typedef {object} Profile
- * @property {{type: string, unit: string}[]} types
+ * @property {{type: string, unit: string, isSnapshot: boolean}[]} types
  * @property {string} defaultType
  * @property {number} start Unix milliseconds, or 0.
- * @property {number} duration Milliseconds, or 0.
+ * @property {number} end Likewise.
+ * @property {number} duration Milliseconds recorded, or 0.
+ * @property {number} windowCount
  * @property {string[]} comments What it is missing, for people.
  * @property {string[]} labelKeys
  * @property {any} data For the model's modules alone.
@@ -53,6 +61,7 @@
  * @property {string} groupBy A label key whose values become the outermost frames, or "".
  * @property {"down" | "up" | "callees" | "callers"} shape `up` is inverted.
  * @property {string} pivot The function's name, for callers and callees.
+ * @property {boolean} [isScaled] Whether the base will be scaled, so that equal values are a change.
  */
 
 /**
@@ -73,12 +82,30 @@
  * @property {Float64Array} self Where the stacks go up, only the first level has any.
  * @property {Float64Array | null} baseTotal Null unless it is a comparison.
  * @property {Float64Array | null} baseSelf
+ * @property {number[]} [wholes] What 100% is, in the profile and in the base, if not the root's totals.
+ * @property {Noise | null} [noise] Null unless the values are sampled.
  * @property {any} data For the model's modules alone.
  */
 
 /**
+ * @typedef {object} Noise
+ * @property {Float32Array} variance By node, of its total.
+ * @property {Float32Array} baseVariance Empty unless it is a comparison.
+ * @property {number} scale How much more than the base the profile has been multiplied by.
+ * @property {string} remedy
+ */
+
+/**
  * One function's sums, with recursion counted once. `number` is its place in the tree's `funcs`.
- * @typedef {{func: Func, number: number, self: number, total: number, baseSelf: number, baseTotal: number}} Row
+ * @typedef {object} Row
+ * @property {Func} func
+ * @property {number} number
+ * @property {number} self
+ * @property {number} total
+ * @property {number} baseSelf
+ * @property {number} baseTotal
+ * @property {number} selfError One standard error; in a comparison, of the change.
+ * @property {number} totalError
  */
 
 export {};

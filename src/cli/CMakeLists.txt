@@ -1,5 +1,5 @@
 # An archive, so that a unit test takes only the part that it calls.
-wick_module(cli WITHOUT main.c USES doctor launch sql)
+wick_module(cli WITHOUT main.c USES doctor launch sql viewer)
 
 add_executable(wick main.c)
 target_link_libraries(wick PRIVATE wick_cli)

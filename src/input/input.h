@@ -6,7 +6,7 @@
 
 #include <wick/profile.h>
 
-#define INPUT_DEFAULT_KIND "cpu"
+#define INPUT_DEFAULT_KIND "cpu" /* The first of `profile_kinds`. */
 
 /* A source holds one profile: it is a file, a URL, "-" for standard input, or a live process
  * such as "pid:1234" (live.h). */
@@ -19,14 +19,7 @@ struct source_title {
 struct source_title source_title(const char *name);
 
 /* As `wick_profile_read`, with errors that name the source. */
-int source_read_with(const char *name, const struct wick_read_options *options,
-                     struct wick_profile **profile, const char **format, struct wick_error *err);
-
-static inline int source_read(const char *name, struct wick_profile **profile,
-                              struct wick_error *err)
-{
-    return source_read_with(name, NULL, profile, NULL, err);
-}
+int source_read(const char *name, struct wick_profile **profile, struct wick_error *err);
 
 /* Zero means the default. */
 struct input_options {
@@ -34,12 +27,15 @@ struct input_options {
     const char *type;           /* The sample type that is wanted, which may tell the kind. */
     const char *preferred_kind; /* Taken where a directory has it, if neither of those is given. */
     const char *kind_option;    /* What the user calls `kind`, for errors: "--kind". */
+    bool is_strict;             /* A directory's unreadable file is an error, and not left out. */
+
     /* Only profiles that start from `since_ns` on, and before `until_ns`. */
     bool has_period;
     int64_t since_ns, until_ns;
 
     void (*warn)(void *context, const char *message);
     void (*progress)(void *context, size_t n_done, size_t n_sources); /* Before each source. */
+    void (*finished)(void *context);                                  /* After the last. */
     bool (*is_cancelled)(void *context); /* Asked between sources. True makes the call fail. */
     void *context;
     const struct live_wait *live_wait; /* For a download, or a capture from a live process. */
@@ -49,24 +45,22 @@ struct input_options {
 int source_read_bytes(const char *name, const struct input_options *input, byte_vec *bytes,
                       struct wick_error *err);
 
-/* As `source_read_with`. A live process is asked for the kind that `input` implies. */
-int source_read_for(const char *name, const struct input_options *input,
-                    const struct wick_read_options *options, struct wick_profile **profile,
-                    const char **format, struct wick_error *err);
-
 struct input_sum {
     struct wick_profile *profile; /* The caller's to free. NULL after a failure. */
     size_t n_profiles;
-    const char *format; /* "mixed" if they differ. */
+    size_t n_idle;            /* Windows that were recorded, and had nothing to store. */
+    int64_t start_ns, end_ns; /* Of the first window and the last; 0 if unknown. */
+    const char *format;       /* "mixed" if they differ. */
 };
 
-/* Adds up the profiles that the inputs stand for, with two at most in memory beside the sum.
- *   A source      stands for itself.
+/* Adds up the profiles that the inputs stand for, one at a time.
+ *   A source      stands for itself. Of snapshots of one process, only the newest counts.
  *   A directory   stands for its files of one kind, or failing that its newest run's. Of a kind
- *                 that is a snapshot, such as heap, only the newest counts.
- *   No input      stands for the newest run under ./wick-profiles.
- * Finding none is an error that says what there is. A lone profile is given as it was read. */
-int input_add_up(const char *const *inputs, size_t n_inputs, const struct input_options *options,
+ *                 that is a snapshot, such as heap, only the newest counts. Idle windows count in
+ *                 the duration. A file that cannot be read is left out, with a warning and a
+ * comment. No input      stands for the newest run under ./wick-profiles. Finding none is an error
+ * that says what there is. A lone profile is given as it was read. */
+int input_add_up(const char *const *names, size_t count, const struct input_options *options,
                  struct input_sum *sum, struct wick_error *err);
 
 #endif

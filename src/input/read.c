@@ -68,21 +68,12 @@ int source_read_bytes(const char *name, const struct input_options *input, byte_
     return status;
 }
 
-int source_read_with(const char *name, const struct wick_read_options *options,
-                     struct wick_profile **profile, const char **format, struct wick_error *err)
-{
-    return source_read_for(name, &(struct input_options){0}, options, profile, format, err);
-}
-
-int source_read_for(const char *name, const struct input_options *input,
-                    const struct wick_read_options *options, struct wick_profile **profile,
-                    const char **format, struct wick_error *err)
+int source_read(const char *name, struct wick_profile **profile, struct wick_error *err)
 {
     *profile = NULL;
     byte_vec bytes = {0};
-    int status = source_read_bytes(name, input, &bytes, err);
-    if (status == WICK_OK)
-        status = wick_profile_read(bytes.items, bytes.count, options, profile, format, err);
+    const int status = source_read_bytes(name, &(struct input_options){0}, &bytes, err)
+                           ?: wick_profile_read(bytes.items, bytes.count, NULL, profile, NULL, err);
     vec_free(&bytes);
     if (status != WICK_OK)
         error_prefix(err, "%s", source_title(name).text);

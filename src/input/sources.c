@@ -1,7 +1,6 @@
 #include "input/sources.h"
 
 #include "base/clock.h"
-#include "base/datetime.h"
 #include "base/error.h"
 #include "base/file_time.h"
 #include "profile/kinds.h"
@@ -9,9 +8,10 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
-/* Some of a directory's entries, in order of name, which for stamped names is that of time. */
+/* Some of a directory's entries, in order of name, which for wick's names is that of time. */
 struct listing {
     struct dirent **entries;
     int count;
@@ -40,7 +40,7 @@ static void listing_free(struct listing *listing)
     free(listing->entries);
 }
 
-/* KIND-STAMP.pb.gz, and what other tools write, such as cpu.pprof. */
+/* KIND-TIME.pb.gz, and what other tools write, such as cpu.pprof. */
 static int is_profile(const struct dirent *entry)
 {
     return entry->d_type != DT_DIR &&
@@ -52,48 +52,52 @@ static int is_run(const struct dirent *entry)
     return entry->d_type != DT_REG && file_time_parse(entry->d_name, NULL);
 }
 
-static size_t kind_length(const char *file)
-{
-    return strcspn(file, "-.");
-}
-
 static bool have_same_kind(const char *a, const char *b)
 {
-    return kind_length(a) == kind_length(b) && strncmp(a, b, kind_length(a)) == 0;
+    return file_kind_length(a) == file_kind_length(b) && strncmp(a, b, file_kind_length(a)) == 0;
 }
 
 static const struct profile_kind *known_kind(const char *file)
 {
-    return profile_kind_find(file, kind_length(file));
+    return profile_kind_find(file, file_kind_length(file));
+}
+
+bool file_name_time(const char *file, int64_t *time_ns)
+{
+    const char *const dash = strchr(file, '-');
+    return dash && file_time_parse(dash + 1, time_ns);
 }
 
 /* A name that wick gave, for a kind that is not its own: a program's custom profile. */
 static bool is_custom(const char *file)
 {
-    const char *const end = file + kind_length(file);
-    return !known_kind(file) && *end == '-' && file_time_parse(end + 1, NULL);
+    return !known_kind(file) && file[file_kind_length(file)] == '-' && file_name_time(file, NULL);
 }
 
-static bool holds_kind(const struct listing *files, const char *kind)
+bool file_is_snapshot(const char *file)
 {
-    for (int i = 0; i < files->count; i++)
-        if (have_same_kind(files->entries[i]->d_name, kind))
-            return true;
-    return false;
+    const struct profile_kind *const kind = known_kind(file);
+    return kind ? kind->is_snapshot : is_custom(file);
+}
+
+static bool holds_kind(const struct input *input, const char *kind)
+{
+    return interner_find(&input->kinds, kind, strlen(kind)) != INTERNER_NONE;
 }
 
 /* Without --kind: the preferred kind, the one that the sample type suggests, the default one, or
  * the only one. NULL means every file, since their names say nothing of kinds. */
-static const char *choose_kind(const struct listing *files, const struct input_options *options)
+static const char *choose_kind(const struct input *input, const struct listing *files,
+                               const struct input_options *options)
 {
     if (options->kind)
         return options->kind;
-    if (!options->type && options->preferred_kind && holds_kind(files, options->preferred_kind))
+    if (!options->type && options->preferred_kind && holds_kind(input, options->preferred_kind))
         return options->preferred_kind;
     const char *found = NULL;
     size_t n_found = 0;
     for (const struct profile_kind *kind = profile_kinds; kind->name; kind++) {
-        if (!holds_kind(files, kind->name))
+        if (!holds_kind(input, kind->name))
             continue;
         found = kind->name;
         n_found++;
@@ -112,10 +116,25 @@ static const char *choose_kind(const struct listing *files, const struct input_o
     return NULL;
 }
 
-static bool is_directory(const char *path)
+bool input_is_directory(const char *name)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return strcmp(name, "-") != 0 && stat(name, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* 0 if unknown. */
+static int64_t last_change_ns(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 ? timespec_ns(status.st_mtim) : 0;
+}
+
+/* A copy has the times of its copying, and a file server may have a clock of its own. */
+bool source_predates_clock_step(const struct source *source, int64_t directory_changed_ns)
+{
+    const int64_t least_ns = source->time_ns - NS_PER_SECOND;
+    return source->has_time_in_name && least_ns > directory_changed_ns &&
+           last_change_ns(source->name) > least_ns;
 }
 
 /* Returns NULL if memory ran out. */
@@ -135,76 +154,91 @@ static int add_source(source_vec *sources, struct source source, struct wick_err
     return wick_fail_memory(err);
 }
 
-static struct source file_source(const char *directory, const char *file)
+static int add_file(source_vec *sources, const char *directory, const char *file,
+                    struct wick_error *err)
 {
     struct source source = {.name = join(directory, file)};
-    const char *const dash = strchr(file, '-');
-    struct stat status;
-    source.is_stamped = dash && file_time_parse(dash + 1, &source.time_ns);
-    if (!source.is_stamped && source.name && stat(source.name, &status) == 0)
-        source.time_ns = timespec_ns(status.st_mtim);
-    return source;
+    source.has_time_in_name = file_name_time(file, &source.time_ns);
+    if (!source.has_time_in_name)
+        source.time_ns = last_change_ns(source.name);
+    return add_source(sources, source, err);
 }
 
-static int newest_first(const void *left, const void *right)
+static int compare_times(const void *left, const void *right)
 {
     const struct source *const a = left;
     const struct source *const b = right;
     if (a->time_ns != b->time_ns)
-        return a->time_ns > b->time_ns ? -1 : 1;
-    return strverscmp(b->name, a->name);
+        return a->time_ns < b->time_ns ? -1 : 1;
+    return strverscmp(a->name, b->name);
 }
 
-static void order_snapshots(struct source *snapshots, size_t count)
+static void sort_by_time(source_vec *sources)
 {
-    qsort(snapshots, count, sizeof *snapshots, newest_first);
-    for (size_t i = 0; i < count; i++) {
-        snapshots[i].is_snapshot = true;
-        snapshots[i].is_fallback = i > 0;
-    }
+    if (sources->count > 1)
+        qsort(sources->items, sources->count, sizeof *sources->items, compare_times);
 }
 
-static int fail_no_kind(const char *path, const struct listing *files, const char *kind,
+static int fail_no_kind(const struct input *input, const char *path, const char *kind,
                         const char *option, struct wick_error *err)
 {
-    if (files->count == 0)
+    if (input->kinds.entries.count == 0)
         return wick_fail(err, WICK_ERR_NOT_FOUND,
                          "%s holds no profiles; if its run is still going, wait for it to end",
                          path);
     char kinds[256] = "";
-    for (int i = 0; i < files->count; i++) {
-        const char *const file = files->entries[i]->d_name;
+    vec_for_each (held, &input->kinds.entries) {
         const size_t used = strlen(kinds);
-        if (i == 0 || !have_same_kind(file, files->entries[i - 1]->d_name))
-            snprintf(kinds + used, sizeof kinds - used, "%s%.*s", i ? ", " : "",
-                     (int)kind_length(file), file);
+        snprintf(kinds + used, sizeof kinds - used, "%s%s", used ? ", " : "", held->bytes);
     }
     return wick_fail(err, WICK_ERR_NOT_FOUND,
                      "%s holds no '%s' profile; name a file, or use %s with one of: %s", path, kind,
                      option ?: "--kind", kinds);
 }
 
-static int add_files(source_vec *sources, const char *path, const struct input_options *options,
-                     struct wick_error *err)
+static void input_close(struct input *input)
 {
-    const size_t first = sources->count;
+    sources_free(&input->sources);
+    sources_free(&input->windows);
+    interner_free(&input->kinds);
+}
+
+static int open_files(struct input *input, const char *path, const struct input_options *options,
+                      struct wick_error *err)
+{
+    input_close(input);
     struct listing files;
     int status = list(&files, path, is_profile, err);
-    const char *const kind = choose_kind(&files, options);
-    bool are_custom = true;
+    /* Asked after the listing, so that it is no earlier than any file in it. */
+    *input = (struct input){
+        .is_directory = true, .is_snapshot = true, .changed_ns = last_change_ns(path)};
     for (int i = 0; status == WICK_OK && i < files.count; i++) {
         const char *const file = files.entries[i]->d_name;
-        if (kind && (kind_length(file) != strlen(kind) || !have_same_kind(file, kind)))
-            continue;
-        status = add_source(sources, file_source(path, file), err);
-        are_custom &= is_custom(file);
+        if (interner_add(&input->kinds, file, file_kind_length(file)) == INTERNER_NONE)
+            status = wick_fail_memory(err);
     }
-    const struct profile_kind *const known = kind ? known_kind(kind) : NULL;
-    if (status == WICK_OK && sources->count == first)
-        status = fail_no_kind(path, &files, kind, options->kind_option, err);
-    else if (status == WICK_OK && (known ? known->is_snapshot : are_custom))
-        order_snapshots(sources->items + first, sources->count - first);
+    const char *const kind = choose_kind(input, &files, options);
+    for (int i = 0; status == WICK_OK && i < files.count; i++) {
+        const char *const file = files.entries[i]->d_name;
+        const bool is_chosen =
+            !kind || (file_kind_length(file) == strlen(kind) && have_same_kind(file, kind));
+        const struct profile_kind *const known = known_kind(file);
+        struct source window = {.has_time_in_name = true, .is_chosen = is_chosen};
+        if (known && !known->is_snapshot && file_name_time(file, &window.time_ns)) {
+            window.name = join(path, file);
+            status = add_source(&input->windows, window, err);
+        }
+        if (status == WICK_OK && is_chosen) {
+            status = add_file(&input->sources, path, file, err);
+            input->is_snapshot &= file_is_snapshot(file);
+        }
+    }
     listing_free(&files);
+    sort_by_time(&input->windows);
+    if (input->is_snapshot)
+        sort_by_time(&input->sources);
+    if (status == WICK_OK && input->sources.count == 0)
+        return fail_no_kind(input, path, kind, options->kind_option, err);
     return status;
 }
 
@@ -214,33 +248,41 @@ static int find_newest_run(const char *path, char **run, struct wick_error *err)
     *run = NULL;
     struct listing runs;
     int status = list(&runs, path, is_run, err);
-    if (runs.count > 0) {
-        *run = join(path, runs.entries[runs.count - 1]->d_name);
-        status = *run ? WICK_OK : wick_fail_memory(err);
+    const int64_t changed_ns = last_change_ns(path);
+    for (int i = runs.count; status == WICK_OK && !*run && i-- > 0;) {
+        struct source folder = {.name = join(path, runs.entries[i]->d_name)};
+        folder.has_time_in_name = file_time_parse(runs.entries[i]->d_name, &folder.time_ns);
+        if (!folder.name)
+            status = wick_fail_memory(err);
+        else if (i > 0 && source_predates_clock_step(&folder, changed_ns))
+            free(folder.name);
+        else
+            *run = folder.name;
     }
     listing_free(&runs);
     return status;
 }
 
-static int add_directory(source_vec *sources, const char *path, const struct input_options *options,
-                         struct wick_error *err)
+static int open_directory(struct input *input, const char *path,
+                          const struct input_options *options, struct wick_error *err)
 {
-    const int status = add_files(sources, path, options, err);
+    const int status = open_files(input, path, options, err);
     char *run;
     if (status != WICK_ERR_NOT_FOUND || find_newest_run(path, &run, NULL) != WICK_OK || !run)
         return status;
-    const int run_status = add_files(sources, run, options, err);
+    const int run_status = open_files(input, run, options, err);
     free(run);
     return run_status;
 }
 
-static int add_newest_run(source_vec *sources, const struct input_options *options,
-                          struct wick_error *err)
+static int open_newest_run(struct input *input, const struct input_options *options,
+                           struct wick_error *err)
 {
     char *run = NULL;
-    int status = is_directory(RUNS_FOLDER) ? find_newest_run(RUNS_FOLDER, &run, err) : WICK_OK;
+    int status =
+        input_is_directory(RUNS_FOLDER) ? find_newest_run(RUNS_FOLDER, &run, err) : WICK_OK;
     if (run)
-        status = add_files(sources, run, options, err);
+        status = open_files(input, run, options, err);
     else if (status == WICK_OK)
         status = wick_fail(err, WICK_ERR_NOT_FOUND,
                            "there is no run under ./" RUNS_FOLDER "; record one with "
@@ -249,14 +291,29 @@ static int add_newest_run(source_vec *sources, const struct input_options *optio
     return status;
 }
 
-int sources_add(source_vec *sources, const char *input, const struct input_options *options,
-                struct wick_error *err)
+int inputs_open(input_vec *inputs, const char *const *names, size_t count,
+                const struct input_options *options, struct wick_error *err)
 {
-    if (!input)
-        return add_newest_run(sources, options, err);
-    if (strcmp(input, "-") != 0 && is_directory(input))
-        return add_directory(sources, input, options, err);
-    return add_source(sources, (struct source){.name = strdup(input)}, err);
+    int status = WICK_OK;
+    for (size_t i = 0; status == WICK_OK && i < MAX(count, 1); i++) {
+        if (!vec_push(inputs, (struct input){0}))
+            return wick_fail_memory(err);
+        struct input *const input = &inputs->items[inputs->count - 1];
+        if (count == 0)
+            status = open_newest_run(input, options, err);
+        else if (input_is_directory(names[i]))
+            status = open_directory(input, names[i], options, err);
+        else
+            status = add_source(&input->sources, (struct source){.name = strdup(names[i])}, err);
+    }
+    return status;
+}
+
+void inputs_close(input_vec *inputs)
+{
+    vec_for_each (input, inputs)
+        input_close(input);
+    vec_free(inputs);
 }
 
 static int list_files(source_vec *sources, const char *path, struct wick_error *err)
@@ -264,7 +321,7 @@ static int list_files(source_vec *sources, const char *path, struct wick_error *
     struct listing files;
     int status = list(&files, path, is_profile, err);
     for (int i = 0; status == WICK_OK && i < files.count; i++)
-        status = add_source(sources, file_source(path, files.entries[i]->d_name), err);
+        status = add_file(sources, path, files.entries[i]->d_name, err);
     listing_free(&files);
     return status;
 }
@@ -277,17 +334,13 @@ int sources_list_all(source_vec *sources, const char *directory, struct wick_err
         char *const run = join(directory, runs.entries[i]->d_name);
         if (!run)
             status = wick_fail_memory(err);
-        else if (is_directory(run))
+        else if (input_is_directory(run))
             status = list_files(sources, run, err);
         free(run);
     }
     listing_free(&runs);
+    sort_by_time(sources);
     return status;
-}
-
-size_t source_kind_length(const struct source *source)
-{
-    return kind_length(basename(source->name));
 }
 
 void sources_free(source_vec *sources)

@@ -3,8 +3,7 @@
 #include "base/error.h"
 #include "formats/go_listing.h"
 #include "input/live.h"
-
-#include <sys/stat.h>
+#include "input/sources.h"
 
 /* Marks a listing, which never leaves the process. */
 #define LISTING_URL "wick:go-listing"
@@ -31,12 +30,11 @@ int threads_read_bytes(const void *bytes, size_t size, struct wick_profile **pro
     return wick_profile_validate(listing, err);
 }
 
-int threads_read(const char *input, const struct live_wait *wait, struct wick_profile **profile,
+int threads_read(const char *input, struct input_options options, struct wick_profile **profile,
                  struct wick_error *err)
 {
-    const struct input_options options = {.kind = "threads", .live_wait = wait};
-    struct stat about;
-    if (!input || live_is_source(input) || (stat(input, &about) == 0 && S_ISDIR(about.st_mode))) {
+    options.kind = "threads";
+    if (!input || live_is_source(input) || input_is_directory(input)) {
         struct input_sum sum;
         const int status = input_add_up(&input, input ? 1 : 0, &options, &sum, err);
         *profile = sum.profile;

@@ -6,7 +6,7 @@
 
 /* `input` is as for `input_add_up`, and may be NULL. A goroutine dump keeps its lines as Go printed
  * them (formats/go_listing.h), and `threads_is_listing` is then true. */
-int threads_read(const char *input, const struct live_wait *wait, struct wick_profile **profile,
+int threads_read(const char *input, struct input_options options, struct wick_profile **profile,
                  struct wick_error *err);
 int threads_read_bytes(const void *bytes, size_t size, struct wick_profile **profile,
                        struct wick_error *err);

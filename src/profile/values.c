@@ -95,6 +95,25 @@ bool sample_is_base(const struct wick_sample *sample)
     return false;
 }
 
+int64_t sample_pid(const struct wick_sample *sample)
+{
+    for (size_t i = 0; i < sample->n_labels; i++)
+        if (strcmp(sample->labels[i].key, "pid") == 0)
+            return sample->labels[i].number ?: strtoll(sample->labels[i].text, NULL, 10);
+    return 0;
+}
+
+bool profile_list_pids(const struct wick_profile *profile, struct interner *pids)
+{
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct wick_sample sample = profile_sample(profile, i);
+        const int64_t pid = sample_pid(&sample);
+        if (pid != 0 && interner_add(pids, &pid, sizeof pid) == INTERNER_NONE)
+            return false;
+    }
+    return true;
+}
+
 int sums_take(struct sums *sums, const struct wick_profile *profile, size_t type_index,
               struct wick_error *err)
 {

@@ -36,4 +36,9 @@ static inline int64_t sums_whole(struct sums sums)
 /* Whether it is one of the base's, in a comparison. */
 bool sample_is_base(const struct wick_sample *sample);
 
+/* Its label "pid", or 0. */
+int64_t sample_pid(const struct wick_sample *sample);
+/* Adds each sample's pid, if it has one, as an int64_t. Returns false if memory ran out. */
+bool profile_list_pids(const struct wick_profile *profile, struct interner *pids);
+
 #endif

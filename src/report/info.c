@@ -119,8 +119,7 @@ static json_t *comments_as_json(const struct wick_profile *profile)
     return comments;
 }
 
-int info_gather(const struct report *report, const char *format, json_t **info,
-                struct wick_error *err)
+int info_gather(const struct report *report, json_t **info, struct wick_error *err)
 {
     const struct wick_profile *const profile = report->profile;
     json_t *types;
@@ -136,7 +135,7 @@ int info_gather(const struct report *report, const char *format, json_t **info,
     // clang-format off
     *info = json_pack(
         "{s:s, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o}",
-        "format", format,
+        "format", report->format,
         "profiles", (json_int_t)report->n_profiles,
         "time_ns", (json_int_t)profile->numbers[WICK_PROFILE_TIME_NS],
         "duration_ns", (json_int_t)profile->numbers[WICK_PROFILE_DURATION_NS],

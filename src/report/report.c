@@ -5,8 +5,67 @@
 #include "profile/bookkeeping.h"
 #include "profile/kinds.h"
 #include "profile/model.h"
+#include <math.h>
+#include <sys/param.h>
 
 enum { MAX_NOTES = 5, MAX_NOTE_WIDTH = 400 };
+
+void report_free(struct report *report)
+{
+    wick_profile_free(report->profile);
+    report->profile = NULL;
+    noise_free(&report->noise);
+}
+
+bool report_is_noise(const struct report *report, int64_t change, struct variance variance)
+{
+    return report->is_comparison && change != 0 &&
+           !noise_is_exceeded(&report->noise, variance, change);
+}
+
+void report_add_error(const struct report *report, struct table *table, int64_t value,
+                      struct variance variance)
+{
+    if (!report->noise.samples)
+        return;
+    const bool is_noise = report_is_noise(report, value, variance);
+    const int64_t error = llround(MIN(noise_error(&report->noise, variance), 0x1p62));
+    char text[sizeof(struct quantity) + 8] = "";
+    if (value != 0)
+        snprintf(text, sizeof text, "%s±%s", is_noise ? "~ " : "",
+                 units_format(error, report->type.unit).text);
+    table_close_cell(table, STYLE_DIM, text);
+}
+
+void report_add_error_title(const struct report *report, struct table *table)
+{
+    if (report->noise.samples)
+        table_close_cell(table, STYLE_BOLD, "error");
+}
+
+void report_explain_noise(const struct report *report, struct table *table)
+{
+    table_line(table, STYLE_PLAIN, "%s", "");
+    table_line(table, STYLE_DIM, "~ within the noise of sampling (two errors); %s would resolve it",
+               sampling_remedy(&report->noise.sampling));
+}
+
+json_t *report_json_error(const struct report *report, json_t *row, int64_t value,
+                          struct variance variance)
+{
+    if (report->noise.sampling.model == SAMPLING_UNKNOWN)
+        return row;
+    const double error = noise_error(&report->noise, variance);
+    const bool is_whole = error == 0 || (error >= 1000 && error < 0x1p62);
+    const bool is_significant = noise_is_exceeded(&report->noise, variance, value);
+    if (json_object_set_new(row, "error",
+                            is_whole ? json_integer(llround(error)) : json_real(error)) == 0 &&
+        (!report->is_comparison ||
+         json_object_set_new(row, "significant", json_boolean(is_significant)) == 0))
+        return row;
+    json_decref(row);
+    return NULL;
+}
 
 static struct quantity with_sign(const struct report *report, int64_t value, struct quantity plain)
 {
@@ -39,6 +98,8 @@ static void describe_change(const struct report *report, FILE *out)
     if (sums.net != 0 && sums.before != 0)
         fprintf(out, " (%s)",
                 with_sign(report, sums.net, units_percent(sums.net, sums.before)).text);
+    if (report_is_noise(report, sums.net, report->noise.total))
+        fputs(", within the noise", out);
     if (report->is_filtered)
         fprintf(out, "; shares are of the whole base, %s",
                 units_format(report->total, report->type.unit).text);

@@ -13,7 +13,8 @@ static bool cover_names(struct top *top)
 {
     while (top->tallies.count < top->names.entries.count)
         if (!vec_push(&top->tallies, (struct top_tally){0}) ||
-            !vec_push(&top->base_tallies, (struct top_tally){0}))
+            !vec_push(&top->base_tallies, (struct top_tally){0}) ||
+            !vec_push(&top->variances, (struct variance){0}))
             return false;
     return true;
 }
@@ -40,6 +41,29 @@ static void tally_stack(struct top_tally *tallies, const struct frame_names *fra
     }
 }
 
+/* To the leaf, or if ranked by cum to each function once. */
+static void tally_variance(struct top *top, struct top_tally *tallies,
+                           const struct frame_names *frames, const wick_id *stack, size_t depth,
+                           size_t index)
+{
+    const uint64_t mark = ~(uint64_t)index;
+    for (size_t i = 0; i < depth; i++) {
+        for (uint32_t at = frames->starts[stack[i] - 1]; at < frames->starts[stack[i]]; at++) {
+            const uint32_t name = frames->numbers.items[at];
+            if (tallies[name].last_sample != mark)
+                variance_add(&top->variances.items[name], top->noise->samples[index]);
+            if (!top->is_by_cum)
+                return;
+            tallies[name].last_sample = mark;
+        }
+    }
+}
+
+static bool is_sampled(const struct top *top)
+{
+    return top->noise && top->noise->samples;
+}
+
 static void tally_stacks(struct top *top, const struct wick_profile *profile, size_t column,
                          const struct pruning *pruning, const struct frame_names *frames)
 {
@@ -47,9 +71,13 @@ static void tally_stacks(struct top *top, const struct wick_profile *profile, si
         const struct wick_sample sample = profile_sample(profile, i);
         const int64_t value = sample.values[column];
         const size_t hidden = pruning_hidden_frames(pruning, profile, &sample);
-        if (value != 0 && hidden < sample.n_locations)
-            tally_stack(tallies_for(top, &sample, value), frames, sample.locations + hidden,
-                        sample.n_locations - hidden, i + 1, value);
+        if (value == 0 || hidden >= sample.n_locations)
+            continue;
+        struct top_tally *const tallies = tallies_for(top, &sample, value);
+        const wick_id *const stack = sample.locations + hidden;
+        tally_stack(tallies, frames, stack, sample.n_locations - hidden, i + 1, value);
+        if (is_sampled(top))
+            tally_variance(top, tallies, frames, stack, sample.n_locations - hidden, i);
     }
 }
 
@@ -93,8 +121,11 @@ static bool tally_label(struct top *top, const char *text, const struct wick_sam
     if (number == INTERNER_NONE || !cover_names(top))
         return false;
     struct top_tally *const tally = &tallies_for(top, sample, value)[number];
-    if (tally->last_sample != index + 1)
-        *tally = (struct top_tally){tally->flat + value, tally->cum + value, index + 1};
+    if (tally->last_sample == index + 1)
+        return true;
+    *tally = (struct top_tally){tally->flat + value, tally->cum + value, index + 1};
+    if (is_sampled(top))
+        variance_add(&top->variances.items[number], top->noise->samples[index]);
     return true;
 }
 
@@ -139,8 +170,12 @@ static struct top_row row_of(const struct top *top, uint32_t number)
 {
     const struct top_tally tally = top->tallies.items[number];
     const struct top_tally base = top->base_tallies.items[number];
-    return (struct top_row){interner_text(&top->names, number), tally.flat + base.flat,
-                            tally.cum + base.cum, -base.flat, -base.cum};
+    return (struct top_row){interner_text(&top->names, number),
+                            tally.flat + base.flat,
+                            tally.cum + base.cum,
+                            -base.flat,
+                            -base.cum,
+                            top->variances.items[number]};
 }
 
 static bool rank_rows(struct top *top)
@@ -227,6 +262,7 @@ void top_free(struct top *top)
     vec_free(&top->rows);
     vec_free(&top->tallies);
     vec_free(&top->base_tallies);
+    vec_free(&top->variances);
     interner_free(&top->comments);
     interner_free(&top->header);
     interner_free(&top->names);

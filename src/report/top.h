@@ -17,6 +17,7 @@ struct top_row {
     int64_t flat;                    /* In samples whose leaf it is. */
     int64_t cum;                     /* In samples that have it anywhere, however often. */
     int64_t flat_before, cum_before; /* In a comparison: the base's. */
+    struct variance variance;        /* Of the value that it is ranked by. */
 };
 
 struct top_tally {
@@ -29,8 +30,9 @@ typedef VEC(struct top_tally) tally_vec;
 
 /* A zeroed one is empty. It owns its strings, so it may outlive the profile. */
 struct top {
-    const char *label; /* Set it before `top_add` to rank that label's values. Not owned. */
-    bool is_by_cum;    /* Set it before `top_add` to rank by cum. */
+    const char *label;         /* Set it before `top_add` to rank that label's values. Not owned. */
+    bool is_by_cum;            /* Set it before `top_add` to rank by cum. */
+    const struct noise *noise; /* Set it before `top_add` to get variances. Not owned. */
 
     const char *type;
     const char *unit;
@@ -44,6 +46,7 @@ struct top {
     struct interner header;
     struct interner names;
     tally_vec tallies, base_tallies; /* By the name's number. Each sample goes to one of them. */
+    VEC(struct variance) variances;  /* Likewise. */
 };
 
 /* Fills an empty `top` with a profile's values of the sample type called `type`, or of its default
@@ -71,7 +74,7 @@ static inline int64_t top_cost_before(const struct top *top, const struct top_ro
 /* Each printer shows the first `max_rows` rows, or all if that is 0. Text is fitted and coloured
  * if `out` is a terminal. */
 
-/* A heading, the table and the notes. */
+/* A heading, the table and the notes. Changes within the noise come after the others. */
 int top_print_table(const struct top *top, const struct report *report, size_t max_rows, FILE *out,
                     struct wick_error *err);
 

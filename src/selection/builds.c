@@ -13,19 +13,18 @@ struct renaming {
     struct wick_profile *profile;
     const struct wick_profile *other;
     const char *program; /* What the main executable's functions with no symbol are called. */
+    const struct interner *rebuilt; /* Base names. */
     size_t n_joined;
 };
 
-/* Whether `name` is "FILE+0xSTART". */
-static bool is_offset_in(const char *name, const char *file)
+bool builds_is_address(const char *name, const char *file)
 {
     const size_t size = strlen(file);
     return strncmp(name, file, size) == 0 && strncmp(name + size, "+0x", 3) == 0 &&
            name[size + 3 + strspn(name + size + 3, hex_digits)] == '\0';
 }
 
-/* The size of the name without what the compiler added. */
-static size_t lasting_size(const char *name)
+size_t builds_lasting_size(const char *name)
 {
     enum { HASH_DIGITS = 16 };
     static const char clone[] = ".@(constprop|isra|part|lto_priv|llvm|__uniq).[0-9]*";
@@ -52,7 +51,7 @@ static void rename_function(struct renaming *renaming, wick_id function, wick_id
     struct wick_profile *const profile = renaming->profile;
     const char **const name = &profile->functions.items[function - 1].name;
     const char *const file = basename(profile->mappings.items[mapping - 1].filename);
-    if (is_offset_in(*name, file)) {
+    if (builds_is_address(*name, file)) {
         if (mapping != 1 && !has_module(renaming->other, file))
             return;
         char joined[NAME_MAX + sizeof "[]"];
@@ -61,15 +60,27 @@ static void rename_function(struct renaming *renaming, wick_id function, wick_id
         renaming->n_joined++;
         return;
     }
-    const uint32_t number = interner_add(&profile->strings, *name, lasting_size(*name));
+    const uint32_t number = interner_add(&profile->strings, *name, builds_lasting_size(*name));
     if (profile_allocated(profile, number != INTERNER_NONE))
         *name = interner_text(&profile->strings, number);
 }
 
-static bool is_another_build(const struct wick_mapping *mapping, const struct wick_profile *other)
+static bool list_rebuilt(struct interner *files, const struct wick_profile *profile,
+                         const struct wick_profile *other)
 {
-    const char *const id = mapping->build_id;
-    return *id && interner_find(&other->strings, id, strlen(id)) == INTERNER_NONE;
+    vec_for_each (mapping, &profile->mappings) {
+        const char *const id = mapping->build_id;
+        if (*id && interner_find(&other->strings, id, strlen(id)) == INTERNER_NONE &&
+            interner_add_text(files, basename(mapping->filename)) == INTERNER_NONE)
+            return false;
+    }
+    return true;
+}
+
+static bool is_rebuilt(const struct renaming *renaming, wick_id mapping)
+{
+    const char *const file = basename(renaming->profile->mappings.items[mapping - 1].filename);
+    return interner_find(renaming->rebuilt, file, strlen(file)) != INTERNER_NONE;
 }
 
 static int rename_functions(struct renaming *renaming, struct wick_error *err)
@@ -82,9 +93,9 @@ static int rename_functions(struct renaming *renaming, struct wick_error *err)
         const struct wick_location location = profile_location(profile, i);
         for (size_t j = 0; location.mapping && j < location.n_lines; j++) {
             const wick_id function = location.lines[j].function;
-            if (function && !is_done[function] &&
-                is_another_build(&profile->mappings.items[location.mapping - 1], renaming->other))
-                rename_function(renaming, function, location.mapping);
+            if (is_done[function] || !is_rebuilt(renaming, location.mapping))
+                continue;
+            rename_function(renaming, function, location.mapping);
             is_done[function] = true;
         }
     }
@@ -101,11 +112,14 @@ int builds_reconcile(struct wick_profile *profile, struct wick_profile *base, si
     if (profile->mappings.count == 0 || base->mappings.count == 0)
         return WICK_OK;
     const char *const program = basename(profile->mappings.items[0].filename);
-    struct renaming ours = {profile, base, program, 0};
-    struct renaming theirs = {base, profile, program, 0};
-    int status = rename_functions(&ours, err);
-    if (status == WICK_OK)
-        status = rename_functions(&theirs, err);
+    struct interner rebuilt = {0};
+    struct renaming ours = {profile, base, program, &rebuilt, 0};
+    struct renaming theirs = {base, profile, program, &rebuilt, 0};
+    const int status =
+        list_rebuilt(&rebuilt, profile, base) && list_rebuilt(&rebuilt, base, profile)
+            ? rename_functions(&ours, err) ?: rename_functions(&theirs, err)
+            : wick_fail_memory(err);
+    interner_free(&rebuilt);
     *n_joined = ours.n_joined + theirs.n_joined;
     return status;
 }

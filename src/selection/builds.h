@@ -8,11 +8,18 @@
 
 #include <wick/profile.h>
 
-/* In each binary whose build id the other profile lacks, suffixes go, and the functions with no
- * symbol become one, "[app]". That takes its name from `profile` if both are main executables.
- * A library that the other profile lacks altogether keeps its addresses apart.
- * Gives how many functions were joined in that way. */
+/* In each binary of which one profile has a build that the other lacks, suffixes go, and the
+ * functions with no symbol become one, "[app]". That takes its name from `profile` if both are main
+ * executables. A library that the other profile lacks altogether keeps its addresses apart. Gives
+ * how many functions were joined in that way. */
 int builds_reconcile(struct wick_profile *profile, struct wick_profile *base, size_t *n_joined,
                      struct wick_error *err);
+
+/* For the viewer's page, which does the same to the ranges that it compares (web/builds.js): */
+
+/* Whether `name` is "FILE+0xSTART". */
+bool builds_is_address(const char *name, const char *file);
+/* The size of the name without what the compiler added. */
+size_t builds_lasting_size(const char *name);
 
 #endif

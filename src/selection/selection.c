@@ -1,184 +1,209 @@
 #include "selection/selection.h"
 
-#include "base/clock.h"
-#include "base/datetime.h"
 #include "binaries/symbolize.h"
-#include "cli/live/live_wait.h"
-#include "cli/read/inputs.h"
+#include "input/url.h"
 #include "report/wrappers.h"
+#include "selection/builds.h"
 
-static void warn(void *progress, const char *message)
+#include <stdarg.h>
+
+__attribute__((format(printf, 2, 3))) static void warn(const struct selection *selection,
+                                                       const char *format, ...)
 {
-    progress_clear(progress);
-    cli_note("%s", message);
+    char message[2048];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    if (selection->options.warn)
+        selection->options.warn(selection->options.context, message);
 }
 
-static void show_progress(void *progress, size_t n_done, size_t n_sources)
+int selection_read(const struct selection *selection, const input_vec *inputs,
+                   const struct input_options *options, struct input_sum *sum,
+                   struct wick_error *err)
 {
-    progress_update(progress, n_done, n_sources);
-}
-
-static bool gather_values(const struct arguments *arguments, const struct command_option *option,
-                          text_vec *values)
-{
-    vec_for_each (given, &arguments->options)
-        if (given->option == option && !vec_push(values, given->value))
-            return false;
-    return true;
-}
-
-/* Patterns that are given apart mean either of them. */
-static bool gather_pattern(const struct arguments *arguments, const struct command_option *option,
-                           char **pattern)
-{
-    vec_for_each (given, &arguments->options) {
-        char *const before = *pattern;
-        if (given->option != option || !*given->value)
-            continue;
-        if (asprintf(pattern, "%s%s%s", before ? before : "", before ? "|" : "", given->value) < 0)
-            *pattern = NULL;
-        free(before);
-        if (!*pattern)
-            return false;
-    }
-    return true;
-}
-
-static bool take_moment(struct input_request *request, const struct command_option *option,
-                        int64_t *time_ns)
-{
-    const char *const text = arguments_text(request->arguments, option);
-    request->options.has_period |= text != NULL;
-    if (!text || datetime_parse(text, clock_ns(CLOCK_REALTIME), time_ns))
-        return true;
-    cli_usage_error(request->arguments->command,
-                    "--%s takes an age such as 10m or 2d, or a time such as 14:30 or "
-                    "2026-12-25T14:30:00Z, not '%s'",
-                    option->name, text);
-    return false;
-}
-
-bool input_request_has_filter(const struct input_request *request)
-{
-    return request->focus || request->ignore || request->hide || request->labels.count > 0;
-}
-
-static int apply_filter(const struct input_request *request, struct wick_profile *profile,
-                        unsigned *unmatched, struct wick_error *err)
-{
-    const struct wick_filter filter = {.size = sizeof filter,
-                                       .focus = request->focus,
-                                       .ignore = request->ignore,
-                                       .hide = request->hide,
-                                       .labels = request->labels.items,
-                                       .n_labels = request->labels.count};
-    return wick_profile_filter(profile, &filter, unmatched, err);
-}
-
-/* Tries the filters on an empty profile, so that a slip shows before a long merge or fetch. */
-static int check_filter(const struct input_request *request)
-{
-    struct wick_profile *const empty = wick_profile_new();
-    wick_profile_add_sample_type(empty, "samples", "count");
-    struct wick_error err;
-    const int status = apply_filter(request, empty, NULL, &err);
-    wick_profile_free(empty);
-    if (status == WICK_ERR_ARGUMENT)
-        return cli_usage_error(request->arguments->command, "%s", err.message);
-    return status == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
-}
-
-int input_request_take(struct input_request *request, const struct arguments *arguments)
-{
-    *request =
-        (struct input_request){.arguments = arguments,
-                               .options = {.kind = arguments_text(arguments, &option_kind),
-                                           .type = arguments_text(arguments, &option_type),
-                                           .preferred_kind = arguments->command->preferred_kind,
-                                           .since_ns = INT64_MIN,
-                                           .until_ns = INT64_MAX,
-                                           .warn = warn,
-                                           .progress = show_progress,
-                                           .context = &request->progress,
-                                           .live_wait = &live_wait_for_user}};
-    if (!gather_values(arguments, &option_base, &request->bases) ||
-        !gather_values(arguments, &option_label_filter, &request->labels) ||
-        !gather_pattern(arguments, &option_focus, &request->focus) ||
-        !gather_pattern(arguments, &option_ignore, &request->ignore) ||
-        !gather_pattern(arguments, &option_hide, &request->hide)) {
-        cli_note("out of memory");
-        return EXIT_FAILURE;
-    }
-    if (!take_moment(request, &option_since, &request->options.since_ns) ||
-        !take_moment(request, &option_until, &request->options.until_ns))
-        return EXIT_USAGE;
-    if (request->options.since_ns >= request->options.until_ns)
-        return cli_usage_error(arguments->command, "--since must be earlier than --until");
-    if (arguments_flag(arguments, &option_normalize) && request->bases.count == 0)
-        return cli_usage_error(arguments->command, "--normalize needs --base");
-    return input_request_has_filter(request) ? check_filter(request) : EXIT_SUCCESS;
-}
-
-void input_request_free(struct input_request *request)
-{
-    vec_free(&request->bases);
-    vec_free(&request->labels);
-    free(request->focus);
-    free(request->ignore);
-    free(request->hide);
-}
-
-int input_request_read(struct input_request *request, const char *const *names, size_t count,
-                       struct input_sum *sum, struct wick_error *err)
-{
-    const int status = input_add_up(names, count, &request->options, sum, err);
-    live_wait_end();
-    progress_clear(&request->progress);
-    if (status != WICK_OK || arguments_flag(request->arguments, &option_no_symbols))
+    const int status = inputs_add_up(inputs, options, sum, err);
+    if (status != WICK_OK || selection->keeps_missing_names)
         return status;
     return symbolize_profile(&sum->profile, NULL, err);
 }
 
-static int filter(const struct input_request *request, struct wick_profile *profile,
-                  struct filter_outcome *outcome, struct wick_error *err)
+int selection_read_side(const struct selection *selection, bool is_base, struct input_sum *sum,
+                        struct wick_error *err)
 {
-    if (request->labels.count > 0)
-        outcome->keys = label_keys_describe(profile);
-    const int status = apply_filter(request, profile, &outcome->unmatched, err);
-    outcome->is_empty = wick_profile_count(profile, WICK_PROFILE_SAMPLES) == 0;
+    *sum = (struct input_sum){0};
+    struct input_options options = selection->options;
+    options.has_period &= !is_base;
+    input_vec inputs = {0};
+    const int status =
+        inputs_open(&inputs, is_base ? selection->bases : selection->inputs,
+                    is_base ? selection->n_bases : selection->n_inputs, &options, err)
+            ?: selection_read(selection, &inputs, &options, sum, err);
+    inputs_close(&inputs);
     return status;
 }
 
-/* Wrappers go last, so that a filter can name one, and hiding a function can uncover one. */
-int input_request_edit(const struct input_request *request, struct wick_profile *profile,
-                       struct filter_outcome *outcome, struct wick_error *err)
+bool selection_has_filter(const struct selection *selection)
 {
-    *outcome = (struct filter_outcome){0};
-    const bool skips_allocators = arguments_flag(request->arguments, &option_skip_allocators);
-    if (!input_request_has_filter(request) && !skips_allocators)
-        return WICK_OK;
-    const int pruned = wick_profile_apply_drop_frames(profile, err);
-    if (pruned == WICK_ERR_MEMORY)
-        return pruned;
-    if (pruned != WICK_OK)
-        cli_note("the profile's drop_frames was not applied: %s", err->message);
-    const int status =
-        input_request_has_filter(request) ? filter(request, profile, outcome, err) : WICK_OK;
-    return status == WICK_OK && skips_allocators ? wrappers_skip(profile, err) : status;
+    const struct wick_filter *const filter = &selection->filter;
+    return filter->focus || filter->ignore || filter->hide || filter->n_labels > 0;
 }
 
-void input_request_explain(const struct input_request *request,
-                           const struct filter_outcome *outcome)
+/* Wrappers go last, so that a filter can name one, and hiding a function can uncover one. */
+int selection_filter(const struct selection *selection, struct wick_profile *profile,
+                     struct filter_outcome *outcome, struct wick_error *err)
+{
+    *outcome = (struct filter_outcome){0};
+    if (!selection_has_filter(selection) && !selection->skips_allocators)
+        return WICK_OK;
+    int status = wick_profile_apply_drop_frames(profile, err);
+    if (status == WICK_ERR_MEMORY)
+        return status;
+    if (status != WICK_OK)
+        warn(selection, "the profile's drop_frames was not applied: %s", err->message);
+
+    if (selection->filter.n_labels > 0)
+        outcome->keys = label_keys_describe(profile);
+    status = wick_profile_filter(profile, &selection->filter, &outcome->unmatched, err);
+    outcome->is_empty = selection_has_filter(selection) && profile->samples.count == 0;
+    return status == WICK_OK && selection->skips_allocators ? wrappers_skip(profile, err) : status;
+}
+
+void selection_explain(const struct selection *selection, const struct filter_outcome *outcome)
 {
     const unsigned unmatched = outcome->unmatched;
     if (unmatched & WICK_FILTER_FOCUS)
-        cli_note("--focus '%s' matches nothing", request->focus);
+        warn(selection, "--focus '%s' matches nothing", selection->filter.focus);
     if (unmatched & WICK_FILTER_IGNORE)
-        cli_note("--ignore '%s' matches nothing", request->ignore);
+        warn(selection, "--ignore '%s' matches nothing", selection->filter.ignore);
     if (unmatched & WICK_FILTER_HIDE)
-        cli_note("--hide '%s' matches nothing", request->hide);
+        warn(selection, "--hide '%s' matches nothing", selection->filter.hide);
     if (unmatched & WICK_FILTER_LABELS)
-        cli_note("--label matches nothing; %s", outcome->keys.text);
+        warn(selection, "--label matches nothing; %s", outcome->keys.text);
     if (outcome->is_empty && !unmatched)
-        cli_note("the filters leave no samples");
+        warn(selection, "the filters leave no samples");
+}
+
+/* What each sample type of the profile was multiplied by, to give the difference. */
+static void find_scales(const struct wick_profile *profile, const struct wick_profile *base,
+                        const struct wick_profile *difference, double *scales)
+{
+    for (size_t i = 0; i < difference->types.count; i++) {
+        double totals[2] = {0};
+        for (size_t side = 0, type; side < 2; side++) {
+            const struct wick_profile *const one = side ? base : profile;
+            if (wick_profile_find_sample_type(one, difference->types.items[i].type, &type, NULL) ==
+                WICK_OK)
+                totals[side] = values_total(one, type) *
+                               (double)(units_time_scale(one->types.items[type].unit) ?: 1);
+        }
+        scales[i] = totals[0] > 0 && totals[1] > 0 ? totals[1] / totals[0] : 1;
+    }
+}
+
+static int compare(const struct selection *selection, struct wick_profile **profile, double *scales,
+                   struct wick_error *err)
+{
+    struct input_sum base;
+    struct wick_profile *difference = NULL;
+    size_t n_joined = 0;
+    int status = selection_read_side(selection, true, &base, err)
+                     ?: builds_reconcile(*profile, base.profile, &n_joined, err);
+    const unsigned flags =
+        WICK_SUBTRACT_KEEP_BASE | (selection->normalizes ? WICK_SUBTRACT_NORMALIZE : 0);
+    if (status == WICK_OK &&
+        (status = wick_profile_subtract(*profile, base.profile, flags, &difference, err)))
+        error_prefix(err, "cannot compare with the base");
+    if (status == WICK_OK && selection->normalizes)
+        find_scales(*profile, base.profile, difference, scales);
+    if (n_joined > 0)
+        wick_profile_add_comment(difference,
+                                 "the builds differ, so each binary's functions with no "
+                                 "symbol are compared as one, [BINARY]");
+    wick_profile_free(base.profile);
+    wick_profile_free(*profile);
+    *profile = difference;
+    return status;
+}
+
+int selection_load(const struct selection *selection, struct report *report, struct wick_error *err)
+{
+    struct input_sum sum;
+    int status = selection_read_side(selection, false, &sum, err);
+    *report = (struct report){.profile = sum.profile,
+                              .n_profiles = sum.n_profiles,
+                              .format = sum.format,
+                              .is_filtered = selection_has_filter(selection),
+                              .skips_allocators = selection->skips_allocators};
+    double scales[WICK_PROFILE_MAX_SAMPLE_TYPES];
+    const bool is_scaled = selection->n_bases > 0 && selection->normalizes;
+    if (status == WICK_OK && selection->n_bases > 0)
+        status = compare(selection, &report->profile, scales, err);
+    size_t type = 0;
+    if (status == WICK_OK)
+        status = wick_profile_find_sample_type(report->profile, selection->options.type, &type, err)
+                     ?: sums_take(&report->sums, report->profile, type, err);
+    if (status != WICK_OK)
+        return status;
+    report->type = report->profile->types.items[type];
+    report->total = sums_whole(report->sums);
+    report->is_comparison = selection->n_bases > 0 || report->sums.before != 0;
+
+    struct filter_outcome outcome;
+    status = selection_filter(selection, report->profile, &outcome, err);
+    if (status == WICK_OK && report->is_filtered) {
+        selection_explain(selection, &outcome);
+        status = sums_take(&report->sums, report->profile, type, err);
+    }
+    if (status == WICK_OK &&
+        !noise_measure(&report->noise, report->profile, type, is_scaled ? scales : NULL))
+        return wick_fail_memory(err);
+    return status;
+}
+
+struct source_title selection_title(const struct selection *selection, bool is_base)
+{
+    const size_t count = is_base ? selection->n_bases : selection->n_inputs;
+    input_vec newest = {0};
+    const bool is_run = count == 0 && !is_base &&
+                        inputs_open(&newest, NULL, 0, &selection->options, NULL) == WICK_OK;
+    const char *const name = count > 0 ? *(is_base ? selection->bases : selection->inputs)
+                             : is_run  ? newest.items[0].sources.items[0].name
+                             : is_base ? ""
+                                       : "wick";
+    struct source_title path = source_title(name);
+    char *end = is_run ? basename(path.text) : strchr(path.text, '\0');
+    for (*end = '\0'; end > path.text + 1 && end[-1] == '/';)
+        *--end = '\0';
+
+    const char *const shown = url_is(name) ? path.text : basename(path.text);
+    struct source_title title;
+    const int room = (int)sizeof title.text - 32;
+    if (count > 1)
+        snprintf(title.text, sizeof title.text, "%.*s and %zu more", room, shown, count - 1);
+    else
+        snprintf(title.text, sizeof title.text, "%s", shown);
+    inputs_close(&newest);
+    return title;
+}
+
+static void append_option(struct source_title *text, const char *option, const char *value)
+{
+    const size_t used = strlen(text->text);
+    if (value)
+        snprintf(text->text + used, sizeof text->text - used, "%s--%s%s%s", used ? " " : "", option,
+                 *value ? " " : "", value);
+}
+
+struct source_title selection_filter_text(const struct selection *selection)
+{
+    struct source_title text = {""};
+    append_option(&text, "focus", selection->filter.focus);
+    append_option(&text, "ignore", selection->filter.ignore);
+    append_option(&text, "hide", selection->filter.hide);
+    for (size_t i = 0; i < selection->filter.n_labels; i++)
+        append_option(&text, "label", selection->filter.labels[i]);
+    append_option(&text, "skip-allocators", selection->skips_allocators ? "" : NULL);
+    return text;
 }

@@ -1,27 +1,32 @@
-/* selection.h: the options of inputs.h once checked, and the steps of loading that they steer.
- */
+/* selection.h: what the user chose to look at, and the one way to load it. Reports take all the
+ * steps at once. The viewer takes the first two, for each side, and its page compares them. */
 #ifndef WICK_SELECTION_SELECTION_H
 #define WICK_SELECTION_SELECTION_H
 
-#include "cli/command.h"
-#include "cli/progress.h"
-#include "input/input.h"
+#include "input/sources.h"
 #include "report/labels.h"
+#include "report/report.h"
 
-/* The comment for a comparison in which `builds_reconcile` joined functions. */
-#define INPUT_BUILDS_DIFFER \
-    "the builds differ, so each binary's functions with no symbol are compared as one, [BINARY]"
-
-typedef VEC(const char *) text_vec;
-
-/* It must not move. */
-struct input_request {
-    const struct arguments *arguments;
-    struct input_options options;
-    struct progress progress;
-    text_vec bases, labels;
-    char *focus, *ignore, *hide; /* NULL if not given. */
+/* It owns nothing. Zero means the default. */
+struct selection {
+    const char *const *inputs, *const *bases;
+    size_t n_inputs, n_bases;
+    struct input_options options; /* The period does not apply to the bases. */
+    struct wick_filter filter;
+    bool skips_allocators;
+    bool keeps_missing_names; /* Does not look in binaries for them. */
+    bool normalizes;          /* Scales the total to the base's. */
 };
+
+/* Adds up the inputs with these options, and fills in missing names. The caller frees the sum's
+ * profile either way. */
+int selection_read(const struct selection *selection, const input_vec *inputs,
+                   const struct input_options *options, struct input_sum *sum,
+                   struct wick_error *err);
+
+/* The same for its own inputs, or for its bases. */
+int selection_read_side(const struct selection *selection, bool is_base, struct input_sum *sum,
+                        struct wick_error *err);
 
 struct filter_outcome {
     unsigned unmatched; /* WICK_FILTER_ values. */
@@ -29,24 +34,24 @@ struct filter_outcome {
     struct label_keys keys;
 };
 
-/* Reads nothing. Returns EXIT_SUCCESS, or another exit status after printing why. The caller frees
- * `request` either way. */
-int input_request_take(struct input_request *request, const struct arguments *arguments);
+bool selection_has_filter(const struct selection *selection);
 
-void input_request_free(struct input_request *request);
+/* Applies the filter, and skips allocators. */
+int selection_filter(const struct selection *selection, struct wick_profile *profile,
+                     struct filter_outcome *outcome, struct wick_error *err);
 
-bool input_request_has_filter(const struct input_request *request);
+/* Warns of filters that matched nothing or left nothing. */
+void selection_explain(const struct selection *selection, const struct filter_outcome *outcome);
 
-/* `input_add_up`, and then the missing names. The caller frees the sum's profile either way. */
-int input_request_read(struct input_request *request, const char *const *names, size_t count,
-                       struct input_sum *sum, struct wick_error *err);
+/* Reads, compares and filters. The caller frees `report` either way. */
+int selection_load(const struct selection *selection, struct report *report,
+                   struct wick_error *err);
 
-/* Applies the filters and --skip-allocators. */
-int input_request_edit(const struct input_request *request, struct wick_profile *profile,
-                       struct filter_outcome *outcome, struct wick_error *err);
+/* What to call the inputs, or the bases. A picture gets passed around, so this has no more of a
+ * path than its last name. */
+struct source_title selection_title(const struct selection *selection, bool is_base);
 
-/* Tells the user of filters that matched nothing or left nothing. */
-void input_request_explain(const struct input_request *request,
-                           const struct filter_outcome *outcome);
+/* The filters as options, such as "--focus parse --label route=/"; "" if there are none. */
+struct source_title selection_filter_text(const struct selection *selection);
 
 #endif

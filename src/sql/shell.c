@@ -4,7 +4,7 @@
 #include "base/library.h"
 #include "base/text.h"
 #include "sql/extension.h"
-#include "sql/value.h"
+#include "sql/statement.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -17,25 +17,35 @@ static int fail_in_sqlite(const struct shell *shell, struct wick_error *err)
     return wick_fail(err, WICK_ERR_ARGUMENT, "%s", sqlite3_errmsg(shell->db));
 }
 
-/* SQLite hands the extension its table of functions, through which all later calls go. */
-static int connect_to(const char *path, sqlite3 **db, struct wick_error *err)
+static void log_message(void *context, int code, const char *message)
 {
+    const struct shell *const shell = context;
+    if (code == SQL_WARNING && shell->warn)
+        shell->warn(message);
+}
+
+/* SQLite hands the extension its table of functions, through which all later calls go. */
+static int connect_to(struct shell *shell, const char *path, struct wick_error *err)
+{
+    int (*configure)(int, ...);
     int (*add_extension)(void (*)(void));
     int (*open_database)(const char *, sqlite3 **);
     const char *(*explain)(sqlite3 *);
-    const struct library_function functions[] = {{"sqlite3_auto_extension", &add_extension},
+    const struct library_function functions[] = {{"sqlite3_config", &configure},
+                                                 {"sqlite3_auto_extension", &add_extension},
                                                  {"sqlite3_open", &open_database},
                                                  {"sqlite3_errmsg", &explain}};
     const int status = library_load((const char *[]){"libsqlite3.so.0", NULL}, "libsqlite3-0",
                                     functions, ARRAY_COUNT(functions), err);
     if (status != WICK_OK)
         return status;
+    configure(SQLITE_CONFIG_LOG, log_message, shell);
     if (add_extension((void (*)(void))sqlite3_wicksqlite_init) != SQLITE_OK)
         return wick_fail_memory(err);
     sqlite3 *opened = NULL;
     if (open_database(path, &opened) != SQLITE_OK)
         return wick_fail(err, WICK_ERR_SYSTEM, "%s: %s", path, explain(opened));
-    *db = opened;
+    shell->db = opened;
     return WICK_OK;
 }
 
@@ -47,7 +57,7 @@ static int is_interrupted(void *shell)
 
 int shell_open(struct shell *shell, const char *path, struct wick_error *err)
 {
-    const int status = connect_to(path ?: ":memory:", &shell->db, err);
+    const int status = connect_to(shell, path ?: ":memory:", err);
     if (status != WICK_OK)
         return status;
     /* The file may be a stranger's. */

@@ -18,6 +18,7 @@ struct shell_parameter {
 struct shell {
     FILE *out;
     enum grid_format format;
+    void (*warn)(const char *message);
     VEC(struct shell_parameter) parameters; /* Of two with one name, the later counts. */
 
     struct sqlite3 *db;

@@ -1,11 +1,11 @@
 #include "sql/statement.h"
 
 #include "base/error.h"
-#include "input/input.h"
+#include "base/interner.h"
+#include "input/sources.h"
 #include "input/url.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 /* How many profiles a statement keeps beyond those that its cursors are on. */
 enum { MAX_KEPT_REPEATABLE = 8, MAX_KEPT_UNREPEATABLE = 64 };
@@ -21,6 +21,7 @@ struct sql_statement {
     size_t n_holders;
     VEC(struct run) runs;               /* All that were under way when it began. */
     VEC(struct sql_profile *) profiles; /* The most recently wanted last. */
+    struct interner listed, left_out;   /* Paths. */
 };
 
 struct sql_derived {
@@ -105,6 +106,8 @@ void sql_statement_leave(void *held)
         sql_profile_release(*profile);
     vec_free(&statement->profiles);
     vec_free(&statement->runs);
+    interner_free(&statement->listed);
+    interner_free(&statement->left_out);
     sql_connection_release(statement->connection);
     free(statement);
 }
@@ -132,6 +135,30 @@ static bool is_cancelled(void *statement)
     return sql_statement_is_interrupted(statement);
 }
 
+void sql_warn(void *unused, const char *message)
+{
+    (void)unused;
+    sqlite3_log(SQL_WARNING, "%s", message);
+}
+
+bool sql_statement_note_listed(struct sql_statement *statement, const char *path)
+{
+    return interner_add_text(&statement->listed, path) != INTERNER_NONE;
+}
+
+/* Warns once of each file. */
+int sql_statement_judge(struct sql_statement *statement, const struct sql_value *input, int status,
+                        const struct wick_error *err)
+{
+    if (status == WICK_OK || status == WICK_ERR_MEMORY || !input ||
+        interner_find(&statement->listed, input->bytes, input->size) == INTERNER_NONE)
+        return status;
+    const size_t n_known = statement->left_out.entries.count;
+    if (interner_add(&statement->left_out, input->bytes, input->size) >= n_known)
+        sqlite3_log(SQL_WARNING, "left out: %s", err->message);
+    return SQL_LEFT_OUT;
+}
+
 static int read_profile(struct sql_statement *statement, struct sql_profile *read,
                         struct wick_error *err)
 {
@@ -140,6 +167,7 @@ static int read_profile(struct sql_statement *statement, struct sql_profile *rea
     struct input_options options = {
         .preferred_kind = read->request.prefers_heap ? "heap" : NULL,
         .kind_option = "the argument 'kind'",
+        .warn = sql_warn,
         .is_cancelled = is_cancelled,
         .context = statement,
         .live_wait = &wait,
@@ -169,19 +197,17 @@ static int read_profile(struct sql_statement *statement, struct sql_profile *rea
     struct input_sum sum;
     status = input_add_up(&name, name ? 1 : 0, &options, &sum, err);
     read->profile = sum.profile;
-    return status;
+    return sql_statement_judge(statement, input, status, err);
 }
 
 static bool leaves_kind_open(const struct sql_request *request)
 {
     const struct sql_value *const input = request->input;
-    struct stat status;
     return !request->kind && !request->type &&
            (!input || input->type == SQLITE_INTEGER ||
             (input->type == SQLITE_TEXT &&
-             (live_is_source(input->bytes)
-                  ? !strstr(input->bytes, "kind=")
-                  : stat(input->bytes, &status) == 0 && S_ISDIR(status.st_mode))));
+             (live_is_source(input->bytes) ? !strstr(input->bytes, "kind=")
+                                           : input_is_directory(input->bytes))));
 }
 
 static bool is_for(const struct sql_profile *profile, const struct sql_request *request)

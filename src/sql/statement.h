@@ -33,6 +33,19 @@ bool sql_statement_is_interrupted(const struct sql_statement *statement);
 /* For `live_ask`: cancels it on an interrupt. */
 struct live_wait sql_statement_live_wait(struct sql_statement *statement);
 
+/* Warnings go to SQLite's error log, with this code. */
+#define SQL_WARNING (SQLITE_WARNING | 'w' << 8)
+void sql_warn(void *unused, const char *message);
+
+/* Says that a path came from listing a directory. Returns false if memory ran out. */
+bool sql_statement_note_listed(struct sql_statement *statement, const char *path);
+
+/* Takes the outcome of reading an input. If such a path could not be read, that becomes a warning
+ * and SQL_LEFT_OUT, which stands for no rows, or NULL. */
+enum { SQL_LEFT_OUT = -1 };
+int sql_statement_judge(struct sql_statement *statement, const struct sql_value *input, int status,
+                        const struct wick_error *err);
+
 /* Any may be NULL. The input is an INPUT, a pid, or a blob of a profile's bytes. */
 struct sql_request {
     struct sql_value *input, *kind, *type;

@@ -190,7 +190,8 @@ static int start_cursor(sqlite3_vtab_cursor *base, int plan_number, const char *
         return SQLITE_OK;
     struct wick_error err;
     cursor->is_started = true;
-    return report(cursor, scan->table->start(scan, &err), &err) ?: advance_cursor(base);
+    const int status = scan->table->start(scan, &err);
+    return status == SQL_LEFT_OUT ? SQLITE_OK : report(cursor, status, &err) ?: advance_cursor(base);
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)

@@ -40,7 +40,7 @@ static struct text format_time(int64_t time_ns)
 static struct text kind_of(const struct source *file)
 {
     struct text text;
-    snprintf(text.bytes, sizeof text.bytes, "%.*s", (int)source_kind_length(file),
+    snprintf(text.bytes, sizeof text.bytes, "%.*s", (int)file_kind_length(basename(file->name)),
              basename(file->name));
     return text;
 }
@@ -49,7 +49,7 @@ static struct text kind_of(const struct source *file)
 static bool fails(const struct source *file, const struct sql_condition *condition)
 {
     if (sqlite3_value_type(condition->value) != SQLITE_TEXT ||
-        (condition->column == TIME && !file->is_stamped))
+        (condition->column == TIME && !file->has_time_in_name))
         return false;
     const char *const wanted = (const char *)sqlite3_value_text(condition->value);
     if (!wanted || strlen(wanted) != (size_t)sqlite3_value_bytes(condition->value))
@@ -72,22 +72,14 @@ static bool fails(const struct source *file, const struct sql_condition *conditi
     }
 }
 
-static int oldest_first(const void *left, const void *right)
-{
-    const struct source *const a = left;
-    const struct source *const b = right;
-    return a->time_ns == b->time_ns ? strcmp(a->name, b->name) : a->time_ns < b->time_ns ? -1 : 1;
-}
-
 static int start(struct sql_scan *scan, struct wick_error *err)
 {
     source_vec *const files = &((struct state *)scan->state)->files;
     const char *directory;
     const int status = sql_value_text(scan->arguments[0], "dir", &directory, err)
                            ?: sources_list_all(files, directory ?: RUNS_FOLDER, err);
-    if (status != WICK_OK || files->count == 0)
+    if (status != WICK_OK)
         return status;
-    qsort(files->items, files->count, sizeof *files->items, oldest_first);
     vec_for_each (file, files) {
         for (size_t i = 0; file->name && i < scan->n_conditions; i++) {
             if (fails(file, &scan->conditions[i])) {
@@ -101,13 +93,15 @@ static int start(struct sql_scan *scan, struct wick_error *err)
 
 static int next(struct sql_scan *scan, bool *has_row, struct wick_error *err)
 {
-    (void)err;
     struct state *const state = scan->state;
     *has_row = state->is_read = false;
     while (!*has_row && state->n_passed < state->files.count)
         *has_row = state->files.items[state->n_passed++].name != NULL;
     scan->row_id = (int64_t)state->n_passed;
-    return WICK_OK;
+    return !*has_row || sql_statement_note_listed(scan->statement,
+                                                  state->files.items[state->n_passed - 1].name)
+               ? WICK_OK
+               : wick_fail_memory(err);
 }
 
 static int give_content(const struct wick_profile *profile, int index, sqlite3_context *result,
@@ -146,7 +140,7 @@ static int column(struct sql_scan *scan, int index, sqlite3_context *result, str
         sqlite3_result_text(result, file->name, -1, SQLITE_TRANSIENT);
         return WICK_OK;
     }
-    if (index == KIND || (index == TIME && file->is_stamped)) {
+    if (index == KIND || (index == TIME && file->has_time_in_name)) {
         sql_result_text(result, (index == KIND ? kind_of(file) : format_time(file->time_ns)).bytes);
         return WICK_OK;
     }
@@ -158,6 +152,8 @@ static int column(struct sql_scan *scan, int index, sqlite3_context *result, str
         sql_value_release(request.input);
     }
     state->is_read = status == WICK_OK;
+    if (status == SQL_LEFT_OUT)
+        return WICK_OK;
     if (state->is_read && (status = give_content(scan->profile->profile, index, result, err)))
         error_prefix(err, "%s", file->name);
     return status;

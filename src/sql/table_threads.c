@@ -196,7 +196,10 @@ static int read_process(struct sql_statement *statement, pid_t pid, struct wick_
         return status;
     wick_profile_free(*profile);
     struct wick_error unused;
-    return threads_read(name, &wait, profile, &unused) == WICK_OK ? WICK_OK : status;
+    return threads_read(name, (struct input_options){.live_wait = &wait}, profile, &unused) ==
+                   WICK_OK
+               ? WICK_OK
+               : status;
 }
 
 static int read_input(struct sql_statement *statement, struct sql_profile *read,
@@ -217,7 +220,9 @@ static int read_input(struct sql_statement *statement, struct sql_profile *read,
     if (name && live_is_source(name) && live_parse_pid(strchr(name, ':') + 1, &pid))
         return read_process(statement, pid, &read->profile, err);
     const struct live_wait wait = sql_statement_live_wait(statement);
-    return threads_read(name, &wait, &read->profile, err);
+    const struct input_options options = {.live_wait = &wait, .warn = sql_warn};
+    return sql_statement_judge(statement, input, threads_read(name, options, &read->profile, err),
+                               err);
 }
 
 static int start(struct sql_scan *scan, struct wick_error *err)

@@ -122,8 +122,10 @@ static void usage(sqlite3_context *context, int argc, sqlite3_value **argv)
     }
     struct wick_error err;
     int64_t value;
-    if (sql_profile_get(calls->statement, &calls->request, &calls->profile, &err) == WICK_OK &&
-        measure(calls->profile, argv[FUNCTION], &value, &err) == WICK_OK) {
+    const int status = sql_profile_get(calls->statement, &calls->request, &calls->profile, &err);
+    if (status == SQL_LEFT_OUT)
+        return;
+    if (status == WICK_OK && measure(calls->profile, argv[FUNCTION], &value, &err) == WICK_OK) {
         sql_result_amount(context, value, sql_profile_unit(calls->profile));
     } else if (sql_statement_is_interrupted(calls->statement)) {
         sqlite3_result_error_code(context, SQLITE_INTERRUPT);

@@ -1,26 +1,39 @@
+#include "viewer/answers.h"
+
 #include "base/clock.h"
 #include "input/live.h"
 #include "input/url.h"
-#include "viewer/load.h"
+#include "profile/kinds.h"
 
-static bool are_live(const struct viewer_data *data)
+#include <sys/param.h>
+
+static bool are_all(bool (*is)(const char *), const char *const *names, size_t count)
 {
-    for (size_t i = 0; i < data->n_inputs; i++)
-        if (!live_is_source(data->inputs[i]) && !url_is(data->inputs[i]))
+    for (size_t i = 0; i < count; i++)
+        if (!is(names[i]))
             return false;
-    return data->n_inputs > 0;
+    return true;
 }
 
-static int add_kind(struct viewer_data *data, const char *kind, struct wick_error *err)
+static bool is_live(const char *name)
 {
-    return interner_add_text(&data->kinds, kind) == INTERNER_NONE ? wick_fail_memory(err) : WICK_OK;
+    return live_is_source(name) || url_is(name);
+}
+
+static bool leaves_kind_open(const char *name)
+{
+    return live_is_source(name) && !strstr(name, "kind=");
+}
+
+static int add_kind(struct viewer *viewer, const char *kind, size_t length, struct wick_error *err)
+{
+    return interner_add(&viewer->kinds, kind, length) == INTERNER_NONE ? wick_fail_memory(err)
+                                                                       : WICK_OK;
 }
 
 /* Asks for its status, which unlike a capture takes no time. */
 static int check_process(const char *name, const char *kind, struct wick_error *err)
 {
-    if (!live_is_source(name))
-        return WICK_OK;
     struct live_request capture;
     byte_vec answer = {0};
     int status = live_parse_source(name, kind, &capture, err);
@@ -33,66 +46,116 @@ static int check_process(const char *name, const char *kind, struct wick_error *
     return status;
 }
 
-static int open_live(struct viewer_data *data, struct wick_error *err)
+static int open_live(struct viewer *viewer, struct wick_error *err)
 {
-    static const char *const kinds[] = {"cpu",   "wall",  "heap",    "allocs",
-                                        "block", "mutex", "threads", "spans"};
-    const struct input_options *const options = &data->request.options;
-    data->mode = VIEWER_LIVE;
-    data->has_kinds = options->kind || !options->type;
-    for (size_t i = 0; i < data->n_inputs; i++)
-        data->has_kinds &= live_is_source(data->inputs[i]) && !strstr(data->inputs[i], "kind=");
-    int status = add_kind(data, data->has_kinds ? options->kind ?: kinds[0] : "profile", err);
-    for (size_t i = 0; data->has_kinds && status == WICK_OK && i < ARRAY_COUNT(kinds); i++)
-        status = add_kind(data, kinds[i], err);
-    for (size_t i = 0; status == WICK_OK && i < data->n_inputs; i++)
-        status = check_process(data->inputs[i], options->kind ?: kinds[0], err);
+    const struct selection *const selection = &viewer->selection;
+    const char *const wanted = selection->options.kind ?: INPUT_DEFAULT_KIND;
+    viewer->mode = VIEWER_LIVE;
+    viewer->has_kinds = (selection->options.kind || !selection->options.type) &&
+                        are_all(leaves_kind_open, selection->inputs, selection->n_inputs);
+    const char *const first = viewer->has_kinds ? wanted : "profile";
+    int status = add_kind(viewer, first, strlen(first), err);
+    for (const struct profile_kind *kind = profile_kinds; viewer->has_kinds && kind->name; kind++)
+        if (status == WICK_OK && !kind->is_foreign)
+            status = add_kind(viewer, kind->name, strlen(kind->name), err);
+    for (size_t i = 0; status == WICK_OK && i < selection->n_inputs; i++)
+        if (live_is_source(selection->inputs[i]))
+            status = check_process(selection->inputs[i], wanted, err);
     return status;
 }
 
-static int open_fixed(struct viewer_data *data, struct wick_error *err)
+/* Unlike a report, the viewer can begin with any kind. */
+static int open_first_kind(const struct selection *selection, input_vec *inputs,
+                           struct wick_error *err)
 {
-    const struct input_options *const options = &data->request.options;
-    size_t type;
-    int status = viewer_load(data, data->inputs, data->n_inputs, &data->fixed, err);
-    if (status == WICK_OK)
-        status = wick_profile_find_sample_type(data->fixed.profile, options->type, &type, err);
-    return status == WICK_OK ? add_kind(data, options->kind ?: "profile", err) : status;
-}
-
-static int open_inputs(struct viewer_data *data, struct wick_error *err)
-{
-    if (are_live(data))
-        return open_live(data, err);
-    if (!viewer_are_directories(data->inputs, data->n_inputs))
-        return open_fixed(data, err);
-    const int status =
-        viewer_list_kinds(data->inputs, data->n_inputs, &data->request.options, &data->kinds, err);
-    if (status != WICK_OK || data->kinds.entries.count == 0)
-        return status == WICK_OK ? open_fixed(data, err) : status;
-    data->mode = VIEWER_DIRECTORY;
-    data->has_kinds = true;
-    return WICK_OK;
-}
-
-int viewer_data_open(struct viewer_data **opened, const struct arguments *arguments)
-{
-    struct wick_error err;
-    struct viewer_data *const data = *opened = calloc(1, sizeof *data);
-    if (!data) {
-        cli_note("out of memory");
-        return EXIT_FAILURE;
+    struct input_options options = selection->options;
+    const int status = inputs_open(inputs, selection->inputs, selection->n_inputs, &options, err);
+    for (const struct profile_kind *kind = profile_kinds;
+         status == WICK_ERR_NOT_FOUND && !selection->options.kind && kind->name; kind++) {
+        inputs_close(inputs);
+        options.kind = kind->name;
+        if (inputs_open(inputs, selection->inputs, selection->n_inputs, &options, NULL) == WICK_OK)
+            return WICK_OK;
     }
-    data->inputs = (const char *const *)arguments->operands;
-    data->n_inputs = arguments->n_operands;
-    const int status = input_request_take(&data->request, arguments);
-    if (status != EXIT_SUCCESS)
+    return status;
+}
+
+static int add_if_all_hold(struct viewer *viewer, const input_vec *inputs, const char *kind,
+                           struct wick_error *err)
+{
+    vec_for_each (input, inputs)
+        if (interner_find(&input->kinds, kind, strlen(kind)) == INTERNER_NONE)
+            return WICK_OK;
+    return add_kind(viewer, kind, strlen(kind), err);
+}
+
+/* First the one that other commands would read. None, if the files' names say nothing of kinds. */
+static int add_held_kinds(struct viewer *viewer, const input_vec *inputs, struct wick_error *err)
+{
+    const char *const first = basename(inputs->items[0].sources.items[0].name);
+    const size_t length = file_kind_length(first);
+    vec_for_each (input, inputs)
+        vec_for_each (source, &input->sources)
+            if (file_kind_length(basename(source->name)) != length ||
+                strncmp(basename(source->name), first, length) != 0)
+                return WICK_OK;
+    int status = add_kind(viewer, first, length, err);
+    for (const struct profile_kind *kind = profile_kinds; kind->name; kind++)
+        status = status ?: add_if_all_hold(viewer, inputs, kind->name, err);
+    vec_for_each (kind, &inputs->items[0].kinds.entries)
+        status = status ?: add_if_all_hold(viewer, inputs, kind->bytes, err);
+    return status;
+}
+
+int viewer_find_kinds(struct viewer *viewer, struct wick_error *err)
+{
+    if (viewer->mode != VIEWER_DIRECTORY)
+        return WICK_OK;
+    if (viewer->has_kinds)
+        viewer->selection.options.kind = interner_text(&viewer->kinds, 0);
+    input_vec inputs = {0};
+    const int status =
+        open_first_kind(&viewer->selection, &inputs, err) ?: add_held_kinds(viewer, &inputs, err);
+    inputs_close(&inputs);
+    return status;
+}
+
+int viewer_open(struct viewer *viewer, const struct selection *selection, struct wick_error *err)
+{
+    *viewer = (struct viewer){.selection = *selection, .mode = VIEWER_DIRECTORY};
+    if (selection->n_inputs > 0 && are_all(is_live, selection->inputs, selection->n_inputs))
+        return open_live(viewer, err);
+    const int status = are_all(input_is_directory, selection->inputs, selection->n_inputs)
+                           ? viewer_find_kinds(viewer, err)
+                           : WICK_OK;
+    viewer->has_kinds = viewer->kinds.entries.count > 0;
+    if (status != WICK_OK || viewer->has_kinds)
         return status;
-    /* A server's signals and terminal are its own. */
-    data->show_progress = data->request.options.progress;
-    data->request.options.progress = NULL;
-    data->request.options.live_wait = NULL;
-    return open_inputs(data, &err) == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
+    const char *const kind = selection->options.kind ?: "profile";
+    viewer->mode = VIEWER_FIXED;
+    byte_vec fixed = {0};
+    const int outcome = add_kind(viewer, kind, strlen(kind), err)
+                            ?: viewer_profile(viewer, NULL, true, &fixed, err);
+    viewer->fixed = fixed;
+    return outcome;
+}
+
+void viewer_free(struct viewer *viewer)
+{
+    interner_free(&viewer->kinds);
+    vec_free(&viewer->fixed);
+    vec_free(&viewer->fixed_base);
+    timeline_cache_free(&viewer->cache);
+}
+
+int viewer_choose_kind(struct viewer *viewer, const char *kind, struct wick_error *err)
+{
+    const uint32_t number = interner_find(&viewer->kinds, kind, strlen(kind));
+    if (number == INTERNER_NONE)
+        return wick_fail(err, WICK_ERR_NOT_FOUND, "there is no '%s' profile", kind);
+    if (viewer->has_kinds)
+        viewer->selection.options.kind = interner_text(&viewer->kinds, number);
+    return WICK_OK;
 }
 
 int viewer_write_json(json_t *document, byte_vec *bytes, struct wick_error *err)
@@ -105,124 +168,119 @@ int viewer_write_json(json_t *document, byte_vec *bytes, struct wick_error *err)
     return WICK_OK;
 }
 
-struct source_title viewer_title(const char *const *inputs, size_t n_inputs, const char *kind)
+json_t *viewer_catalog(struct viewer *viewer, bool is_served)
 {
-    source_vec newest = {0};
-    if (n_inputs == 0)
-        sources_add(&newest, NULL, &(struct input_options){.kind = kind}, NULL);
-    const char *const name = n_inputs ? inputs[0] : newest.count ? newest.items[0].name : "wick";
-    struct source_title path = source_title(name);
-    char *end = newest.count ? basename(path.text) : strchr(path.text, '\0');
-    for (*end = '\0'; end > path.text + 1 && end[-1] == '/';)
-        *--end = '\0';
-    const char *const shown = url_is(name) ? path.text : basename(path.text);
-    struct source_title title;
-    const int room = (int)sizeof title.text - 32;
-    if (n_inputs > 1)
-        snprintf(title.text, sizeof title.text, "%.*s and %zu more", room, shown, n_inputs - 1);
-    else
-        snprintf(title.text, sizeof title.text, "%s", shown);
-    sources_free(&newest);
-    return title;
-}
-
-json_t *viewer_catalog(const struct viewer_data *data, size_t n_kinds, bool is_live)
-{
-    json_t *kinds = json_array();
-    for (uint32_t i = 0; i < n_kinds; i++)
-        kinds = report_json_append(kinds, report_json_text(interner_text(&data->kinds, i)));
-    const struct source_title title =
-        viewer_title(data->inputs, data->n_inputs, interner_text(&data->kinds, 0));
-    return json_pack("{s:o, s:o, s:o, s:o, s:b, s:b}", "title", report_json_text(title.text),
-                     "kinds", kinds, "kind", report_json_text(interner_text(&data->kinds, 0)),
-                     "type", report_json_text(data->request.options.type ?: ""), "hasBase",
-                     data->request.bases.count > 0, "isLive", is_live);
-}
-
-int viewer_data_catalog(struct viewer_data *data, byte_vec *json, struct wick_error *err)
-{
-    int status = viewer_choose_kind(data, interner_text(&data->kinds, 0), err);
-    if (status == WICK_OK && data->mode == VIEWER_DIRECTORY)
-        status = viewer_list_kinds(data->inputs, data->n_inputs, &data->request.options,
-                                   &data->kinds, err);
-    if (status != WICK_OK)
-        return status;
-    return viewer_write_json(
-        viewer_catalog(data, data->kinds.entries.count, data->mode == VIEWER_LIVE), json, err);
-}
-
-static int add_range(struct viewer_data *data, const source_vec *windows,
-                     const struct viewer_range *range, struct page_profile *page,
-                     struct wick_error *err)
-{
-    size_t first = 0, end = 0;
-    vec_for_each (window, windows) {
-        /* A snapshot holds until the next. */
-        first += !window->is_snapshot && window->time_ns / NS_PER_MS < range->since_ms;
-        end += window->time_ns / NS_PER_MS < range->until_ms;
+    const struct selection *const selection = &viewer->selection;
+    const bool is_live = viewer->mode == VIEWER_LIVE;
+    json_t *kinds = json_array(), *descriptions = json_array();
+    for (uint32_t i = 0; i < (is_live && !is_served ? 1 : viewer->kinds.entries.count); i++) {
+        const struct interned name = viewer->kinds.entries.items[i];
+        const struct profile_kind *const kind = profile_kind_find(name.bytes, name.size);
+        kinds = report_json_append(kinds, report_json_text(name.bytes));
+        descriptions = report_json_append(descriptions, json_string(kind ? kind->description : ""));
     }
-    if (first >= end)
-        return wick_fail(err, WICK_ERR_NOT_FOUND, "no profile starts in that period");
-    struct filter_outcome outcome;
+    viewer_choose_kind(viewer, interner_text(&viewer->kinds, 0), NULL);
+    // clang-format off
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:b}",
+        "title", report_json_text(selection_title(selection, false).text),
+        "kinds", kinds,
+        "descriptions", descriptions,
+        "kind", report_json_text(interner_text(&viewer->kinds, 0)),
+        "type", report_json_text(selection->options.type ?: ""),
+        "hasBase", selection->n_bases > 0,
+        "baseTitle", report_json_text(selection_title(selection, true).text),
+        "filter", report_json_text(selection_filter_text(selection).text),
+        "isLive", is_live && is_served);
+    // clang-format on
+}
+
+int viewer_timeline(struct viewer *viewer, const char *type, byte_vec *json, struct wick_error *err)
+{
+    json_t *timeline = json_null();
     const int status =
-        viewer_add_windows(data, windows->items + first, end - first, page, &outcome, err);
-    return status == WICK_OK
-               ? WICK_OK
-               : viewer_add_readable(data, windows->items + first, end - first, page, err);
+        viewer->mode == VIEWER_DIRECTORY
+            ? timeline_describe(&viewer->selection, type, &viewer->cache, &timeline, err)
+            : WICK_OK;
+    return status ?: viewer_write_json(timeline, json, err);
 }
 
-/* One window that is damaged, or that retention has just removed, does not hide the others. */
-static int add_all(struct viewer_data *data, struct page_profile *page, struct wick_error *err)
+int viewer_add_section(const struct selection *selection, struct input_sum *sum, int64_t bar_ns,
+                       struct page_profile *page, struct filter_outcome *outcome,
+                       struct wick_error *err)
 {
+    int64_t wholes[WICK_PROFILE_MAX_SAMPLE_TYPES];
+    int status = WICK_OK;
+    for (size_t i = 0; status == WICK_OK && i < sum->profile->types.count; i++) {
+        struct sums sums;
+        status = sums_take(&sums, sum->profile, i, err);
+        wholes[i] = sums_whole(sums);
+    }
+    const struct page_section section = {.profile = sum->profile,
+                                         .bar_ns = bar_ns,
+                                         .start_ns = sum->start_ns,
+                                         .end_ns = sum->end_ns,
+                                         .n_windows = sum->n_profiles + sum->n_idle,
+                                         .wholes = wholes};
+    status = status ?: selection_filter(selection, sum->profile, outcome, err)
+                           ?: page_profile_add(page, &section, err);
+    wick_profile_free(sum->profile);
+    sum->profile = NULL;
+    return status;
+}
+
+static int write_side(const struct selection *selection, bool is_base, bool is_first,
+                      byte_vec *bytes, struct wick_error *err)
+{
+    struct page_profile page = {.normalizes = is_base && selection->normalizes};
+    struct input_sum sum;
     struct filter_outcome outcome;
-    source_vec windows = {0};
-    int status = viewer_add_whole(data, page, &outcome, err);
-    if (status != WICK_OK && viewer_windows(data, &windows, NULL) == WICK_OK && windows.count > 0)
-        status = viewer_add_readable(data, windows.items, windows.count, page, err);
-    sources_free(&windows);
-    return status;
-}
-
-int viewer_data_profile(struct viewer_data *data, const char *kind,
-                        const struct viewer_range *range, byte_vec *bytes, struct wick_error *err)
-{
-    struct page_profile page = {0};
-    source_vec windows = {0};
-    int status = viewer_choose_kind(data, kind, err);
-    if (status == WICK_OK && range)
-        status = viewer_windows(data, &windows, err);
-    if (status == WICK_OK)
-        status = range && windows.count > 0 ? add_range(data, &windows, range, &page, err)
-                                            : add_all(data, &page, err);
-    if (status == WICK_OK)
-        status = page_profile_write(&page, bytes, err);
-    sources_free(&windows);
+    size_t type;
+    int status = selection_read_side(selection, is_base, &sum, err);
+    if (status == WICK_OK && is_first)
+        status = wick_profile_find_sample_type(sum.profile, selection->options.type, &type, err);
+    status = status ?: viewer_add_section(selection, &sum, 0, &page, &outcome, err)
+                           ?: page_profile_write(&page, bytes, err);
+    if (status == WICK_OK && is_first)
+        selection_explain(selection, &outcome);
+    wick_profile_free(sum.profile);
     page_profile_free(&page);
     return status;
 }
 
-int viewer_data_base(struct viewer_data *data, const char *kind, byte_vec *bytes,
-                     struct wick_error *err)
+static int copy_bytes(const byte_vec *from, byte_vec *to, struct wick_error *err)
 {
-    struct page_profile page = {0};
-    const int status = viewer_choose_kind(data, kind, err)
-                           ?: viewer_add_base(data, &page, err)
-                                  ?: page_profile_write(&page, bytes, err);
-    page_profile_free(&page);
-    return status;
+    return vec_append(to, from->items, from->count) ? WICK_OK : wick_fail_memory(err);
 }
 
-void viewer_data_free(struct viewer_data *data)
+/* A range is --since and --until. */
+int viewer_profile(struct viewer *viewer, const struct viewer_range *range, bool is_first,
+                   byte_vec *bytes, struct wick_error *err)
 {
-    if (!data)
-        return;
-    input_request_free(&data->request);
-    interner_free(&data->kinds);
-    viewer_profile_free(&data->fixed);
-    viewer_profile_free(&data->base.loaded);
-    interner_free(&data->measured);
-    vec_free(&data->totals_of_measured);
-    vec_free(&data->totals);
-    interner_free(&data->type_names);
-    free(data);
+    if (viewer->fixed.count > 0)
+        return copy_bytes(&viewer->fixed, bytes, err);
+    struct selection selection = viewer->selection;
+    struct input_options *const options = &selection.options;
+    if (range && viewer->mode == VIEWER_DIRECTORY) {
+        options->since_ns =
+            MAX(options->has_period ? options->since_ns : INT64_MIN, range->since_ms * NS_PER_MS);
+        options->until_ns =
+            MIN(options->has_period ? options->until_ns : INT64_MAX, range->until_ms * NS_PER_MS);
+        options->has_period = true;
+        options->warn = NULL; /* The page has the comments. */
+    }
+    return write_side(&selection, false, is_first, bytes, err);
+}
+
+int viewer_base(struct viewer *viewer, byte_vec *bytes, struct wick_error *err)
+{
+    const struct selection *const selection = &viewer->selection;
+    if (selection->n_bases == 0)
+        return wick_fail(err, WICK_ERR_NOT_FOUND, "there is no base; name one with --base");
+    if (viewer->fixed_base.count > 0)
+        return copy_bytes(&viewer->fixed_base, bytes, err);
+    const int status = write_side(selection, true, false, bytes, err);
+    if (status != WICK_OK || are_all(input_is_directory, selection->bases, selection->n_bases))
+        return status;
+    return copy_bytes(bytes, &viewer->fixed_base, err);
 }

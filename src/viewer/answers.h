@@ -1,47 +1,68 @@
-/* answers.h: answers what the viewer's page asks of a command's inputs. web/types.js has the
- * shapes. `wick flame` embeds the answers, and `wick view` serves them.
+/* answers.h: what the page asks about a selection. web/types.js has the shapes. `wick flame` embeds
+ * the answers, and `wick view` serves them.
  *
  * Each answer fills a `byte_vec` that starts empty and that the caller frees either way. A `kind`
  * is only ever matched against the catalog's, so it may come from anywhere; one that is not there
- * is WICK_ERR_NOT_FOUND. Warnings go to stderr. One thread at a time. */
+ * is WICK_ERR_NOT_FOUND. One thread at a time. */
 #ifndef WICK_VIEWER_ANSWERS_H
 #define WICK_VIEWER_ANSWERS_H
 
-#include "base/file.h"
-#include "cli/command.h"
+#include "base/error.h"
+#include "selection/selection.h"
+#include "viewer/page_profile.h"
+#include "viewer/timeline.h"
 
-struct viewer_data;
+struct viewer {
+    struct selection selection; /* Its kind is the last that was asked for. */
+    enum {
+        VIEWER_FIXED,     /* Read once, into `fixed`. */
+        VIEWER_DIRECTORY, /* Has kinds and windows, and may grow. */
+        VIEWER_LIVE,      /* Processes and URLs. */
+    } mode;
+    struct interner kinds; /* The first is shown first. */
+    bool has_kinds;        /* Otherwise the only one is just a name to show. */
+    byte_vec fixed;
+    byte_vec fixed_base; /* Unless it is directories: a pipe cannot be read again. */
+    struct timeline_cache cache;
+};
 
 /* The windows that start in [since_ms, until_ms), in Unix time. */
 struct viewer_range {
     int64_t since_ms, until_ms;
 };
 
-/* Takes the operands and INPUT_OPTIONS of `arguments`, which must outlive it. What can be read only
- * once, such as standard input, is read now. Returns EXIT_SUCCESS, or another exit status after
- * printing why. The caller frees `*data` either way. */
-int viewer_data_open(struct viewer_data **data, const struct arguments *arguments);
+/* What can be read only once, such as standard input, is read now. The caller frees `viewer` either
+ * way. */
+int viewer_open(struct viewer *viewer, const struct selection *selection, struct wick_error *err);
+void viewer_free(struct viewer *viewer);
 
-/* A Catalog, as JSON. Directories are listed anew. */
-int viewer_data_catalog(struct viewer_data *data, byte_vec *json, struct wick_error *err);
+/* Directories are listed anew. */
+int viewer_find_kinds(struct viewer *viewer, struct wick_error *err);
+/* Makes it the selection's kind. */
+int viewer_choose_kind(struct viewer *viewer, const char *kind, struct wick_error *err);
 
-/* A Timeline or null, as JSON. `type` may be NULL or "". Each window is read only once. */
-int viewer_data_timeline(struct viewer_data *data, const char *kind, const char *type,
-                         byte_vec *json, struct wick_error *err);
+/* A Catalog, or NULL if memory ran out. A file cannot capture a process's other kinds. */
+json_t *viewer_catalog(struct viewer *viewer, bool is_served);
 
-/* For `decodeProfile`, which does the inflating: send no Content-Encoding. `range` may be NULL. A
- * live process is captured anew, which takes seconds. */
-int viewer_data_profile(struct viewer_data *data, const char *kind,
-                        const struct viewer_range *range, byte_vec *bytes, struct wick_error *err);
+/* A Timeline of the chosen kind, or null, as JSON. `type` may be NULL or "". */
+int viewer_timeline(struct viewer *viewer, const char *type, byte_vec *json,
+                    struct wick_error *err);
+
+/* The chosen kind, for `decodeProfile`, which does the inflating: send no Content-Encoding. `range`
+ * may be NULL. A live process is captured anew, which takes seconds. The first that the user sees
+ * must have the sample type that was asked for, and gets warnings about the filters. */
+int viewer_profile(struct viewer *viewer, const struct viewer_range *range, bool is_first,
+                   byte_vec *bytes, struct wick_error *err);
 
 /* The same for what --base named. */
-int viewer_data_base(struct viewer_data *data, const char *kind, byte_vec *bytes,
-                     struct wick_error *err);
+int viewer_base(struct viewer *viewer, byte_vec *bytes, struct wick_error *err);
 
-/* The whole page, with every answer in it. */
-int viewer_data_page(struct viewer_data *data, byte_vec *html, struct wick_error *err);
+/* Filters a sum, adds it to the page as a section, and frees its profile. */
+int viewer_add_section(const struct selection *selection, struct input_sum *sum, int64_t bar_ns,
+                       struct page_profile *page, struct filter_outcome *outcome,
+                       struct wick_error *err);
 
-/* Takes NULL. */
-void viewer_data_free(struct viewer_data *data);
+/* Fills `bytes` and releases the document. NULL counts as one for which memory ran out. */
+int viewer_write_json(json_t *document, byte_vec *bytes, struct wick_error *err);
 
 #endif

@@ -1,67 +1,67 @@
 /* offline.c: every answer, ahead of time. The first part of the page is JSON that says which of
  * the others is what; web/source_embedded.js describes it. */
-#include "cli/live/live_wait.h"
+#include "viewer/answers.h"
 #include "viewer/html.h"
-#include "viewer/load.h"
+#include "viewer/viewer.h"
 
-enum { MAX_BUCKETS = 120 };
+enum { MAX_BARS = 120 };
 
-/* How many windows from `first` on share a stretch of the timeline. */
-static size_t bucket_size(const source_vec *windows, size_t first)
+/* The first entry past those that share a bar with `first`. */
+static size_t end_of_bar(const struct timeline *timeline, size_t first)
 {
-    if (windows->count <= MAX_BUCKETS)
-        return 1;
-    const struct source *const items = windows->items;
-    const int64_t width_ns =
-        (items[windows->count - 1].time_ns - items[0].time_ns) / MAX_BUCKETS + 1;
+    const struct timeline_entry *const entries = timeline->entries.items;
+    const size_t count = timeline->entries.count;
+    const int64_t whole_ns = entries[count - 1].window.start_ns - entries[0].window.start_ns;
+    const int64_t width_ns = count > MAX_BARS ? whole_ns / MAX_BARS + 1 : 1;
     size_t end = first + 1;
-    while (end < windows->count && items[end].time_ns - items[first].time_ns < width_ns)
+    while (end < count && entries[end].window.start_ns - entries[first].window.start_ns < width_ns)
         end++;
-    return end - first;
+    return end;
 }
 
-static int add_buckets(struct viewer_data *data, const source_vec *windows,
-                       struct page_profile *page, struct filter_outcome *whole,
-                       struct wick_error *err)
+/* Each section is what --since and --until would give for its bar. Snapshots get one more, with no
+ * bar, for the page to show when no range is chosen. */
+static int write_bars(const struct selection *selection, const struct timeline *timeline,
+                      bool is_first, byte_vec *bytes, struct wick_error *err)
 {
-    *whole = (struct filter_outcome){.unmatched = ~0U, .is_empty = true};
-    int status = WICK_OK;
-    for (size_t first = 0, size; status == WICK_OK && first < windows->count; first += size) {
-        struct filter_outcome outcome;
-        size = bucket_size(windows, first);
-        status = viewer_add_windows(data, windows->items + first, size, page, &outcome, err);
-        whole->unmatched &= outcome.unmatched;
-        whole->is_empty &= outcome.is_empty;
-        whole->keys = outcome.keys;
-    }
-    return status;
-}
-
-static int check_type(const struct page_profile *page, const char *wanted, struct wick_error *err)
-{
-    struct wick_profile *const header = wick_profile_new();
-    vec_for_each (type, &page->types)
-        wick_profile_add_sample_type(header, interner_text(&page->stacks.texts, type->type),
-                                     interner_text(&page->stacks.texts, type->unit));
-    size_t index;
-    const int status = wick_profile_find_sample_type(header, wanted, &index, err);
-    wick_profile_free(header);
-    return status;
-}
-
-static int write_profile(struct viewer_data *data, const source_vec *windows, bool is_first,
-                         byte_vec *bytes, struct wick_error *err)
-{
+    const size_t count = timeline->entries.count;
+    const struct input_options *const whole = &selection->options;
     struct page_profile page = {0};
-    struct filter_outcome outcome;
-    int status = windows->count > 0 ? add_buckets(data, windows, &page, &outcome, err)
-                                    : viewer_add_whole(data, &page, &outcome, err);
-    if (status == WICK_OK && is_first) {
-        input_request_explain(&data->request, &outcome);
-        status = check_type(&page, data->request.options.type, err);
+    struct filter_outcome all = {.unmatched = ~0U, .is_empty = true};
+    int64_t start_ns = timeline_start_ns(timeline, timeline->entries.items);
+    int status = WICK_OK;
+    for (size_t first = 0, end; status == WICK_OK && first < count + timeline->is_snapshot;
+         first = end) {
+        struct input_options options = *whole;
+        const int64_t bar_ns = first < count ? start_ns : 0;
+        end = first < count ? end_of_bar(timeline, first) : first + 1;
+        if (first < count) {
+            start_ns = end < count ? timeline_start_ns(timeline, &timeline->entries.items[end])
+                       : whole->has_period && whole->until_ns < INT64_MAX ? whole->until_ns
+                                                                          : INT64_MAX - 1;
+            options.has_period = true;
+            options.since_ns = timeline->is_snapshot ? INT64_MIN : bar_ns;
+            options.until_ns = start_ns;
+        }
+        struct input_sum sum;
+        struct filter_outcome outcome = all;
+        size_t type;
+        status = selection_read(selection, &timeline->inputs, &options, &sum, err);
+        if (status != WICK_OK && timeline->is_snapshot && first < count &&
+            status != WICK_ERR_MEMORY) {
+            status = WICK_OK; /* The oldest cannot be read, and has had its warning. */
+            continue;
+        }
+        if (status == WICK_OK && is_first)
+            status = wick_profile_find_sample_type(sum.profile, whole->type, &type, err);
+        status = status ?: viewer_add_section(selection, &sum, bar_ns, &page, &outcome, err);
+        wick_profile_free(sum.profile);
+        all = (struct filter_outcome){all.unmatched & outcome.unmatched,
+                                      all.is_empty && outcome.is_empty, outcome.keys};
     }
-    if (status == WICK_OK)
-        status = page_profile_write(&page, bytes, err);
+    if (status == WICK_OK && is_first)
+        selection_explain(selection, &all);
+    status = status ?: page_profile_write(&page, bytes, err);
     page_profile_free(&page);
     return status;
 }
@@ -77,53 +77,58 @@ static json_t *keep_part(page_part_vec *parts, byte_vec bytes, int status,
 }
 
 /* A failure is fatal only in the kind that was asked for. In another, the page shows it. */
-static int add_kind(struct viewer_data *data, uint32_t number, page_part_vec *parts,
+static int add_kind(struct viewer *viewer, const char *kind, bool is_first, page_part_vec *parts,
                     json_t **entries, struct wick_error *err)
 {
-    const char *const kind = interner_text(&data->kinds, number);
-    source_vec windows = {0};
+    const struct input_options *const options = &viewer->selection.options;
+    struct timeline timeline = {0};
     byte_vec bytes = {0};
-    int status = viewer_choose_kind(data, kind, err) ?: viewer_windows(data, &windows, err);
+    int status = viewer_choose_kind(viewer, kind, err);
+    if (status == WICK_OK && viewer->mode == VIEWER_DIRECTORY)
+        status = timeline_open(&timeline, &viewer->selection, err);
+    const bool has_timeline = timeline.entries.count > 0;
     if (status == WICK_OK)
-        status = write_profile(data, &windows, number == 0, &bytes, err);
-    if (status != WICK_OK && status != WICK_ERR_NOT_FOUND && number > 0)
-        cli_note("the page lacks %s: %s", kind, err->message);
+        status = has_timeline ? write_bars(&viewer->selection, &timeline, is_first, &bytes, err)
+                              : viewer_profile(viewer, NULL, is_first, &bytes, err);
+    if (status != WICK_OK && status != WICK_ERR_NOT_FOUND && !is_first && options->warn) {
+        struct wick_error lack = *err;
+        error_prefix(&lack, "the page lacks %s", kind);
+        options->warn(options->context, lack.message);
+    }
     json_t *const profile = keep_part(parts, bytes, status, err);
-
     json_t *base = json_null();
-    if (status == WICK_OK && data->request.bases.count > 0) {
+    if (status == WICK_OK && viewer->selection.n_bases > 0) {
         bytes = (byte_vec){0};
-        status = viewer_data_base(data, kind, &bytes, err);
+        status = viewer_base(viewer, &bytes, err);
         base = keep_part(parts, bytes, status, err);
     }
-    *entries =
-        report_json_append(*entries, json_pack("{s:o, s:o, s:b, s:b}", "profile", profile, "base",
-                                               base, "hasTimeline", windows.count > 0, "isSnapshot",
-                                               windows.count && windows.items[0].is_snapshot));
-    sources_free(&windows);
-    return number == 0 ? status : WICK_OK;
+    *entries = report_json_append(*entries, json_pack("{s:o, s:o, s:b, s:b}", "profile", profile,
+                                                      "base", base, "hasTimeline", has_timeline,
+                                                      "isSnapshot", timeline.is_snapshot));
+    timeline_free(&timeline);
+    return is_first ? status : WICK_OK;
 }
 
-int viewer_data_page(struct viewer_data *data, byte_vec *html, struct wick_error *err)
+int viewer_write_page(const struct selection *selection, byte_vec *html, struct wick_error *err)
 {
-    data->request.options.live_wait = &live_wait_for_user;
-    data->request.options.progress = data->show_progress;
-    const size_t n_kinds = data->mode == VIEWER_DIRECTORY ? data->kinds.entries.count : 1;
+    struct viewer viewer;
     page_part_vec parts = {0};
     json_t *entries = json_array();
-    int status = vec_push(&parts, (byte_vec){0}) ? WICK_OK : wick_fail_memory(err);
+    int status = viewer_open(&viewer, selection, err);
+    if (status == WICK_OK && !vec_push(&parts, (byte_vec){0}))
+        status = wick_fail_memory(err);
+    const size_t n_kinds = viewer.mode == VIEWER_DIRECTORY ? viewer.kinds.entries.count : 1;
     for (uint32_t i = 0; status == WICK_OK && i < n_kinds; i++)
-        status = add_kind(data, i, &parts, &entries, err);
+        status = add_kind(&viewer, interner_text(&viewer.kinds, i), i == 0, &parts, &entries, err);
     if (status == WICK_OK)
-        status =
-            viewer_write_json(json_pack("{s:o, s:O}", "catalog",
-                                        viewer_catalog(data, n_kinds, false), "entries", entries),
-                              &parts.items[0], err);
-    if (status == WICK_OK)
-        status = page_write(&parts, html, err);
+        status = viewer_write_json(json_pack("{s:o, s:O}", "catalog",
+                                             viewer_catalog(&viewer, false), "entries", entries),
+                                   &parts.items[0], err)
+                     ?: page_write(&parts, html, err);
     json_decref(entries);
     vec_for_each (part, &parts)
         vec_free(part);
     vec_free(&parts);
+    viewer_free(&viewer);
     return status;
 }

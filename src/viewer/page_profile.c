@@ -3,9 +3,12 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "profile/bookkeeping.h"
+#include "profile/kinds.h"
 #include "profile/pprof/gzip.h"
+#include "profile/sampling.h"
 #include "report/labels.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 
 #define NO_COLUMN SIZE_MAX
@@ -97,22 +100,51 @@ static void write_values(struct page_profile *page, const int64_t *values, const
         write_signed(&page->sections, columns[i] == NO_COLUMN ? 0 : values[columns[i]]);
 }
 
+static void write_text(struct page_profile *page, const char *text)
+{
+    wire_write_varint(&page->sections, page_stacks_text(&page->stacks, text));
+}
+
+static void write_sampling(struct page_profile *page, const struct wick_profile *profile,
+                           size_t column)
+{
+    const struct sampling sampling =
+        column == NO_COLUMN ? (struct sampling){0} : sampling_of(profile, column);
+    const bool is_sampled = sampling.model > SAMPLING_EXACT;
+    char interval[32];
+    snprintf(interval, sizeof interval, "%.17g", sampling.interval);
+    wire_write_varint(&page->sections, sampling.model);
+    write_text(page, is_sampled ? profile->types.items[sampling.count].type : "");
+    write_text(page, is_sampled ? profile->types.items[sampling.amount].type : "");
+    write_text(page, interval);
+    write_text(page, is_sampled ? sampling_remedy(&sampling) : "");
+}
+
 static bool write_section(struct page_profile *page, const struct page_section *section,
                           const uint32_t *nodes, const size_t *columns)
 {
     const struct wick_profile *const profile = section->profile;
     struct wire_writer *const out = &page->sections;
+    write_milliseconds(out, section->bar_ns);
     write_milliseconds(out, section->start_ns);
-    write_milliseconds(out, section->span_ns);
+    write_milliseconds(out, section->end_ns);
     write_milliseconds(out, profile->numbers[WICK_PROFILE_DURATION_NS]);
+    wire_write_varint(out, section->n_windows);
     size_t n_comments = 0;
     vec_for_each (comment, &profile->comments)
         n_comments += !comment_is_bookkeeping(*comment);
     wire_write_varint(out, n_comments);
     vec_for_each (comment, &profile->comments)
         if (!comment_is_bookkeeping(*comment))
-            wire_write_varint(out, page_stacks_text(&page->stacks, *comment));
-    write_values(page, section->unfiltered_totals, columns);
+            write_text(page, *comment);
+    wire_write_varint(out, profile->mappings.count);
+    vec_for_each (mapping, &profile->mappings) {
+        write_text(page, basename(mapping->filename));
+        write_text(page, mapping->build_id);
+    }
+    write_values(page, section->wholes, columns);
+    for (size_t i = 0; i < page->types.count; i++)
+        write_sampling(page, profile, columns[i]);
 
     struct label_cache cache = {0};
     uint32_t labels = 0;
@@ -174,7 +206,9 @@ static void write_stacks(struct wire_writer *out, const struct page_stacks *stac
 {
     wire_write_varint(out, stacks->functions.count);
     vec_for_each (it, &stacks->functions)
-        wire_write_varints(out, (const uint32_t[]){it->name, it->label, it->file, it->module}, 4);
+        wire_write_varints(
+            out, (const uint32_t[]){it->name, it->label, it->file, it->module, it->lasting_name},
+            5);
     write_lists_of_pairs(out, &stacks->runs);
     wire_write_varint(out, MAX(stacks->tree.nodes.count, 1) - 1);
     for (size_t i = 1; i < stacks->tree.nodes.count; i++) {
@@ -191,7 +225,11 @@ int page_profile_write(const struct page_profile *page, byte_vec *bytes, struct 
     wire_write_varint(&out, page->default_type);
     wire_write_varint(&out, page->types.count);
     vec_for_each (type, &page->types)
-        wire_write_varints(&out, (const uint32_t[]){type->type, type->unit, type->is_common}, 3);
+        wire_write_varints(&out,
+                           (const uint32_t[]){type->type, type->unit, type->is_common,
+                                              sample_type_is_snapshot(
+                                                  interner_text(&page->stacks.texts, type->type))},
+                           4);
     write_stacks(&out, &page->stacks);
     write_lists_of_pairs(&out, &page->label_sets);
     wire_write_varint(&out, page->n_sections);

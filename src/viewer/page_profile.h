@@ -6,13 +6,14 @@
  *     the bytes of all texts, each followed by a NUL
  *     whether a profile that is compared with this one is first scaled to its total
  *     the default sample type
- *     types:      type, unit, whether every section has it
- *     functions:  name, label or "" for the same, file, module
- *     runs:       a list of function, line. All but the first are inlined.
- *     nodes:      the distance back to the parent, run. Node 0, the root, is left out.
- *     label sets: a list of key, value
- *     sections:   start, span and duration in ms; a list of comments; for each type the total
- * before filtering; a list of samples: node, label set, a value for each type.
+ *     types:      type, unit, whether every section has it, whether it measures a state
+ *     functions:  name, label or "" for the same, file, module, and its name in other builds: ""
+ * for the same, or "[]" if it is only an address runs:       a list of function, line. All but the
+ * first are inlined. nodes:      the distance back to the parent, run. Node 0, the root, is left
+ * out. label sets: a list of key, value sections:   its bar's start, its own start, end and
+ * duration, in ms; the number of windows; a list of comments; a list of binaries: file, build id;
+ * for each type the whole before filtering, then for each its sampling: model, count type, amount
+ * type, interval as a text, remedy; a list of samples: node, label set, a value for each type.
  *
  * Values are zigzagged, and so is a sample's node, which is relative to the previous sample's. */
 #ifndef WICK_VIEWER_PAGE_PROFILE_H
@@ -24,8 +25,10 @@
 /* One profile, or one stretch of a timeline. Sections share their functions and stacks. */
 struct page_section {
     const struct wick_profile *profile;
-    int64_t start_ns, span_ns;
-    const int64_t *unfiltered_totals; /* By sample type. */
+    int64_t bar_ns; /* Where it begins on a timeline, or 0. */
+    int64_t start_ns, end_ns;
+    size_t n_windows;
+    const int64_t *wholes; /* By sample type: what 100% is. */
 };
 
 struct page_type {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "report/print/shorten.h"
+#include "selection/builds.h"
 
 enum { LABEL_WIDTH = 48 };
 
@@ -36,8 +37,15 @@ static void describe_function(struct page_stacks *stacks, uint32_t number,
     }
     if (!function->file && *frame->filename)
         function->file = page_stacks_text(stacks, frame->filename);
-    if (!function->module && *binary)
-        function->module = page_stacks_text(stacks, basename(binary));
+    if (function->module || !*binary)
+        return;
+    function->module = page_stacks_text(stacks, basename(binary));
+    const size_t size = builds_lasting_size(frame->name);
+    if (builds_is_address(frame->name, basename(binary)))
+        function->lasting_name = page_stacks_text(stacks, "[]");
+    else if (frame->name[size])
+        function->lasting_name = interner_add(&stacks->texts, frame->name, size);
+    stacks->is_out_of_memory |= function->lasting_name == INTERNER_NONE;
 }
 
 static uint32_t add_run(struct page_stacks *stacks, const struct stacks *source, wick_id location,

@@ -9,7 +9,7 @@
 #include "profile/tree/stacks.h"
 
 struct page_function {
-    uint32_t name, label, file, module; /* In `texts`. */
+    uint32_t name, label, file, module, lasting_name; /* In `texts`. */
 };
 
 struct page_frame {

@@ -1,6 +1,12 @@
-#include "viewer/server.h"
-
+/* server.c: passes the requests of `wick view` to workers. web/source_server.js makes them:
+ *
+ *   catalog    timeline?kind=&type=    profile?kind=[&since=&until=]    base?kind=
+ *
+ * Any failure is a line of plain text. */
 #include "base/clock.h"
+#include "viewer/access.h"
+#include "viewer/html.h"
+#include "viewer/viewer.h"
 #include "viewer/worker.h"
 
 #include <fcntl.h>
@@ -39,7 +45,9 @@ struct lane {
 };
 
 static struct {
-    const struct view_site *site;
+    struct viewer viewer;
+    struct view_access access;
+    byte_vec page;
     struct loop loop;
     struct watch stops;
     bool must_stop;
@@ -115,7 +123,7 @@ static void abandon(void *context)
 
 static int ask(struct lane *lane, const struct job *job, struct wick_error *err)
 {
-    const int status = view_worker_ask(&lane->worker, server.site->data, &job->question, err);
+    const int status = view_worker_ask(&lane->worker, &server.viewer, &job->question, err);
     if (status != WICK_OK)
         return status;
     lane->answer = (struct watch){fcntl(lane->worker.fd, F_DUPFD_CLOEXEC, 0), collect, lane};
@@ -190,17 +198,13 @@ static int read_question(const struct exchange *exchange, const char *page,
 
 static void handle(struct exchange *exchange, const char *path)
 {
-    const struct view_site *const site = server.site;
     struct view_question question;
     struct wick_error err;
-    if (strcmp(path, site->access.root) == 0) {
-        answer(exchange, "text/html; charset=utf-8", &site->page);
-    } else if (read_question(exchange, path + strnlen(path, strlen(site->access.root)), &question,
+    if (strcmp(path, server.access.root) == 0) {
+        answer(exchange, "text/html; charset=utf-8", &server.page);
+    } else if (read_question(exchange, path + strnlen(path, strlen(server.access.root)), &question,
                              &err) != WICK_OK) {
         fail(exchange, &err);
-    } else if (site->fixed_profile.count > 0 && question.subject == VIEW_PROFILE &&
-               strcmp(question.kind, site->fixed_kind) == 0) {
-        answer(exchange, routes[VIEW_PROFILE].content_type, &site->fixed_profile);
     } else {
         struct job *const job = malloc(sizeof *job);
         if (!job) {
@@ -215,7 +219,7 @@ static void handle(struct exchange *exchange, const char *path)
 
 static const char *forbid(const struct exchange *exchange, const char *path)
 {
-    return view_access_refusal(&server.site->access, exchange, path);
+    return view_access_refusal(&server.access, exchange, path);
 }
 
 static void note_stop(void *unused)
@@ -224,7 +228,30 @@ static void note_stop(void *unused)
     server.must_stop = true;
 }
 
-int view_start(const struct view_site *site, int listener, struct wick_error *err)
+/* Reads what the page will first ask for, so that bad input shows in the terminal. Of a timeline,
+ * one window is enough, and workers inherit the totals of all. */
+static int check_inputs(struct viewer *viewer, struct wick_error *err)
+{
+    byte_vec bytes = {0};
+    int status = viewer_choose_kind(viewer, interner_text(&viewer->kinds, 0), err);
+    if (status == WICK_OK && viewer->mode == VIEWER_DIRECTORY) {
+        json_t *timeline;
+        status = timeline_describe(&viewer->selection, NULL, &viewer->cache, &timeline, err);
+        const json_t *const first = json_array_get(json_object_get(timeline, "windows"), 0);
+        const int64_t start_ms = json_integer_value(json_object_get(first, "start"));
+        const struct viewer_range range = {start_ms, start_ms + 1};
+        status = status ?: viewer_profile(viewer, first ? &range : NULL, true, &bytes, err);
+        json_decref(timeline);
+        vec_free(&bytes);
+    }
+    if (status == WICK_OK && viewer->selection.n_bases > 0)
+        status = viewer_base(viewer, &bytes, err);
+    vec_free(&bytes);
+    return status;
+}
+
+/* Takes over `listener`. */
+static int start(int listener, struct wick_error *err)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -233,7 +260,6 @@ int view_start(const struct view_site *site, int listener, struct wick_error *er
     server.stops = (struct watch){signalfd(-1, &signals, SFD_CLOEXEC), note_stop, NULL};
     sigaddset(&signals, SIGPIPE);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    server.site = site;
     TAILQ_INIT(&server.jobs);
     if (!loop_open(&server.loop) || !loop_add(&server.loop, &server.stops))
         return wick_fail_errno(err, "cannot wait for requests");
@@ -242,7 +268,7 @@ int view_start(const struct view_site *site, int listener, struct wick_error *er
     return http_start(&server.loop, listener, &rules, err);
 }
 
-void view_serve(void)
+static void serve(void)
 {
     while (!server.must_stop) {
         loop_wait(&server.loop, clock_ns(CLOCK_MONOTONIC) + HOUR_NS);
@@ -256,4 +282,34 @@ void view_serve(void)
     }
     view_worker_stop(&server.lanes[TIMELINE_LANE].worker);
     http_finish();
+}
+
+int viewer_serve(const struct selection *selection, const struct viewer_service *service,
+                 struct wick_error *err)
+{
+    /* A server's signals and terminal are its own. */
+    struct selection own = *selection;
+    own.options.progress = NULL;
+    own.options.finished = NULL;
+    own.options.live_wait = NULL;
+
+    struct listen_address address = {.v4 = {.sin_family = AF_INET,
+                                            .sin_port = htons(service->port),
+                                            .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    int listener = -1;
+    const int status = viewer_open(&server.viewer, &own, err)
+                           ?: listen_open(&address, &listener, err)
+                           ?: view_access_init(&server.access, &address, service->wants_secret, err)
+                           ?: check_inputs(&server.viewer, err)
+                           ?: page_write(NULL, &server.page, err)
+                           ?: start(listener, err);
+    if (status == WICK_OK) {
+        char url[sizeof "http://" + sizeof(struct listen_text) + sizeof server.access.root];
+        snprintf(url, sizeof url, "http://%s%s", listen_format(&address).text, server.access.root);
+        service->announce(service->context, url, ntohs(address.v4.sin_port));
+        serve();
+    }
+    vec_free(&server.page);
+    viewer_free(&server.viewer);
+    return status;
 }

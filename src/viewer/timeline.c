@@ -1,15 +1,96 @@
-/* timeline.c: each window's total, for a server. Windows never change, so they are kept. */
-#include "base/clock.h"
-#include "report/report.h"
-#include "viewer/load.h"
+#include "viewer/timeline.h"
 
-static const char *keep_name(struct viewer_data *data, const char *name)
+#include "base/clock.h"
+#include "base/error.h"
+
+struct measured_file {
+    struct window window;
+    struct index_range types;
+};
+
+struct measured_type {
+    const char *type, *unit;
+    int64_t total;
+    bool is_default;
+};
+
+static int oldest_first(const void *left, const void *right)
 {
-    const uint32_t number = interner_add_text(&data->type_names, name);
-    return number == INTERNER_NONE ? NULL : interner_text(&data->type_names, number);
+    const struct timeline_entry *const a = left;
+    const struct timeline_entry *const b = right;
+    return (a->window.start_ns > b->window.start_ns) - (a->window.start_ns < b->window.start_ns);
 }
 
-static int keep_totals(struct viewer_data *data, const struct wick_profile *profile,
+static bool add_entries(struct timeline *timeline, const struct input *input,
+                        const struct input_options *options)
+{
+    const int64_t since_ns = options->has_period ? options->since_ns : INT64_MIN;
+    const int64_t until_ns = options->has_period ? options->until_ns : INT64_MAX;
+    window_vec idle = {0};
+    bool is_whole = windows_find_idle(input, since_ns, until_ns, &idle);
+    vec_for_each (window, &idle)
+        is_whole = is_whole && vec_push(&timeline->entries, (struct timeline_entry){*window, NULL});
+    vec_free(&idle);
+    vec_for_each (file, &input->sources) {
+        const struct timeline_entry entry = {{file->time_ns, 0}, file};
+        if (file->time_ns >= until_ns && timeline_start_ns(timeline, &entry) >= until_ns)
+            break;
+        is_whole = is_whole && (file->time_ns < since_ns || vec_push(&timeline->entries, entry));
+    }
+    return is_whole;
+}
+
+int timeline_open(struct timeline *timeline, const struct selection *selection,
+                  struct wick_error *err)
+{
+    const int status = inputs_open(&timeline->inputs, selection->inputs, selection->n_inputs,
+                                   &selection->options, err);
+    if (status != WICK_OK)
+        return status;
+    timeline->is_snapshot = timeline->inputs.items[0].is_snapshot;
+    /* Snapshots from several directories add up, while those in one replace each other. */
+    bool is_timeline = !timeline->is_snapshot || timeline->inputs.count == 1;
+    vec_for_each (input, &timeline->inputs)
+        vec_for_each (file, &input->sources)
+            is_timeline &= file->has_time_in_name;
+    vec_for_each (input, &timeline->inputs)
+        if (is_timeline && !add_entries(timeline, input, &selection->options))
+            return wick_fail_memory(err);
+    if (timeline->entries.count > 1)
+        qsort(timeline->entries.items, timeline->entries.count, sizeof *timeline->entries.items,
+              oldest_first);
+    else
+        timeline->entries.count = 0;
+    return WICK_OK;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    inputs_close(&timeline->inputs);
+    vec_free(&timeline->entries);
+}
+
+int64_t timeline_start_ns(const struct timeline *timeline, const struct timeline_entry *entry)
+{
+    return timeline->is_snapshot ? windows_start_of_snapshot(timeline->inputs.items, entry->file)
+                                 : entry->window.start_ns;
+}
+
+void timeline_cache_free(struct timeline_cache *cache)
+{
+    interner_free(&cache->names);
+    interner_free(&cache->texts);
+    vec_free(&cache->files);
+    vec_free(&cache->types);
+}
+
+static const char *keep_text(struct timeline_cache *cache, const char *text)
+{
+    const uint32_t number = interner_add_text(&cache->texts, text);
+    return number == INTERNER_NONE ? NULL : interner_text(&cache->texts, number);
+}
+
+static int keep_totals(struct timeline_cache *cache, const struct wick_profile *profile,
                        struct wick_error *err)
 {
     size_t preferred = 0;
@@ -17,98 +98,107 @@ static int keep_totals(struct viewer_data *data, const struct wick_profile *prof
     for (size_t i = 0; status == WICK_OK && i < profile->types.count; i++) {
         struct sums sums;
         status = sums_take(&sums, profile, i, err);
-        const struct viewer_total total = {
-            .type = keep_name(data, profile->types.items[i].type),
-            .unit = keep_name(data, profile->types.items[i].unit),
-            .total = sums.net,
-            .duration_ns = wick_profile_get_number(profile, WICK_PROFILE_DURATION_NS),
-            .is_default = i == preferred};
-        if (!total.type || !total.unit || !vec_push(&data->totals, total))
+        const struct measured_type total = {keep_text(cache, profile->types.items[i].type),
+                                            keep_text(cache, profile->types.items[i].unit),
+                                            sums.net, i == preferred};
+        if (!total.type || !total.unit || !vec_push(&cache->types, total))
             status = wick_fail_memory(err);
     }
     return status;
 }
 
-static int measure(struct viewer_data *data, const char *name, struct index_range *totals,
-                   struct wick_error *err)
+/* Only a filter needs names. */
+static int read_file(const struct selection *selection, const char *name,
+                     struct wick_profile **profile, struct wick_error *err)
 {
-    const uint32_t known = interner_find(&data->measured, name, strlen(name));
+    if (!selection_has_filter(selection))
+        return source_read(name, profile, err);
+    struct selection one = *selection;
+    one.bases = &name;
+    one.n_bases = 1;
+    struct input_sum sum;
+    struct filter_outcome outcome;
+    const int status = selection_read_side(&one, true, &sum, err);
+    *profile = sum.profile;
+    return status ?: selection_filter(selection, sum.profile, &outcome, err);
+}
+
+static int measure(const struct selection *selection, const struct timeline *timeline,
+                   const struct timeline_entry *entry, struct timeline_cache *cache,
+                   struct measured_file *file, struct wick_error *err)
+{
+    const char *const name = entry->file->name;
+    const uint32_t known = interner_find(&cache->names, name, strlen(name));
     if (known != INTERNER_NONE) {
-        *totals = data->totals_of_measured.items[known];
+        *file = cache->files.items[known];
         return WICK_OK;
     }
-    /* Only a filter needs names. */
-    struct viewer_profile loaded = {0};
-    int status = input_request_has_filter(&data->request)
-                     ? viewer_load_any_time(data, &name, 1, &loaded, err)
-                     : source_read(name, &loaded.profile, err);
-    totals->first = (uint32_t)data->totals.count;
+    struct wick_profile *profile;
+    file->types.first = (uint32_t)cache->types.count;
+    const int status =
+        read_file(selection, name, &profile, err) ?: keep_totals(cache, profile, err);
+    file->types.count = (uint32_t)cache->types.count - file->types.first;
+    file->window.start_ns = timeline_start_ns(timeline, entry);
     if (status == WICK_OK)
-        status = keep_totals(data, loaded.profile, err);
-    totals->count = (uint32_t)data->totals.count - totals->first;
-    viewer_profile_free(&loaded);
+        file->window.duration_ns = timeline->is_snapshot
+                                       ? entry->file->time_ns - file->window.start_ns
+                                       : profile->numbers[WICK_PROFILE_DURATION_NS];
+    wick_profile_free(profile);
     if (status != WICK_OK)
         return status;
-    if (!vec_reserve(&data->totals_of_measured, 1) ||
-        interner_add_text(&data->measured, name) == INTERNER_NONE)
+    if (!vec_reserve(&cache->files, 1) || interner_add_text(&cache->names, name) == INTERNER_NONE)
         return wick_fail_memory(err);
-    data->totals_of_measured.items[data->totals_of_measured.count++] = *totals;
+    cache->files.items[cache->files.count++] = *file;
     return WICK_OK;
 }
 
-/* That of the type, or else of the default one. */
-static struct viewer_total choose_total(const struct viewer_data *data, struct index_range totals,
-                                        const char *type)
+/* That of the type, or else of the default one. NULL for an idle window. */
+static const struct measured_type *choose_type(const struct timeline_cache *cache,
+                                               struct index_range types, const char *type)
 {
-    struct viewer_total chosen = {.unit = ""};
-    for (uint32_t i = 0; i < totals.count; i++) {
-        const struct viewer_total total = data->totals.items[totals.first + i];
-        if (type && strcmp(total.type, type) == 0)
-            return total;
-        if (total.is_default)
-            chosen = total;
+    const struct measured_type *chosen = NULL;
+    for (uint32_t i = 0; i < types.count; i++) {
+        const struct measured_type *const each = &cache->types.items[types.first + i];
+        if (type && strcmp(each->type, type) == 0)
+            return each;
+        if (each->is_default)
+            chosen = each;
     }
     return chosen;
 }
 
-static int describe(struct viewer_data *data, const source_vec *windows, const char *type,
-                    byte_vec *json, struct wick_error *err)
+int timeline_describe(const struct selection *selection, const char *type,
+                      struct timeline_cache *cache, json_t **json, struct wick_error *err)
 {
-    json_t *list = json_array();
+    struct timeline timeline = {0};
+    int status = timeline_open(&timeline, selection, err);
+    json_t *windows = json_array();
     const char *unit = "";
-    vec_for_each (window, windows) {
-        struct index_range totals;
-        const int status = measure(data, window->name, &totals, err);
-        if (status == WICK_ERR_MEMORY) {
-            json_decref(list);
-            return status;
-        }
-        /* Retention may just have removed it. */
-        if (status != WICK_OK) {
-            cli_note("left out of the timeline: %s", err->message);
+    for (size_t i = 0; status == WICK_OK && i < timeline.entries.count; i++) {
+        const struct timeline_entry *const entry = &timeline.entries.items[i];
+        struct measured_file file = {.window = entry->window};
+        const int outcome =
+            entry->file ? measure(selection, &timeline, entry, cache, &file, err) : WICK_OK;
+        /* It is damaged, or retention has just removed it. A range that holds it says so. */
+        if (outcome != WICK_OK) {
+            status = outcome == WICK_ERR_MEMORY ? outcome : WICK_OK;
             continue;
         }
-        const struct viewer_total total = choose_total(data, totals, type);
-        unit = total.unit;
-        list = report_json_append(
-            list, json_pack("{s:I, s:I, s:I}", "start", (json_int_t)(window->time_ns / NS_PER_MS),
-                            "duration", (json_int_t)(total.duration_ns / NS_PER_MS), "total",
-                            (json_int_t)total.total));
+        const struct measured_type *const chosen = choose_type(cache, file.types, type);
+        unit = chosen ? chosen->unit : unit;
+        windows = report_json_append(
+            windows,
+            json_pack("{s:I, s:I, s:I}", "start", (json_int_t)(file.window.start_ns / NS_PER_MS),
+                      "duration", (json_int_t)(file.window.duration_ns / NS_PER_MS), "total",
+                      (json_int_t)(chosen ? chosen->total : 0)));
     }
-    return viewer_write_json(json_pack("{s:o, s:b, s:o}", "unit", report_json_text(unit),
-                                       "isSnapshot", windows->items[0].is_snapshot, "windows",
-                                       list),
-                             json, err);
-}
-
-int viewer_data_timeline(struct viewer_data *data, const char *kind, const char *type,
-                         byte_vec *json, struct wick_error *err)
-{
-    source_vec windows = {0};
-    int status = viewer_choose_kind(data, kind, err) ?: viewer_windows(data, &windows, err);
-    if (status == WICK_OK)
-        status = windows.count > 0 ? describe(data, &windows, type, json, err)
-                                   : viewer_write_json(json_null(), json, err);
-    sources_free(&windows);
+    if (status == WICK_OK && !windows)
+        status = wick_fail_memory(err);
+    *json = status != WICK_OK || json_array_size(windows) == 0
+                ? json_null()
+                : json_pack("{s:o, s:b, s:O}", "unit", report_json_text(unit), "isSnapshot",
+                            timeline.is_snapshot, "windows", windows);
+    json_decref(windows);
+    timeline_free(&timeline);
     return status;
 }

@@ -12,33 +12,24 @@ struct answer_header {
     size_t size;
 };
 
-static int look_up(struct viewer_data *data, const struct view_question *question, byte_vec *answer,
-                   struct wick_error *err)
-{
-    const struct viewer_range *const range = question->has_range ? &question->range : NULL;
-    switch (question->subject) {
-    case VIEW_TIMELINE:
-        return viewer_data_timeline(data, question->kind, question->type, answer, err);
-    case VIEW_PROFILE:
-        return viewer_data_profile(data, question->kind, range, answer, err);
-    case VIEW_BASE:
-        return viewer_data_base(data, question->kind, answer, err);
-    default:
-        return viewer_data_catalog(data, answer, err);
-    }
-}
-
-/* A kind that appeared after the server started is known only once the catalog is renewed. */
-static int answer_question(struct viewer_data *data, const struct view_question *question,
+static int answer_question(struct viewer *viewer, const struct view_question *question,
                            byte_vec *answer, struct wick_error *err)
 {
-    const int status = look_up(data, question, answer, err);
-    if (status != WICK_ERR_NOT_FOUND)
+    if (question->subject == VIEW_CATALOG)
+        return viewer_find_kinds(viewer, err)
+                   ?: viewer_write_json(viewer_catalog(viewer, true), answer, err);
+    /* The kind may have appeared since the server started. */
+    if (viewer_choose_kind(viewer, question->kind, NULL) != WICK_OK)
+        viewer_find_kinds(viewer, NULL);
+    const int status = viewer_choose_kind(viewer, question->kind, err);
+    if (status != WICK_OK)
         return status;
-    vec_free(answer);
-    const int renewed = viewer_data_catalog(data, answer, NULL);
-    vec_free(answer);
-    return renewed == WICK_OK ? look_up(data, question, answer, err) : status;
+    if (question->subject == VIEW_TIMELINE)
+        return viewer_timeline(viewer, question->type, answer, err);
+    if (question->subject == VIEW_BASE)
+        return viewer_base(viewer, answer, err);
+    return viewer_profile(viewer, question->has_range ? &question->range : NULL, false, answer,
+                          err);
 }
 
 static bool receive(int fd, void *bytes, size_t size)
@@ -53,7 +44,7 @@ static bool receive(int fd, void *bytes, size_t size)
     return true;
 }
 
-static _Noreturn void work(int fd, struct viewer_data *data, pid_t parent)
+static _Noreturn void work(int fd, struct viewer *viewer, pid_t parent)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     struct view_question question;
@@ -61,7 +52,7 @@ static _Noreturn void work(int fd, struct viewer_data *data, pid_t parent)
          is_heard && receive(fd, &question, sizeof question);) {
         struct answer_header header = {0};
         byte_vec answer = {0};
-        header.err.code = answer_question(data, &question, &answer, &header.err);
+        header.err.code = answer_question(viewer, &question, &answer, &header.err);
         header.size = header.err.code == WICK_OK ? answer.count : 0;
         is_heard = file_write_all(fd, &header, sizeof header) &&
                    file_write_all(fd, answer.items, header.size);
@@ -70,7 +61,7 @@ static _Noreturn void work(int fd, struct viewer_data *data, pid_t parent)
     _exit(EXIT_SUCCESS);
 }
 
-static int start(struct view_worker *worker, struct viewer_data *data, struct wick_error *err)
+static int start(struct view_worker *worker, struct viewer *viewer, struct wick_error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -79,7 +70,7 @@ static int start(struct view_worker *worker, struct viewer_data *data, struct wi
     const pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
-        work(ends[1], data, parent);
+        work(ends[1], viewer, parent);
     }
     const int status = pid > 0 ? WICK_OK : wick_fail_errno(err, "cannot start loading");
     close(ends[1]);
@@ -100,13 +91,13 @@ void view_worker_stop(struct view_worker *worker)
     worker->pid = 0;
 }
 
-int view_worker_ask(struct view_worker *worker, struct viewer_data *data,
+int view_worker_ask(struct view_worker *worker, struct viewer *viewer,
                     const struct view_question *question, struct wick_error *err)
 {
     if (worker->pid && file_write_all(worker->fd, question, sizeof *question))
         return WICK_OK;
     view_worker_stop(worker);
-    const int status = start(worker, data, err);
+    const int status = start(worker, viewer, err);
     if (status != WICK_OK || file_write_all(worker->fd, question, sizeof *question))
         return status;
     return wick_fail_errno(err, "cannot start loading");

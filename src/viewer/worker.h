@@ -24,7 +24,7 @@ struct view_worker {
 };
 
 /* Starts the process if there is none. It ends with the caller at the latest. */
-int view_worker_ask(struct view_worker *worker, struct viewer_data *data,
+int view_worker_ask(struct view_worker *worker, struct viewer *viewer,
                     const struct view_question *question, struct wick_error *err);
 
 /* The caller frees `answer` either way. */

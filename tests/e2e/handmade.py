@@ -14,21 +14,29 @@ def message(*fields):
 
 
 def write_profile(path, stacks, *, measure=("cpu", "milliseconds"), start_s=0, comment=None,
-                  binary="/opt/app", build_id="b1"):
-    """`stacks` maps "root;leaf", or ("root;leaf", "key=value"), to a value."""
+                  binary="/opt/app", build_id="b1", duration_s=0, period=0, count=None):
+    """`stacks` maps "root;leaf", or ("root;leaf", "key=value"), to a value. With `count`, the name
+    of a further sample type, each value is a pair that starts with that."""
     strings, ids = {"": 0}, {}
 
     def text(string):
         return strings.setdefault(string, len(strings))
 
-    fields = [(1, message((1, text(measure[0])), (2, text(measure[1])))), (9, start_s * 10**9),
+    fields = [(1, message((1, text(measure[0])), (2, text(measure[1])))),
+              (9, round(start_s * 1000) * 10**6), (10, round(duration_s * 10**9)),
               (3, message((1, 1), (2, 0x1000), (3, 0x9000), (5, text(binary)),
                           (6, text(build_id)), (7, 1)))]
+    if count:
+        fields.insert(0, (1, message((1, text(count)), (2, text("count")))))
+    if period:
+        of = (count, "count") if count == "contentions" else measure
+        fields += [(11, message((1, text(of[0])), (2, text(of[1])))), (12, period)]
     for key, value in stacks.items():
         stack, *labels = (key,) if isinstance(key, str) else key
         frames = [(1, ids.setdefault(name, len(ids) + 1)) for name in reversed(stack.split(";"))]
         pairs = [(3, message(*enumerate(map(text, label.split("=")), 1))) for label in labels]
-        fields.append((2, message(*frames, (2, value), *pairs)))
+        values = [(2, each) for each in (value if count else [value])]
+        fields.append((2, message(*frames, *values, *pairs)))
     for name, number in ids.items():
         fields.append((5, message((1, number), (2, text(name)), (4, text("src/app.c")))))
         fields.append((4, message((1, number), (2, 1), (3, 0x1000 + number),

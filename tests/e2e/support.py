@@ -31,9 +31,16 @@ def wick(*arguments, **options):
     return run(WICK, *arguments, **options)
 
 
-def top(*arguments, **options):
+def top_with_errors(*arguments, **options):
     """The report of `wick top --json`, with every row."""
     return json.loads(wick("top", "--json", "-n", "0", *arguments, **options).stdout)
+
+
+def top(*arguments, **options):
+    """The same with only the values, which is all that other tools give."""
+    report = top_with_errors(*arguments, **options)
+    return {**report, "rows": [{key: row[key] for key in ("name", "flat", "cum")}
+                               for row in report["rows"]]}
 
 
 class Compiler:

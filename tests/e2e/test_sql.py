@@ -278,8 +278,8 @@ def test_conditions_on_time_and_kind_skip_files_unread(db, day, condition):
 def test_a_file_is_read_only_for_a_column_that_needs_it(db, day):
     assert rows(db, "SELECT kind, unixepoch(time) % 86400 FROM wick_profiles(?)", day) == [
         ("cpu", 43190), ("cpu", 43200), ("heap", 43205), ("cpu", 43210)]
-    with pytest.raises(sqlite3.OperationalError, match="wick_profiles: .*115950.000Z.pb.gz: "):
-        rows(db, "SELECT total FROM wick_profiles(?)", day)
+    totals = rows(db, "SELECT total FROM wick_profiles(?)", day)
+    assert [total is None for total, in totals] == [True, False, True, False]
 
 
 def test_a_file_with_no_stamp_gives_its_own_time(db, tmp_path):

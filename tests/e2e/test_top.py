@@ -116,7 +116,8 @@ def test_the_library_serves_cpp_and_exports_only_its_header(build):
 def test_json_has_the_documented_shape(write):
     assert json.loads(wick("top", "--json", "-n", "2", "--type", "samples", write()).stdout) == {
         "type": "samples", "unit": "count", "total": 3,
-        "rows": [{"name": "leaf", "flat": 3, "cum": 3}, {"name": "main", "flat": 0, "cum": 3}]}
+        "rows": [{"name": "leaf", "flat": 3, "cum": 3, "error": pytest.approx(3 ** 0.5)},
+                 {"name": "main", "flat": 0, "cum": 3, "error": 0}]}
 
 
 def test_inputs_add_up_and_a_directory_gives_one_kind(write, tmp_path):

@@ -97,10 +97,17 @@ for (const seed of [1, 2, 3]) {
   test(`callers, callees and matches count a sample once, seed ${seed}`, async () => {
     const { profile, samples } = await open(seed);
     const through = samples.filter(({ stack }) => stack.includes("a"));
-    const cut = (take) => through.map(({ stack, value }) => ({ stack: take(stack), value }));
     const around = (shape, pivot) => buildTree(profile, { ...QUERY, shape, pivot }, null);
-    assertHasStacks(around("callees", "a"), cut((s) => s.slice(s.indexOf("a"))));
-    assertHasStacks(around("callers", "a"), cut((s) => s.slice(0, s.lastIndexOf("a") + 1).reverse()));
+    // The first call in a stack between "a" and each other function, and all that lies beyond it.
+    const beyond = (step) =>
+      through.flatMap(({ stack, value }) => {
+        const others = stack.map((name, i) => (name === "a" ? stack[i + step] : "a"));
+        const firsts = [...others.keys()].filter((i) => others[i] && others[i] !== "a" && others.indexOf(others[i]) === i);
+        return firsts.map((i) => ({ stack: step > 0 ? stack.slice(i + 1) : stack.slice(0, i).reverse(), value }));
+      });
+    assertHasStacks(around("callees", "a"), beyond(1));
+    assertHasStacks(around("callers", "a"), beyond(-1));
+    assert.equal(around("callers", "a").total[0], sum(through));
     assert.equal(around("callers", "absent").count, 1);
 
     const tree = buildTree(profile, QUERY, null);

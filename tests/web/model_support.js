@@ -57,6 +57,35 @@ export function writeRandomProfile(file, seed, sampleCount = 300) {
   }));
 }
 
+/**
+ * Writes KIND-TIME.pb in a folder. A sample is [stack, count, amount, ...labels], with its stack as in
+ * "root;leaf" and each label as [key, value].
+ */
+export function writeWindow(folder, kind, start, samples, { duration = 1000, buildId = "b1" } = {}) {
+  const isHeap = kind === "heap";
+  const strings = [""];
+  const text = (it) => (strings.includes(it) ? strings.indexOf(it) : strings.push(it) - 1);
+  const names = [...new Set(samples.flatMap(([stack]) => stack.split(";")))];
+  const type = (field, name, unit) => message(field, number(1, text(name)), number(2, text(unit)));
+  const fields = [
+    type(1, isHeap ? "inuse_objects" : "samples", "count"),
+    ...[1, 11].map((field) => (isHeap ? type(field, "inuse_space", "bytes") : type(field, kind, "nanoseconds"))),
+    ...samples.map(([stack, count, amount, ...labels]) =>
+      message(2, ...stack.split(";").reverse().map((name) => number(1, names.indexOf(name) + 1)), number(2, count), number(2, amount),
+        ...labels.map(([key, value]) => message(3, number(1, text(key)), number(2, text(value)))))),
+    message(3, number(1, 1), number(3, 0x9000), number(5, text("/opt/app")), number(6, text(buildId)), number(7, 1)),
+    ...names.map((_, id) => message(4, number(1, id + 1), number(2, 1), number(3, id + 1), message(4, number(1, id + 1)))),
+    ...names.map((name, id) => message(5, number(1, id + 1), number(2, text(name)))),
+    number(9, BigInt(start) * 1_000_000n),
+    number(10, isHeap ? 0 : duration * 1e6),
+    number(12, isHeap ? 512 * 1024 : 1e7),
+    ...strings.map((it) => message(6, [...Buffer.from(it)])),
+  ];
+  const file = path.join(folder, `${kind}-${new Date(start).toISOString().replace(/[-:]/g, "")}.pb`);
+  fs.writeFileSync(file, Buffer.from(fields.flat()));
+  return file;
+}
+
 /** The Source in the page that `wick flame` writes for these arguments. */
 export function sourceOf(...args) {
   const file = path.join(scratch(), "flame.html");

@@ -5,6 +5,7 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { promisify } from "node:util";
 
@@ -127,17 +128,14 @@ export function tableRows(page) {
 
 /** Checks the table's rows in sight and their order against `wick top --json`. */
 export async function assertTable(page, report, column = "flat", format = formatValue) {
-  // `wick top --base` joins addresses and drops clone suffixes in a module that only one side has.
-  const isComparable = (name) => !("change" in report) || !/\+0x|^\[|\./.test(name);
-  const rows = (await tableRows(page)).filter(([name]) => isComparable(name));
+  const rows = await tableRows(page);
   const expected = (name) => rowOf(report, name) ?? { flat: 0, cum: 0 };
   assert.ok(rows.length > 0);
   for (const [name, ...cells] of rows)
     assert.deepEqual(cells, [format(expected(name).flat, report.unit), format(expected(name).cum, report.unit)], name);
-  const sizes = report.rows
-    .filter(({ name }) => isComparable(name))
-    .map((row) => Math.abs(row[column]))
-    .sort((a, b) => b - a);
+  const sizes = [...report.rows]
+    .sort((a, b) => Number(b.significant ?? 0) - Number(a.significant ?? 0) || Math.abs(b[column]) - Math.abs(a[column]))
+    .map((row) => Math.abs(row[column]));
   assert.deepEqual(
     rows.map(([name]) => Math.abs(expected(name)[column])),
     rows.map((_, i) => sizes[i] ?? 0),
@@ -145,3 +143,18 @@ export async function assertTable(page, report, column = "flat", format = format
 }
 
 export const amountAndShare = (value, { unit, total }) => `${formatValue(value, unit)} (${formatPercent(value, total)})`;
+
+/** Runs `wick view` for the length of `use(url, stop)`. */
+export async function withServer(args, use) {
+  const server = spawn(WICK, ["view", ...args], { stdio: ["ignore", "pipe", "inherit"] });
+  const ended = once(server, "exit");
+  const stop = () => (server.kill("SIGINT"), ended);
+  try {
+    const { value: url } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
+    assert.ok(url, "wick view printed no URL");
+    await use(url, stop);
+  } finally {
+    await stop();
+  }
+  assert.equal(server.exitCode, 0);
+}

@@ -9,27 +9,13 @@ import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 
 import { WICK, launch, scratch, wick, withPage } from "./harness.js";
-import { click, press, settle, tableRows } from "./page_support.js";
+import { click, press, settle, tableRows, withServer } from "./page_support.js";
 
 const START = Date.UTC(2026, 0, 1);
 
 let browser;
 before(async () => (browser = await launch()));
 after(() => browser.close());
-
-async function withServer(args, use) {
-  const server = spawn(WICK, ["view", ...args], { stdio: ["ignore", "pipe", "inherit"] });
-  const ended = once(server, "exit");
-  const stop = () => (server.kill("SIGINT"), ended);
-  try {
-    const { value: url } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
-    assert.ok(url, "wick view printed no URL");
-    await use(url, stop);
-  } finally {
-    await stop();
-  }
-  assert.equal(server.exitCode, 0);
-}
 
 function writeProfile(file, stacks) {
   const folded = path.join(scratch(), "stacks.folded");

@@ -194,6 +194,17 @@ static bool is_ageing(const struct recording *recording, const struct recorded *
     return max_age_ns > 0 && clock_ns(CLOCK_MONOTONIC) - recorded->stored_ns > max_age_ns / 2;
 }
 
+/* Readers tell an idle window from one that was not recorded by a file of some kind. `wall` always
+ * has samples; without it, the first kind that has windows stands in. */
+static bool marks_windows(const struct recording *recording, const struct recorded *recorded)
+{
+    vec_for_each (other, &recording->recorded)
+        if (other->kind == &kind_wall ||
+            (other < recorded && !(other->kind->traits & KIND_SNAPSHOT)))
+            return false;
+    return true;
+}
+
 /* A snapshot deserves a file if it has changed, and an empty window if it has a new caveat. */
 static bool is_news(const struct recording *recording, const struct recording_window *window,
                     const struct recorded *recorded, bool is_empty, uint64_t digest)
@@ -203,7 +214,8 @@ static bool is_news(const struct recording *recording, const struct recording_wi
     if (recorded->kind->traits & KIND_SNAPSHOT)
         return digest != recorded->stored_digest ||
                (!is_empty && (window->is_last || is_ageing(recording, recorded)));
-    return !is_empty || (digest != 0 && digest != recorded->stored_digest);
+    return !is_empty || marks_windows(recording, recorded) ||
+           (digest != 0 && digest != recorded->stored_digest);
 }
 
 /* Returns whether there was anything to write. */

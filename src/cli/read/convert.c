@@ -59,24 +59,24 @@ static int check_format(const struct command *command, const char *format)
     return cli_usage_error(command, "unknown format '%s'; wick writes %s", format, known);
 }
 
-static int print_receipt(struct target target, const struct inputs *inputs, size_t size,
+static int print_receipt(struct target target, const struct report *report, size_t size,
                          bool as_json, struct wick_error *err)
 {
-    const size_t n_samples = wick_profile_count(inputs->profile, WICK_PROFILE_SAMPLES);
+    const size_t n_samples = wick_profile_count(report->profile, WICK_PROFILE_SAMPLES);
     if (as_json)
         return report_json_print(
             json_pack("{s:o, s:s, s:I, s:I, s:I}", "output", report_json_text(target.path),
                       "format", target.format, "bytes", (json_int_t)size, "profiles",
-                      (json_int_t)inputs->n_profiles, "samples", (json_int_t)n_samples),
+                      (json_int_t)report->n_profiles, "samples", (json_int_t)n_samples),
             stdout, err);
     if (terminal_of(stderr).width > 0 && !output_is_standard(target.path))
         cli_note("wrote %s: %s of %s, from %zu profile%s", target.path,
-                 units_format((int64_t)size, "bytes").text, target.format, inputs->n_profiles,
-                 inputs->n_profiles == 1 ? "" : "s");
+                 units_format((int64_t)size, "bytes").text, target.format, report->n_profiles,
+                 report->n_profiles == 1 ? "" : "s");
     return WICK_OK;
 }
 
-static int write_profile(struct target target, const struct inputs *inputs,
+static int write_profile(struct target target, const struct report *report,
                          const struct arguments *arguments, struct wick_error *err)
 {
     const struct source_title title =
@@ -88,14 +88,14 @@ static int write_profile(struct target target, const struct inputs *inputs,
                                                .title = title.text};
     void *bytes;
     size_t size;
-    int status = wick_profile_write(inputs->profile, &options, &bytes, &size, err);
+    int status = wick_profile_write(report->profile, &options, &bytes, &size, err);
     if (status != WICK_OK)
         return status;
     status = output_write(target.path, bytes, size, err);
     free(bytes);
     if (status != WICK_OK)
         return status;
-    return print_receipt(target, inputs, size, arguments_flag(arguments, &option_json), err);
+    return print_receipt(target, report, size, arguments_flag(arguments, &option_json), err);
 }
 
 /* `assumed` holds what the arguments may leave out. */
@@ -118,11 +118,11 @@ static int convert(const struct arguments *arguments, struct target assumed)
     struct wick_error err;
     if (output_check(target.path, strcmp(target.format, BINARY_FORMAT) == 0, &err) != WICK_OK)
         return cli_usage_error(arguments->command, "%s", err.message);
-    struct inputs inputs;
-    int status = inputs_load(&inputs, arguments, 0);
-    if (status == EXIT_SUCCESS && write_profile(target, &inputs, arguments, &err) != WICK_OK)
+    struct report report;
+    int status = cli_load(&report, arguments, 0);
+    if (status == EXIT_SUCCESS && write_profile(target, &report, arguments, &err) != WICK_OK)
         status = cli_fail(&err);
-    inputs_free(&inputs);
+    report_free(&report);
     return status;
 }
 

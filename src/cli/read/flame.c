@@ -2,7 +2,7 @@
 #include "report/svg/flame.h"
 #include "cli/output.h"
 #include "cli/read/inputs.h"
-#include "viewer/load.h"
+#include "viewer/viewer.h"
 
 #include <fnmatch.h>
 
@@ -20,44 +20,27 @@ static bool has_extension(const char *path, const char *pattern)
     return fnmatch(pattern, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static int make_page(const struct arguments *arguments, byte_vec *bytes)
+static int make_svg(const struct selection *selection, byte_vec *bytes, struct wick_error *err)
 {
-    struct viewer_data *data;
-    struct wick_error err;
-    int status = viewer_data_open(&data, arguments);
-    if (status == EXIT_SUCCESS && viewer_data_page(data, bytes, &err) != WICK_OK)
-        status = cli_fail(&err);
-    viewer_data_free(data);
-    return status;
-}
+    const struct source_title base = selection_title(selection, true);
+    const struct source_title filter = selection_filter_text(selection);
+    char title[4 * sizeof base.text];
+    snprintf(title, sizeof title, "%s%s%s%s%s", selection_title(selection, false).text,
+             *base.text ? " against " : "", base.text, *filter.text ? " with " : "", filter.text);
 
-static int draw(const struct inputs *inputs, const char *title, byte_vec *bytes,
-                struct wick_error *err)
-{
     char *text = NULL;
     size_t size = 0;
     FILE *const out = open_memstream(&text, &size);
     if (!out)
         return wick_fail_memory(err);
-    const int status = flame_svg_write(inputs->profile, inputs->type.type, title, out, err);
+    struct report report;
+    const int status =
+        selection_load(selection, &report, err) ?: flame_svg_write(&report, title, out, err);
+    report_free(&report);
     const bool has_failed = ferror(out);
     const bool is_whole = fclose(out) == 0 && !has_failed;
     *bytes = (byte_vec){(uint8_t *)text, size, size};
     return status == WICK_OK && !is_whole ? wick_fail_memory(err) : status;
-}
-
-static int make_svg(const struct arguments *arguments, byte_vec *bytes)
-{
-    const struct source_title title =
-        viewer_title((const char *const *)arguments->operands, arguments->n_operands,
-                     arguments_text(arguments, &option_kind));
-    struct inputs inputs;
-    struct wick_error err;
-    int status = inputs_load(&inputs, arguments, 0);
-    if (status == EXIT_SUCCESS && draw(&inputs, title.text, bytes, &err) != WICK_OK)
-        status = cli_fail(&err);
-    inputs_free(&inputs);
-    return status;
 }
 
 static int print_receipt(const struct arguments *arguments, const char *path, bool is_svg,
@@ -91,11 +74,14 @@ static int run(const struct arguments *arguments)
 
     const bool is_svg = has_extension(path, "*.svg");
     byte_vec bytes = {0};
-    int status = (is_svg ? make_svg : make_page)(arguments, &bytes);
+    struct cli_selection chosen;
+    int status = cli_select(&chosen, arguments, 0);
     if (status == EXIT_SUCCESS &&
-        (output_write(path, bytes.items, bytes.count, &err) != WICK_OK ||
+        ((is_svg ? make_svg : viewer_write_page)(&chosen.selection, &bytes, &err) != WICK_OK ||
+         output_write(path, bytes.items, bytes.count, &err) != WICK_OK ||
          print_receipt(arguments, path, is_svg, bytes.count, &err) != WICK_OK))
         status = cli_fail(&err);
+    cli_selection_free(&chosen);
     vec_free(&bytes);
     return status;
 }

@@ -26,11 +26,12 @@ static bool is_too_much(const struct gate *gate, const struct report *report, in
 }
 
 static void note_growth(const struct report *report, const char *name, int64_t before,
-                        int64_t change)
+                        int64_t change, struct variance variance)
 {
-    cli_note("regression: %s (%s -> %s) in %s", report_share(report, change).text,
+    cli_note("regression: %s (%s -> %s) in %s%s", report_share(report, change).text,
              units_format(before, report->type.unit).text,
-             units_format(before + change, report->type.unit).text, name);
+             units_format(before + change, report->type.unit).text, name,
+             report_is_noise(report, change, variance) ? ", within the noise" : "");
 }
 
 int gate_judge(const struct gate *gate, const struct top *top, const struct report *report)
@@ -50,12 +51,14 @@ int gate_judge(const struct gate *gate, const struct top *top, const struct repo
 
     size_t n_grown = 0;
     if (!gate->spares_total && is_too_much(gate, report, report->sums.net)) {
-        note_growth(report, "the total", report->sums.before, report->sums.net);
+        note_growth(report, "the total", report->sums.before, report->sums.net,
+                    report->noise.total);
         n_grown++;
     }
     vec_for_each (row, &top->rows)
         if (is_too_much(gate, report, top_cost(top, row)) && n_grown++ < MAX_LISTED)
-            note_growth(report, row->name, top_cost_before(top, row), top_cost(top, row));
+            note_growth(report, row->name, top_cost_before(top, row), top_cost(top, row),
+                        row->variance);
     if (n_grown > MAX_LISTED)
         cli_note("and %zu more", n_grown - MAX_LISTED);
     cli_note("%s grew by more than %g%% of the base's %s",

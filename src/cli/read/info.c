@@ -2,11 +2,10 @@
 #include "report/info.h"
 #include "cli/read/inputs.h"
 
-static int print(const struct inputs *inputs, bool as_json, struct wick_error *err)
+static int print(const struct report *report, bool as_json, struct wick_error *err)
 {
-    const struct report report = inputs_report(inputs);
     json_t *info;
-    int status = info_gather(&report, inputs->format, &info, err);
+    int status = info_gather(report, &info, err);
     if (status != WICK_OK)
         return status;
     if (as_json)
@@ -18,13 +17,13 @@ static int print(const struct inputs *inputs, bool as_json, struct wick_error *e
 
 static int run(const struct arguments *arguments)
 {
-    struct inputs inputs;
+    struct report report;
     struct wick_error err;
-    int status = inputs_load(&inputs, arguments, 0);
+    int status = cli_load(&report, arguments, 0);
     if (status == EXIT_SUCCESS &&
-        print(&inputs, arguments_flag(arguments, &option_json), &err) != WICK_OK)
+        print(&report, arguments_flag(arguments, &option_json), &err) != WICK_OK)
         status = cli_fail(&err);
-    inputs_free(&inputs);
+    report_free(&report);
     return status;
 }
 

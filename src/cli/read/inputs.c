@@ -1,110 +1,220 @@
 #include "cli/read/inputs.h"
 
-#include "selection/builds.h"
-#include "selection/selection.h"
+#include "base/clock.h"
+#include "base/datetime.h"
+#include "cli/live/live_wait.h"
+#include "cli/read/gate.h"
 
-static int subtract(const struct input_request *request, struct wick_profile **profile,
-                    struct wick_profile *base, struct wick_error *err)
+const struct command_option option_kind = {
+    .name = "kind",
+    .value = "KIND",
+    .help = "which of a directory's or a process's profiles to read,"
+            " such as heap, spans or a custom profile's "
+            "name (default: " INPUT_DEFAULT_KIND "; for usage, heap)",
+};
+
+const struct command_option option_type = {
+    .name = "type",
+    .value = "TYPE",
+    .help = "the sample type to count, such as samples (default: the one the profile prefers)",
+};
+
+const struct command_option option_focus = {
+    .name = "focus",
+    .value = "REGEX",
+    .help = "keep only stacks with a matching function or file",
+};
+
+const struct command_option option_ignore = {
+    .name = "ignore",
+    .value = "REGEX",
+    .help = "leave out stacks with a matching function or file",
+};
+
+const struct command_option option_hide = {
+    .name = "hide",
+    .value = "REGEX",
+    .help = "give matching functions' cost to their callers",
+};
+
+const struct command_option option_skip_allocators = {
+    .name = "skip-allocators",
+    .help = "give the cost of wrappers such as xmalloc and std::vector to their callers",
+};
+
+const struct command_option option_label_filter = {
+    .name = "label",
+    .value = "KEY=VALUE",
+    .help = "keep only samples with this label; may be repeated",
+};
+
+const struct command_option option_since = {
+    .name = "since",
+    .value = "TIME",
+    .help = "read only profiles that start at or after TIME: an age such as 10m, or 14:30, or "
+            "2026-12-25T14:30",
+};
+
+const struct command_option option_until = {
+    .name = "until",
+    .value = "TIME",
+    .help = "read only profiles that start before TIME",
+};
+
+const struct command_option option_base = {
+    .name = "base",
+    .value = "INPUT",
+    .help = "show the change from INPUT; may be repeated",
+};
+
+const struct command_option option_normalize = {
+    .name = "normalize",
+    .help = "first scale the total to the base's",
+};
+
+const struct command_option option_no_symbols = {
+    .name = "no-symbols",
+    .help = "do not look in binaries for missing names",
+};
+
+const struct command_option option_json = {
+    .name = "json",
+    .help = "print JSON, with whole names and raw units",
+};
+
+static void warn(void *progress, const char *message)
 {
-    size_t n_joined;
-    int status = builds_reconcile(*profile, base, &n_joined, err);
-    if (status != WICK_OK)
-        return status;
-    const bool normalizes = arguments_flag(request->arguments, &option_normalize);
-    struct wick_profile *difference;
-    status = wick_profile_subtract(
-        *profile, base, WICK_SUBTRACT_KEEP_BASE | (normalizes ? WICK_SUBTRACT_NORMALIZE : 0),
-        &difference, err);
-    if (status != WICK_OK) {
-        error_prefix(err, "cannot compare with the base");
-        return status;
+    progress_clear(progress);
+    cli_note("%s", message);
+}
+
+static void show_progress(void *progress, size_t n_done, size_t n_sources)
+{
+    progress_update(progress, n_done, n_sources);
+}
+
+static void end_progress(void *progress)
+{
+    live_wait_end();
+    progress_clear(progress);
+}
+
+static bool gather_values(const struct arguments *arguments, const struct command_option *option,
+                          text_vec *values)
+{
+    vec_for_each (given, &arguments->options)
+        if (given->option == option && !vec_push(values, given->value))
+            return false;
+    return true;
+}
+
+/* Patterns that are given apart mean either of them. */
+static bool gather_pattern(const struct arguments *arguments, const struct command_option *option,
+                           char **pattern)
+{
+    vec_for_each (given, &arguments->options) {
+        char *const before = *pattern;
+        if (given->option != option || !*given->value)
+            continue;
+        if (asprintf(pattern, "%s%s%s", before ? before : "", before ? "|" : "", given->value) < 0)
+            *pattern = NULL;
+        free(before);
+        if (!*pattern)
+            return false;
     }
-    if (n_joined > 0)
-        wick_profile_add_comment(difference, INPUT_BUILDS_DIFFER);
-    wick_profile_free(*profile);
-    *profile = difference;
-    return WICK_OK;
+    return true;
 }
 
-static int compare(struct input_request *request, struct inputs *inputs, struct wick_error *err)
+static bool take_time(const struct arguments *arguments, const struct command_option *option,
+                      int64_t *time_ns)
 {
-    /* A base is from another time. */
-    request->options.has_period = false;
-    struct input_sum base;
-    int status =
-        input_request_read(request, request->bases.items, request->bases.count, &base, err);
-    if (status == WICK_OK)
-        status = subtract(request, &inputs->profile, base.profile, err);
-    wick_profile_free(base.profile);
-    return status;
+    const char *const text = arguments_text(arguments, option);
+    if (!text || datetime_parse(text, clock_ns(CLOCK_REALTIME), time_ns))
+        return true;
+    cli_usage_error(arguments->command,
+                    "--%s takes an age such as 10m or 2d, or a time such as 14:30 or "
+                    "2026-12-25T14:30:00Z, not '%s'",
+                    option->name, text);
+    return false;
 }
 
-static int edit_stacks(const struct input_request *request, struct inputs *inputs,
-                       struct wick_error *err)
+/* Tries the filters on an empty profile, so that a slip shows before a long merge or fetch. */
+static int check_filter(const struct arguments *arguments, const struct wick_filter *filter)
 {
-    struct filter_outcome outcome;
-    const int status = input_request_edit(request, inputs->profile, &outcome, err);
-    inputs->is_filtered = input_request_has_filter(request);
-    if (status != WICK_OK || !inputs->is_filtered)
-        return status;
-    input_request_explain(request, &outcome);
-    return sums_take(&inputs->sums, inputs->profile, inputs->type_index, err);
-}
-
-static int load(struct input_request *request, size_t first_operand, struct inputs *inputs,
-                struct wick_error *err)
-{
-    const struct arguments *const arguments = request->arguments;
-    struct input_sum sum;
-    int status =
-        input_request_read(request, (const char *const *)arguments->operands + first_operand,
-                           arguments->n_operands - first_operand, &sum, err);
-    *inputs =
-        (struct inputs){.profile = sum.profile, .n_profiles = sum.n_profiles, .format = sum.format};
-    if (status == WICK_OK && request->bases.count > 0)
-        status = compare(request, inputs, err);
-    if (status == WICK_OK)
-        status = wick_profile_find_sample_type(inputs->profile, request->options.type,
-                                               &inputs->type_index, err);
-    if (status == WICK_OK)
-        status = sums_take(&inputs->sums, inputs->profile, inputs->type_index, err);
-    if (status != WICK_OK)
-        return status;
-
-    inputs->total = inputs->sums.before ? inputs->sums.before : inputs->sums.magnitude;
-    inputs->is_comparison = request->bases.count > 0 || inputs->sums.before != 0;
-    inputs->skips_allocators = arguments_flag(arguments, &option_skip_allocators);
-    status = edit_stacks(request, inputs, err);
-    wick_profile_get_sample_type(inputs->profile, inputs->type_index, &inputs->type);
-    return status;
-}
-
-int inputs_load(struct inputs *inputs, const struct arguments *arguments, size_t first_operand)
-{
-    *inputs = (struct inputs){0};
-    struct input_request request;
+    struct wick_profile *const empty = wick_profile_new();
     struct wick_error err;
-    int status = input_request_take(&request, arguments);
-    if (status == EXIT_SUCCESS && load(&request, first_operand, inputs, &err) != WICK_OK)
+    const int status = wick_profile_filter(empty, filter, NULL, &err);
+    wick_profile_free(empty);
+    if (status == WICK_ERR_ARGUMENT)
+        return cli_usage_error(arguments->command, "%s", err.message);
+    return status == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
+}
+
+int cli_select(struct cli_selection *chosen, const struct arguments *arguments,
+               size_t first_operand)
+{
+    *chosen = (struct cli_selection){0};
+    if (!gather_values(arguments, &option_base, &chosen->bases) ||
+        !gather_values(arguments, &option_label_filter, &chosen->labels) ||
+        !gather_pattern(arguments, &option_focus, &chosen->patterns[0]) ||
+        !gather_pattern(arguments, &option_ignore, &chosen->patterns[1]) ||
+        !gather_pattern(arguments, &option_hide, &chosen->patterns[2])) {
+        cli_note("out of memory");
+        return EXIT_FAILURE;
+    }
+    struct selection *const selection = &chosen->selection;
+    *selection = (struct selection){
+        .inputs = (const char *const *)arguments->operands + first_operand,
+        .n_inputs = arguments->n_operands - first_operand,
+        .bases = chosen->bases.items,
+        .n_bases = chosen->bases.count,
+        .options = {.kind = arguments_text(arguments, &option_kind),
+                    .type = arguments_text(arguments, &option_type),
+                    .preferred_kind = arguments->command->preferred_kind,
+                    /* A check must not pass for want of a window. */
+                    .is_strict = arguments_text(arguments, &option_fail_above),
+                    .has_period = arguments_text(arguments, &option_since) ||
+                                  arguments_text(arguments, &option_until),
+                    .since_ns = INT64_MIN,
+                    .until_ns = INT64_MAX,
+                    .warn = warn,
+                    .progress = show_progress,
+                    .finished = end_progress,
+                    .context = &chosen->progress,
+                    .live_wait = &live_wait_for_user},
+        .filter = {sizeof selection->filter, chosen->patterns[0], chosen->patterns[1],
+                   chosen->patterns[2], chosen->labels.items, chosen->labels.count},
+        .skips_allocators = arguments_flag(arguments, &option_skip_allocators),
+        .keeps_missing_names = arguments_flag(arguments, &option_no_symbols),
+        .normalizes = arguments_flag(arguments, &option_normalize),
+    };
+
+    if (!take_time(arguments, &option_since, &selection->options.since_ns) ||
+        !take_time(arguments, &option_until, &selection->options.until_ns))
+        return EXIT_USAGE;
+    if (selection->options.since_ns >= selection->options.until_ns)
+        return cli_usage_error(arguments->command, "--since must be earlier than --until");
+    if (selection->normalizes && selection->n_bases == 0)
+        return cli_usage_error(arguments->command, "--normalize needs --base");
+    return check_filter(arguments, &selection->filter);
+}
+
+void cli_selection_free(struct cli_selection *chosen)
+{
+    vec_free(&chosen->bases);
+    vec_free(&chosen->labels);
+    for (size_t i = 0; i < ARRAY_COUNT(chosen->patterns); i++)
+        free(chosen->patterns[i]);
+}
+
+int cli_load(struct report *report, const struct arguments *arguments, size_t first_operand)
+{
+    *report = (struct report){0};
+    struct cli_selection chosen;
+    struct wick_error err;
+    int status = cli_select(&chosen, arguments, first_operand);
+    if (status == EXIT_SUCCESS && selection_load(&chosen.selection, report, &err) != WICK_OK)
         status = cli_fail(&err);
-    input_request_free(&request);
+    cli_selection_free(&chosen);
     return status;
-}
-
-struct report inputs_report(const struct inputs *inputs)
-{
-    return (struct report){.profile = inputs->profile,
-                           .type = inputs->type,
-                           .total = inputs->total,
-                           .sums = inputs->sums,
-                           .n_profiles = inputs->n_profiles,
-                           .is_comparison = inputs->is_comparison,
-                           .is_filtered = inputs->is_filtered,
-                           .skips_allocators = inputs->skips_allocators};
-}
-
-void inputs_free(struct inputs *inputs)
-{
-    wick_profile_free(inputs->profile);
-    inputs->profile = NULL;
 }

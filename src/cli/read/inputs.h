@@ -2,17 +2,18 @@
  *
  *     .options = (const struct command_option *const[]){&option_mine, INPUT_OPTIONS, NULL},
  *
- *     struct inputs inputs;
- *     int status = inputs_load(&inputs, arguments, 0);
+ *     struct report report;
+ *     int status = cli_load(&report, arguments, 0);
  *     if (status == EXIT_SUCCESS)
- *         status = report(inputs.profile, inputs.type_index);
- *     inputs_free(&inputs);
+ *         status = print(&report);
+ *     report_free(&report);
  */
 #ifndef WICK_CLI_READ_INPUTS_H
 #define WICK_CLI_READ_INPUTS_H
 
 #include "cli/command.h"
-#include "report/report.h"
+#include "cli/progress.h"
+#include "selection/selection.h"
 
 extern const struct command_option option_kind, option_type, option_since, option_until;
 extern const struct command_option option_focus, option_ignore, option_hide, option_label_filter;
@@ -32,27 +33,23 @@ extern const struct command_option option_skip_allocators;
     "(pid:1234?seconds=30 for longer). Several add up. With none, it reads the newest run under " \
     "./wick-profiles."
 
-struct inputs {
-    /* Merged, symbolized and filtered. With --base, the base's samples are in it too, negated and
-     * labelled pprof::base, as `pprof -diff_base` has them. */
-    struct wick_profile *profile;
-    size_t type_index; /* Of the sample type that --type chose, or of the default one. */
-    struct wick_value_type type;
-    int64_t total;      /* What 100% is: the sum before filtering; with --base, the base's. */
-    bool is_comparison; /* Values are changes, and may be negative. */
-    size_t n_profiles;  /* How many were added up, apart from the base's. */
-    const char *format; /* That they were in. */
-    bool is_filtered, skips_allocators;
-    struct sums sums; /* Of what the filters left. */
+typedef VEC(const char *) text_vec;
+
+/* A selection, and what it refers to. It must not move. */
+struct cli_selection {
+    struct selection selection;
+    struct progress progress;
+    text_vec bases, labels;
+    char *patterns[3];
 };
 
-/* Reads what the operands from `first_operand` on stand for. Returns EXIT_SUCCESS, or another exit
- * status after printing why. Warnings go to stderr. The caller frees `inputs` either way. */
-int inputs_load(struct inputs *inputs, const struct arguments *arguments, size_t first_operand);
+/* Takes INPUT_OPTIONS, and the operands from `first_operand` on. Reads nothing. Returns
+ * EXIT_SUCCESS, or another exit status after printing why. The caller frees `chosen` either way. */
+int cli_select(struct cli_selection *chosen, const struct arguments *arguments,
+               size_t first_operand);
+void cli_selection_free(struct cli_selection *chosen);
 
-/* For a report's heading. It refers to the profile. */
-struct report inputs_report(const struct inputs *inputs);
-
-void inputs_free(struct inputs *inputs);
+/* The same, and loads it. Warnings go to stderr. The caller frees `report` either way. */
+int cli_load(struct report *report, const struct arguments *arguments, size_t first_operand);
 
 #endif

@@ -53,7 +53,7 @@ static void describe_outcome(const struct symbolize_outcome *outcome, void *cont
     }
 }
 
-static int symbolize(struct inputs *inputs, struct mapped_file_search search, const char *path,
+static int symbolize(struct report *report, struct mapped_file_search search, const char *path,
                      bool as_json, struct wick_error *err)
 {
     json_t *mappings = json_array();
@@ -62,11 +62,11 @@ static int symbolize(struct inputs *inputs, struct mapped_file_search search, co
     void *bytes = NULL;
     size_t size;
 
-    int status = symbolize_profile(&inputs->profile, &options, err);
+    int status = symbolize_profile(&report->profile, &options, err);
     if (status == WICK_OK)
-        status = wick_profile_compact(inputs->profile, err);
+        status = wick_profile_compact(report->profile, err);
     if (status == WICK_OK)
-        status = wick_profile_serialize(inputs->profile, WICK_ENCODING_GZIP, &bytes, &size, err);
+        status = wick_profile_serialize(report->profile, WICK_ENCODING_GZIP, &bytes, &size, err);
     if (status == WICK_OK)
         status = output_write(path, bytes, size, err);
     if (status == WICK_OK && as_json)
@@ -90,14 +90,7 @@ static int run(const struct arguments *arguments)
 
     const char *places[arguments->options.count + 1];
     struct mapped_file_search search = {.places = places, .accepts_likeness = true};
-    /* The inputs are read as they are, so that the report covers every mapping. */
-    struct given_option options[arguments->options.count + 1];
-    struct arguments as_stored = *arguments;
-    as_stored.options.items = options;
-    as_stored.options.count = 1;
-    options[0] = (struct given_option){&option_no_symbols, "", false};
     vec_for_each (given, &arguments->options) {
-        options[as_stored.options.count++] = *given;
         if (given->option != &option_binary)
             continue;
         places[search.n_places++] = given->value;
@@ -107,11 +100,15 @@ static int run(const struct arguments *arguments)
         }
     }
 
-    struct inputs inputs;
-    int status = inputs_load(&inputs, &as_stored, 0);
-    if (status == EXIT_SUCCESS && symbolize(&inputs, search, path, as_json, &err) != WICK_OK)
+    struct cli_selection chosen;
+    struct report report = {0};
+    int status = cli_select(&chosen, arguments, 0);
+    chosen.selection.keeps_missing_names = true; /* So that the outcome covers every mapping. */
+    if (status == EXIT_SUCCESS && (selection_load(&chosen.selection, &report, &err) != WICK_OK ||
+                                   symbolize(&report, search, path, as_json, &err) != WICK_OK))
         status = cli_fail(&err);
-    inputs_free(&inputs);
+    report_free(&report);
+    cli_selection_free(&chosen);
     return status;
 }
 

@@ -29,30 +29,30 @@ struct request {
     struct top top;
 };
 
-static int print(struct request *request, const struct inputs *inputs, bool as_json)
+static int print(struct request *request, const struct report *report, bool as_json)
 {
-    const struct report report = inputs_report(inputs);
     struct top *const top = &request->top;
+    top->noise = &report->noise;
     struct wick_error err;
-    int status = top_add(top, inputs->profile, inputs->type.type, &err);
+    int status = top_add(top, report->profile, report->type.type, &err);
     if (status == WICK_OK && request->function)
         status = top_keep_function(top, request->function, &err);
     if (status == WICK_OK)
         status = (as_json ? top_print_json
-                          : top_print_table)(top, &report, (size_t)request->max_rows, stdout, &err);
-    return status == WICK_OK ? gate_judge(&request->gate, top, &report) : cli_fail(&err);
+                          : top_print_table)(top, report, (size_t)request->max_rows, stdout, &err);
+    return status == WICK_OK ? gate_judge(&request->gate, top, report) : cli_fail(&err);
 }
 
 static int serve(struct request *request, const struct arguments *arguments)
 {
     if (!gate_take(&request->gate, arguments))
         return EXIT_USAGE;
-    struct inputs inputs;
-    int status = inputs_load(&inputs, arguments, request->function ? 1 : 0);
+    struct report report;
+    int status = cli_load(&report, arguments, request->function ? 1 : 0);
     if (status == EXIT_SUCCESS)
-        status = print(request, &inputs, arguments_flag(arguments, &option_json));
+        status = print(request, &report, arguments_flag(arguments, &option_json));
     top_free(&request->top);
-    inputs_free(&inputs);
+    report_free(&report);
     return status;
 }
 

@@ -27,22 +27,9 @@ static const struct command_option option_min = {
     .help = "leave out calls with a smaller share (default: 1%)",
 };
 
-static int print(struct tree_view view, const struct report *report, bool as_json)
-{
-    const struct wick_tree_options options = {sizeof options, report->type.type, view.flags};
-    struct wick_tree *tree;
-    struct wick_error err;
-    int status = wick_tree_new(report->profile, &options, &tree, &err);
-    view.tree = tree;
-    if (status == WICK_OK)
-        status = (as_json ? tree_print_json : tree_print)(&view, report, stdout, &err);
-    wick_tree_free(tree);
-    return status == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
-}
-
 static int judge(const struct gate *gate, const struct report *report)
 {
-    struct top top = {0};
+    struct top top = {.noise = &report->noise};
     struct wick_error err;
     const int status = top_add(&top, report->profile, report->type.type, &err) == WICK_OK
                            ? gate_judge(gate, &top, report)
@@ -53,27 +40,28 @@ static int judge(const struct gate *gate, const struct report *report)
 
 static int run(const struct arguments *arguments)
 {
-    struct tree_view view = {
+    struct tree_request request = {
         .flags = (arguments_flag(arguments, &option_inverted) ? WICK_TREE_INVERTED : 0) |
                  (arguments_flag(arguments, &option_lines) ? WICK_TREE_BY_LINE : 0),
         .min_percent = 1,
+        .as_json = arguments_flag(arguments, &option_json),
     };
     int64_t max_depth = 0;
     struct gate gate = {0};
     if (!arguments_integer(arguments, &option_depth, 0, INT64_MAX, &max_depth) ||
-        !arguments_percent(arguments, &option_min, &view.min_percent) ||
+        !arguments_percent(arguments, &option_min, &request.min_percent) ||
         !gate_take(&gate, arguments))
         return EXIT_USAGE;
-    view.max_depth = (size_t)max_depth;
+    request.max_depth = (size_t)max_depth;
 
-    struct inputs inputs;
-    int status = inputs_load(&inputs, arguments, 0);
-    const struct report report = inputs_report(&inputs);
-    if (status == EXIT_SUCCESS)
-        status = print(view, &report, arguments_flag(arguments, &option_json));
+    struct report report;
+    int status = cli_load(&report, arguments, 0);
+    struct wick_error err;
+    if (status == EXIT_SUCCESS && tree_print(&request, &report, stdout, &err) != WICK_OK)
+        status = cli_fail(&err);
     if (status == EXIT_SUCCESS && gate.is_on)
         status = judge(&gate, &report);
-    inputs_free(&inputs);
+    report_free(&report);
     return status;
 }
 

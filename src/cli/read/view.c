@@ -1,12 +1,9 @@
 /* view.c: wick view, which serves the viewer on loopback. */
 #include "cli/read/inputs.h"
 #include "input/live.h"
-#include "viewer/html.h"
-#include "viewer/listing.h"
-#include "viewer/server.h"
+#include "viewer/viewer.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <spawn.h>
 #include <unistd.h>
 
@@ -46,88 +43,6 @@ static bool spell_out_pids(const struct arguments *arguments, name_vec *names)
     return true;
 }
 
-static int read_catalog(struct viewer_data *data, json_t **catalog, struct wick_error *err)
-{
-    byte_vec json = {0};
-    const int status = viewer_data_catalog(data, &json, err);
-    if (status == WICK_OK)
-        *catalog = json_loadb((const char *)json.items, json.count, 0, NULL);
-    vec_free(&json);
-    return status == WICK_OK && !*catalog ? wick_fail_memory(err) : status;
-}
-
-static int check_process(const char *name, struct wick_error *err)
-{
-    struct live_request request;
-    byte_vec answer = {0};
-    int status = live_parse_source(name, "", &request, err);
-    if (status == WICK_OK)
-        status = live_ask(&(struct live_request){.pid = request.pid, .command = CONTROL_STATUS},
-                          NULL, &answer, err);
-    vec_free(&answer);
-    if (status != WICK_OK)
-        error_prefix(err, "%s", name);
-    return status;
-}
-
-/* Tries --type on one window. */
-static int check_type(const struct arguments *arguments, const char *kind, struct wick_error *err)
-{
-    const char *const type = arguments_text(arguments, &option_type);
-    if (!type)
-        return WICK_OK;
-    source_vec windows = {0};
-    struct wick_profile *profile = NULL;
-    size_t index;
-    int status =
-        sources_add(&windows, arguments->operands[0], &(struct input_options){.kind = kind}, err);
-    if (status == WICK_OK)
-        status = source_read(windows.items[0].name, &profile, err);
-    if (status == WICK_OK)
-        status = wick_profile_find_sample_type(profile, type, &index, err);
-    wick_profile_free(profile);
-    sources_free(&windows);
-    return status;
-}
-
-/* Windows are not added up for this. Workers inherit their totals. */
-static int check_directories(struct viewer_data *data, const struct arguments *arguments,
-                             const char *kind, struct wick_error *err)
-{
-    byte_vec timeline = {0};
-    byte_vec profile = {0};
-    int status = viewer_data_timeline(data, kind, NULL, &timeline, err);
-    if (status == WICK_OK && timeline.items[0] != '{')
-        status = viewer_data_profile(data, kind, NULL, &profile, err);
-    if (status == WICK_OK && strcmp(kind, "profile") != 0) /* Else opening has checked it. */
-        status = check_type(arguments, kind, err);
-    vec_free(&timeline);
-    vec_free(&profile);
-    return status;
-}
-
-/* Reads what the page will first ask for, so that bad input shows in the terminal. */
-static int check_inputs(struct view_site *site, const struct arguments *arguments,
-                        const json_t *catalog, struct wick_error *err)
-{
-    const char *const *const inputs = (const char *const *)arguments->operands;
-    const char *const kind = site->fixed_kind = json_string_value(json_object_get(catalog, "kind"));
-    int status = WICK_OK;
-    if (json_is_true(json_object_get(catalog, "isLive"))) {
-        for (size_t i = 0; status == WICK_OK && i < arguments->n_operands; i++)
-            status = live_is_source(inputs[i]) ? check_process(inputs[i], err) : WICK_OK;
-    } else if (viewer_are_directories(inputs, arguments->n_operands)) {
-        status = check_directories(site->data, arguments, kind, err);
-    } else {
-        status = viewer_data_profile(site->data, kind, NULL, &site->fixed_profile, err);
-    }
-    byte_vec base = {0};
-    if (status == WICK_OK && json_is_true(json_object_get(catalog, "hasBase")))
-        status = viewer_data_base(site->data, kind, &base, err);
-    vec_free(&base);
-    return status;
-}
-
 /* The browser gets a session of its own, so that Ctrl-C leaves it open. */
 static void open_browser(char *url)
 {
@@ -148,47 +63,16 @@ static void open_browser(char *url)
     posix_spawn_file_actions_destroy(&streams);
 }
 
-static void announce(const struct arguments *arguments, const struct view_access *access)
+static void announce(const void *arguments, char *url, uint16_t port)
 {
-    char url[sizeof "http://" + sizeof(struct listen_text) + sizeof access->root];
-    snprintf(url, sizeof url, "http://%s%s", listen_format(&access->address).text, access->root);
     puts(url);
     fflush(stdout);
     if (isatty(STDERR_FILENO) && getenv("SSH_CONNECTION"))
-        cli_note("to reach it from your own machine: ssh -L %d:%s HOST",
-                 ntohs(access->address.v4.sin_port), listen_format(&access->address).text);
+        cli_note("to reach it from your own machine: ssh -L %d:127.0.0.1:%d HOST", port, port);
     if (isatty(STDERR_FILENO))
         cli_note("serving until Ctrl-C");
     if (arguments_flag(arguments, &option_open))
         open_browser(url);
-}
-
-static int serve(const struct arguments *arguments, struct viewer_data *data, uint16_t port)
-{
-    struct listen_address address = {.v4 = {.sin_family = AF_INET,
-                                            .sin_port = htons(port),
-                                            .sin_addr = {htonl(INADDR_LOOPBACK)}}};
-    struct view_site site = {.data = data};
-    struct wick_error err;
-    json_t *catalog = NULL;
-    int listener = -1;
-    int status = listen_open(&address, &listener, &err);
-    if (status == WICK_OK)
-        status = view_access_init(&site.access, &address, arguments_flag(arguments, &option_secret),
-                                  &err);
-    if (status == WICK_OK)
-        status =
-            read_catalog(data, &catalog, &err) ?: check_inputs(&site, arguments, catalog, &err);
-    if (status == WICK_OK)
-        status = page_write(NULL, &site.page, &err) ?: view_start(&site, listener, &err);
-    if (status == WICK_OK) {
-        announce(arguments, &site.access);
-        view_serve();
-    }
-    json_decref(catalog);
-    vec_free(&site.page);
-    vec_free(&site.fixed_profile);
-    return status == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
 }
 
 static int view(const struct arguments *given)
@@ -198,15 +82,20 @@ static int view(const struct arguments *given)
         return EXIT_USAGE;
     name_vec names = {0};
     struct arguments arguments = *given;
-    struct viewer_data *data = NULL;
+    struct cli_selection chosen = {0};
     int status = EXIT_FAILURE;
     if (spell_out_pids(given, &names)) {
         arguments.operands = names.items;
-        status = viewer_data_open(&data, &arguments) ?: serve(&arguments, data, (uint16_t)port);
+        status = cli_select(&chosen, &arguments, 0);
     } else {
         cli_note("out of memory");
     }
-    viewer_data_free(data);
+    const struct viewer_service service = {(uint16_t)port, arguments_flag(given, &option_secret),
+                                           announce, given};
+    struct wick_error err;
+    if (status == EXIT_SUCCESS && viewer_serve(&chosen.selection, &service, &err) != WICK_OK)
+        status = cli_fail(&err);
+    cli_selection_free(&chosen);
     vec_for_each (name, &names)
         free(*name);
     vec_free(&names);

@@ -124,6 +124,11 @@ static int run_in(struct shell *shell, const struct arguments *arguments)
     return run_script(shell, file ?: "-");
 }
 
+static void warn(const char *message)
+{
+    cli_note("%s", message);
+}
+
 static int run(const struct arguments *arguments)
 {
     const bool is_csv = arguments_flag(arguments, &option_csv);
@@ -131,6 +136,7 @@ static int run(const struct arguments *arguments)
     if (is_csv && is_json)
         return cli_usage_error(&command_sql, "give only one of --csv and --json");
     struct shell shell = {.out = stdout,
+                          .warn = warn,
                           .format = is_json  ? GRID_JSON
                                     : is_csv ? GRID_CSV
                                              : GRID_TABLE};

@@ -71,6 +71,17 @@ void wick_tree_free(struct wick_tree *tree)
     free(tree);
 }
 
+struct variance *tree_variances(const struct wick_tree *tree, const struct noise *noise,
+                                size_t n_samples)
+{
+    struct variance *const variances = calloc(tree->nodes.count, sizeof *variances);
+    for (size_t i = 0; variances && noise->samples && i < n_samples; i++)
+        variance_add(&variances[tree->sample_nodes[i]], noise->samples[i]);
+    for (size_t i = tree->nodes.count; variances && i-- > 1;)
+        variance_add(&variances[tree->nodes.items[i].parent], variances[i]);
+    return variances;
+}
+
 size_t wick_tree_count(const struct wick_tree *tree)
 {
     return tree->nodes.count;

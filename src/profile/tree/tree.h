@@ -2,6 +2,7 @@
 #ifndef WICK_PROFILE_TREE_INTERNAL_H
 #define WICK_PROFILE_TREE_INTERNAL_H
 
+#include "profile/sampling.h"
 #include "profile/tree/stacks.h"
 
 /* Its strings are the tree's own. */
@@ -46,6 +47,10 @@ struct tree_options {
 
 int tree_new(const struct wick_profile *profile, const struct tree_options *options,
              struct wick_tree **tree, struct wick_error *err);
+
+/* By node, of its cumulative value, to free; NULL if memory ran out. Needs `sample_nodes`. */
+struct variance *tree_variances(const struct wick_tree *tree, const struct noise *noise,
+                                size_t n_samples);
 
 static inline const struct call_site *tree_site(const struct wick_tree *tree, uint32_t number)
 {

@@ -5,7 +5,8 @@
 
 struct tally {
     struct breakdown *breakdown;
-    size_t sample;
+    const struct report *report;
+    size_t sample; /* Its place in the profile, from 1. */
     int64_t value;
     int status;
 };
@@ -35,13 +36,19 @@ static void charge(struct tally *tally, uint32_t function, enum part_kind kind, 
          __builtin_add_overflow(part->cum, tally->value, &part->cum)) ||
         part->cum == INT64_MIN)
         tally->status = WICK_ERR_LIMIT;
+    if (part->last_sample != tally->sample && tally->report->noise.samples)
+        variance_add(&part->variance, tally->report->noise.samples[tally->sample - 1]);
     part->last_sample = tally->sample;
 }
 
 static bool charge_stack(const struct wick_stack *stack, void *context)
 {
     struct tally *const tally = context;
-    tally->sample++;
+    /* The visit skips the samples whose value is zero. */
+    const struct report *const report = tally->report;
+    while (profile_sample(report->profile, tally->sample++).values[report->noise.sampling.type] ==
+           0)
+        ;
     tally->value = stack->value;
 
     for (size_t i = 0; i < stack->n_frames; i++) {
@@ -92,10 +99,12 @@ static bool sort_parts(struct breakdown *breakdown)
     return true;
 }
 
-int breakdown_make(struct breakdown *breakdown, const struct wick_profile *profile,
-                   const char *sample_type, const char *typed, struct wick_error *err)
+int breakdown_make(struct breakdown *breakdown, const struct report *report, const char *typed,
+                   struct wick_error *err)
 {
-    struct tally tally = {.breakdown = breakdown};
+    const struct wick_profile *const profile = report->profile;
+    const char *const sample_type = report->type.type;
+    struct tally tally = {.breakdown = breakdown, .report = report};
     int status = lookup_functions(profile, sample_type, typed, &breakdown->chosen, err);
     if (status == WICK_OK)
         status = wick_profile_visit(profile, sample_type, charge_stack, &tally, err);

@@ -4,6 +4,7 @@
 #define WICK_REPORT_FUNCTION_BREAKDOWN_H
 
 #include "base/interner.h"
+#include "report/report.h"
 
 #include <wick/profile.h>
 
@@ -14,7 +15,8 @@ struct part {
     const char *name; /* The function itself, the other function, or the line's file. */
     int64_t line;
     int64_t flat, cum;
-    bool is_inlined; /* Of a call: every time. */
+    struct variance variance; /* Of `cum`. */
+    bool is_inlined;          /* Of a call: every time. */
 
     uint32_t function; /* Its number among those chosen. */
     int64_t function_cum;
@@ -31,8 +33,8 @@ struct breakdown {
     struct interner keys; /* Numbered as `parts` were before sorting. */
 };
 
-int breakdown_make(struct breakdown *breakdown, const struct wick_profile *profile,
-                   const char *sample_type, const char *typed, struct wick_error *err);
+int breakdown_make(struct breakdown *breakdown, const struct report *report, const char *typed,
+                   struct wick_error *err);
 
 /* The parts of one kind that follow a PART_WHOLE. */
 const struct part *breakdown_parts(const struct breakdown *breakdown, const struct part *whole,

@@ -12,10 +12,12 @@ static void print_calls(const struct function_report *report, const struct part 
     table_line(table, STYLE_PLAIN, "%s", "");
     table_cell(table, STYLE_BOLD, "share");
     table_cell(table, STYLE_BOLD, "cost");
+    report_add_error_title(&report->common, table);
     table_name(table, STYLE_BOLD, "", title);
     for (size_t i = 0; i < count; i++) {
         table_cell(table, STYLE_PLAIN, units_percent(calls[i].cum, llabs(whole->cum)).text);
         function_report_cell(report, table, calls[i].cum);
+        report_add_error(&report->common, table, calls[i].cum, calls[i].variance);
         table_name(table, STYLE_PLAIN, calls[i].is_inlined ? "(inline) " : "", calls[i].name);
     }
 }

@@ -23,11 +23,12 @@ int function_report_print(const struct function_report *report,
         if (count > 1)
             table_line(&table, STYLE_PLAIN, "%s", "");
         table_line(&table, STYLE_BOLD, "%s", whole->name);
-        table_line(&table, STYLE_PLAIN, "%s: %s (%s) in itself, %s (%s) with all it calls",
+        table_line(&table, STYLE_PLAIN, "%s: %s (%s) in itself, %s (%s) with all it calls%s",
                    report->common.type.type, report_value(&report->common, whole->flat).text,
                    report_share(&report->common, whole->flat).text,
                    report_value(&report->common, whole->cum).text,
-                   report_share(&report->common, whole->cum).text);
+                   report_share(&report->common, whole->cum).text,
+                   report_is_noise(&report->common, whole->cum, whole->variance) ? " ~" : "");
         section->print(report, whole, &table);
     }
     if (count > 0 && !is_shown(report, count - 1)) {
@@ -35,6 +36,12 @@ int function_report_print(const struct function_report *report,
         table_line(&table, STYLE_DIM, "%zu more match (-n 0 shows all)",
                    count - report->max_functions);
     }
+    bool has_noise = false;
+    vec_for_each (part, &report->breakdown.parts)
+        has_noise |= report_is_noise(&report->common, part->cum, part->variance);
+    if (has_noise)
+        report_explain_noise(&report->common, &table);
+    report_add_notes(&report->common, &table);
     return table_finish(&table, err);
 }
 

@@ -23,14 +23,24 @@ static void add(struct table *table, struct table_item item, const char *lead, c
         table->has_failed = true;
 }
 
-void table_cell(struct table *table, enum style style, const char *text)
+static void add_cell(struct table *table, enum style style, const char *text, size_t gap)
 {
     if (table->n_cells == TABLE_MAX_CELLS)
         return;
     size_t *const widest = &table->cell_widths[table->n_cells++];
-    const size_t width = text_width(text);
+    const size_t width = gap + text_width(text);
     *widest = MAX(*widest, width);
     add(table, (struct table_item){.role = TABLE_CELL, .style = style}, "", text);
+}
+
+void table_cell(struct table *table, enum style style, const char *text)
+{
+    add_cell(table, style, text, GAP);
+}
+
+void table_close_cell(struct table *table, enum style style, const char *text)
+{
+    add_cell(table, style, text, 1);
 }
 
 void table_name(struct table *table, enum style style, const char *lead, const char *name)
@@ -93,7 +103,7 @@ static void print_items(const struct table *table)
     vec_for_each (item, &table->items) {
         if (item->role == TABLE_CELL) {
             const char *const text = interner_text(&table->texts, item->text);
-            const size_t width = GAP + table->cell_widths[column++];
+            const size_t width = table->cell_widths[column++];
             fprintf(table->out, "%*s", (int)(width - text_width(text)), "");
             print_styled(table, item->style, text);
             used += width;

@@ -43,6 +43,8 @@ struct table table_start(FILE *out);
 
 /* Texts are copied. */
 void table_cell(struct table *table, enum style style, const char *text);
+/* One that belongs with the cell before, and stands closer to it. */
+void table_close_cell(struct table *table, enum style style, const char *text);
 
 /* Ends the row. `lead`, such as an indent or a line number, goes dim before the name. */
 void table_name(struct table *table, enum style style, const char *lead, const char *name);

@@ -24,6 +24,7 @@ enum { MAX_LEGEND_MODULES = 8, MAX_NOTES = 5 };
 
 struct drawing {
     FILE *out;
+    const struct report *report;
     const struct flame_layout *layout;
     double scale; /* Pixels for each unit. */
 };
@@ -75,7 +76,7 @@ static void print_values(const struct drawing *drawing, int64_t before, int64_t 
     const char *const unit = layout->tree->type.unit;
     if (!layout->is_comparison) {
         fprintf(drawing->out, "%s, ", units_format(after, unit).text);
-        print_text(drawing->out, units_percent(after, layout->nodes.items[0].width).text, MAX_LINE);
+        print_text(drawing->out, units_percent(after, drawing->report->total).text, MAX_LINE);
         return;
     }
     fprintf(drawing->out, "%s → %s, %s%s", units_format(before, unit).text,
@@ -89,10 +90,18 @@ static unsigned change_colour(int64_t before, int64_t after)
     return flame_change_colour(size ? (double)(after - before) / (double)size : 0);
 }
 
-static unsigned node_colour(const struct flame_layout *layout, const struct flame_node *node)
+static bool is_noise(const struct drawing *drawing, const struct flame_node *node)
 {
+    return report_is_noise(drawing->report, node->after - node->before,
+                           drawing->layout->variances[node - drawing->layout->nodes.items]);
+}
+
+static unsigned node_colour(const struct drawing *drawing, const struct flame_node *node)
+{
+    const struct flame_layout *const layout = drawing->layout;
     if (layout->is_comparison)
-        return change_colour(node->before, node->after);
+        return is_noise(drawing, node) ? change_colour(0, 0)
+                                       : change_colour(node->before, node->after);
     if (node->depth == 0)
         return flame_neutral_colour();
     return flame_function_colour(node->name, layout->modules.items[node->module].rank);
@@ -112,6 +121,7 @@ static void draw_box(const struct drawing *drawing, const struct flame_node *nod
     print_text(out, node->name, MAX_TOOLTIP);
     fputc('\n', out);
     print_values(drawing, node->before, node->after);
+    fputs(is_noise(drawing, node) ? ", within the noise" : "", out);
     const char *const module = node->depth ? drawing->layout->modules.items[node->module].name : "";
     if (*module) {
         fputc('\n', out);
@@ -119,7 +129,7 @@ static void draw_box(const struct drawing *drawing, const struct flame_node *nod
     }
     fprintf(out, "</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" fill=\"#%06x\"/>",
             x, row_top(node->depth), width > 3 ? width - 0.7 : width, ROW_HEIGHT - 1,
-            node_colour(drawing->layout, node));
+            node_colour(drawing, node));
     const double columns = (width - 2 * PADDING) / letter_width;
     if (columns >= MIN_CAPTION) {
         fprintf(out, "<text x=\"%.1f\" y=\"%u\">", x + PADDING, row_top(node->depth) + 12);
@@ -135,8 +145,9 @@ static void draw_mass(const struct drawing *drawing, const struct flame_mass *ma
     FILE *const out = drawing->out;
     const int64_t *const widths = &drawing->layout->mass_widths.items[mass->widths];
     const double x = MARGIN + (double)mass->left * drawing->scale;
-    const unsigned colour =
-        drawing->layout->is_comparison ? change_colour(mass->before, mass->after) : 0xc9ccd1;
+    const unsigned colour = drawing->layout->is_comparison && !drawing->report->noise.samples
+                                ? change_colour(mass->before, mass->after)
+                                : 0xc9ccd1;
     double width = (double)widths[0] * drawing->scale;
     fprintf(out, "<path fill=\"#%06x\" d=\"M%.2f %uh%.2f", colour, x, row_top(mass->depth), width);
     for (uint32_t row = 1; row < mass->height; row++) {
@@ -225,15 +236,16 @@ static void draw_heading(const struct drawing *drawing, const char *title, unsig
     fputs("</text>\n", out);
 }
 
-static void draw(const struct flame_layout *layout, const struct wick_profile *profile,
-                 const char *title, FILE *out)
+static void draw(const struct flame_layout *layout, const struct report *report, const char *title,
+                 FILE *out)
 {
     const struct flame_node *const root = &layout->nodes.items[0];
-    const struct drawing drawing = {out, layout,
+    const struct drawing drawing = {out, report, layout,
                                     root->width ? GRAPH_WIDTH / (double)root->width : 0};
     const char *notes[MAX_NOTES], *comment;
     unsigned n_notes = 0;
-    for (size_t i = 0; n_notes < MAX_NOTES && (comment = wick_profile_get_comment(profile, i)); i++)
+    for (size_t i = 0;
+         n_notes < MAX_NOTES && (comment = wick_profile_get_comment(report->profile, i)); i++)
         if (!comment_is_bookkeeping(comment))
             notes[n_notes++] = comment;
     draw_heading(&drawing, title, row_top(root->height + 1 + n_notes) + MARGIN);
@@ -252,13 +264,13 @@ static void draw(const struct flame_layout *layout, const struct wick_profile *p
     fputs("</svg>\n", out);
 }
 
-int flame_svg_write(const struct wick_profile *profile, const char *sample_type, const char *title,
-                    FILE *out, struct wick_error *err)
+int flame_svg_write(const struct report *report, const char *title, FILE *out,
+                    struct wick_error *err)
 {
     struct flame_layout layout = {0};
-    const int status = flame_layout_make(&layout, profile, sample_type, 2L * GRAPH_WIDTH, err);
+    const int status = flame_layout_make(&layout, report, 2L * GRAPH_WIDTH, err);
     if (status == WICK_OK)
-        draw(&layout, profile, title ? title : "", out);
+        draw(&layout, report, title, out);
     flame_layout_free(&layout);
     return status;
 }

@@ -2,13 +2,11 @@
 #ifndef WICK_REPORT_SVG_FLAME_H
 #define WICK_REPORT_SVG_FLAME_H
 
-#include <stdio.h>
-#include <wick/profile.h>
+#include "report/report.h"
 
-/* `sample_type` may be NULL for the default. A profile with a base's samples is drawn as a
- * comparison. The size is bounded: beyond the widest 10,000 frames the rest are a mass, and stacks
- * are cut at 1,024 frames. Whether the stream took it shows when the stream is flushed. */
-int flame_svg_write(const struct wick_profile *profile, const char *sample_type, const char *title,
-                    FILE *out, struct wick_error *err);
+/* The size is bounded: beyond the widest 10,000 frames the rest are a mass, and stacks are cut at
+ * 1,024 frames. Whether the stream took it shows when the stream is flushed. */
+int flame_svg_write(const struct report *report, const char *title, FILE *out,
+                    struct wick_error *err);
 
 #endif

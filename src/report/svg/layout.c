@@ -159,23 +159,26 @@ static bool arrange(struct flame_layout *layout, int64_t resolution)
     return is_placed;
 }
 
-int flame_layout_make(struct flame_layout *layout, const struct wick_profile *profile,
-                      const char *sample_type, int64_t resolution, struct wick_error *err)
+int flame_layout_make(struct flame_layout *layout, const struct report *report, int64_t resolution,
+                      struct wick_error *err)
 {
+    const struct wick_profile *const profile = report->profile;
     const struct tree_options options = {
-        .sample_type = sample_type, .max_depth = FLAME_MAX_DEPTH, .wants_sample_nodes = true};
-    size_t type;
-    const int status = wick_profile_find_sample_type(profile, sample_type, &type, err)
-                           ?: tree_new(profile, &options, &layout->tree, err);
+        .sample_type = report->type.type, .max_depth = FLAME_MAX_DEPTH, .wants_sample_nodes = true};
+    const int status = tree_new(profile, &options, &layout->tree, err);
     if (status != WICK_OK)
         return status;
-    return add_nodes(layout, profile, type) && arrange(layout, resolution) ? WICK_OK
-                                                                           : wick_fail_memory(err);
+    layout->variances = tree_variances(layout->tree, &report->noise, profile->samples.count);
+    return layout->variances && add_nodes(layout, profile, report->noise.sampling.type) &&
+                   arrange(layout, resolution)
+               ? WICK_OK
+               : wick_fail_memory(err);
 }
 
 void flame_layout_free(struct flame_layout *layout)
 {
     vec_free(&layout->nodes);
+    free(layout->variances);
     vec_free(&layout->masses);
     vec_free(&layout->mass_widths);
     vec_free(&layout->modules);

@@ -4,6 +4,7 @@
 #define WICK_REPORT_SVG_LAYOUT_H
 
 #include "profile/tree/tree.h"
+#include "report/report.h"
 
 #include <wick/profile.h>
 
@@ -37,6 +38,7 @@ struct flame_module {
 struct flame_layout {
     struct wick_tree *tree;
     VEC(struct flame_node) nodes; /* Numbered as the tree's are. */
+    struct variance *variances;   /* Likewise. */
     VEC(struct flame_mass) masses;
     VEC(int64_t) mass_widths;
     VEC(struct flame_module) modules;
@@ -45,8 +47,8 @@ struct flame_layout {
 };
 
 /* A box is at least 1/`resolution` of the whole. The caller frees the layout either way. */
-int flame_layout_make(struct flame_layout *layout, const struct wick_profile *profile,
-                      const char *sample_type, int64_t resolution, struct wick_error *err);
+int flame_layout_make(struct flame_layout *layout, const struct report *report, int64_t resolution,
+                      struct wick_error *err);
 
 void flame_layout_free(struct flame_layout *layout);
 

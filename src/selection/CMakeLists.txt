@@ -1,0 +1,1 @@
+wick_module(selection USES binaries input report)
