@@ -3,7 +3,7 @@
 import { element, fill, setOptions, show } from "./dom.js";
 import { formatChangePercent, formatValue } from "./format.js";
 import { wholesOf } from "./model.js";
-import { isNodeNoise } from "./sampling.js";
+import { WAITS, isNodeNoise } from "./sampling.js";
 
 /** @typedef {import("./loader.js").Loaded} Loaded */
 /** @typedef {import("./types.js").Tree} Tree */
@@ -85,7 +85,11 @@ export function showComparison(tree, scaling) {
   const doubt = before !== after && isNodeNoise(tree, 0) ? ", within the noise." : "";
   fill("comparison-text", element("strong", {}, `${before} → ${after} (${change})`), `${doubt} ${explain(scaling)}`);
   show("noise", !!noise);
-  fill("noise", `~ and grey mark changes within the noise of sampling; ${noise?.remedy} would resolve them.`);
+  fill(
+    "noise",
+    `~ and grey mark changes within the noise of sampling; ${noise?.sampling.remedy} would resolve them.`,
+    noise?.sampling.model === WAITS ? " Contention itself often varies between runs by more than that." : "",
+  );
   /** @type {[string, string][]} */
   const choices = [
     ["time", "to the same time"],

@@ -132,7 +132,8 @@ function readNodes(reader) {
  * @returns {Section}
  */
 function readSection(reader, isCommon) {
-  const [barStart, start, end, duration, windowCount] = Array.from({ length: 5 }, () => reader.number());
+  const [barStart, start, end, microseconds, windowCount] = Array.from({ length: 5 }, () => reader.number());
+  const duration = microseconds / 1000;
   const comments = reader.list(() => reader.text());
   const binaries = reader.pairs();
   /** @type {<T>(read: () => T) => T[]} */

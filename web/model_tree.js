@@ -239,7 +239,7 @@ class Merger {
       variance: this.variance.subarray(0, count),
       baseVariance: this.baseVariance.subarray(0, count),
       scale: frames.scale,
-      remedy: frames.sampling.remedy,
+      sampling: frames.sampling,
     };
     return {
       count,

@@ -15,7 +15,7 @@ import { unitRatio } from "./format.js";
  * @property {string} remedy What would make the error smaller.
  */
 
-const [EXACT, BYTES, WAITS] = [1, 3, 4]; // Of `enum sampling_model`.
+export const [EXACT, BYTES, WAITS] = [1, 3, 4]; // Of `enum sampling_model`.
 
 /** @type {(profile: Profile, type: string) => number} */
 const placeOf = ({ types }, type) => types.findIndex((each) => each.type === type);
@@ -143,7 +143,8 @@ export function measureVariances(selections, sampling, numbers) {
     selection.variances = profile.data.sections.map((/** @type {import("./decode.js").Section} */ { values }) => {
       const [counts, amounts] = [sampling.count, sampling.amount].map((name) => values[placeOf(profile, name)]);
       return values[column].map((value, i) => {
-        const [count, amount] = [Math.max(Math.abs(counts[i]), 1), Math.max(Math.abs(amounts[i]) * toAmount, 1)];
+        const count = Math.max(Math.abs(counts[i]), 1);
+        const amount = Math.max(Math.abs(amounts[i]) * toAmount, 1);
         return scale * varianceOf(sampling, type === sampling.amount, Math.abs(value) * toUnit, count, amount);
       });
     });

@@ -81,8 +81,8 @@ function longestTexts(rows, column, measure) {
   const least = measure.unit === "microcount" ? 13 : Number(measure.isComparison) + 6;
   return {
     value: Math.max(least, ...cells.map(({ value }) => value.length)),
-    error: Math.max(measure.isComparison ? 9 : 7, ...cells.map(({ error }) => error.length)),
-    percent: Math.max(6, ...cells.map(({ percent }) => percent.length)),
+    error: Math.max(measure.isComparison ? 10 : 8, ...cells.map(({ error }) => error.length)),
+    percent: Math.max(7, ...cells.map(({ percent }) => percent.length)),
   };
 }
 

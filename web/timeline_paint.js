@@ -9,6 +9,7 @@ import { roundCeiling, timeTicks } from "./timeline_axis.js";
 
 const MARGIN = { left: 58, right: 12, top: 16, bottom: 20 };
 const TICK_SPACING = 90;
+const DIGIT_WIDTH = 7;
 
 /** A timeline's windows by their start, and where time lies in the chart. */
 export class TimelinePlot {
@@ -29,6 +30,8 @@ export class TimelinePlot {
     this.since = this.starts[0];
     this.until = this.ends.reduce((a, b) => Math.max(a, b));
     this.ceiling = roundCeiling(this.windows.reduce((most, { total }) => Math.max(most, total), 0), unit);
+    /** Room for the longest label. */
+    this.left = Math.max(MARGIN.left, 8 + DIGIT_WIDTH * formatValue(this.ceiling, unit).length);
   }
 
   /**
@@ -36,7 +39,7 @@ export class TimelinePlot {
    * @param {number} width
    */
   timeAt(x, width) {
-    return this.since + ((x - MARGIN.left) / (width - MARGIN.left - MARGIN.right)) * (this.until - this.since);
+    return this.since + ((x - this.left) / (width - this.left - MARGIN.right)) * (this.until - this.since);
   }
 
   /**
@@ -45,7 +48,7 @@ export class TimelinePlot {
    */
   xOf(time, width) {
     const share = Math.max(0, Math.min(1, (time - this.since) / (this.until - this.since)));
-    return MARGIN.left + share * (width - MARGIN.left - MARGIN.right);
+    return this.left + share * (width - this.left - MARGIN.right);
   }
 }
 

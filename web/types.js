@@ -92,7 +92,7 @@
  * @property {Float32Array} variance By node, of its total.
  * @property {Float32Array} baseVariance Empty unless it is a comparison.
  * @property {number} scale How much more than the base the profile has been multiplied by.
- * @property {string} remedy
+ * @property {import("./sampling.js").Sampling} sampling
  */
 
 /**

@@ -22,6 +22,7 @@ struct adder {
     bool has_several_inputs;
     struct snapshot_set snapshots; /* They join the sum last, if there are several inputs. */
     int64_t idle_ns;
+    bool is_shared; /* A directory has snapshots of runs that overlap. */
 
     int64_t earliest_ns, latest_ns; /* Of the profiles outside the period. */
     size_t n_unreadable;
@@ -181,11 +182,11 @@ static int add_windows(struct adder *adder, const struct input *input, struct wi
 }
 
 /* The last snapshot of the period: the newest, or the one that ends the period's last window. */
-static size_t count_snapshots_in_time(const struct adder *adder, const struct input *input)
+static size_t count_snapshots_in_time(struct adder *adder, const struct input *input)
 {
     const struct source *const files = input->sources.items;
     if (adder->until_ns == INT64_MAX)
-        return (size_t)(snapshots_find_newest(input) - files) + 1;
+        return (size_t)(snapshots_find_newest(input, &adder->is_shared) - files) + 1;
     size_t count = 0;
     while (count < input->sources.count &&
            (!files[count].has_time_in_name || files[count].time_ns < adder->until_ns ||
@@ -283,6 +284,10 @@ static int finish(struct adder *adder, const input_vec *inputs, struct wick_erro
         numbers[WICK_PROFILE_DURATION_NS] =
             MIN(numbers[WICK_PROFILE_DURATION_NS], INT64_MAX - adder->idle_ns) + adder->idle_ns;
     }
+    if (adder->is_shared)
+        wick_profile_add_comment(
+            sum->profile, "Several runs share the directory, and this is the snapshot of one. "
+                          "Name the files to add them up.");
     if (adder->n_unreadable > 0) {
         char comment[2048];
         snprintf(comment, sizeof comment, "%zu %s %s: %s", adder->n_unreadable,

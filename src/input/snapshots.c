@@ -22,7 +22,7 @@ static struct run_window read_window(const struct source *file)
 
 /* The directory's own time shows a step however many files there are, and in files with no window
  * numbers. The numbers show it in a copy of the directory too. */
-const struct source *snapshots_find_newest(const struct input *input)
+const struct source *snapshots_find_newest(const struct input *input, bool *is_shared)
 {
     const struct source *const files = input->sources.items;
     size_t at = input->sources.count - 1;
@@ -32,12 +32,15 @@ const struct source *snapshots_find_newest(const struct input *input)
     const struct source *newest = &files[at];
     struct run_window highest = at > 0 ? read_window(newest) : (struct run_window){0};
     off_t n_bytes = 0;
+    bool has_seen_other = false;
     for (size_t n_files = 0; highest.number > 0 && at-- > 0 && n_files < MAX_SEARCHED_FILES;
          n_files++) {
         struct stat status;
         if (stat(files[at].name, &status) == 0 && (n_bytes += status.st_size) > MAX_SEARCHED_BYTES)
             break;
         const struct run_window window = read_window(&files[at]);
+        *is_shared |= has_seen_other && window.run == highest.run;
+        has_seen_other |= window.number > 0 && window.run != highest.run;
         if (window.run == highest.run && window.number > highest.number) {
             highest = window;
             newest = &files[at];

@@ -6,8 +6,8 @@
 #include "profile/bookkeeping.h"
 
 /* The newest of a directory's snapshots. The clock may have stepped back, so that need not be the
- * last by name. */
-const struct source *snapshots_find_newest(const struct input *input);
+ * last by name. Also tells whether another run was storing snapshots there at the same time. */
+const struct source *snapshots_find_newest(const struct input *input, bool *is_shared);
 
 struct snapshot {
     struct wick_profile *profile;

@@ -63,7 +63,7 @@ static bool find_in_other_kinds(const struct input *input, int64_t since_ns, int
                                 window_vec *idle)
 {
     const source_vec *const files = &input->windows;
-    struct window last = {0};
+    int64_t last_step_ns = 0, last_duration_ns = 0;
     for (size_t at = count_before(files, since_ns), next;
          at < files->count && files->items[at].time_ns < until_ns; at = next) {
         struct window window = {files->items[at].time_ns, 0};
@@ -77,13 +77,14 @@ static bool find_in_other_kinds(const struct input *input, int64_t since_ns, int
             continue;
         const int64_t step_ns =
             next < files->count ? files->items[next].time_ns - window.start_ns : 0;
-        if (step_ns > 0 && is_about(window.start_ns - last.start_ns, step_ns))
-            window.duration_ns = is_about(last.duration_ns, step_ns) ? step_ns : last.duration_ns;
+        if (step_ns > 0 && is_about(last_step_ns, step_ns))
+            window.duration_ns = is_about(last_duration_ns, step_ns) ? step_ns : last_duration_ns;
         for (size_t i = at; i < next && window.duration_ns == 0; i++)
             window.duration_ns = read_duration_ns(&files->items[i]);
         if (window.duration_ns > 0 && !vec_push(idle, window))
             return false;
-        last = window;
+        last_step_ns = step_ns;
+        last_duration_ns = window.duration_ns;
     }
     return true;
 }

@@ -151,6 +151,9 @@ const char *report_why_empty(const struct report *report)
 
 void report_add_notes(const struct report *report, struct table *table)
 {
+    if (report->is_comparison && report->noise.sampling.model == SAMPLING_WAITS)
+        table_line(table, STYLE_DIM,
+                   "Contention itself often varies between runs by more than the error.");
     size_t count = 0;
     vec_for_each (comment, &report->profile->comments) {
         if (!**comment || comment_is_bookkeeping(*comment) || count++ >= MAX_NOTES)

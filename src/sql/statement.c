@@ -179,7 +179,8 @@ static int read_profile(struct sql_statement *statement, struct sql_profile *rea
     if (status != WICK_OK)
         return status;
     if (input && input->type == SQLITE_BLOB) {
-        status = wick_profile_read(input->bytes, input->size, NULL, &read->profile, NULL, err);
+        const struct wick_read_options reading = {sizeof reading, sql_warn, NULL};
+        status = wick_profile_read(input->bytes, input->size, &reading, &read->profile, NULL, err);
         if (status != WICK_OK)
             error_prefix(err, "a blob of %zu bytes", input->size);
         return status;

@@ -128,7 +128,7 @@ static bool write_section(struct page_profile *page, const struct page_section *
     write_milliseconds(out, section->bar_ns);
     write_milliseconds(out, section->start_ns);
     write_milliseconds(out, section->end_ns);
-    write_milliseconds(out, profile->numbers[WICK_PROFILE_DURATION_NS]);
+    wire_write_varint(out, (uint64_t)MAX(profile->numbers[WICK_PROFILE_DURATION_NS] / 1000, 0));
     wire_write_varint(out, section->n_windows);
     size_t n_comments = 0;
     vec_for_each (comment, &profile->comments)

@@ -7,13 +7,16 @@
  *     whether a profile that is compared with this one is first scaled to its total
  *     the default sample type
  *     types:      type, unit, whether every section has it, whether it measures a state
- *     functions:  name, label or "" for the same, file, module, and its name in other builds: ""
- * for the same, or "[]" if it is only an address runs:       a list of function, line. All but the
- * first are inlined. nodes:      the distance back to the parent, run. Node 0, the root, is left
- * out. label sets: a list of key, value sections:   its bar's start, its own start, end and
- * duration, in ms; the number of windows; a list of comments; a list of binaries: file, build id;
- * for each type the whole before filtering, then for each its sampling: model, count type, amount
- * type, interval as a text, remedy; a list of samples: node, label set, a value for each type.
+ *     functions:  name, label or "" for the same, file, module, and its name in other builds:
+ *                 "" for the same, or "[]" if it is only an address
+ *     runs:       a list of function, line. All but the first are inlined.
+ *     nodes:      the distance back to the parent, run. Node 0, the root, is left out.
+ *     label sets: a list of key, value
+ *     sections:   its bar's start, its own start and its end, in ms; its duration in us;
+ *                 the number of windows; a list of comments; a list of file, build id;
+ *                 for each type, the whole before filtering;
+ *                 for each type, its sampling: model, count type, amount type, interval, remedy;
+ *                 a list of samples: node, label set, a value for each type.
  *
  * Values are zigzagged, and so is a sample's node, which is relative to the previous sample's. */
 #ifndef WICK_VIEWER_PAGE_PROFILE_H

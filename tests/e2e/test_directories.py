@@ -114,6 +114,12 @@ def test_snapshots_of_different_processes_add_up(tmp_path):
     assert top(first, captured)["total"] == 9
 
 
+def test_a_snapshot_of_one_of_two_runs_at_once_says_so(tmp_path):
+    for second, run in enumerate([RUN, OTHER_RUN, RUN]):
+        write_heap(tmp_path, second, {7: 1}, comment=f"{run}{second + 1}")
+        assert ("Several runs" in wick("top", tmp_path).stdout) == (second == 2)
+
+
 def test_window_numbers_find_the_newest_after_the_clock_steps_back(tmp_path):
     files = [write_heap(tmp_path, second, {1: number}, comment=f"{RUN}{number}")
              for number, second in enumerate([3600, 3601, 2, 3], 1)]

@@ -244,10 +244,14 @@ static void draw(const struct flame_layout *layout, const struct report *report,
                                     root->width ? GRAPH_WIDTH / (double)root->width : 0};
     const char *notes[MAX_NOTES], *comment;
     unsigned n_notes = 0;
-    for (size_t i = 0;
-         n_notes < MAX_NOTES && (comment = wick_profile_get_comment(report->profile, i)); i++)
-        if (!comment_is_bookkeeping(comment))
+    for (size_t i = 0; (comment = wick_profile_get_comment(report->profile, i)); i++) {
+        if (comment_is_bookkeeping(comment))
+            continue;
+        if (n_notes == MAX_NOTES)
+            notes[MAX_NOTES - 1] = "There are more notes, which 'wick info' lists.";
+        else
             notes[n_notes++] = comment;
+    }
     draw_heading(&drawing, title, row_top(root->height + 1 + n_notes) + MARGIN);
     vec_for_each (mass, &layout->masses)
         draw_mass(&drawing, mass);
