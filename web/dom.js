@@ -28,6 +28,16 @@ export function element(tag, attributes, ...children) {
 }
 
 /**
+ * Appends a new element.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Element} parent
+ * @param {Tag} tag
+ */
+export function addElement(parent, tag, className = "", text = "") {
+  return parent.appendChild(element(tag, className ? { class: className } : {}, ...(text ? [text] : [])));
+}
+
+/**
  * @param {string} text
  * @param {() => void} onClick
  * @param {Record<string, string>} attributes

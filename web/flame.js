@@ -2,10 +2,11 @@
 
 import { rankModules } from "./colour.js";
 import { readTheme, resetCanvas, watchAppearance } from "./colour_theme.js";
+import { addElement } from "./dom.js";
 import { FlameLayout } from "./flame_layout.js";
 import { FlamePainter, rowPixels } from "./flame_paint.js";
 import { describeFrame, fillLegend, modulesByArea } from "./flame_text.js";
-import { Tooltip, addElement, openMenu } from "./tooltip.js";
+import { Tooltip, openMenu } from "./tooltip.js";
 
 /** @typedef {import("./types.js").Func} Func */
 /** @typedef {{x: number, y: number, width: number, height: number}} Box In CSS pixels. */

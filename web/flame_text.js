@@ -1,10 +1,10 @@
 // A flame graph in words: a frame's tooltip, and the legend.
 
 import { changeColour, cssColour, isSpecialFrame, moduleColour } from "./colour.js";
+import { addElement } from "./dom.js";
 import { formatChange, formatChangePercent, formatPercent, formatValue } from "./format.js";
 import { wholesOf } from "./model.js";
 import { isNodeNoise, nodeError } from "./sampling.js";
-import { addElement } from "./tooltip.js";
 
 /** @typedef {import("./types.js").Tree} Tree */
 

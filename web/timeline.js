@@ -2,11 +2,12 @@
 // Ranges snap to whole windows.
 
 import { readTheme, watchAppearance } from "./colour_theme.js";
+import { addElement } from "./dom.js";
 import { firstAtLeast } from "./flame_layout.js";
 import { formatValue } from "./format.js";
 import { formatTimeRange } from "./timeline_axis.js";
 import { TimelinePlot, paintTimeline } from "./timeline_paint.js";
-import { Tooltip, addElement } from "./tooltip.js";
+import { Tooltip } from "./tooltip.js";
 
 /** @typedef {import("./types.js").Range} Range */
 

@@ -1,17 +1,6 @@
 // What floats over a chart: a tooltip or a menu.
 
-/**
- * Appends a new element.
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Element} parent
- * @param {Tag} tag
- */
-export function addElement(parent, tag, className = "", text = "") {
-  const element = document.createElement(tag);
-  if (className) element.className = className;
-  element.textContent = text;
-  return parent.appendChild(element);
-}
+import { addElement } from "./dom.js";
 
 /**
  * Shows it `gap` pixels from a point of the viewport, on the side where it fits.

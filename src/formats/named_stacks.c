@@ -2,23 +2,20 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "profile/tree/frame_names.h"
+#include "profile/tree/stacks.h"
 
 struct gathering {
     struct named_stacks *stacks;
-    struct pruning pruning;
-    struct frame_names frames;
+    struct stacks source;
     VEC(uint32_t) path;
 };
 
 /* Returns false if memory ran out. */
 static bool name_path(struct gathering *gathering, const struct wick_sample *sample)
 {
-    const struct frame_names *const frames = &gathering->frames;
-    const size_t hidden =
-        pruning_hidden_frames(&gathering->pruning, gathering->stacks->writing->profile, sample);
+    const struct frame_names *const frames = &gathering->source.names;
     gathering->path.count = 0;
-    for (size_t i = sample->n_locations; i-- > hidden;) {
+    for (size_t i = sample->n_locations; i-- > 0;) {
         const wick_id id = sample->locations[i];
         for (uint32_t at = frames->starts[id]; at-- > frames->starts[id - 1];)
             if (!vec_push(&gathering->path, frames->numbers.items[at]))
@@ -51,25 +48,17 @@ static int add_sample(struct gathering *gathering, const struct wick_sample *sam
 static int gather(struct named_stacks *stacks, struct wick_error *err)
 {
     const struct wick_profile *const profile = stacks->writing->profile;
-    size_t type;
-    int status = wick_profile_find_sample_type(profile, stacks->writing->sample_type, &type, err);
-    if (status != WICK_OK)
-        return status;
-    stacks->type = profile->types.items[type];
-
     struct gathering gathering = {.stacks = stacks};
-    status = pruning_init(&gathering.pruning, profile, err);
+    int status = stacks_init_names(&gathering.source, profile, stacks->writing->sample_type,
+                                   &stacks->names, NULL, err);
     if (status == WICK_OK)
-        status = frame_names_init(&gathering.frames, profile, &gathering.pruning, &stacks->names)
-                     ? frame_names_check(&gathering.frames, profile, err)
-                     : wick_fail_memory(err);
+        stacks->type = profile->types.items[gathering.source.type];
     for (size_t i = 0; i < profile->samples.count && status == WICK_OK; i++) {
-        const struct wick_sample sample = profile_sample(profile, i);
-        if (sample.values[type] != 0)
-            status = add_sample(&gathering, &sample, sample.values[type], err);
+        const struct wick_sample sample = stacks_sample(&gathering.source, i);
+        if (*sample.values != 0)
+            status = add_sample(&gathering, &sample, *sample.values, err);
     }
-    pruning_free(&gathering.pruning);
-    frame_names_free(&gathering.frames);
+    stacks_free(&gathering.source);
     vec_free(&gathering.path);
     return status;
 }

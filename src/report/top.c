@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "profile/bookkeeping.h"
 #include "profile/string_set.h"
-#include "profile/tree/frame_names.h"
+#include "profile/tree/stacks.h"
 #include "report/function/suggest.h"
 #include "report/labels.h"
 
@@ -64,23 +64,6 @@ static bool is_sampled(const struct top *top)
     return top->noise && top->noise->samples;
 }
 
-static void tally_stacks(struct top *top, const struct wick_profile *profile, size_t column,
-                         const struct pruning *pruning, const struct frame_names *frames)
-{
-    for (size_t i = 0; i < profile->samples.count; i++) {
-        const struct wick_sample sample = profile_sample(profile, i);
-        const int64_t value = sample.values[column];
-        const size_t hidden = pruning_hidden_frames(pruning, profile, &sample);
-        if (value == 0 || hidden >= sample.n_locations)
-            continue;
-        struct top_tally *const tallies = tallies_for(top, &sample, value);
-        const wick_id *const stack = sample.locations + hidden;
-        tally_stack(tallies, frames, stack, sample.n_locations - hidden, i + 1, value);
-        if (is_sampled(top))
-            tally_variance(top, tallies, frames, stack, sample.n_locations - hidden, i);
-    }
-}
-
 static bool add_comment(struct top *top, const char *comment)
 {
     return !*comment || comment_is_bookkeeping(comment) ||
@@ -88,29 +71,27 @@ static bool add_comment(struct top *top, const char *comment)
 }
 
 /* A pattern that cannot be used is no reason to withhold the report, which then says so. */
-static bool prepare_pruning(struct top *top, const struct wick_profile *profile,
-                            struct pruning *pruning)
-{
-    const int status = pruning_init(pruning, profile, &top->problem);
-    if (status == WICK_OK || status == WICK_ERR_MEMORY)
-        return status == WICK_OK;
-    error_prefix(&top->problem, "the profile's drop_frames was not applied");
-    return add_comment(top, top->problem.message);
-}
-
 static int tally_functions(struct top *top, const struct wick_profile *profile, size_t column,
                            struct wick_error *err)
 {
-    struct pruning pruning;
-    struct frame_names frames = {0};
-    const bool ready = prepare_pruning(top, profile, &pruning) &&
-                       frame_names_init(&frames, profile, &pruning, &top->names) &&
-                       cover_names(top);
-    const int status = ready ? frame_names_check(&frames, profile, err) : wick_fail_memory(err);
-    if (status == WICK_OK)
-        tally_stacks(top, profile, column, &pruning, &frames);
-    frame_names_free(&frames);
-    pruning_free(&pruning);
+    struct stacks stacks;
+    int status = stacks_init_names(&stacks, profile, NULL, &top->names, &top->problem, err);
+    stacks.type = column;
+    if (top->problem.code != WICK_OK)
+        error_prefix(&top->problem, "the profile's drop_frames was not applied");
+    if (status == WICK_OK && !(add_comment(top, top->problem.message) && cover_names(top)))
+        status = wick_fail_memory(err);
+    for (size_t i = 0; status == WICK_OK && i < profile->samples.count; i++) {
+        const struct wick_sample sample = stacks_sample(&stacks, i);
+        if (*sample.values == 0 || sample.n_locations == 0)
+            continue;
+        struct top_tally *const tallies = tallies_for(top, &sample, *sample.values);
+        tally_stack(tallies, &stacks.names, sample.locations, sample.n_locations, i + 1,
+                    *sample.values);
+        if (is_sampled(top))
+            tally_variance(top, tallies, &stacks.names, sample.locations, sample.n_locations, i);
+    }
+    stacks_free(&stacks);
     return status;
 }
 

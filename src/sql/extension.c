@@ -1,6 +1,6 @@
 #include "sql/extension.h"
 
-#include "sql/tables.h"
+#include "sql/table.h"
 #include "sql/usage.h"
 
 enum { OLDEST_SQLITE = 3035000 };

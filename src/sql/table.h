@@ -53,6 +53,11 @@ struct sql_table {
     void (*stop)(struct sql_scan *scan);
 };
 
+/* Each is also a row in extension.c. */
+extern const struct sql_table sql_tree, sql_top, sql_samples, sql_frames, sql_profiles, sql_threads;
+extern const struct sql_table sql_profile_cpu, sql_profile_memory, sql_profile_allocs,
+    sql_profile_block, sql_profile_mutex, sql_profile_threads;
+
 /* Returns an SQLITE_ code. */
 int sql_table_register(struct sql_connection *connection, const struct sql_table *table);
 

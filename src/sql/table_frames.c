@@ -1,6 +1,5 @@
 /* wick_frames: a row for each frame of each sample, the leaf first. */
 #include "sql/samples.h"
-#include "sql/tables.h"
 
 enum { SAMPLE = SQL_SAMPLE_COLUMN, DEPTH, NAME, FILE_NAME, LINE, INLINED, MODULE, ADDRESS, VALUE };
 

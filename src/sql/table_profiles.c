@@ -5,7 +5,7 @@
 #include "base/file_time.h"
 #include "input/sources.h"
 #include "profile/values.h"
-#include "sql/tables.h"
+#include "sql/table.h"
 
 #include <limits.h>
 #include <stdio.h>

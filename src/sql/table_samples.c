@@ -1,8 +1,6 @@
 /* wick_samples: a row for each sample. */
 #include "base/error.h"
-#include "report/json.h"
 #include "sql/samples.h"
-#include "sql/tables.h"
 
 enum { SAMPLE = SQL_SAMPLE_COLUMN, VALUE, UNIT, NAME, DEPTH, STACK, LABELS };
 
@@ -53,41 +51,6 @@ static int give_stack(const struct sql_samples *samples, sqlite3_context *result
                                          samples->number, sqlite3_errstr(code));
 }
 
-/* A key that comes more than once gets an array. */
-static bool add_label(json_t *object, const struct wick_label *label)
-{
-    json_t *const key = report_json_text(label->key);
-    json_t *value = *label->text ? report_json_text(label->text) : json_integer(label->number);
-    json_t *const earlier = json_object_get(object, json_string_value(key));
-    if (json_is_array(earlier))
-        value = report_json_append(json_incref(earlier), value);
-    else if (earlier)
-        value = report_json_append(json_pack("[O]", earlier), value);
-    const bool added = json_object_set_new_nocheck(object, json_string_value(key), value) == 0;
-    json_decref(key);
-    return added;
-}
-
-static int append_piece(const char *piece, size_t size, void *text)
-{
-    sqlite3_str_append(text, piece, (int)size);
-    return sqlite3_str_errcode(text);
-}
-
-static int give_labels(const struct wick_sample *sample, sqlite3_context *result,
-                       struct wick_error *err)
-{
-    json_t *const object = json_object();
-    bool is_whole = object != NULL;
-    for (size_t i = 0; is_whole && i < sample->n_labels; i++)
-        is_whole = add_label(object, &sample->labels[i]);
-    sqlite3_str *const text = sqlite3_str_new(sqlite3_context_db_handle(result));
-    is_whole = is_whole && json_dump_callback(object, append_piece, text, JSON_COMPACT) == 0;
-    json_decref(object);
-    sqlite3_result_text(result, sqlite3_str_finish(text), -1, sqlite3_free);
-    return is_whole ? WICK_OK : wick_fail_memory(err);
-}
-
 static int column(struct sql_scan *scan, int index, sqlite3_context *result, struct wick_error *err)
 {
     const struct sql_samples *const samples = scan->state;
@@ -112,7 +75,7 @@ static int column(struct sql_scan *scan, int index, sqlite3_context *result, str
     case STACK:
         return give_stack(samples, result, err);
     default:
-        return give_labels(&samples->sample, result, err);
+        return sql_result_labels(result, &samples->sample, NULL, err);
     }
     return WICK_OK;
 }

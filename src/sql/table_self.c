@@ -3,7 +3,6 @@
 #include "input/input.h"
 #include "sql/table_threads.h"
 #include "sql/table_tree.h"
-#include "sql/tables.h"
 
 #include <stdio.h>
 

@@ -2,10 +2,62 @@
 #include "sql/table_threads.h"
 
 #include "base/error.h"
-#include "input/threads.h"
-#include "report/json.h"
+#include "formats/go_listing.h"
+#include "input/input.h"
+#include "input/live.h"
+#include "input/sources.h"
 #include "sql/process_dump.h"
-#include "sql/tables.h"
+
+#include <stdio.h>
+
+/* Reads a profile of threads or goroutines. */
+
+/* Marks a listing, which never leaves the process. */
+#define LISTING_URL "wick:go-listing"
+
+static bool threads_is_listing(const struct wick_profile *profile)
+{
+    return strcmp(wick_profile_get_text(profile, WICK_PROFILE_DOC_URL), LISTING_URL) == 0;
+}
+
+static int threads_read_bytes(const void *bytes, size_t size, struct wick_profile **profile,
+                              struct wick_error *err)
+{
+    const char *format;
+    const int status = wick_profile_read(bytes, size, NULL, profile, &format, err);
+    struct wick_profile *const listing =
+        status == WICK_OK && strcmp(format, "go-traceback") == 0
+            ? go_listing_new((struct slice){bytes, (const char *)bytes + size}, *profile)
+            : NULL;
+    if (!listing)
+        return status;
+    wick_profile_free(*profile);
+    *profile = listing;
+    wick_profile_set_text(listing, WICK_PROFILE_DOC_URL, LISTING_URL);
+    return wick_profile_validate(listing, err);
+}
+
+/* `input` is as for `input_add_up`, and may be NULL. A goroutine dump keeps its lines as Go printed
+ * them (formats/go_listing.h), and `threads_is_listing` is then true. */
+static int threads_read(const char *input, struct input_options options,
+                        struct wick_profile **profile, struct wick_error *err)
+{
+    options.kind = "threads";
+    if (!input || live_is_source(input) || input_is_directory(input)) {
+        struct input_sum sum;
+        const int status = input_add_up(&input, input ? 1 : 0, &options, &sum, err);
+        *profile = sum.profile;
+        return status;
+    }
+    byte_vec bytes = {0};
+    int status = source_read_bytes(input, &options, &bytes, err);
+    if (status == WICK_OK)
+        status = threads_read_bytes(bytes.items, bytes.count, profile, err);
+    vec_free(&bytes);
+    if (status != WICK_OK)
+        error_prefix(err, "%s", source_title(input).text);
+    return status;
+}
 
 enum {
     FUNCTION,
@@ -147,26 +199,9 @@ static void give_label(const struct wick_sample *sample, int column, sqlite3_con
     }
 }
 
-static int give_other_labels(const struct wick_sample *sample, sqlite3_context *result,
-                             struct wick_error *err)
+static bool has_no_column(const struct wick_label *label)
 {
-    json_t *const object = json_object();
-    bool has_room = true;
-    for (size_t i = 0; i < sample->n_labels; i++) {
-        const struct wick_label *const label = &sample->labels[i];
-        if (find_shown(label) < 0)
-            has_room &=
-                json_object_set_new_nocheck(object, label->key,
-                                            *label->text ? report_json_text(label->text)
-                                                         : json_integer(label->number)) == 0;
-    }
-    char *const text = has_room ? json_dumps(object, JSON_COMPACT) : NULL;
-    json_decref(object);
-    if (!text)
-        return wick_fail_memory(err);
-    sql_result_text(result, text);
-    free(text);
-    return WICK_OK;
+    return find_shown(label) < 0;
 }
 
 int sql_threads_column(struct sql_scan *scan, int column, sqlite3_context *result,
@@ -176,7 +211,7 @@ int sql_threads_column(struct sql_scan *scan, int column, sqlite3_context *resul
     if (column == FUNCTION || column == LOCATION || column == NAME)
         return give_frame(scan, column, result, err);
     if (column == LABELS)
-        return give_other_labels(&state->sample, result, err);
+        return sql_result_labels(result, &state->sample, has_no_column, err);
     if (column == DEPTH || column == COUNT)
         sqlite3_result_int64(result, column == DEPTH ? state->depth : state->sample.values[0]);
     else

@@ -1,6 +1,6 @@
 /* wick_top: a profile's functions, the costliest first. */
 #include "sql/ranking.h"
-#include "sql/tables.h"
+#include "sql/table.h"
 
 enum { NAME, FLAT, CUM, FLAT_PERCENT, CUM_PERCENT, UNIT, TOTAL };
 

@@ -2,7 +2,6 @@
 #include "sql/table_tree.h"
 
 #include "base/error.h"
-#include "sql/tables.h"
 
 enum { FUNCTION, PERCENT_ABS, PERCENT_REL, ROOT_CHILD, DEPTH, FILE_AND_LINE, NAME, FLAT, CUM };
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
+#include "report/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -143,4 +144,33 @@ char *sql_message(const char *who, const struct wick_error *err)
         at += length ?: 1;
     }
     return message;
+}
+
+/* A key that comes more than once gets an array. */
+static bool add_label(json_t *object, const struct wick_label *label)
+{
+    json_t *const key = report_json_text(label->key);
+    json_t *value = *label->text ? report_json_text(label->text) : json_integer(label->number);
+    json_t *const earlier = json_object_get(object, json_string_value(key));
+    if (json_is_array(earlier))
+        value = report_json_append(json_incref(earlier), value);
+    else if (earlier)
+        value = report_json_append(json_pack("[O]", earlier), value);
+    const bool added = json_object_set_new_nocheck(object, json_string_value(key), value) == 0;
+    json_decref(key);
+    return added;
+}
+
+int sql_result_labels(sqlite3_context *result, const struct wick_sample *sample,
+                      bool (*is_wanted)(const struct wick_label *), struct wick_error *err)
+{
+    json_t *const object = json_object();
+    bool is_whole = object != NULL;
+    for (size_t i = 0; is_whole && i < sample->n_labels; i++)
+        if (!is_wanted || is_wanted(&sample->labels[i]))
+            is_whole = add_label(object, &sample->labels[i]);
+    char *const text = is_whole ? json_dumps(object, JSON_COMPACT) : NULL;
+    json_decref(object);
+    sqlite3_result_text(result, text, -1, free);
+    return text ? WICK_OK : wick_fail_memory(err);
 }

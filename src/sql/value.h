@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <wick/error.h>
+#include <wick/profile.h>
 
 SQLITE_EXTENSION_INIT3
 
@@ -42,6 +43,10 @@ void sql_result_text(sqlite3_context *result, const char *text);
 /* An amount in a profile's unit, and that unit. As in reports, fractional counts show as such. */
 void sql_result_amount(sqlite3_context *result, int64_t amount, const char *unit);
 void sql_result_unit(sqlite3_context *result, const char *unit);
+
+/* A sample's labels as a JSON object. `is_wanted` may be NULL for all. */
+int sql_result_labels(sqlite3_context *result, const struct wick_sample *sample,
+                      bool (*is_wanted)(const struct wick_label *), struct wick_error *err);
 
 /* "WHO: CAUSE" as one line of UTF-8 with no control character, for `sqlite3_free`. */
 char *sql_message(const char *who, const struct wick_error *err);

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "profile/filter/pattern.h"
 #include "profile/remove.h"
-#include "profile/string_set.h"
 #include "profile/validate.h"
 
 static size_t size_without_arguments(const char *name)
@@ -25,69 +24,25 @@ static size_t size_without_arguments(const char *name)
     return (size_t)(at - name);
 }
 
-/* Sets `marks[i]` to `mark` for each name i that matches. */
-static int mark_names(const struct string_set *names, const char *expression, bool *marks,
-                      bool mark, struct wick_error *err)
+/* Sets `marks[id]` to `mark` for each function that matches. */
+static int mark_functions(const struct wick_profile *profile, enum wick_profile_text field,
+                          bool *marks, bool mark, struct wick_error *err)
 {
-    if (!*expression)
+    if (!*profile->texts[field])
         return WICK_OK;
     struct pattern *pattern;
-    int status = pattern_compile(expression, &pattern, err);
-    for (size_t i = 0; status == WICK_OK && i < names->strings.count; i++) {
-        const char *name = names->strings.items[i];
-        if (!*name)
-            continue;
-        name += *name == '.'; /* The PowerPC ABI's prefix. */
-        bool matches;
-        status = pattern_match(pattern, name, size_without_arguments(name), &matches, err);
+    int status = pattern_compile(profile->texts[field], &pattern, err);
+    for (size_t i = 0; status == WICK_OK && i < profile->functions.count; i++) {
+        const char *const name = profile->functions.items[i].name;
+        bool matches = false;
+        if (*name) /* A dot is the PowerPC ABI's prefix. */
+            status = pattern_match_string(pattern, name + (*name == '.'), size_without_arguments,
+                                          &matches, err);
         if (matches)
-            marks[i] = mark;
+            marks[i + 1] = mark;
     }
     pattern_free(pattern);
     return status;
-}
-
-/* Functions that share a name are judged once. */
-struct verdicts {
-    struct string_set names;
-    uint32_t *name_of_function; /* By id. */
-    bool *is_dropped;           /* By the name's number. */
-};
-
-static int judge_functions(struct verdicts *verdicts, const struct wick_profile *profile,
-                           struct wick_error *err)
-{
-    const size_t count = profile->functions.count;
-    verdicts->name_of_function = calloc(count + 1, sizeof *verdicts->name_of_function);
-    verdicts->is_dropped = calloc(count + 1, sizeof *verdicts->is_dropped);
-    if (!verdicts->name_of_function || !verdicts->is_dropped)
-        return wick_fail_memory(err);
-    for (size_t i = 0; i < count; i++)
-        if (!string_set_add(&verdicts->names, profile->functions.items[i].name,
-                            &verdicts->name_of_function[i + 1]))
-            return wick_fail_memory(err);
-
-    const int status = mark_names(&verdicts->names, profile->texts[WICK_PROFILE_DROP_FRAMES],
-                                  verdicts->is_dropped, true, err);
-    if (status != WICK_OK)
-        return status;
-    return mark_names(&verdicts->names, profile->texts[WICK_PROFILE_KEEP_FRAMES],
-                      verdicts->is_dropped, false, err);
-}
-
-static int mark_locations(struct pruning *pruning, const struct wick_profile *profile,
-                          const struct verdicts *verdicts, struct wick_error *err)
-{
-    pruning->dropped = calloc(profile->locations.count + 1, sizeof *pruning->dropped);
-    if (!pruning->dropped)
-        return wick_fail_memory(err);
-    for (size_t i = 0; i < profile->locations.count; i++) {
-        const struct wick_location location = profile_location(profile, i);
-        for (uint32_t line = 0; line < location.n_lines; line++)
-            if (verdicts->is_dropped[verdicts->name_of_function[location.lines[line].function]])
-                pruning->dropped[i + 1] = line + 1;
-    }
-    return WICK_OK;
 }
 
 int pruning_init(struct pruning *pruning, const struct wick_profile *profile,
@@ -96,14 +51,21 @@ int pruning_init(struct pruning *pruning, const struct wick_profile *profile,
     *pruning = (struct pruning){0};
     if (!*profile->texts[WICK_PROFILE_DROP_FRAMES])
         return WICK_OK;
-
-    struct verdicts verdicts = {0};
-    int status = judge_functions(&verdicts, profile, err);
-    if (status == WICK_OK)
-        status = mark_locations(pruning, profile, &verdicts, err);
-    string_set_free(&verdicts.names);
-    free(verdicts.name_of_function);
-    free(verdicts.is_dropped);
+    bool *const is_dropped = calloc(profile->functions.count + 1, sizeof *is_dropped);
+    if (!is_dropped)
+        return wick_fail_memory(err);
+    int status = mark_functions(profile, WICK_PROFILE_DROP_FRAMES, is_dropped, true, err)
+                     ?: mark_functions(profile, WICK_PROFILE_KEEP_FRAMES, is_dropped, false, err);
+    if (status == WICK_OK &&
+        !(pruning->dropped = calloc(profile->locations.count + 1, sizeof *pruning->dropped)))
+        status = wick_fail_memory(err);
+    for (size_t i = 0; status == WICK_OK && i < profile->locations.count; i++) {
+        const struct wick_location location = profile_location(profile, i);
+        for (uint32_t line = 0; line < location.n_lines; line++)
+            if (is_dropped[location.lines[line].function])
+                pruning->dropped[i + 1] = line + 1;
+    }
+    free(is_dropped);
     return status;
 }
 

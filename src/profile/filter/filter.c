@@ -5,7 +5,6 @@
 #include "profile/model.h"
 #include "profile/options.h"
 #include "profile/remove.h"
-#include "profile/string_set.h"
 #include "profile/validate.h"
 
 #include <errno.h>
@@ -17,27 +16,7 @@ struct matches {
     bool *mappings;
 };
 
-/* Tries each string once, however many entries share it. */
-struct matcher {
-    struct pattern *pattern;
-    struct string_set texts;
-    VEC(bool) verdicts; /* By the text's number. */
-};
-
-static int judge(struct matcher *matcher, const char *text, bool *verdict, struct wick_error *err)
-{
-    uint32_t at;
-    if (!string_set_add(&matcher->texts, text, &at))
-        return wick_fail_memory(err);
-    if (at < matcher->verdicts.count) {
-        *verdict = matcher->verdicts.items[at];
-        return WICK_OK;
-    }
-    const int status = pattern_match(matcher->pattern, text, strlen(text), verdict, err);
-    return vec_push(&matcher->verdicts, *verdict) ? status : wick_fail_memory(err);
-}
-
-static int judge_all(struct matches *matches, struct matcher *matcher,
+static int judge_all(struct matches *matches, struct pattern *pattern,
                      const struct wick_profile *profile, struct wick_error *err)
 {
     matches->functions = calloc(profile->functions.count + 1, sizeof(bool));
@@ -47,13 +26,15 @@ static int judge_all(struct matches *matches, struct matcher *matcher,
     int status = WICK_OK;
     for (size_t i = 0; status == WICK_OK && i < profile->functions.count; i++) {
         bool *const verdict = &matches->functions[i + 1];
-        status = judge(matcher, profile->functions.items[i].name, verdict, err);
+        status =
+            pattern_match_string(pattern, profile->functions.items[i].name, strlen, verdict, err);
         if (status == WICK_OK && !*verdict)
-            status = judge(matcher, profile->functions.items[i].filename, verdict, err);
+            status = pattern_match_string(pattern, profile->functions.items[i].filename, strlen,
+                                          verdict, err);
     }
     for (size_t i = 0; status == WICK_OK && i < profile->mappings.count; i++)
-        status =
-            judge(matcher, profile->mappings.items[i].filename, &matches->mappings[i + 1], err);
+        status = pattern_match_string(pattern, profile->mappings.items[i].filename, strlen,
+                                      &matches->mappings[i + 1], err);
     return status;
 }
 
@@ -64,13 +45,11 @@ static int matches_init(struct matches *matches, const struct wick_profile *prof
     *matches = (struct matches){0};
     if (!expression || !*expression)
         return WICK_OK;
-    struct matcher matcher = {0};
-    int status = pattern_compile_search(expression, &matcher.pattern, err);
+    struct pattern *pattern;
+    int status = pattern_compile_search(expression, &pattern, err);
     if (status == WICK_OK)
-        status = judge_all(matches, &matcher, profile, err);
-    pattern_free(matcher.pattern);
-    string_set_free(&matcher.texts);
-    vec_free(&matcher.verdicts);
+        status = judge_all(matches, pattern, profile, err);
+    pattern_free(pattern);
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "profile/filter/pattern.h"
 
 #include "base/error.h"
+#include "profile/string_set.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,8 @@ struct pattern {
     pcre2_code *code;
     pcre2_match_data *match;
     pcre2_match_context *limits;
+    struct string_set tried;
+    VEC(bool) verdicts; /* By the number of a text in `tried`. */
 };
 
 struct reason {
@@ -82,6 +85,21 @@ int pattern_match(struct pattern *pattern, const char *name, size_t size, bool *
     return WICK_OK;
 }
 
+int pattern_match_string(struct pattern *pattern, const char *text, size_t (*size_of)(const char *),
+                         bool *matches, struct wick_error *err)
+{
+    uint32_t at;
+    *matches = false;
+    if (!string_set_add(&pattern->tried, text, &at))
+        return wick_fail_memory(err);
+    if (at < pattern->verdicts.count) {
+        *matches = pattern->verdicts.items[at];
+        return WICK_OK;
+    }
+    const int status = pattern_match(pattern, text, size_of(text), matches, err);
+    return vec_push(&pattern->verdicts, *matches) ? status : wick_fail_memory(err);
+}
+
 void pattern_free(struct pattern *pattern)
 {
     if (!pattern)
@@ -89,5 +107,7 @@ void pattern_free(struct pattern *pattern)
     pcre2_match_context_free(pattern->limits);
     pcre2_match_data_free(pattern->match);
     pcre2_code_free(pattern->code);
+    string_set_free(&pattern->tried);
+    vec_free(&pattern->verdicts);
     free(pattern);
 }

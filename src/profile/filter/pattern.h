@@ -19,6 +19,11 @@ int pattern_compile_search(const char *expression, struct pattern **pattern,
 int pattern_match(struct pattern *pattern, const char *name, size_t size, bool *matches,
                   struct wick_error *err);
 
+/* The same for the first `size_of(text)` bytes of a profile's string. Each is tried once, however
+ * many entries share it. */
+int pattern_match_string(struct pattern *pattern, const char *text, size_t (*size_of)(const char *),
+                         bool *matches, struct wick_error *err);
+
 void pattern_free(struct pattern *pattern);
 
 #endif
