@@ -246,10 +246,13 @@ static void take_empty_window(struct input_sum *sum, const input_vec *inputs)
         source_read(input->sources.items[i].name, &sum->profile, NULL);
     if (!sum->profile)
         return;
+    struct wick_profile *const window = sum->profile;
+    window->samples.count = window->values.count = window->frames.count = window->labels.count = 0;
+    window->mappings.count = window->locations.count = window->lines.count = 0;
+    window->functions.count = window->comments.count = 0;
+    window->numbers[WICK_PROFILE_DURATION_NS] = 0;
+    profile_drop_indexes(window);
     sum->format = "pprof";
-    sum->profile->samples.count = sum->profile->values.count = 0;
-    sum->profile->frames.count = sum->profile->labels.count = sum->profile->comments.count = 0;
-    sum->profile->numbers[WICK_PROFILE_DURATION_NS] = 0;
 }
 
 static int fail_with_nothing(const struct adder *adder, struct wick_error *err)

@@ -162,6 +162,7 @@ def test_idle_windows_count_as_recorded_and_gaps_do_not(tmp_path, every_s):
     assert seconds(*period(0, 10 * every_s), tmp_path) == 10
     idle = period(5 * every_s, 8 * every_s)
     assert seconds(*idle, tmp_path) == 3 and top(*idle, tmp_path)["total"] == 0
+    assert info(*idle, tmp_path)["mappings"] == []
     wick("top", *period(12 * every_s, 15 * every_s), tmp_path, status=1)
 
 

@@ -1,4 +1,4 @@
-"""Runs each query of docs/recipes.md, and checks its answer."""
+"""Runs each recipe of docs/sql.md, and checks its answer."""
 import re
 import time
 
@@ -7,8 +7,9 @@ from support import ROOT
 from test_sql_live import needs_tracing, rows
 from test_threads import check_deadlock, started
 
-RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?```sql\n(.*?)```",
-                          (ROOT / "docs" / "recipes.md").read_text(), re.M | re.S))
+RECIPES = dict(re.findall(r"^### ([^\n]+)\n.*?```sql\n(.*?)```",
+                          (ROOT / "docs" / "sql.md").read_text().partition("## Recipes")[2],
+                          re.M | re.S))
 HOUR = 3600
 SECOND_NS = 10**9
 
