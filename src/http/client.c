@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/no_proxy.h"
 #include "base/units.h"
 #include "http/curl.h"
 #include "http/secrets.h"
@@ -66,6 +67,13 @@ static int open_handle(struct http_client *client, struct wick_error *err)
     curl.easy_setopt(handle, CURLOPT_XFERINFODATA, client);
     curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, client->detail);
     curl.easy_setopt(handle, CURLOPT_PROXY, client->settings.proxy);
+    if (!client->settings.proxy) {
+        char *const direct = no_proxy_list();
+        if (!direct)
+            return wick_fail_memory(err);
+        curl.easy_setopt(handle, CURLOPT_NOPROXY, direct);
+        free(direct);
+    }
     if (client->settings.ca_file) {
         curl.easy_setopt(handle, CURLOPT_CAINFO, client->settings.ca_file);
         curl.easy_setopt(handle, CURLOPT_CAPATH, NULL);

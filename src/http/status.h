@@ -15,9 +15,7 @@ enum http_status {
     HTTP_TOO_LARGE = 413,
     HTTP_TOO_MANY = 429,
     HTTP_FAILED = 500,
-    HTTP_BAD_GATEWAY = 502,
     HTTP_BUSY = 503,
-    HTTP_GATEWAY_TIMEOUT = 504,
 };
 
 #endif

@@ -1,6 +1,7 @@
 /* debuginfod_helper.c: the process that downloads for debuginfod.c. */
 #include "base/file.h"
 #include "base/library.h"
+#include "base/no_proxy.h"
 #include "symbols/debuginfod.h"
 
 #include <dirent.h>
@@ -58,6 +59,10 @@ void debuginfod_serve(const char *cache)
     snprintf(inside, sizeof inside, "%s/.", cache);
     file_make_parents(inside, 0700);
     setenv("DEBUGINFOD_CACHE_PATH", cache, true);
+    char *const direct = no_proxy_list();
+    if (direct)
+        setenv("no_proxy", direct, true);
+    free(direct);
 
     int n_threads = 0;
     for (void *client; n_threads < DEBUGINFOD_AT_ONCE && (client = library.begin()); n_threads++)

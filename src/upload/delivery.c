@@ -27,6 +27,7 @@ enum { MAX_SHUT_OUT_IN_FLUSH = 3 };
 /* A destination and its thread. */
 struct worker {
     struct delivery *delivery;
+    const struct exporter *exporter;
     struct queue *queue;
     bool has_news, has_ended;
 };
@@ -87,9 +88,11 @@ static void *run_worker(void *context)
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         pace.n_failures = !round.is_blocked ? 0 : round.made_progress ? 1 : pace.n_failures + 1;
         pace.asked_ns = now + round.retry_after_ns;
-        pace.backoff_ns = now + (round.is_blocked         ? upload_backoff_ns(pace.n_failures)
-                                 : round.met_other_sender ? SHARED_NS
-                                                          : IDLE_NS);
+        pace.backoff_ns =
+            now + (round.is_blocked
+                       ? upload_backoff_ns(pace.n_failures, worker->exporter->max_backoff_ns)
+                   : round.met_other_sender ? SHARED_NS
+                                            : IDLE_NS);
         pthread_mutex_lock(&delivery->lock);
         if (pace.is_flushing &&
             (!round.is_blocked || (round.is_shut_out && pace.n_failures >= MAX_SHUT_OUT_IN_FLUSH)))
@@ -171,7 +174,7 @@ int delivery_open(const struct delivery_plan *plan, const struct directory *dire
     int status = WICK_OK;
     vec_for_each (destination, &plan->destinations) {
         struct worker *const worker = &made->workers[made->n_workers++];
-        *worker = (struct worker){.delivery = made};
+        *worker = (struct worker){.delivery = made, .exporter = destination->exporter};
         status = status ?: open_queue(plan, directory, destination, &worker->queue, err);
     }
     if (status != WICK_OK) {

@@ -71,6 +71,9 @@ struct exporter {
     int (*open)(const struct destination *destination, void *state, struct wick_error *err);
     void (*close)(void *state);
 
+    /* The longest wait between failures, if the service wants more than 30 s. */
+    int64_t max_backoff_ns;
+
     /* Whether the service has a place for this kind. NULL if it has for all. */
     bool (*takes)(const char *kind);
 

@@ -39,7 +39,7 @@ static void write_id(struct wire_writer *wire, const struct chunk *chunk)
     wire_write_text(wire, SAMPLE_ID, text);
 }
 
-static int encode_chunk(const struct chunk *chunk, byte_vec *body, struct wick_error *err)
+static int encode_chunk(const struct chunk *chunk, upload_parts *parts, struct wick_error *err)
 {
     void *pprof;
     size_t size;
@@ -62,8 +62,10 @@ static int encode_chunk(const struct chunk *chunk, byte_vec *body, struct wick_e
     wire_end(&wire, series);
 
     free(pprof);
-    *body = wire.bytes;
-    return wire.out_of_memory ? wick_fail_memory(err) : WICK_OK;
+    if (!wire.out_of_memory && vec_push(parts, wire.bytes))
+        return WICK_OK;
+    vec_free(&wire.bytes);
+    return wick_fail_memory(err);
 }
 
 static int pyroscope_encode(void *state, const struct upload *upload, upload_parts *parts,

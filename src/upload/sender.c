@@ -80,15 +80,16 @@ void upload_draw_id(struct upload *upload)
     memcpy(upload->id, halves, sizeof upload->id);
 }
 
-int64_t upload_backoff_ns(unsigned n_failures)
+int64_t upload_backoff_ns(unsigned n_failures, int64_t max_ns)
 {
-    const int64_t longest = MIN(FIRST_BACKOFF_NS / 2 << MIN(n_failures, 16), MAX_BACKOFF_NS);
+    const int64_t longest =
+        MIN(FIRST_BACKOFF_NS / 2 << MIN(n_failures, 16), max_ns ?: MAX_BACKOFF_NS);
     return longest / 2 + (int64_t)(draw() % (uint64_t)(longest / 2));
 }
 
 bool upload_pause(unsigned n_failures, int64_t retry_after_ns)
 {
-    const int64_t backoff_ns = upload_backoff_ns(n_failures);
+    const int64_t backoff_ns = upload_backoff_ns(n_failures, 0);
     const int64_t wait_ns = MAX(retry_after_ns, backoff_ns);
     if (wait_ns > MAX_BACKOFF_NS)
         return false;

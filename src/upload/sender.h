@@ -26,8 +26,8 @@ bool upload_is_empty(const struct wick_profile *profile);
 
 void upload_draw_id(struct upload *upload);
 
-/* A random wait that doubles with each failure in a row, up to 30 s. */
-int64_t upload_backoff_ns(unsigned n_failures);
+/* A random wait that doubles with each failure in a row, up to `max_ns`, or 30 s if that is 0. */
+int64_t upload_backoff_ns(unsigned n_failures, int64_t max_ns);
 
 /* Where a user waits: sleeps that long, or as long as the server asked if that is more. Returns
  * false at once if it asked for more than 30 s. */

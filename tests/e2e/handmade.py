@@ -1,5 +1,6 @@
 """Writes small pprof files, without wick's own encoder."""
 import gzip
+import time
 
 
 def varint(number):
@@ -45,4 +46,35 @@ def write_profile(path, stacks, *, measure=("cpu", "milliseconds"), start_s=0, c
         fields.append((13, text(comment)))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(gzip.compress(message(*fields, *((6, s.encode()) for s in strings))))
+    return path
+
+
+def write_samples(path, samples, types=(("cpu", "nanoseconds"),), age_s=0, drop_frames="",
+                  default="", period=0, modules=()):
+    """Each sample is (names from the leaf, values, labels). A name that is a number is a bare
+    address. Each name in `modules` has a mapping of its own. A period is of the last type."""
+    strings, places = {b"": 0}, {}
+
+    def text(string):
+        return strings.setdefault(string.encode(errors="surrogateescape"), len(strings))
+
+    def label(key, value):
+        return message((1, text(key)), (3, value) if isinstance(value, int) else (2, text(value)))
+
+    fields = [(1, message((1, text(name)), (2, text(unit)))) for name, unit in types]
+    fields += [(9, time.time_ns() - age_s * 10**9), (7, text(drop_frames)), (14, text(default))]
+    fields += [(11, fields[len(types) - 1][1]), (12, period)] if period else []
+    mappings = {name: id_ for id_, name in enumerate(modules, 1)}
+    fields += [(3, message((1, id_), (5, text(name)))) for name, id_ in mappings.items()]
+    for stack, values, labels in samples:
+        ids = b"".join(varint(places.setdefault(name, len(places) + 1)) for name in stack)
+        fields.append((2, message((1, ids), (2, b"".join(map(varint, values))),
+                                  *((3, label(*pair)) for pair in labels.items()))))
+    for name, id_ in places.items():
+        if isinstance(name, int):
+            fields.append((4, message((1, id_), (3, name))))
+        else:
+            fields += [(5, message((1, id_), (2, text(name)))),
+                       (4, message((1, id_), (2, mappings.get(name, 0)), (4, message((1, id_)))))]
+    path.write_bytes(message(*fields, *((6, string) for string in strings)))
     return path

@@ -95,42 +95,56 @@ class Dictionary:
         return Row(self.stacks[sample.stack_index], labels, value)
 
 
+def copied_bytes(dictionary, profile):
+    """About what Pyroscope adds, by copying each mapping for each sample that uses it."""
+    mappings = [location.mapping_index for location in dictionary.location_table]
+    counts = [len({mappings[index] for index in stack.location_indices})
+              for stack in dictionary.stack_table]
+    return 36 * sum(counts[sample.stack_index] for sample in profile.samples)
+
+
 class OtlpReceiver(PyroscopeStore):
-    """A profile is named after its period type, as in Pyroscope. That is an arrival's kind too."""
+    """As in Pyroscope, a count of CPU samples becomes time, and any other profile is named after
+    its period type. The name is an arrival's kind too."""
 
     def __init__(self, **options):
         super().__init__(**options)
         self.schema = schema("otlp")
         self.dictionaries = []
+        self.ids = set()
 
     def receive(self, request):
         self.check_headers(request, PATH, CONTENT_TYPE)
         content = request.content()
-        assert len(content) <= BURST
         message = decode(self.schema.ExportProfilesServiceRequest, content)
         dictionary = Dictionary(message.dictionary)
         [resource] = message.resource_profiles
         [scope] = resource.scope_profiles
         labels = unique([(pair.key, value_of(pair.value)) for pair in resource.resource.attributes])
         assert labels["service.name"] and scope.scope.name and scope.scope.version
-        assert len({profile.profile_id for profile in scope.profiles}) == len(scope.profiles) > 0
-        if not self.is_timely(scope.profiles[0].time_unix_nano):
+        [profile] = scope.profiles  # Each is limited by itself, so a retry could count twice.
+        if not self.is_timely(profile.time_unix_nano):
             return Reply(400, TOO_OLD, {"Content-Type": "text/plain"})
 
-        for profile in scope.profiles:
-            assert len(profile.profile_id) == 16 and any(profile.profile_id)
-            assert profile.time_unix_nano and profile.period
-            dictionary.attributes_of(profile)
-            identities = {(sample.stack_index, frozenset(sample.attribute_indices),
-                           sample.link_index) for sample in profile.samples}
-            assert len(identities) == len(profile.samples), "equal samples were not combined"
-            words = [dictionary.strings[index]
-                     for pair in (profile.sample_type, profile.period_type)
-                     for index in (pair.type_strindex, pair.unit_strindex)]
-            self.store(Stored(":".join([words[2], *words]), labels, profile.time_unix_nano,
-                              [dictionary.read_row(sample) for sample in profile.samples]))
+        assert len(profile.profile_id) == 16 and any(profile.profile_id)
+        assert profile.profile_id not in self.ids
+        self.ids.add(profile.profile_id)
+        assert profile.time_unix_nano and profile.period and profile.samples
+        dictionary.attributes_of(profile)
+        identities = {(sample.stack_index, frozenset(sample.attribute_indices), sample.link_index)
+                      for sample in profile.samples}
+        assert len(identities) == len(profile.samples), "equal samples were not combined"
+        assert len(content) + copied_bytes(message.dictionary, profile) <= BURST
+
+        words = [dictionary.strings[index] for pair in (profile.sample_type, profile.period_type)
+                 for index in (pair.type_strindex, pair.unit_strindex)]
+        name, rows = words[2], [dictionary.read_row(sample) for sample in profile.samples]
+        if words == ["samples", "count", "cpu", "nanoseconds"]:
+            name, words[:2] = "process_cpu", words[2:]
+            rows = [row._replace(value=row.value * profile.period) for row in rows]
+        self.store(Stored(":".join([name, *words]), labels, profile.time_unix_nano, rows))
         for name, table in vars(dictionary).items():
             assert not table.unused(), f"some {name} are not referred to"
         self.dictionaries.append(dictionary)
-        self.note_arrival(words[2])
+        self.note_arrival(name)
         return protobuf_reply(200, self.schema.ExportProfilesServiceResponse())

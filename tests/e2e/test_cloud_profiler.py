@@ -112,9 +112,21 @@ def test_names_are_mended_and_the_user_is_told(receiver, push):
     stderr = push("--service", "_My Shop (é)", "--label", "K8s.pod_name=Ünï 1", "--label",
                   "instance=web-1").stderr
     assert "sent as 'my-shop'" in stderr and "sent as 'k8s-pod-name'" in stderr
-    assert receiver.messages[0]["deployment"] == {
-        "projectId": PROJECT, "target": "my-shop", "labels": {"k8s-pod-name": "Ünï 1"}}
-    assert receiver.messages[0]["labels"] == {"instance": "web-1"}
+    assert receiver.messages[0]["deployment"]["target"] == "my-shop"
+    assert receiver.messages[0]["labels"] == {"instance": "web-1", "k8s-pod-name": "Ünï 1"}
+
+
+def test_hosts_share_a_deployment(receiver, push):
+    for host in "ab":
+        push("--label", f"host={host}", "--label", "version=1", "--label", "Zone=z")
+    assert [(one["deployment"]["labels"], one["labels"]) for one in receiver.messages] == [
+        ({"version": "1", "zone": "z"}, {"host": host}) for host in "ab"]
+
+
+def test_a_spent_quota_is_not_asked_again_at_once(receiver, push):
+    receiver.fail(None, api_error(429, "RESOURCE_EXHAUSTED", "Quota exceeded"))
+    assert "Quota exceeded" in push(count=2, status=1).stderr
+    assert steps(receiver) == ["token", 429]
 
 
 @pytest.mark.parametrize("flags, cause", [

@@ -82,7 +82,8 @@ def test_every_window_reaches_every_service_through_faults_and_a_kill(tmp_path, 
 
         for receiver in receivers:
             receiver.outage = None
-            receiver.fail(Reply(429), None, RESET, None, Reply(503), None, CLOSE)
+            busy = Reply(503 if receiver is cloud else 429)  # Google's 429 takes a minute.
+            receiver.fail(busy, None, RESET, None, Reply(500), None, CLOSE)
         pyroscope.listen()
         wick("run", "-o", "two", *flags, *PATIENT, "--", steps, "second=200")
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from handmade import write_profile
+from handmade import write_profile, write_samples
 from receiver_otlp import PATH, OtlpReceiver, error_status, partial_success
 from receivers import CLOSE, Reply
 from support import WICK, wick
@@ -42,8 +42,38 @@ def test_links_and_attributes(receiver, profile, suffix):
         "pprof.mapping.has_functions": True}
 
 
-def test_only_passing_failures_are_retried(receiver, profile):
-    faults = [Reply(429), Reply(502), Reply(503), Reply(504), CLOSE]
+def test_each_type_goes_by_itself_and_a_retry_counts_nothing_twice(receiver, tmp_path):
+    path = write_samples(tmp_path / "heap.pb", [(["a"], [0, 600, 0], {}), (["b"], [2, 201, 0], {})],
+                         [("inuse_objects", "count"), ("inuse_space", "bytes"), ("no", "count")],
+                         default="inuse_space")
+    receiver.fail(None, Reply(429))
+    wick("push", "--otlp", receiver.url, path)
+    assert [(one.id.split(":")[1], [row.value for row in one.rows]) for one in receiver.stored] == [
+        ("inuse_space", [600, 201]), ("inuse_objects", [2])]
+
+
+@pytest.mark.parametrize("period, time_ns, id_", [
+    (10, 30, "process_cpu:cpu:nanoseconds:cpu:nanoseconds"),
+    (10, 31, "cpu:cpu:nanoseconds:cpu:nanoseconds"),
+    (0, 30, "cpu:cpu:nanoseconds:cpu:nanoseconds")])
+def test_cpu_time_is_stored_once_and_exactly(receiver, tmp_path, period, time_ns, id_):
+    wick("push", "--otlp", receiver.url,
+         write_samples(tmp_path / "cpu.pb", [(["f"], [3, time_ns], {})],
+                       [("samples", "count"), ("cpu", "nanoseconds")], period=period))
+    assert receiver.totals() == {id_: time_ns}
+
+
+@pytest.mark.parametrize("kind", ["cpu", "heap"])
+def test_room_is_left_for_the_servers_copies_of_mappings(receiver, tmp_path, kind):
+    libraries = [f"in library {i}" for i in range(60)]
+    samples = [([f"leaf{i}", *libraries], [1], {}) for i in range(1000)]
+    wick("push", "--otlp", receiver.url,
+         write_samples(tmp_path / f"{kind}.pb", samples, modules=libraries))
+    assert sum(receiver.totals().values()) == 1000
+
+
+def test_passing_failures_are_retried(receiver, profile):
+    faults = [Reply(429), error_status(500, "outage"), Reply(502), Reply(503), Reply(504), CLOSE]
     receiver.fail(*faults)
     pushes = [subprocess.Popen([WICK, "push", "--otlp", receiver.url, profile],
                                stdout=subprocess.DEVNULL) for _ in faults]
@@ -53,11 +83,9 @@ def test_only_passing_failures_are_retried(receiver, profile):
 
 @pytest.mark.parametrize("reply, status, words", [
     (error_status(400, "bad index"), 1, "status 400: bad index"),
-    (error_status(500, "broken"), 1, "status 500: broken"),
-    (Reply(408), 1, "status 408"),
-    (Reply(501, "plain words\n"), 1, "status 501: plain words"),
+    (Reply(404, "plain words\n"), 1, "status 404: plain words"),
     (Reply(413, b"\x12\x7fcut"), 1, "status 413"),
-    (partial_success(1, "too deep"), 1, "1 of its sample types rejected: too deep"),
+    (partial_success(1, "too deep"), 1, "rejected: too deep"),
     (partial_success(0, "old schema"), 0, "old schema"),
     (Reply(200, b"\x0a\xff"), 0, "1 of 1")])
 def test_other_replies_are_final(receiver, profile, reply, status, words):

@@ -181,11 +181,22 @@ def test_tls_is_verified(tmp_path, address, is_trusted, arrives):
 
 @pytest.mark.parametrize("variable", ["WICK_PROXY", "http_proxy"])
 def test_a_proxy_is_used_and_its_password_kept(tmp_path, variable):
-    with Receiver() as receiver, Receiver() as proxy:
+    with Receiver() as proxy:
         proxy.fail(Reply(407, "who is me:hunter2000?"))
-        result = push(receiver, recent(tmp_path / "cpu.pprof"), status=1,
-                      variables={variable: proxy.url.replace("//", "//me:hunter2000@")})
+        result = wick("push", "--pyroscope", "http://far.invalid", recent(tmp_path / "cpu.pb"),
+                      env=os.environ | {variable: proxy.url.replace("//", "//me:hunter2000@")},
+                      status=1)
     [request] = proxy.requests
-    assert request.path.startswith(receiver.url) and not receiver.requests
+    assert request.path.startswith("http://far.invalid/")
     assert request.headers["Proxy-Authorization"] == "Basic bWU6aHVudGVyMjAwMA=="
     assert "status 407" in result.stderr and "hunter" not in result.stderr
+
+
+@pytest.mark.parametrize("host, variable, is_direct", [
+    ("localhost", "http_proxy", True), ("127.0.0.1", "all_proxy", True),
+    ("127.0.0.1", "WICK_PROXY", False)])
+def test_only_a_proxy_given_to_wick_is_used_for_this_machine(tmp_path, host, variable, is_direct):
+    with Receiver() as receiver, Receiver() as proxy:
+        wick("push", "--pyroscope", f"http://{host}:{receiver.port}", recent(tmp_path / "cpu.pb"),
+             env=os.environ | {variable: proxy.url, "no_proxy": "other.invalid"})
+    assert (len(receiver.requests), len(proxy.requests)) == (is_direct, not is_direct)

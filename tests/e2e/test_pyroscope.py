@@ -3,11 +3,10 @@ code that fits a profile to the server's limits."""
 import collections
 import json
 import random
-import time
 
 import pytest
 
-from handmade import message, varint
+from handmade import write_samples as write
 from pprof import only_profile
 from receiver_otlp import OtlpReceiver
 from receiver_pyroscope import PyroscopeReceiver, connect_error
@@ -15,33 +14,6 @@ from support import CORPUS, needs_corpus, wick
 
 CPU = "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
 TRACE, SPAN = "0123456789abcdef" * 2, "fedcba9876543210"
-
-
-def write(path, samples, types=(("cpu", "nanoseconds"),), age_s=0, drop_frames=""):
-    """Each sample is (names from the leaf, values, labels). A name that is a number is a bare
-    address."""
-    strings, places = {b"": 0}, {}
-
-    def text(string):
-        return strings.setdefault(string.encode(errors="surrogateescape"), len(strings))
-
-    def label(key, value):
-        return message((1, text(key)), (3, value) if isinstance(value, int) else (2, text(value)))
-
-    fields = [(1, message((1, text(name)), (2, text(unit)))) for name, unit in types]
-    fields += [(9, time.time_ns() - age_s * 10**9), (7, text(drop_frames))]
-    for stack, values, labels in samples:
-        ids = b"".join(varint(places.setdefault(name, len(places) + 1)) for name in stack)
-        fields.append((2, message((1, ids), (2, b"".join(map(varint, values))),
-                                  *((3, label(*pair)) for pair in labels.items()))))
-    for name, id_ in places.items():
-        if isinstance(name, int):
-            fields.append((4, message((1, id_), (3, name))))
-        else:
-            fields += [(5, message((1, id_), (2, text(name)))),
-                       (4, message((1, id_), (4, message((1, id_)))))]
-    path.write_bytes(message(*fields, *((6, string) for string in strings)))
-    return path
 
 
 class Service:
@@ -237,8 +209,12 @@ def test_random_profiles_keep_their_totals(service, seed):
     "pprof/ebpf-partly-symbolized.pb.gz", "folded/vertx.folded"])
 def test_foreign_profiles_keep_their_totals(service, name):
     service.push("--now", CORPUS / name)
-    for measure in json.loads(wick("info", "--json", CORPUS / name).stdout)["sample_types"]:
-        assert service.total(measure["type"]) == measure["total"]
+    info = json.loads(wick("info", "--json", CORPUS / name).stdout)
+    totals = {measure["type"]: measure["total"] for measure in info["sample_types"]}
+    if service.option == "--otlp" and name.startswith(("pprof/go126-cpu", "pprof/ebpf")):
+        count = totals.pop("samples")  # It is stored as time.
+        totals.setdefault("cpu", count * info["period"])
+    assert {type_: service.total(type_) for type_ in totals} == totals
 
 
 def test_an_old_profile_is_refused_with_advice(service):

@@ -11,6 +11,7 @@ enum {
     RENEW_EARLY_S = 60,
     MAX_TOKEN_LIFE_S = 3600,
     MAX_RETRY_DELAY_S = 24 * 3600,
+    QUOTA_WAIT_S = 60, /* Quotas are by the minute and by the day. */
 };
 
 int google_account_open(struct google_account *account, const char *key_file,
@@ -81,6 +82,9 @@ struct verdict google_verdict(const struct http_response *response)
     }
     if (response->status == HTTP_CONFLICT && strcmp(code, "ABORTED") == 0)
         verdict.kind = VERDICT_RETRY;
+    if (verdict.kind == VERDICT_RETRY && verdict.retry_after_ns == 0 &&
+        (response->status == HTTP_TOO_MANY || response->status == HTTP_CONFLICT))
+        verdict.retry_after_ns = QUOTA_WAIT_S * NS_PER_SECOND;
     json_decref(body);
     return verdict;
 }

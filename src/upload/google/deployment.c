@@ -84,6 +84,23 @@ static int add_labels(const struct google_deployment *deployment, json_t *labels
     return WICK_OK;
 }
 
+/* Each set of these is a deployment, and a project may make only so many a day. So it has just the
+ * labels that Google knows there, and the others stay on the profile. NULL if memory ran out. */
+static json_t *take_deployment_labels(json_t *labels)
+{
+    static const char *const keys[] = {"language", "version", "zone", "region"};
+    json_t *const taken = json_object();
+    for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
+        json_t *const value = json_object_get(labels, keys[i]);
+        if (value && json_object_set(taken, keys[i], value) != 0) {
+            json_decref(taken);
+            return NULL;
+        }
+        json_object_del(labels, keys[i]);
+    }
+    return taken;
+}
+
 int google_deployment_json(const struct google_deployment *deployment, json_t **message,
                            struct wick_error *err)
 {
@@ -100,12 +117,9 @@ int google_deployment_json(const struct google_deployment *deployment, json_t **
     if (status == WICK_OK)
         status = add_labels(deployment, labels, err);
     if (status == WICK_OK) {
-        /* On the deployment, it would make each replica a deployment of its own. */
-        json_t *const own_labels =
-            json_pack("{sO*}", "instance", json_object_get(labels, "instance"));
-        json_object_del(labels, "instance");
-        *message = json_pack("{s{ss ss sO} so}", "deployment", "projectId", deployment->project,
-                             "target", target, "labels", labels, "labels", own_labels);
+        json_t *const shared = take_deployment_labels(labels);
+        *message = json_pack("{s{ss ss so} sO}", "deployment", "projectId", deployment->project,
+                             "target", target, "labels", shared, "labels", labels);
         status = *message ? WICK_OK : wick_fail_memory(err);
     }
     json_decref(labels);

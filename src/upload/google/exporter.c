@@ -130,6 +130,7 @@ const struct exporter exporter_cloud_profiler = {
     .state_size = sizeof(struct cloud_profiler),
     .open = cloud_open,
     .close = cloud_close,
+    .max_backoff_ns = 3600 * NS_PER_SECOND, /* As in Google's own client. */
     .takes = cloud_takes,
     .encode = cloud_encode,
     .send = cloud_send,

@@ -1,13 +1,17 @@
-/* exporter.c: OpenTelemetry's profiles over HTTP, as binary protobuf in the schema of 1.10. */
+/* exporter.c: OpenTelemetry's profiles over HTTP, as binary protobuf in the schema of 1.10.
+ *
+ * A request holds one Profile, and so one sample type. Pyroscope takes or refuses each Profile of a
+ * request by itself, so a retry of several would count some twice. */
 #include "upload/series/exporter.h"
 #include "base/error.h"
 #include "profile/pprof/gzip.h"
 #include "profile/pprof/wire.h"
+#include "profile/values.h"
 #include "store/log.h"
 #include "upload/otlp/dictionary.h"
 #include "upload/series/chunk.h"
 
-#include <inttypes.h>
+#include <fnmatch.h>
 #include <sys/param.h>
 
 enum { REQUEST_RESOURCE_PROFILES = 1, REQUEST_DICTIONARY };
@@ -129,7 +133,7 @@ static void write_profile(struct request *request, size_t type)
     wire_end(wire, message);
 }
 
-static void write_request(struct request *request)
+static void write_request(struct request *request, size_t type)
 {
     struct wire_writer *const wire = &request->wire;
     const size_t resource_profiles = wire_begin(wire, REQUEST_RESOURCE_PROFILES);
@@ -140,28 +144,78 @@ static void write_request(struct request *request)
     wire_write_text(wire, SCOPE_NAME, "wick");
     wire_write_text(wire, SCOPE_VERSION, WICK_VERSION);
     wire_end(wire, scope);
-    for (size_t type = 0; type < request->chunk->profile->types.count; type++)
-        write_profile(request, type);
+    write_profile(request, type);
     wire_end(wire, scope_profiles);
 
     wire_end(wire, resource_profiles);
     otlp_dictionary_write(&request->dictionary, wire, REQUEST_DICTIONARY);
 }
 
-/* Gzipped, with a Profile for each sample type. */
-static int encode_chunk(const struct chunk *chunk, byte_vec *body, struct wick_error *err)
+static int encode_type(const struct chunk *chunk, size_t type, upload_parts *parts,
+                       struct wick_error *err)
 {
     struct request request = {.chunk = chunk};
-    if (!otlp_dictionary_init(&request.dictionary, chunk->profile))
+    if (!vec_push(parts, (byte_vec){0}) ||
+        !otlp_dictionary_init(&request.dictionary, chunk->profile))
         return wick_fail_memory(err);
-    write_request(&request);
+    write_request(&request, type);
     otlp_dictionary_free(&request.dictionary);
 
     byte_vec *const plain = &request.wire.bytes;
-    const int status = request.wire.out_of_memory
-                           ? wick_fail_memory(err)
-                           : gzip_deflate(plain->items, plain->count, body, err);
+    const int status =
+        request.wire.out_of_memory
+            ? wick_fail_memory(err)
+            : gzip_deflate(plain->items, plain->count, &parts->items[parts->count - 1], err);
     vec_free(plain);
+    return status;
+}
+
+/* SIZE_MAX if there is none. */
+static size_t find_type(const struct wick_profile *profile, const char *name, const char *unit)
+{
+    vec_for_each (type, &profile->types)
+        if (strcmp(type->type, name) == 0 && strcmp(type->unit, unit) == 0)
+            return (size_t)(type - profile->types.items);
+    return SIZE_MAX;
+}
+
+/* Receivers take a CPU profile's count times its period for its time, so the two types would be
+ * the same time twice. The count is the usual form, and is sent if it gives the time exactly.
+ * Returns a pattern for the types to leave out. */
+static const char *repeated_types(const struct chunk *chunk)
+{
+    const struct wick_profile *const whole = chunk->upload->profile;
+    const size_t count = find_type(whole, "samples", "count");
+    const size_t time = find_type(whole, "cpu", "nanoseconds");
+    const char *const *const texts = chunk->profile->texts;
+    if (count == SIZE_MAX || time == SIZE_MAX || chunk->name.shares_types ||
+        find_type(whole, texts[WICK_PROFILE_PERIOD_TYPE], texts[WICK_PROFILE_PERIOD_UNIT]) != time)
+        return "";
+    for (size_t i = 0; i < whole->samples.count; i++) {
+        const int64_t *const values = profile_sample(whole, i).values;
+        int64_t product;
+        if (__builtin_mul_overflow(values[count], whole->numbers[WICK_PROFILE_PERIOD], &product) ||
+            product != values[time] || product < 0)
+            return "samples?(_negative)";
+    }
+    return "cpu";
+}
+
+/* The default type goes first, since that is the one which viewers show. */
+static int encode_chunk(const struct chunk *chunk, upload_parts *parts, struct wick_error *err)
+{
+    const size_t n_types = chunk->profile->types.count;
+    const char *const repeated = repeated_types(chunk);
+    size_t first;
+    if (wick_profile_find_sample_type(chunk->upload->profile, NULL, &first, NULL) != WICK_OK)
+        first = 0;
+    int status = WICK_OK;
+    for (size_t i = 0; status == WICK_OK && i < n_types; i++) {
+        const size_t type = (first + i) % n_types;
+        if (fnmatch(repeated, chunk->profile->types.items[type].type, FNM_EXTMATCH) != 0 &&
+            values_total(chunk->profile, type) > 0)
+            status = encode_type(chunk, type, parts, err);
+    }
     return status;
 }
 
@@ -216,8 +270,7 @@ static void read_success(struct series_exporter *sender, struct wire_slice body,
 
     if (partial.number > 0) {
         verdict->kind = VERDICT_REFUSED;
-        verdict_quote(verdict, partial.message, partial.size,
-                      "%" PRId64 " of its sample types rejected", partial.number);
+        verdict_quote(verdict, partial.message, partial.size, "rejected");
     } else if (partial.size > 0 && !sender->has_warned) {
         verdict_quote(verdict, partial.message, partial.size, "accepted with a warning");
         log_line("otlp: %s", verdict->reason);
@@ -225,13 +278,10 @@ static void read_success(struct series_exporter *sender, struct wire_slice body,
     }
 }
 
+/* OTLP would have a 500 dropped, but that is what Pyroscope answers in an outage. The queue gets
+ * past an upload that is itself the cause. */
 static void read_failure(long status, struct wire_slice body, struct verdict *verdict)
 {
-    /* OTLP forbids retrying any other. */
-    if (verdict->kind == VERDICT_RETRY && status != HTTP_TOO_MANY && status != HTTP_BAD_GATEWAY &&
-        status != HTTP_BUSY && status != HTTP_GATEWAY_TIMEOUT)
-        verdict->kind = VERDICT_REFUSED;
-
     const struct notice notice = read_notice(body); /* Pyroscope answers in plain text. */
     if (notice.size > 0 || notice.number != 0)
         verdict_quote(verdict, notice.message, notice.size, "status %ld", status);

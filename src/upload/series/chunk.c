@@ -9,8 +9,6 @@
 #include <sys/param.h>
 
 enum {
-    MAX_BYTES = 1920 * 1024, /* A burst of 2 MiB, less the labels of the series. */
-    MIN_BYTES = 128 * 1024,
     MAX_TYPE_BYTES = 128,
     /* The server takes profiles of one series and millisecond for replicas, and keeps one. */
     SPACING_NS = 1000000,
@@ -24,7 +22,7 @@ struct splitter {
     const struct wick_profile *whole;
     struct series *series;
     struct pruning pruning;
-    size_t max_bytes;
+    bool copies_mappings;
     VEC(size_t) negative_types;
     struct id_tables counted; /* The number, from 1, of the last chunk to hold each entry. */
     wick_id *counted_strings;
@@ -87,7 +85,7 @@ static size_t sample_bytes(struct splitter *splitter, size_t index, wick_id mark
     for (size_t i = 0; i < sample.n_locations; i++)
         if (is_new(splitter->counted.locations, sample.locations[i], mark))
             size += location_bytes(splitter, sample.locations[i], mark);
-    return size;
+    return size + (splitter->copies_mappings ? chunk_copied_bytes(splitter->whole, &sample) : 0);
 }
 
 static size_t find_end(struct splitter *splitter, size_t first, wick_id mark)
@@ -96,7 +94,7 @@ static size_t find_end(struct splitter *splitter, size_t first, wick_id mark)
     size_t end = first;
     for (size_t size = 0; end < limit; end++) {
         size += sample_bytes(splitter, end, mark);
-        if (size > splitter->max_bytes && end > first)
+        if (size > CHUNK_MAX_BYTES && end > first)
             break;
     }
     return end;
@@ -191,12 +189,10 @@ static int split(struct splitter *splitter, const struct upload *upload, chunk_e
         const size_t end =
             chunk.name.is_snapshot ? count : find_end(splitter, first, (wick_id)chunk.number + 1);
         struct wick_profile *profile = copy_chunk(splitter, first, end, chunk.number);
-        status = chunk_fold(&profile, splitter->max_bytes, err);
-        if (status == WICK_OK && !vec_push(parts, (byte_vec){0}))
-            status = wick_fail_memory(err);
+        status = chunk_fold(&profile, splitter->copies_mappings, err);
         chunk.profile = profile;
         if (status == WICK_OK)
-            status = encode(&chunk, &parts->items[parts->count - 1], err);
+            status = encode(&chunk, parts, err);
         wick_profile_free(profile);
         first = end;
         chunk.number++;
@@ -204,10 +200,11 @@ static int split(struct splitter *splitter, const struct upload *upload, chunk_e
     return status;
 }
 
-int chunks_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
+int chunks_encode(struct series *series, const struct upload *upload, bool copies_mappings,
                   chunk_encoder *encode, upload_parts *parts, struct wick_error *err)
 {
-    struct splitter splitter = {.whole = upload->profile, .series = series};
+    struct splitter splitter = {
+        .whole = upload->profile, .series = series, .copies_mappings = copies_mappings};
     if (splitter.whole->types.count == 0)
         return wick_fail(err, WICK_ERR_FORMAT, "the profile has no sample types");
     if (!id_tables_init(&splitter.counted, splitter.whole))
@@ -220,11 +217,8 @@ int chunks_encode(struct series *series, const struct upload *upload, bool is_se
         status = pruning_init(&splitter.pruning, splitter.whole, err);
     if (status == WICK_OK)
         status = find_negative_types(&splitter, err);
-    if (status == WICK_OK) {
-        const size_t n_types = splitter.whole->types.count + splitter.negative_types.count;
-        splitter.max_bytes = is_sent_by_type ? MAX(MAX_BYTES / n_types, MIN_BYTES) : MAX_BYTES;
+    if (status == WICK_OK)
         status = split(&splitter, upload, encode, parts, err);
-    }
     vec_free(&splitter.negative_types);
     pruning_free(&splitter.pruning);
     id_tables_free(&splitter.counted);

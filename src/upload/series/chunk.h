@@ -18,12 +18,12 @@ struct chunk {
     size_t number; /* From 0. */
 };
 
-/* Fills `body`, which the caller frees either way. */
-typedef int chunk_encoder(const struct chunk *chunk, byte_vec *body, struct wick_error *err);
+/* Appends the chunk's requests. */
+typedef int chunk_encoder(const struct chunk *chunk, upload_parts *parts, struct wick_error *err);
 
-/* Appends a body for each chunk. With `is_sent_by_type`, they are small enough for the server to
- * make a profile of each sample type. */
-int chunks_encode(struct series *series, const struct upload *upload, bool is_sent_by_type,
+/* Encodes each chunk. With `copies_mappings`, they leave room for a copy of each mapping for each
+ * sample that uses it, which the server makes of OTLP before it applies its limits. */
+int chunks_encode(struct series *series, const struct upload *upload, bool copies_mappings,
                   chunk_encoder *encode, upload_parts *parts, struct wick_error *err);
 
 /* A UUID for a chunk's sample type. */

@@ -14,6 +14,7 @@ struct ranked {
 
 struct folding {
     const struct wick_profile *whole;
+    bool copies_mappings;
     struct ranked *ranks; /* The heaviest first. */
     size_t n_kept;
     size_t depth; /* Of the others. */
@@ -78,8 +79,25 @@ static struct wick_profile *fold(const struct folding *folding)
     return stack_copy_end(&copy);
 }
 
+size_t chunk_copied_bytes(const struct wick_profile *profile, const struct wick_sample *sample)
+{
+    enum { MAPPING_BYTES = 48, N_TOLD_APART = 1024 };
+    uint64_t seen[N_TOLD_APART / 64] = {0};
+    size_t size = 0;
+    for (size_t i = 0; i < sample->n_locations; i++) {
+        const wick_id id = profile_location(profile, sample->locations[i] - 1).mapping;
+        if (id < N_TOLD_APART && seen[id / 64] >> id % 64 & 1)
+            continue;
+        if (id < N_TOLD_APART)
+            seen[id / 64] |= UINT64_C(1) << id % 64;
+        size += MAPPING_BYTES;
+    }
+    return size;
+}
+
 /* Too many samples count as SIZE_MAX bytes. */
-static int measure(const struct wick_profile *profile, size_t *size, struct wick_error *err)
+static int measure(const struct wick_profile *profile, bool copies_mappings, size_t *size,
+                   struct wick_error *err)
 {
     *size = SIZE_MAX;
     if (profile_is_sound(profile) && profile->samples.count > CHUNK_MAX_SAMPLES)
@@ -87,6 +105,10 @@ static int measure(const struct wick_profile *profile, size_t *size, struct wick
     void *bytes;
     const int status = wick_profile_serialize(profile, WICK_ENCODING_PLAIN, &bytes, size, err);
     free(bytes);
+    for (size_t i = 0; status == WICK_OK && copies_mappings && i < profile->samples.count; i++) {
+        const struct wick_sample sample = profile_sample(profile, i);
+        *size += chunk_copied_bytes(profile, &sample);
+    }
     return status;
 }
 
@@ -96,7 +118,7 @@ static int try_folding(const struct folding *folding, size_t max_bytes, struct w
 {
     struct wick_profile *const folded = fold(folding);
     size_t size;
-    const int status = measure(folded, &size, err);
+    const int status = measure(folded, folding->copies_mappings, &size, err);
     *fits = status == WICK_OK && size <= max_bytes;
     wick_profile_free(*fits ? *best : folded);
     if (*fits)
@@ -105,8 +127,7 @@ static int try_folding(const struct folding *folding, size_t max_bytes, struct w
 }
 
 /* Whole samples get up to three quarters of the room, and the others the rest. */
-static int search(struct folding *folding, size_t max_bytes, struct wick_profile **best,
-                  struct wick_error *err)
+static int search(struct folding *folding, struct wick_profile **best, struct wick_error *err)
 {
     static const size_t depths[] = {SIZE_MAX, 64, 32, 16, 12, 8, 6, 4, 3, 2, 1};
     int status;
@@ -114,7 +135,7 @@ static int search(struct folding *folding, size_t max_bytes, struct wick_profile
     folding->n_kept = MIN(folding->whole->samples.count, (size_t)CHUNK_MAX_SAMPLES / 4 * 3);
     for (;; folding->n_kept = folding->n_kept * 2 / 3) {
         /* With nothing left to fold, it is for the service to refuse. */
-        const size_t room = folding->n_kept ? max_bytes / 4 * 3 : SIZE_MAX;
+        const size_t room = folding->n_kept ? CHUNK_MAX_BYTES / 4 * 3 : SIZE_MAX;
         status = try_folding(folding, room, best, &fits, err);
         if (status != WICK_OK || fits)
             break;
@@ -122,24 +143,25 @@ static int search(struct folding *folding, size_t max_bytes, struct wick_profile
     fits = false;
     for (size_t i = 0; i < ARRAY_COUNT(depths) && status == WICK_OK && !fits; i++) {
         folding->depth = depths[i];
-        status = try_folding(folding, max_bytes, best, &fits, err);
+        status = try_folding(folding, CHUNK_MAX_BYTES, best, &fits, err);
     }
     return status;
 }
 
-int chunk_fold(struct wick_profile **profile, size_t max_bytes, struct wick_error *err)
+int chunk_fold(struct wick_profile **profile, bool copies_mappings, struct wick_error *err)
 {
     if (!*profile)
         return wick_fail_memory(err);
     size_t size;
-    int status = measure(*profile, &size, err);
-    if (status != WICK_OK || size <= max_bytes)
+    int status = measure(*profile, copies_mappings, &size, err);
+    if (status != WICK_OK || size <= CHUNK_MAX_BYTES)
         return status;
-    struct folding folding = {.whole = *profile, .ranks = rank_samples(*profile)};
+    struct folding folding = {
+        .whole = *profile, .copies_mappings = copies_mappings, .ranks = rank_samples(*profile)};
     if (!folding.ranks)
         return wick_fail_memory(err);
     struct wick_profile *best = NULL;
-    status = search(&folding, max_bytes, &best, err);
+    status = search(&folding, &best, err);
     free(folding.ranks);
     wick_profile_free(*profile);
     *profile = best;

@@ -7,10 +7,16 @@
 
 #include <wick/profile.h>
 
-enum { CHUNK_MAX_SAMPLES = 16000 };
+enum {
+    CHUNK_MAX_SAMPLES = 16000,
+    CHUNK_MAX_BYTES = 1920 * 1024, /* A burst of 2 MiB, less the labels of the series. */
+};
 
-/* Replaces the profile if it has too many samples, or takes more than `max_bytes` as plain pprof.
- * No value may be negative. */
-int chunk_fold(struct wick_profile **profile, size_t max_bytes, struct wick_error *err);
+/* What the server's copies of its mappings add to a sample. */
+size_t chunk_copied_bytes(const struct wick_profile *profile, const struct wick_sample *sample);
+
+/* Replaces the profile if it has too many samples, or takes too many bytes as plain pprof. No value
+ * may be negative. */
+int chunk_fold(struct wick_profile **profile, bool copies_mappings, struct wick_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "unit.h"
 #include "upload/google/api.h"
 #include "upload/google/deployment.h"
+#include "upload/sender.h"
 
 static void upload_url_defaults_to_google(void **state)
 {
@@ -59,12 +60,25 @@ static void errors_give_their_reason_and_delay(void **state)
     assert_int_equal(verdict.retry_after_ns, NS_PER_SECOND * 24 * 3600);
 }
 
+static void a_spent_quota_is_left_alone_for_a_minute_and_then_up_to_an_hour(void **state)
+{
+    (void)state;
+    assert_int_equal(judge(429, "").retry_after_ns, 60 * NS_PER_SECOND);
+    assert_int_equal(judge(409, "{\"error\": {\"status\": \"ABORTED\"}}").retry_after_ns,
+                     60 * NS_PER_SECOND);
+    assert_in_range(upload_backoff_ns(100, exporter_cloud_profiler.max_backoff_ns),
+                    1800 * NS_PER_SECOND, 3600 * NS_PER_SECOND);
+    assert_in_range(upload_backoff_ns(100, exporter_pyroscope.max_backoff_ns), 15 * NS_PER_SECOND,
+                    30 * NS_PER_SECOND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(upload_url_defaults_to_google),
         cmocka_unit_test(token_uri_defaults_to_google),
         cmocka_unit_test(errors_give_their_reason_and_delay),
+        cmocka_unit_test(a_spent_quota_is_left_alone_for_a_minute_and_then_up_to_an_hour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
