@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/utf8.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -10,10 +11,9 @@
 static int copy_trimmed(const char *source, const char *text, size_t size, char **secret,
                         struct wick_error *err)
 {
-    static const char byte_order_mark[3] = "\xef\xbb\xbf";
-    if (size >= sizeof byte_order_mark &&
-        memcmp(text, byte_order_mark, sizeof byte_order_mark) == 0)
-        text += sizeof byte_order_mark, size -= sizeof byte_order_mark;
+    const size_t mark_size = strlen(UTF8_BOM);
+    if (size >= mark_size && memcmp(text, UTF8_BOM, mark_size) == 0)
+        text += mark_size, size -= mark_size;
     while (size > 0 && isspace((unsigned char)text[size - 1]))
         size--;
     while (size > 0 && isspace((unsigned char)*text))

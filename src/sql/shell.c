@@ -10,7 +10,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { BUSY_MS = 5000, STEPS_PER_CHECK = 10000, FIRST_WITH_OFFSETS = 3038000 };
+#define FIRST_WITH_OFFSETS 3038000
+
+enum { BUSY_MS = 5000, STEPS_PER_CHECK = 10000 };
 
 static int fail_in_sqlite(const struct shell *shell, struct wick_error *err)
 {
@@ -206,8 +208,13 @@ static const char *skip_blanks(const char *text)
 /* SQLite's offset may be into a view's text, and so beyond ours. */
 static const char *place_of_error(const struct shell *shell, const char *statement)
 {
+#if SQLITE_VERSION_NUMBER >= FIRST_WITH_OFFSETS
     const int offset =
         sqlite3_libversion_number() >= FIRST_WITH_OFFSETS ? sqlite3_error_offset(shell->db) : -1;
+#else
+    const int offset = -1;
+    (void)shell;
+#endif
     return offset >= 0 && (size_t)offset <= strlen(statement) ? statement + offset : NULL;
 }
 

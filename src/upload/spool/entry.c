@@ -77,7 +77,8 @@ static bool put_text(byte_vec *bytes, const char *text)
 bool spool_entry_encode(const char *identity, const struct upload *upload, const byte_vec *content,
                         byte_vec *bytes)
 {
-    struct header header = {MAGIC, htole32(SPOOL_VERSION), counts_of(&(struct spool_entry){0}), 0};
+    struct header header = {"", htole32(SPOOL_VERSION), counts_of(&(struct spool_entry){0}), 0};
+    memcpy(header.magic, MAGIC, sizeof header.magic);
     bool fits = vec_append(bytes, &header, sizeof header) &&
                 vec_append(bytes, upload->id, sizeof upload->id) && put_text(bytes, identity) &&
                 put_text(bytes, upload->kind) && put_text(bytes, upload->service);
