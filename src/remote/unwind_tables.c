@@ -3,16 +3,17 @@
 #include "base/clock.h"
 #include "base/vec.h"
 #include "remote/eh_frame_index.h"
+#include "unwind/fde.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
 enum {
     MAX_RESIDENT_BYTES = 64 * 1024,
     MAX_TABLE_BYTES = 1 << 30,
-    PCREL_SDATA4 = 0x1b,
 };
 
 struct remote_tables {
@@ -107,17 +108,16 @@ void remote_tables_release(struct remote_tables *tables)
 static void trim(struct remote_tables *tables, int fd)
 {
     Elf64_Phdr *const segment = &tables->segment;
-    uint64_t skipped = tables->header_address - segment->p_vaddr;
-    struct {
-        uint8_t version, encodings[3];
-        int32_t frames; /* From this field to .eh_frame. */
-    } header;
+    const uint64_t header_offset = segment->p_offset + (tables->header_address - segment->p_vaddr);
+    uint8_t header[16];
+    const ssize_t size = pread(fd, header, sizeof header, (off_t)header_offset);
+    const uint64_t frames =
+        fde_section_address(&(struct unwind_module){.tables = header,
+                                                    .tables_size = (size_t)MAX(size, 0),
+                                                    .tables_address = tables->header_address,
+                                                    .eh_frame_hdr = tables->header_address});
 
-    if (pread(fd, &header, sizeof header, (off_t)(segment->p_offset + skipped)) != sizeof header ||
-        header.encodings[0] != PCREL_SDATA4)
-        return;
-    if (header.frames < 0)
-        skipped += (uint64_t)(int64_t)header.frames;
+    const uint64_t skipped = MIN(frames, tables->header_address) - segment->p_vaddr;
     if (skipped >= segment->p_filesz)
         return;
     segment->p_vaddr += skipped;

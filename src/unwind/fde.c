@@ -81,6 +81,17 @@ uint64_t fde_read_address(const struct unwind_module *module, struct cursor *cur
     }
 }
 
+uint64_t fde_section_address(const struct unwind_module *module)
+{
+    struct cursor header = cursor_at(module, module->eh_frame_hdr);
+    uint8_t version = cursor_byte(&header);
+    uint8_t encoding = cursor_byte(&header);
+
+    cursor_take(&header, 2); /* The index's own encodings. */
+    uint64_t address = fde_read_address(module, &header, encoding);
+    return version == 1 && !header.failed ? address : 0;
+}
+
 STEP bool fde_search(const struct unwind_module *module, uint64_t address, uint64_t *entry)
 {
     struct cursor header = cursor_at(module, module->eh_frame_hdr);

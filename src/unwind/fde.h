@@ -21,6 +21,9 @@ bool fde_find(const struct unwind_module *module, uint64_t address, struct fde *
 
 /* The steps of that, for a reader that holds only a piece of the tables at a time. */
 
+/* Where the index says that .eh_frame starts, or 0. */
+uint64_t fde_section_address(const struct unwind_module *module);
+
 /* Gives the address of the last entry in the index that starts at or before `address`. */
 bool fde_search(const struct unwind_module *module, uint64_t address, uint64_t *entry);
 
