@@ -110,7 +110,7 @@ static void check_heap(struct checkup *checkup, const struct elf_file *file)
         checkup_ok(checkup, "allocator", "found none built in, and no sanitizer");
 }
 
-static void check_names(struct checkup *checkup, const struct symbolizer *symbolizer)
+static void check_names(struct checkup *checkup, struct symbolizer *symbolizer)
 {
     if (symbolizer_has_symtab(symbolizer) || symbolizer_has_dwarf(symbolizer))
         checkup_ok(checkup, "symbols", "functions have names");
@@ -118,7 +118,13 @@ static void check_names(struct checkup *checkup, const struct symbolizer *symbol
         checkup_limit(checkup, "symbols",
                       "Install its debug symbols, set DEBUGINFOD_URLS, or do not strip it.",
                       "stripped, so only exported functions have names");
-    if (symbolizer_has_dwarf(symbolizer))
+    const char *const gap = symbolizer_find_gap(symbolizer);
+    if (gap)
+        checkup_limit(
+            checkup, "debug-info",
+            "Put its debug files beside it or in WICK_DEBUG_DIRS, or build it with a plain -g.",
+            "%s", gap);
+    else if (symbolizer_has_dwarf(symbolizer))
         checkup_ok(checkup, "debug-info", "files, lines and inlined functions are known");
     else
         checkup_limit(checkup, "debug-info", "Build it with -g, or install its debug symbols.",

@@ -282,6 +282,7 @@ static void check_libraries(struct checkup *checkup)
          "line editing in `wick sql`",
          "Install libedit2."},
         {"libdebuginfod", {"libdebuginfod.so.1"}, "DEBUGINFOD_URLS", "Install libdebuginfod1."},
+        {"libzstd", {"libzstd.so.1"}, "debug information in zstd", "Install libzstd1."},
     };
     for (size_t i = 0; i < ARRAY_COUNT(libraries); i++)
         if (library_load(libraries[i].sonames, "", NULL, 0, NULL) == WICK_OK)

@@ -19,6 +19,8 @@ struct search {
     bool has_crc;
     uint32_t crc;
     char folder[PATH_MAX]; /* The file's own. */
+    debug_file_test *test; /* In place of the id and the CRC. May be NULL. */
+    void *context;
 };
 
 bool elf_file_has_dwarf(const struct elf_file *file)
@@ -43,6 +45,8 @@ static bool crc_matches(const struct elf_file *file, uint32_t expected)
 
 static bool is_wanted(const struct search *search, const struct elf_file *candidate)
 {
+    if (search->test)
+        return search->test(candidate, search->context);
     /* A link may lead back to the stripped file, or to a copy of it. */
     const bool adds_symtab =
         elf_file_section(candidate, ".symtab") && !elf_file_section(search->file, ".symtab");
@@ -131,18 +135,30 @@ static bool try_debuginfod(const struct search *search)
     return false;
 }
 
-static bool run_search(struct search *search)
+/* Links are relative to the real file, and .build-id folders hold symbolic links. Returns the real
+ * file's name. */
+static const char *find_folder(struct search *search)
 {
-    /* Links are relative to the real file, and .build-id folders hold symbolic links. */
     if (!realpath(search->file->path, search->folder))
         snprintf(search->folder, sizeof search->folder, "%s", search->file->path);
     char *const slash = strrchr(search->folder, '/');
-    if (slash)
-        *slash = '\0';
-    else
+    if (!slash) {
         memcpy(search->folder, ".", sizeof ".");
-    return try_debug_folders(search) || (try_link(search) && may_follow_link(search)) ||
-           try_debuginfod(search);
+        return search->file->path;
+    }
+    *slash = '\0';
+    return slash + 1;
+}
+
+static bool try_link_places(const struct search *search)
+{
+    return try_debug_folders(search) || (try_link(search) && may_follow_link(search));
+}
+
+static bool run_search(struct search *search)
+{
+    find_folder(search);
+    return try_link_places(search) || try_debuginfod(search);
 }
 
 bool debug_file_find(const struct elf_file *file, struct elf_file *found, struct build_id *missing)
@@ -179,6 +195,23 @@ bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found,
         return false;
     memcpy(search.id.bytes, search.link + id_offset, search.id.size);
     return run_search(&search);
+}
+
+bool debug_file_find_split(const struct elf_file *program, const char *path, debug_file_test *test,
+                           void *context)
+{
+    struct elf_file found = {0};
+    struct search search = {.file = program, .found = &found, .test = test, .context = context};
+    char package[PATH_MAX];
+    snprintf(package, sizeof package, "%s.dwp", find_folder(&search));
+    search.link = path ?: package;
+    bool is_found = try_link_places(&search);
+    if (!is_found && strchr(search.link, '/')) { /* It may have been moved with the program. */
+        search.link = basename(search.link);
+        is_found = try_link(&search) && may_follow_link(&search);
+    }
+    elf_file_close(&found);
+    return is_found;
 }
 
 bool debug_file_locate(const struct build_id *id, char path[static PATH_MAX])

@@ -17,6 +17,12 @@ bool debug_file_find(const struct elf_file *file, struct elf_file *found, struct
 bool debug_file_find_shared(const struct elf_file *file, struct elf_file *found,
                             struct build_id *missing);
 
+/* Shows `test` each file that may be the split DWARF at `path`, or with NULL the program's package,
+ * until it takes one that may be used. No file stays open. */
+typedef bool debug_file_test(const struct elf_file *file, void *context);
+bool debug_file_find_split(const struct elf_file *program, const char *path, debug_file_test *test,
+                           void *context);
+
 /* Gives the path of a debug file that is known only by its build id. */
 bool debug_file_locate(const struct build_id *id, char path[static PATH_MAX]);
 

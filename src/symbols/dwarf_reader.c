@@ -5,6 +5,18 @@
 #include "symbols/fault_guard.h"
 
 #include <dwarf.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+__attribute__((format(printf, 2, 3))) static void note_gap(struct dwarf_reader *reader,
+                                                           const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!*reader->gap)
+        vsnprintf(reader->gap, sizeof reader->gap, format, arguments);
+    va_end(arguments);
+}
 
 /* Asks each unit for its ranges, since clang and rustc leave theirs out of .debug_aranges. */
 static bool list_units(struct dwarf_reader *reader)
@@ -12,8 +24,9 @@ static bool list_units(struct dwarf_reader *reader)
     Dwarf_CU *cu = NULL;
     Dwarf_Die die;
     uint8_t type;
+    int status;
 
-    while (dwarf_get_units(reader->image.dwarf, cu, &cu, NULL, &type, &die, NULL) == 0) {
+    while ((status = dwarf_get_units(reader->image.dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
         const uint32_t number = (uint32_t)reader->units.count;
@@ -22,17 +35,45 @@ static bool list_units(struct dwarf_reader *reader)
                                    number))
             return false;
     }
+    if (status < 0)
+        note_gap(reader,
+                 "is damaged or too new for libdw, so it lacks lines and inlined functions");
     return true;
+}
+
+static void load_shared(struct dwarf_reader *reader)
+{
+    if (debug_file_find_shared(reader->file, &reader->shared_file, reader->missing) &&
+        !dwarf_sections_load(&reader->shared_sections, &reader->shared_file, false) &&
+        dwarf_image_open(&reader->shared_image, reader->shared_sections.of, false))
+        dwarf_setalt(reader->image.dwarf, reader->shared_image.dwarf);
+    else if (elf_file_section(reader->file, ".gnu_debugaltlink"))
+        note_gap(
+            reader,
+            "is partly in a file made by dwz that was not found, so it lacks inlined functions");
+    else if (elf_file_section(reader->file, ".debug_sup"))
+        note_gap(reader, "is partly in a DWARF 5 supplementary file, which wick does not read, so "
+                         "it lacks inlined functions");
+}
+
+static void note_lost_split(struct dwarf_reader *reader, struct dwarf_unit *unit)
+{
+    note_gap(reader,
+             "is partly in %.100s, which is missing or from another build, so it lacks inlined "
+             "functions",
+             basename(dwarf_split_name(&unit->die) ?: ""));
 }
 
 static void load(struct dwarf_reader *reader)
 {
     reader->loaded = true;
-    if (!dwarf_image_open(&reader->image, reader->file))
+    const char *const problem = dwarf_sections_load(&reader->sections, reader->file, false);
+    if (problem || !dwarf_image_open(&reader->image, reader->sections.of, false)) {
+        note_gap(reader, "%s, so it has no lines or inlined functions", problem ?: "is damaged");
         return;
-    if (debug_file_find_shared(reader->file, &reader->shared_file, reader->missing) &&
-        dwarf_image_open(&reader->shared_image, &reader->shared_file))
-        dwarf_setalt(reader->image.dwarf, reader->shared_image.dwarf);
+    }
+    reader->splits.skeletons = &reader->sections;
+    load_shared(reader);
     if (!list_units(reader))
         reader->names->out_of_memory = true;
     range_index_sort(&reader->unit_ranges);
@@ -131,13 +172,33 @@ void dwarf_reader_lookup(struct dwarf_reader *reader, uint64_t address, symbol_f
     if (!reader->loaded)
         load(reader);
     struct dwarf_unit *const unit = find_unit(reader, address);
-    if (unit &&
-        !(dwarf_unit_index(unit, reader->file) && add_frames(reader->names, unit, address, frames)))
+    if (unit && !(dwarf_unit_index(unit, reader->file, &reader->splits) &&
+                  add_frames(reader->names, unit, address, frames)))
         reader->names->out_of_memory = true;
+    if (unit && unit->lacks_split)
+        note_lost_split(reader, unit);
     if (!fault_guard_end() || files_changed(reader)) {
         frames->count = 0;
         dwarf_reader_close(reader);
     }
+}
+
+void dwarf_reader_check(struct dwarf_reader *reader)
+{
+    if (!reader->file)
+        return;
+    fault_guard_begin();
+    if (!reader->loaded)
+        load(reader);
+    for (size_t i = 0; i < reader->units.count && !*reader->gap; i++) {
+        struct dwarf_unit *const unit = &reader->units.items[i];
+        struct dwarf_split split = {0};
+        if (dwarf_split_name(&unit->die) && !dwarf_split_open(&split, &reader->splits, &unit->die))
+            note_lost_split(reader, unit);
+        dwarf_split_close(&split);
+    }
+    if (!fault_guard_end())
+        dwarf_reader_close(reader);
 }
 
 void dwarf_reader_close(struct dwarf_reader *reader)
@@ -148,6 +209,9 @@ void dwarf_reader_close(struct dwarf_reader *reader)
     range_index_free(&reader->unit_ranges);
     dwarf_image_close(&reader->image);
     dwarf_image_close(&reader->shared_image);
+    dwarf_sections_free(&reader->sections);
+    dwarf_sections_free(&reader->shared_sections);
+    dwarf_sections_free(&reader->splits.package);
     elf_file_close(&reader->shared_file);
     *reader = (struct dwarf_reader){0};
 }

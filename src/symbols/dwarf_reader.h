@@ -9,15 +9,19 @@
 
 typedef VEC(struct symbol_frame) symbol_frames;
 
-/* Set `file`, `names` and `missing`, and zero the rest. With no file, there are never any frames.
- */
+/* Set `file`, `names`, `missing` and `splits.program`, and zero the rest. With no file, there are
+ * never any frames. */
 struct dwarf_reader {
     const struct elf_file *file;
     struct names *names;
     struct build_id *missing; /* For `debug_file_find_shared`. May be NULL. */
     bool loaded;
+    char gap[SYMBOL_GAP_BYTES]; /* As for `symbolizer_gap`, or "". */
+    struct dwarf_sections sections;
     struct dwarf_image image;
+    struct dwarf_splits splits;
     struct elf_file shared_file; /* From dwz. */
+    struct dwarf_sections shared_sections;
     struct dwarf_image shared_image;
     VEC(struct dwarf_unit) units;
     struct range_index unit_ranges;
@@ -27,6 +31,9 @@ struct dwarf_reader {
  * empty, and its `system_name` is empty if DWARF has only a line for the address.
  * Once the file has changed there are no frames. Running out of memory is noted in `names`. */
 void dwarf_reader_lookup(struct dwarf_reader *reader, uint64_t address, symbol_frames *frames);
+
+/* Seeks a gap in every unit, where lookups find only those in their own. */
+void dwarf_reader_check(struct dwarf_reader *reader);
 
 void dwarf_reader_close(struct dwarf_reader *reader);
 

@@ -1,19 +1,38 @@
 #include "symbols/dwarf_unit.h"
 
 #include <dwarf.h>
-#include <limits.h>
-#include <stdio.h>
+
+/* A split unit's range lists count from its skeleton's address, which libdw does not have. So the
+ * first range of a list that sets no base of its own lacks it, unless it is absolute. Only a unit
+ * that is in one piece has such an address. */
+static void add_skeleton_base(struct dwarf_unit *unit, Dwarf_Addr *base, Dwarf_Addr *start,
+                              Dwarf_Addr *end)
+{
+    Dwarf_Addr low;
+    Dwarf_Addr high;
+    if (dwarf_lowpc(&unit->die, &low) != 0)
+        return;
+    *base = low;
+    if (dwarf_highpc(&unit->die, &high) != 0 || *end <= high - low) {
+        *start += low;
+        *end += low;
+    }
+}
 
 /* A linker leaves the DWARF of code that it discards, with addresses at or just after 0. */
 static bool add_live_ranges(struct dwarf_unit *unit, const struct elf_file *file, Dwarf_Die *die,
                             struct range_index *index, uint32_t value)
 {
-    Dwarf_Addr base;
+    Dwarf_Addr base = 0;
     Dwarf_Addr start;
     Dwarf_Addr end;
+    bool lacks_base = die->cu != unit->die.cu && dwarf_hasattr(die, DW_AT_ranges);
 
     for (ptrdiff_t at = 0; index->ranges.count < DWARF_MAX_RANGES &&
                            (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        if (lacks_base && base == 0)
+            add_skeleton_base(unit, &base, &start, &end);
+        lacks_base = false;
         if (start != 0 && elf_file_is_code(file, start)) {
             if (!range_index_add(index, start, end, value))
                 return false;
@@ -106,34 +125,17 @@ const char *dwarf_unit_folder(struct dwarf_unit *unit)
     return dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
 }
 
-/* libdw opens the .dwo file itself and checks its id, but would block on a FIFO. */
-static bool has_regular_dwo(struct dwarf_unit *unit)
-{
-    Dwarf_Attribute attribute;
-    const char *const name =
-        dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute)
-                             ?: dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
-    char path[PATH_MAX];
-    struct stat status;
-
-    if (!name)
-        return false;
-    const char *const folder = name[0] == '/' ? "" : dwarf_unit_folder(unit);
-    return folder && (size_t)snprintf(path, sizeof path, "%s/%s", folder, name) < sizeof path &&
-           stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-bool dwarf_unit_index(struct dwarf_unit *unit, const struct elf_file *file)
+bool dwarf_unit_index(struct dwarf_unit *unit, const struct elf_file *file,
+                      struct dwarf_splits *splits)
 {
     struct walk walk = {.unit = unit, .file = file};
-    Dwarf_Die split = {0};
 
     if (unit->indexed)
         return true;
-    if (has_regular_dwo(unit))
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    unit->entries = split.addr ? split : unit->die;
-    walk_children(&walk, &unit->entries, NO_SCOPE, 0);
+    const bool is_skeleton = dwarf_split_name(&unit->die) != NULL;
+    unit->lacks_split = is_skeleton && !dwarf_split_open(&unit->split, splits, &unit->die);
+    walk_children(&walk, is_skeleton && !unit->lacks_split ? &unit->split.die : &unit->die,
+                  NO_SCOPE, 0);
     if (walk.out_of_memory) {
         dwarf_unit_free(unit);
         return false;
@@ -145,6 +147,7 @@ bool dwarf_unit_index(struct dwarf_unit *unit, const struct elf_file *file)
 
 void dwarf_unit_free(struct dwarf_unit *unit)
 {
+    dwarf_split_close(&unit->split);
     vec_free(&unit->scopes);
     range_index_free(&unit->ranges);
 }

@@ -3,10 +3,8 @@
 #ifndef WICK_SYMBOLS_DWARF_UNIT_H
 #define WICK_SYMBOLS_DWARF_UNIT_H
 
-#include "symbols/elf_file.h"
+#include "symbols/dwarf_split.h"
 #include "symbols/range_index.h"
-
-#include <elfutils/libdw.h>
 
 /* Entries nested deeper, and a unit's address ranges past the limit, are skipped. */
 enum { DWARF_MAX_DEPTH = 512, DWARF_MAX_RANGES = 1 << 24 };
@@ -21,9 +19,9 @@ struct dwarf_scope {
 
 /* Set `die` and zero the rest. */
 struct dwarf_unit {
-    Dwarf_Die die;     /* With split DWARF, the skeleton. */
-    Dwarf_Die entries; /* The root of the functions: `die`, or its split unit. */
-    bool indexed;
+    Dwarf_Die die; /* With split DWARF, the skeleton. */
+    struct dwarf_split split;
+    bool indexed, lacks_split;
     uint64_t discarded_end; /* Below this, lines of discarded code are mixed with the real ones. */
     VEC(struct dwarf_scope) scopes;
     struct range_index ranges;
@@ -38,7 +36,8 @@ struct dwarf_place {
 /* Adds the unit's address ranges to `units`. These two return false if memory ran out. */
 bool dwarf_unit_add_ranges(struct dwarf_unit *unit, const struct elf_file *file,
                            struct range_index *units, uint32_t value);
-bool dwarf_unit_index(struct dwarf_unit *unit, const struct elf_file *file);
+bool dwarf_unit_index(struct dwarf_unit *unit, const struct elf_file *file,
+                      struct dwarf_splits *splits);
 void dwarf_unit_free(struct dwarf_unit *unit);
 
 /* The innermost scope at `address` in an indexed unit, or NO_SCOPE. */

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 enum {
-    NATIVE_BYTE_ORDER = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB,
     MAX_SEGMENTS = 1024,
     MAX_SECTIONS = 1 << 16,
     MAX_NOTE_BYTES = 64 << 10,
@@ -82,7 +81,7 @@ static int read_headers(struct elf_file *file, struct wick_error *err)
 {
     if (!file->elf || !gelf_getehdr(file->elf, &file->header))
         return wick_fail(err, WICK_ERR_FORMAT, "not an ELF file");
-    if (file->header.e_ident[EI_DATA] != NATIVE_BYTE_ORDER)
+    if (file->header.e_ident[EI_DATA] != ELF_NATIVE_BYTE_ORDER)
         return wick_fail(err, WICK_ERR_FORMAT, "its byte order is not this machine's");
     if (!read_segments(file) || !read_sections(file))
         return wick_fail_memory(err);

@@ -13,6 +13,11 @@
 /* A larger table is treated as absent. */
 enum { ELF_MAX_TABLE_BYTES = 1 << 30 };
 
+/* The only one that is read. */
+enum {
+    ELF_NATIVE_BYTE_ORDER = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB
+};
+
 struct elf_section {
     const char *name;
     GElf_Shdr header;

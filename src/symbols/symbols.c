@@ -71,8 +71,10 @@ static int load(struct symbolizer *symbolizer, int fd, const char *path, struct 
         debug = &symbolizer->debug_file;
     symbolizer->has_dwarf = elf_file_has_dwarf(debug);
     if (symbolizer->has_dwarf)
-        symbolizer->dwarf = (struct dwarf_reader){
-            .file = debug, .names = &symbolizer->names, .missing = &symbolizer->missing};
+        symbolizer->dwarf = (struct dwarf_reader){.file = debug,
+                                                  .names = &symbolizer->names,
+                                                  .missing = &symbolizer->missing,
+                                                  .splits.program = &symbolizer->file};
     return index_symbols(symbolizer) ? WICK_OK : wick_fail_memory(err);
 }
 
@@ -198,6 +200,17 @@ const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address)
 struct build_id symbolizer_missing(const struct symbolizer *symbolizer)
 {
     return symbolizer->missing;
+}
+
+const char *symbolizer_gap(const struct symbolizer *symbolizer)
+{
+    return *symbolizer->dwarf.gap ? symbolizer->dwarf.gap : NULL;
+}
+
+const char *symbolizer_find_gap(struct symbolizer *symbolizer)
+{
+    dwarf_reader_check(&symbolizer->dwarf);
+    return symbolizer_gap(symbolizer);
 }
 
 bool symbolizer_has_symtab(const struct symbolizer *symbolizer)

@@ -44,6 +44,12 @@ const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address)
  * second file. Once `debuginfod_has_arrived` says so, a new symbolizer gives better names. */
 struct build_id symbolizer_missing(const struct symbolizer *symbolizer);
 
+/* Why lookups so far lacked lines or inlined functions although the file has DWARF, as words that
+ * follow "its debug information"; or NULL. The second looks for that in the whole file. */
+enum { SYMBOL_GAP_BYTES = 256 };
+const char *symbolizer_gap(const struct symbolizer *symbolizer);
+const char *symbolizer_find_gap(struct symbolizer *symbolizer);
+
 /* What was found for the file, in it or in a debug file. With neither, only exported functions
  * have names, and installing its debug symbols would help. */
 bool symbolizer_has_symtab(const struct symbolizer *symbolizer);

@@ -182,18 +182,77 @@ def test_rust_agrees_with_llvm(symbolize, tmp_path, flags):
                for stack in stacks.values() for frame in stack)
 
 
-@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
-def test_split_dwarf_gives_the_same_frames(symbolize, build, tmp_path, version):
-    whole = build("symbols_sample.c")
-    addresses = code_addresses(whole)
-    run("gcc", "-O2", version, "-gsplit-dwarf", PROGRAMS / "symbols_sample.c", "-o", "app",
-        cwd=tmp_path)
-    assert symbolize(tmp_path / "app", addresses) == symbolize(whole, addresses)
+def build_in_units(folder, compiler, *flags):
+    """A unit in one piece counts its ranges from its start, and a later one has its own part of
+    each table."""
+    folder.mkdir()
+    (folder / "first.c").write_text("""
+        static inline int inner(int x) { return x > 3 ? x * x : x / 7; }
+        static inline int outer(volatile int *p) { int s = 0; while (*p) s += inner(*p); return s; }
+        int first(volatile int *p) { return outer(p) + outer(p + 1); }""")
+    (folder / "second.c").write_text((folder / "first.c").read_text().replace("first", "second"))
+    run(compiler, "-O2", "-g", f"-fdebug-prefix-map={folder}=.", *flags, "-c", "first.c",
+        PROGRAMS / "symbols_sample.c", "second.c", cwd=folder)
+    run(compiler, "first.o", "symbols_sample.o", "second.o", "-o", "app", cwd=folder)
+    return folder / "app"
 
-    [dwo] = tmp_path.glob("*.dwo")
-    dwo.unlink()
-    os.mkfifo(dwo)
-    assert symbolize.names(tmp_path / "app", addresses) == symbolize.names(whole, addresses)
+
+def debug_info_check(program):
+    report = run(WICK, "doctor", program, status=None).stdout
+    return re.search(r"^ *(\S+) +debug-info +(.*)", report, re.M).groups()
+
+
+@pytest.mark.parametrize("compiler, flags, packer", [
+    ("gcc", ["-gdwarf-4"], "dwp"), ("gcc", ["-gdwarf-5"], None),
+    ("gcc", ["-gdwarf-5", "-fdebug-types-section", "-gz"], None),
+    ("clang", ["-gdwarf-4"], "llvm-dwp"), ("clang", ["-gdwarf-5"], "llvm-dwp"),
+    ("clang", ["-gsplit-dwarf=single", "-ffunction-sections"], "llvm-dwp")])
+def test_split_dwarf_gives_the_same_frames(symbolize, tmp_path, compiler, flags, packer):
+    need(compiler, packer or compiler)
+    whole = build_in_units(tmp_path / "whole", compiler, *flags, "-gno-split-dwarf")
+    split = build_in_units(tmp_path / "split", compiler, "-gsplit-dwarf", *flags)
+    addresses = code_addresses(whole)
+    expected = symbolize(whole, addresses)
+    assert any(len(frames) > 2 for frames in expected.values())
+    assert symbolize(split, addresses) == expected
+
+    parts = [*split.parent.glob("*.dwo"), *split.parent.glob("*.o")]
+    if packer:
+        run(packer, "-e", "app", "-o", "app.dwp", cwd=split.parent)
+    for part in parts:
+        part.unlink()
+        os.mkfifo(part)
+    if packer:
+        assert symbolize(split, addresses) == expected
+        assert debug_info_check(split)[0] == "ok"
+        place(f"{split}.dwp", tmp_path / "debug" / "app.dwp")
+        os.truncate(f"{split}.dwp", 1000)
+        assert symbolize(split, addresses, WICK_DEBUG_DIRS=tmp_path / "debug") == expected
+    assert symbolize.names(split, addresses) == symbolize.names(whole, addresses)
+    assert "is missing or from another build" in debug_info_check(split)[1]
+
+
+def test_split_dwarf_is_found_where_it_was_written_unless_it_is_of_another_build(symbolize,
+                                                                                 tmp_path):
+    def compile_as(name, *flags):
+        run("gcc", "-g", "-gsplit-dwarf", *flags, "-c", PROGRAMS / "symbols_sample.c", cwd=tmp_path)
+        run("gcc", "symbols_sample.o", "-o", tmp_path / "bin" / name, cwd=tmp_path)
+        return tmp_path / "bin" / name
+
+    (tmp_path / "bin").mkdir()
+    old, new = compile_as("old", "-O1"), compile_as("new", "-O2")
+    assert [max(map(len, symbolize(file, code_addresses(file)).values())) > 1
+            for file in (old, new)] == [False, True]
+
+
+def test_zstd_sections_give_the_same_frames_and_damage_is_told(symbolize, build, tmp_path):
+    plain, packed = build("symbols_sample.c"), tmp_path / "packed"
+    if run("objcopy", "--compress-debug-sections=zstd", plain, packed, status=None).returncode:
+        pytest.skip("objcopy has no zstd")
+    addresses = code_addresses(plain)
+    assert symbolize(packed, addresses) == symbolize(plain, addresses)
+    packed.write_bytes(packed.read_bytes().replace(b"\x28\xb5\x2f\xfd", bytes(4)))
+    assert "is damaged, so it has no lines" in debug_info_check(packed)[1]
 
 
 def test_clones_and_aliases_get_the_expected_name(symbolize, build):
