@@ -86,6 +86,7 @@ def test_variables_are_named_after_their_options_as_the_manual_says(helps):
 
 def test_every_variable_and_constant_in_the_manual_exists(helps):
     sources = [ROOT / "CMakeLists.txt", ROOT / "Makefile", ROOT / "tests/e2e/test_hazards.py",
+               ROOT / "tests/e2e/test_real_pyroscope.py",
                *(ROOT / "cmake").glob("*.cmake"), *(ROOT / "include/wick").iterdir(),
                *(ROOT / "src").rglob("*.[ch]")]
     known = set(re.findall(WICK_NAME, "\n".join([*helps.values(),
