@@ -1,21 +1,27 @@
 #include "agent/agent.h"
 
-#include "agent/control/requests.h"
-#include "agent/control/socket.h"
+#include "agent/control/control.h"
+#include "agent/control/program_captures.h"
+#include "agent/control/session.h"
 #include "agent/detach.h"
 #include "agent/process_tree.h"
 #include "agent/record/recording.h"
 #include "agent/record/triggers.h"
 #include "base/clock.h"
-#include "collect/demand.h"
+#include "collect/processes.h"
+#include "collect/reclaim.h"
+#include "collect/sources/probe/demand.h"
+#include "protocol/message.h"
 #include "store/log.h"
+#include "symbols/debuginfod.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -30,22 +36,24 @@
 /* A service manager sends SIGTERM to the agent and the command alike. The command's shutdown is
  * profiled for this long, which ends before systemd resorts to SIGKILL. */
 #define SHUTDOWN_NS (60 * NS_PER_SECOND)
+/* How often symbol tables that are no longer needed are closed. */
+#define RESTING_INTERVAL_NS (60 * NS_PER_SECOND)
 #define NEVER INT64_MAX
 
 enum { START_PATIENCE_S = 30 };
 
 struct agent {
     const struct plan *plan;
-    const struct directory *directory;
     struct loop loop;
     struct collector *collector;
-    struct tree tree;
+    struct process_tree tree;
     struct recording recording;
     struct parts parts;
     struct watch link;
     pthread_mutex_t link_lock; /* The log reports from any thread. */
     struct watch signals;
     struct watch starter_exit; /* A pidfd, where a probe started the agent and one could be had. */
+    bool is_writing_for_stop;
     int stop_connection;       /* On which the starter waits for the profiles, or -1. */
     struct wick_error failure; /* The first in writing them. */
 
@@ -56,6 +64,7 @@ struct agent {
     int64_t finish_by_ns;
     int64_t drain_interval_ns;
     int64_t next_drain_ns;
+    int64_t next_rest_ns;
 };
 
 static void report(struct agent *agent, enum agent_news news, int64_t number, const char *text)
@@ -110,6 +119,12 @@ static void note_death(pid_t pid, void *context)
     recording_note_death(pid, &agent->recording);
 }
 
+static void note_detach(pid_t pid, void *context)
+{
+    (void)context;
+    program_captures_close_all(pid);
+}
+
 static void note_starter_exit(void *context)
 {
     struct agent *const agent = context;
@@ -122,7 +137,8 @@ static void note_stop(pid_t pid, int connection, void *context)
 {
     struct agent *const agent = context;
     if ((uint64_t)pid != agent->plan->settings.starter_pid || agent->stop_connection >= 0) {
-        requests_answer(connection, NULL);
+        session_send_outcome(connection, NULL);
+        close(connection);
         return;
     }
     agent->stop_connection = connection;
@@ -143,11 +159,35 @@ static void poll_starter(struct agent *agent)
         agent->command_ended = kill(pid, 0) != 0 && errno == ESRCH;
 }
 
+struct resting {
+    struct job job;
+    struct namer *namer;
+};
+
+static void rest(struct job *job)
+{
+    namer_rest(((struct resting *)job)->namer);
+    free(job);
+}
+
+static void rest_namer(struct agent *agent, int64_t now)
+{
+    struct resting *const resting = agent->next_rest_ns ? malloc(sizeof *resting) : NULL;
+    agent->next_rest_ns = now + RESTING_INTERVAL_NS;
+    if (!resting)
+        return;
+    *resting = (struct resting){{.run = rest}, agent->parts.namer};
+    worker_add(agent->parts.naming_worker, &resting->job);
+}
+
 /* Looks more often while some ring fills quickly. */
 static void drain(struct agent *agent, int64_t now)
 {
-    const double fullest = collector_drain(agent->collector);
-    tree_poll(&agent->tree);
+    const double fullest = processes_drain(agent->collector);
+    reclaim_if_due(agent->collector);
+    if (now >= agent->next_rest_ns)
+        rest_namer(agent, now);
+    process_tree_poll(&agent->tree);
     poll_starter(agent);
     int64_t interval = agent->drain_interval_ns;
     if (fullest > 0.25)
@@ -162,28 +202,44 @@ static void drain(struct agent *agent, int64_t now)
     agent->next_drain_ns = now + interval;
 }
 
-static void report_file(void *context, bool was_written, int place, const char *text)
+/* On the disk worker. */
+static void report_file(void *context, enum file_outcome outcome, const struct kind *kind,
+                        const char *text)
+{
+    static const enum agent_news news[] = {
+        [FILE_WRITTEN] = AGENT_WROTE, [FILE_HELD] = AGENT_HELD, [FILE_LOST] = AGENT_FAILED};
+    struct agent *const agent = context;
+    if (outcome != FILE_WRITTEN && agent->failure.code == WICK_OK)
+        error_set(&agent->failure, WICK_ERR_SYSTEM, "%s", text);
+    report(agent, news[outcome], kind ? kind_place(kind) : 0, text);
+}
+
+static void answer_stop(void *context)
 {
     struct agent *const agent = context;
-    if (!was_written && agent->failure.code == WICK_OK)
-        error_set(&agent->failure, WICK_ERR_SYSTEM, "%s", text);
-    report(agent, was_written ? AGENT_WROTE : AGENT_FAILED, place, text);
+    if (agent->stop_connection < 0)
+        return;
+    session_send_outcome(agent->stop_connection,
+                         agent->failure.code == WICK_OK ? NULL : &agent->failure);
+    close(agent->stop_connection);
+    agent->stop_connection = -1;
+    agent->is_writing_for_stop = false;
 }
 
 static void write_profiles(struct agent *agent)
 {
     report(agent, AGENT_WRITING, 0, "");
+    if (agent->collector->n_deaths > 0)
+        report(agent, AGENT_SAW_DEATH, 0, "");
     recording_write(&agent->recording, &(struct recording_window){
                                            .reason = schedule_trigger_reason(agent->parts.schedule),
                                            .is_last = true,
                                            .kernel_cpu_ns = agent->request.kernel_cpu_ns,
                                            .n_outliving = agent->n_outliving,
                                            .tell = report_file,
+                                           .done = answer_stop,
                                            .context = agent});
-    if (agent->stop_connection >= 0)
-        requests_answer(agent->stop_connection,
-                        agent->failure.code == WICK_OK ? NULL : &agent->failure);
-    agent->stop_connection = -1;
+    agent->is_writing_for_stop = agent->stop_connection >= 0;
 }
 
 /* Has samples taken if any are wanted. Returns when to drain next: seldom, if there are no samples
@@ -191,7 +247,7 @@ static void write_profiles(struct agent *agent)
 static int64_t plan_drain(struct agent *agent)
 {
     const bool is_sampling =
-        demand_update(agent->collector, schedule_next_start(agent->parts.schedule));
+        processes_update_demand(agent->collector, schedule_next_start(agent->parts.schedule));
     const bool is_idle = !is_sampling && !agent->recording.is_running && !agent->command_ended &&
                          agent->finish_by_ns == NEVER && agent->recording.last_heaps.count == 0;
     return agent->next_drain_ns + (is_idle ? IDLE_DRAIN_INTERVAL_NS - agent->drain_interval_ns : 0);
@@ -199,16 +255,16 @@ static int64_t plan_drain(struct agent *agent)
 
 static void watch_tree(struct agent *agent)
 {
-    while (!agent->command_ended || !tree_has_ended(&agent->tree)) {
-        if (agent->stop_connection >= 0) /* The starter's children go on. */
+    while (!agent->command_ended || !process_tree_has_ended(&agent->tree)) {
+        if (agent->stop_connection >= 0 &&
+            !agent->is_writing_for_stop) /* The starter's children go on. */
             write_profiles(agent);
         const int64_t next_drain_ns = plan_drain(agent);
         const int64_t next_look_ns = agent->collector->wall.next_look_ns;
         loop_wait(&agent->loop, next_look_ns < next_drain_ns ? next_look_ns : next_drain_ns);
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         const bool looks = now >= next_look_ns;
-        /* Waking costs more than draining, so a look takes along a drain that is nearly due. */
-        if (now >= agent->next_drain_ns - (looks ? agent->drain_interval_ns / 2 : 0))
+        if (looks || now >= agent->next_drain_ns) /* A look needs the latest samples. */
             drain(agent, now);
         if (looks)
             wall_sampler_look(agent->collector);
@@ -223,57 +279,112 @@ static void watch_tree(struct agent *agent)
     }
 }
 
-static bool set_up(struct agent *agent, int listener)
+static bool set_up(struct agent *agent)
 {
-    /* It holds a descriptor for each process and each binary, and for threads while it can. */
+    /* It holds descriptors for processes, binaries and threads while it can. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    mallopt(M_ARENA_MAX, 1); /* The workers free what the loop has allocated. */
+    debuginfod_never_wait();
 
+    struct parts *const parts = &agent->parts;
+    const struct schedule_plan *schedule = &agent->plan->schedule;
+    /* Probes know the agent by who made its sockets listen. A later one passes for the first. */
+    if (parts->standby->state->n_restarts == 0 &&
+        !(message_adopt_listener(parts->standby->hellos) &&
+          message_adopt_listener(parts->standby->requests)))
+        return false;
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGINT);
     agent->signals = (struct watch){signalfd(-1, &stops, SFD_CLOEXEC), read_signal, agent};
-
-    agent->collector = collector_new(&agent->plan->settings, agent->plan->keeps_own_frames);
-    if (!agent->collector || !loop_open(&agent->loop) || !loop_add(&agent->loop, &agent->signals) ||
-        !loop_add(&agent->loop, &agent->link) ||
-        !tree_open(&agent->tree, &agent->loop, agent->collector, listener))
+    parts->collector = agent->collector =
+        collector_new(&agent->plan->settings, agent->plan->keeps_own_frames);
+    parts->namer = namer_new(schedule->starts_disabled ? 0 : schedule->every_ns);
+    if (!agent->collector || !parts->namer || !loop_open(&agent->loop) ||
+        !loop_add(&agent->loop, &agent->signals) || !loop_add(&agent->loop, &agent->link) ||
+        !(parts->naming_worker = worker_start(&agent->loop, "wick-naming")) ||
+        !(parts->disk_worker = worker_start(&agent->loop, "wick-disk")) ||
+        !process_tree_open(&agent->tree, &agent->loop, agent->collector, parts->standby->hellos))
         return false;
+    agent->collector->binaries.copier = parts->disk_worker;
+    agent->tree.standby = parts->standby;
     agent->tree.on_death = note_death;
-    agent->tree.on_stop = note_stop;
+    agent->tree.on_detach = note_detach;
     agent->tree.context = agent;
-    flock(openat(agent->directory->fd, ".", O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
-    agent->parts = (struct parts){.plan = agent->plan,
-                                  .directory = agent->directory,
-                                  .loop = &agent->loop,
-                                  .collector = agent->collector,
-                                  .tree = &agent->tree,
-                                  .recording = &agent->recording};
-    return recording_open(&agent->recording, &agent->parts);
+    directory_lock(parts->directory);
+    process_tree_take_over(&agent->tree);
+    return recording_open(&agent->recording, parts);
 }
 
 static int start_services(struct agent *agent, struct wick_error *err)
 {
     struct parts *const parts = &agent->parts;
-    parts->retention = retention_start(&agent->plan->retention, agent->directory);
+    parts->retention = retention_start(&agent->plan->retention, parts->directory);
     parts->schedule = schedule_start(parts);
-    if (!parts->schedule || !watchdog_start(parts))
+    if (!parts->schedule || !triggers_start(parts))
         return wick_fail_errno(err, "cannot start the schedule");
-    return endpoint_start(parts, err) ?: control_start(parts, err) ?: delivery_open(&agent->plan->delivery, agent->directory, &parts->delivery, err);
+    return endpoint_start(parts, err) ?: control_start(parts, note_stop, agent, err) ?: delivery_open(&agent->plan->delivery, parts->directory, &parts->delivery, err);
 }
 
-static _Noreturn void run(struct plan *plan, const struct directory *directory, int listener,
+static void finish_workers(const struct parts *parts)
+{
+    worker_finish(parts->naming_worker);
+    worker_finish(parts->disk_worker);
+}
+
+/* SIGTERM ends the wait. */
+static void write_held_files(struct agent *agent)
+{
+    struct writer *const writer = &agent->recording.writer;
+    for (int i = 0; writer->n_held > 0 && i < AGENT_RETRY_MINUTES * 60 &&
+                    poll(&(struct pollfd){agent->signals.fd, POLLIN, 0}, 1, 1000) == 0;
+         i++) {
+        writer_retry(writer);
+        worker_finish(agent->parts.disk_worker);
+    }
+    if (writer->n_held > 0)
+        log_line("files that could not be written, and are lost: %zu", (size_t)writer->n_held);
+}
+
+static void finish(struct agent *agent)
+{
+    const struct parts *parts = &agent->parts;
+    agent->n_outliving = agent->tree.members.count;
+    process_tree_close(&agent->tree);
+    control_finish();
+    endpoint_finish();
+    finish_workers(parts);
+    write_profiles(agent);
+    finish_workers(parts);
+    report(agent, AGENT_FINISHING,
+           agent->recording.is_divided ? (int64_t)parts->standby->state->n_windows : -1, "");
+    delivery_finish(parts->delivery);
+    if (agent->recording.writer.n_held > 0) {
+        close_link(agent);
+        write_held_files(agent);
+    }
+    retention_finish(parts->retention);
+    log_flush();
+}
+
+static _Noreturn void run(struct plan *plan, struct directory *directory, struct standby *standby,
                           int link)
 {
     static struct agent agent;
     setsid();
     /* So that `pkill -f` for the command spares it. */
     detach_retitle("wick-agent", (char *[]){NULL});
-    plan->settings.agent_pid = (uint64_t)getpid();
+    plan->settings.agent_pid = plan->settings.agent_pid ?: (uint64_t)getpid();
     agent = (struct agent){.plan = plan,
-                           .directory = directory,
+                           .parts = {.plan = plan,
+                                     .standby = standby,
+                                     .directory = directory,
+                                     .loop = &agent.loop,
+                                     .tree = &agent.tree,
+                                     .recording = &agent.recording},
                            .link = {link, read_request, &agent},
                            .starter_exit = {-1, note_starter_exit, &agent},
                            .link_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -282,7 +393,7 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
                            .finish_by_ns = NEVER,
                            .drain_interval_ns = MIN_DRAIN_INTERVAL_NS};
     log_open(directory, relay_log, &agent);
-    if (!set_up(&agent, listener))
+    if (!set_up(&agent))
         _exit(EXIT_FAILURE);
     struct wick_error err;
     if (start_services(&agent, &err) != WICK_OK) {
@@ -290,35 +401,29 @@ static _Noreturn void run(struct plan *plan, const struct directory *directory, 
         _exit(EXIT_FAILURE);
     }
     report(&agent, AGENT_STARTED, getpid(), "");
+    if (standby->state->n_restarts > 0)
+        log_line("the agent was killed, and another has taken over; the command was unaffected");
+    if (writer_add_checkpoint(&agent.recording.writer))
+        standby->state->n_windows = standby->checkpoint_window;
     if (plan->settings.starter_pid != 0)
         watch_starter(&agent, (pid_t)plan->settings.starter_pid);
 
     watch_tree(&agent);
-    agent.n_outliving = agent.tree.members.count;
-    tree_close(&agent.tree);
-    control_finish();
-    endpoint_finish();
-    write_profiles(&agent);
-    report(&agent, AGENT_FINISHING,
-           agent.recording.is_divided ? (int64_t)agent.recording.n_windows : -1, "");
-    delivery_finish(agent.parts.delivery);
-    retention_finish(agent.parts.retention);
-    log_flush();
+    finish(&agent);
     _exit(EXIT_SUCCESS);
 }
 
-int agent_start(struct plan *plan, const struct directory *directory, int *link,
-                struct wick_error *err)
+int agent_start(struct plan *plan, struct directory *directory, struct standby *standby, int *link,
+                pid_t *pid, struct wick_error *err)
 {
+    const int kept[] = {standby->hellos, standby->requests, standby->sender, standby->checkpoint,
+                        directory->fd};
     plan->settings.agent_user = geteuid();
-    const int listener = message_listen(plan->settings.socket_id);
-    if (listener < 0)
-        return wick_fail_errno(err, "cannot make the agent's socket");
-
-    const enum detach_side side = detach("wick-agent", (int[]){listener, directory->fd}, 2, link);
+    if (standby->state->n_restarts == 0)
+        standby->state->is_enabled = !plan->schedule.starts_disabled;
+    const enum detach_side side = detach("wick-agent", kept, ARRAY_COUNT(kept), link);
     if (side == DETACH_CHILD)
-        run(plan, directory, listener, *link);
-    close(listener);
+        run(plan, directory, standby, *link);
     if (side == DETACH_FAILED)
         return wick_fail_errno(err, "cannot start the agent");
 
@@ -343,6 +448,7 @@ int agent_start(struct plan *plan, const struct directory *directory, int *link,
         close(*link);
         return wick_fail(err, WICK_ERR_SYSTEM, "%s", started.text);
     }
-    plan->settings.agent_pid = (uint64_t)started.number;
+    *pid = (pid_t)started.number;
+    plan->settings.agent_pid = plan->settings.agent_pid ?: (uint64_t)*pid;
     return WICK_OK;
 }

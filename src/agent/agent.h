@@ -10,6 +10,7 @@
 #define WICK_AGENT_AGENT_H
 
 #include "agent/plan.h"
+#include "agent/standby.h"
 #include "store/directory.h"
 
 /* The starter's one message: the command has ended. Closing the link without it means the same. */
@@ -23,6 +24,8 @@ enum agent_news {
     AGENT_WRITING,   /* Any number of WROTE and FAILED follow, and then the link closes. */
     AGENT_WROTE,     /* `number` is the kind's place in the table, and `text` the path. */
     AGENT_FAILED,    /* `text` is the reason. */
+    AGENT_HELD,      /* The same, but the agent keeps the file and tries again. */
+    AGENT_SAW_DEATH, /* A process was killed or crashed while it held some heap. */
     AGENT_CONTINUES, /* `number` processes remain. The link closes. */
     AGENT_LOGGED,    /* At any time. `text` is a line of the log. */
     AGENT_FINISHING, /* Only uploads remain. `number` counts the windows, or is -1 if undivided. */
@@ -34,9 +37,12 @@ struct agent_report {
     char text[PATH_MAX];
 };
 
-/* Starts an agent and puts its pid into the plan's settings. `link` gets a SOCK_SEQPACKET socket
- * for the structs above. */
-int agent_start(struct plan *plan, const struct directory *directory, int *link,
-                struct wick_error *err);
+/* How long an agent keeps trying to write its last files. */
+enum { AGENT_RETRY_MINUTES = 5 };
+
+/* Starts an agent on an open standby. The first puts its pid into the plan's settings. `link` gets
+ * a SOCK_SEQPACKET socket for the structs above. */
+int agent_start(struct plan *plan, struct directory *directory, struct standby *standby, int *link,
+                pid_t *pid, struct wick_error *err);
 
 #endif

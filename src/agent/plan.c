@@ -2,6 +2,7 @@
 
 #include "agent/cycles.h"
 #include "agent/sandbox.h"
+#include "arena/layout.h"
 #include "base/clock.h"
 #include "sys/machine.h"
 #include "sys/perf_clock.h"
@@ -35,15 +36,10 @@ int plan_choose_kinds(struct plan *plan, const char *list, struct wick_error *er
         while (length > 0 && name[length - 1] == ' ')
             length--;
         const int place = kind_find(name, length);
-        if (place < 0) {
-            char known[256] = "";
-            for (size_t i = 0, used = 0; kinds[i]; i++)
-                used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
-                                         kinds[i]->name);
+        if (place < 0)
             return wick_fail(err, WICK_ERR_ARGUMENT,
-                             "'%.*s' is no kind of profile; the kinds are: %s", (int)length, name,
-                             known);
-        }
+                             "'%.*s' is no kind of profile; the kinds are: " KIND_NAMES "custom",
+                             (int)length, name);
         plan->kinds[place] = true;
     }
     return WICK_OK;
@@ -81,12 +77,13 @@ int plan_settle(struct plan *plan, struct wick_error *err)
         return wick_fail(err, WICK_ERR_SYSTEM,
                          "this kernel's pages are %d KiB, and wick needs one with pages of 4 KiB",
                          getpagesize() / 1024);
-    uint64_t secrets[2];
+    uint64_t secrets[3];
     if (getrandom(secrets, sizeof secrets, 0) != sizeof secrets)
         return wick_fail_errno(err, "cannot get random numbers");
     *settings = (struct settings){.version = ARENA_VERSION,
                                   .socket_id = secrets[0],
                                   .token = secrets[1],
+                                  .request_socket_id = secrets[2],
                                   .ring_words = MIN_RING_WORDS,
                                   .heap_interval = (uint64_t)plan->heap_interval,
                                   .block_threshold_ns = (uint64_t)plan->block_threshold_ns,

@@ -1,37 +1,40 @@
 #include "agent/process_tree.h"
 
-#include "agent/control/request_captures.h"
 #include "agent/unannounced.h"
-#include "collect/reclaim.h"
-#include "collect/symbol_tables.h"
+#include "base/file.h"
+#include "collect/processes.h"
+#include "collect/sources/probe/probe.h"
 #include "proc/exit_signal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* Any local user can connect and say nothing. Past this many, the oldest is dropped. */
-enum { MAX_SILENT_CONNECTIONS = 256, MAX_ACCEPTS_AT_ONCE = 512 };
+enum { MAX_SILENT_CONNECTIONS = 256, MAX_ACCEPTS_AT_ONCE = 512, DESCRIPTOR_SHARE = 8 };
 
 struct connection {
     struct watch watch;
 };
 
 struct member {
-    struct tree *tree;
+    struct process_tree *tree;
     pid_t pid;
-    struct watch exit;    /* Its pidfd, if one could be had. */
-    struct client client; /* Its process is NULL before its hello. */
+    struct watch exit;       /* Its pidfd, if one could be had. */
+    struct process *process; /* NULL before its hello. */
 };
 
 static void detach_member(struct member *member, enum process_end end)
 {
-    request_captures_close_all(&member->client);
-    if (member->client.process)
-        collector_detach(member->tree->collector, member->client.process, end);
-    member->client.process = NULL;
+    const struct process_tree *tree = member->tree;
+    if (member->process && tree->on_detach)
+        tree->on_detach(member->pid, tree->context);
+    if (member->process)
+        processes_remove(member->process, end);
+    member->process = NULL;
 }
 
 static void unlist(struct members *members, const struct member *member)
@@ -44,16 +47,17 @@ static void unlist(struct members *members, const struct member *member)
 static void remove_member(void *context)
 {
     struct member *const member = context;
-    struct tree *const tree = member->tree;
-    const struct process *process = member->client.process;
-    const int signal_number = process && collector_has_memory_of(process)
+    struct process_tree *const tree = member->tree;
+    struct process *const process = member->process;
+    const int signal_number = process && probe_has_sites(process)
                                   ? death_violent_signal(member->pid, member->exit.fd)
                                   : 0;
-    if (signal_number != 0 && collector_note_death(tree->collector, process, signal_number))
+    if (signal_number != 0 && processes_note_death(process, signal_number) && tree->on_death)
         tree->on_death(member->pid, tree->context);
     detach_member(member, PROCESS_EXITED);
     unlist(&tree->members, member);
     unlist(&tree->stopped, member);
+    tree->spare_descriptors += member->exit.fd >= 0;
     loop_remove(tree->loop, &member->exit);
     free(member);
 }
@@ -66,14 +70,14 @@ static struct member *find_member(const struct members *members, pid_t pid)
     return NULL;
 }
 
-struct client *tree_find_client(const struct tree *tree, pid_t pid)
+struct process *process_tree_find(const struct process_tree *tree, pid_t pid)
 {
     struct member *const member = find_member(&tree->members, pid);
-    return member && member->client.process ? &member->client : NULL;
+    return member ? member->process : NULL;
 }
 
-/* It is remembered, because its environment would make it look like a straggler. */
-void tree_stop_member(struct tree *tree, pid_t pid)
+/* It is remembered, because its environment would make it look unannounced. */
+void process_tree_stop(struct process_tree *tree, pid_t pid)
 {
     struct member *const member = find_member(&tree->members, pid);
     if (!member)
@@ -84,7 +88,7 @@ void tree_stop_member(struct tree *tree, pid_t pid)
         remove_member(member);
 }
 
-static struct member *add_member(struct tree *tree, pid_t pid)
+static struct member *add_member(struct process_tree *tree, pid_t pid)
 {
     struct member *member = find_member(&tree->members, pid);
     if (member)
@@ -94,21 +98,24 @@ static struct member *add_member(struct tree *tree, pid_t pid)
         free(member);
         return NULL;
     }
-    *member =
-        (struct member){.tree = tree,
-                        .pid = pid,
-                        .exit = {(int)syscall(SYS_pidfd_open, pid, 0), remove_member, member}};
-    loop_add(tree->loop, &member->exit);
+    *member = (struct member){
+        .tree = tree,
+        .pid = pid,
+        .exit = {tree->spare_descriptors > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1,
+                 remove_member, member}};
+    tree->spare_descriptors -= loop_add(tree->loop, &member->exit);
     return member;
 }
 
-static void remove_if_gone_unwatched(struct member *member)
+static bool remove_if_gone_unwatched(struct member *member)
 {
-    if (member->exit.fd < 0 && kill(member->pid, 0) != 0 && errno == ESRCH)
+    const bool is_gone = member->exit.fd < 0 && kill(member->pid, 0) != 0 && errno == ESRCH;
+    if (is_gone)
         remove_member(member);
+    return is_gone;
 }
 
-static void take_hello(struct tree *tree, const struct message *hello)
+static void take_hello(struct process_tree *tree, const struct message *hello)
 {
     struct member *const stopped = find_member(&tree->stopped, hello->pid);
     if (stopped)
@@ -119,34 +126,53 @@ static void take_hello(struct tree *tree, const struct message *hello)
         return;
     }
     detach_member(member, PROCESS_CALLED_EXEC);
-    member->client.process = collector_attach(tree->collector, hello);
-    remove_if_gone_unwatched(member);
+    struct process *const process = probe_open(tree->collector, hello);
+    member->process = process && processes_add(process) ? process : NULL;
+    if (remove_if_gone_unwatched(member) || !member->process || !tree->standby)
+        return;
+    struct kept_arena kept = {process->pid, process->inner_pid,  process->user,
+                              "",           process->started_ns, .fd = hello->fds[0]};
+    memcpy(kept.name, hello->text, sizeof kept.name - 1);
+    standby_send_arena(tree->standby, kept);
 }
 
-static void take_message(struct tree *tree, const struct message *message, int connection)
+/* An arena that an exec has outdated comes before the newer one. */
+void process_tree_take_over(struct process_tree *tree)
+{
+    vec_for_each (kept, &tree->standby->arenas) {
+        struct member *const member = add_member(tree, kept->pid);
+        if (!member)
+            continue;
+        detach_member(member, PROCESS_CALLED_EXEC);
+        struct process *const process =
+            process_new(tree->collector, kept->pid, kept->inner_pid, kept->user, kept->name);
+        if (process && !probe_take_over(process, kept->arena, kept->size))
+            process_free(process);
+        else if (process && processes_add(process))
+            (member->process = process)->started_ns = kept->started_ns;
+    }
+    tree->standby->arenas.count = 0;
+}
+
+static void take_message(struct process_tree *tree, const struct message *message)
 {
     if (message->header.type == MESSAGE_HELLO) {
         take_hello(tree, message);
     } else if (message->header.type == MESSAGE_FILE) {
-        const struct client *client = tree_find_client(tree, message->pid);
-        collector_take_file(tree->collector, client ? client->process : NULL, message->fds[0]);
+        probe_take_file(tree->collector, process_tree_find(tree, message->pid), message);
     } else if (message->header.type == MESSAGE_UNPROBED) {
         collector_note_unprobed(tree->collector, message->header.detail, message->text);
-    } else if (message->header.type == MESSAGE_REQUEST) {
-        const int own = fcntl(connection, F_DUPFD_CLOEXEC, 0);
-        if (own >= 0)
-            requests_serve(tree, message, own);
     }
 }
 
 /* Returns whether the connection has had its say. */
-static bool read_connection(struct tree *tree, int fd)
+static bool read_connection(struct process_tree *tree, int fd)
 {
     struct message message;
     const enum message_result result =
         message_receive(fd, tree->collector->settings.token, &message);
     if (result == MESSAGE_RECEIVED) {
-        take_message(tree, &message, fd);
+        take_message(tree, &message);
         message_close_fds(&message);
     }
     return result != MESSAGE_NOT_YET;
@@ -154,12 +180,15 @@ static bool read_connection(struct tree *tree, int fd)
 
 static void read_silent_connections(void *context)
 {
-    struct tree *const tree = context;
+    struct process_tree *const tree = context;
+    if (tree->connections.count == 0)
+        return;
+    const size_t max_silent = MIN(MAX_SILENT_CONNECTIONS, file_descriptor_share(DESCRIPTOR_SHARE));
     size_t kept = 0;
     for (size_t i = 0; i < tree->connections.count; i++) {
         struct connection *const connection = tree->connections.items[i];
         if (read_connection(tree, connection->watch.fd) ||
-            tree->connections.count - i > MAX_SILENT_CONNECTIONS) {
+            tree->connections.count - i > max_silent) {
             loop_remove(tree->loop, &connection->watch);
             free(connection);
         } else {
@@ -169,7 +198,7 @@ static void read_silent_connections(void *context)
     tree->connections.count = kept;
 }
 
-static void keep_silent_connection(struct tree *tree, int fd)
+static void keep_silent_connection(struct process_tree *tree, int fd)
 {
     struct connection *const connection = malloc(sizeof *connection);
     if (!connection || !vec_reserve(&tree->connections, 1)) {
@@ -186,7 +215,7 @@ static void keep_silent_connection(struct tree *tree, int fd)
 
 static void accept_connections(void *context)
 {
-    struct tree *const tree = context;
+    struct process_tree *const tree = context;
     for (int i = 0; i < MAX_ACCEPTS_AT_ONCE; i++) {
         const int fd = accept4(tree->listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
         if (fd < 0) {
@@ -203,45 +232,52 @@ static void accept_connections(void *context)
     }
 }
 
-bool tree_open(struct tree *tree, const struct loop *loop, struct collector *collector,
-               int listener)
+bool process_tree_open(struct process_tree *tree, const struct loop *loop,
+                       struct collector *collector, int listener)
 {
-    *tree = (struct tree){
-        .loop = loop, .collector = collector, .listener = {listener, accept_connections, tree}};
-    return loop_add(loop, &tree->listener) && message_adopt_listener(listener);
+    *tree = (struct process_tree){.loop = loop,
+                                  .collector = collector,
+                                  .listener = {listener, accept_connections, tree},
+                                  .spare_descriptors = file_descriptor_share(DESCRIPTOR_SHARE)};
+    return loop_add(loop, &tree->listener);
 }
 
-void tree_poll(struct tree *tree)
+void process_tree_read_messages(struct process_tree *tree)
 {
-    reclaim_if_due(tree->collector);
-    symbol_tables_expire(tree->collector);
+    if (tree->listener.fd >= 0)
+        accept_connections(tree);
+    read_silent_connections(tree);
+}
+
+void process_tree_poll(struct process_tree *tree)
+{
+    if (tree->standby)
+        standby_send_waiting(tree->standby);
     for (size_t i = tree->members.count; i-- > 0;)
         remove_if_gone_unwatched(tree->members.items[i]);
     for (size_t i = tree->stopped.count; i-- > 0;)
         remove_if_gone_unwatched(tree->stopped.items[i]);
 }
 
-static void add_straggler(pid_t pid, void *context)
+static void add_unannounced(pid_t pid, void *context)
 {
-    struct tree *const tree = context;
+    struct process_tree *const tree = context;
     if (!find_member(&tree->stopped, pid))
         add_member(tree, pid);
 }
 
-bool tree_has_ended(struct tree *tree)
+bool process_tree_has_ended(struct process_tree *tree)
 {
     if (tree->members.count == 0) {
-        stragglers_find(&tree->collector->settings, add_straggler, tree);
-        accept_connections(tree);
-        read_silent_connections(tree);
+        unannounced_find(&tree->collector->settings, add_unannounced, tree);
+        process_tree_read_messages(tree);
     }
     return tree->members.count == 0;
 }
 
-void tree_close(struct tree *tree)
+void process_tree_close(struct process_tree *tree)
 {
-    accept_connections(tree);
-    read_silent_connections(tree);
+    process_tree_read_messages(tree);
     loop_remove(tree->loop, &tree->listener);
     vec_for_each (connection, &tree->connections) {
         loop_remove(tree->loop, &(*connection)->watch);

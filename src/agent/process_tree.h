@@ -3,52 +3,54 @@
 #ifndef WICK_AGENT_PROCESS_TREE_H
 #define WICK_AGENT_PROCESS_TREE_H
 
+#include "agent/standby.h"
 #include "base/loop.h"
-#include "collect/collector.h"
-
-/* An attached process, and what it holds in the agent until it ends, stops or calls exec. */
-struct client {
-    struct process *process;
-    struct client_capture *captures; /* For request_captures.c. */
-};
+#include "collect/process.h"
 
 struct members {
     struct member **items;
     size_t count, capacity;
 };
 
-struct tree {
+struct process_tree {
     const struct loop *loop;
     struct collector *collector;
     struct watch listener;
-    /* Called for a death that the collector has noted, while the process is still attached. */
+    struct standby *standby; /* May be NULL. */
+    /* Both may be NULL. The first is for a death that the collector has noted. The second comes
+     * whenever a process ends, stops or calls exec. The process is still there for both. */
     void (*on_death)(pid_t pid, void *context);
-    /* Called for a REQUEST_STOP, once the process has been detached. It must pass `connection` to
-     * `requests_answer`, now or later. */
-    void (*on_stop)(pid_t pid, int connection, void *context);
+    void (*on_detach)(pid_t pid, void *context);
     void *context;
     VEC(struct connection *) connections; /* Accepted, and silent so far. Oldest first. */
+    size_t spare_descriptors;             /* For pidfds. */
     struct members members;
     struct members stopped; /* Alive, but no members until they say hello again. */
 };
 
-/* Takes over `listener`, from `message_listen`. Set `on_death` afterwards. */
-bool tree_open(struct tree *tree, const struct loop *loop, struct collector *collector,
-               int listener);
+/* Takes over `listener`, from `message_listen`. Set the callbacks afterwards. */
+bool process_tree_open(struct process_tree *tree, const struct loop *loop,
+                       struct collector *collector, int listener);
+
+/* Takes in the processes that a killed agent had, from its standby. */
+void process_tree_take_over(struct process_tree *tree);
+
+/* Takes the messages that are waiting. */
+void process_tree_read_messages(struct process_tree *tree);
 
 /* Returns NULL unless the process is attached. */
-struct client *tree_find_client(const struct tree *tree, pid_t pid);
+struct process *process_tree_find(const struct process_tree *tree, pid_t pid);
 
 /* Detaches a process as if it had exited. */
-void tree_stop_member(struct tree *tree, pid_t pid);
+void process_tree_stop(struct process_tree *tree, pid_t pid);
 
-/* Notices the exits of processes that have no pidfd, and frees what requests have left open. */
-void tree_poll(struct tree *tree);
+/* Notices the exits of processes that have no pidfd. */
+void process_tree_poll(struct process_tree *tree);
 
 /* Whether no process is left. Before saying so, it looks for any that have yet to say hello. */
-bool tree_has_ended(struct tree *tree);
+bool process_tree_has_ended(struct process_tree *tree);
 
 /* Reads the last of every arena. */
-void tree_close(struct tree *tree);
+void process_tree_close(struct process_tree *tree);
 
 #endif

@@ -13,15 +13,25 @@
 #include <unistd.h>
 
 #define NEEDED(name) SYSTEM_CALL(name, CALLS_TO_CONNECT, )
-#define MADE(name) SYSTEM_CALL(name, CALLS_TO_RECORD, )
+#define MADE(name, ...) SYSTEM_CALL(name, CALLS_TO_RECORD, __VA_ARGS__)
 
-/* The agent's own, beyond the probe's and those without which `wick run` would not have come so
- * far. A test holds the list against a trace. */
+/* The agent's own, beyond the probe's and those of any program with threads and children.
+ * A test holds the list against a trace. */
 // clang-format off
 static const struct system_call agent_calls[] = {
     NEEDED(accept4), NEEDED(bind), NEEDED(epoll_create1), NEEDED(epoll_ctl), NEEDED(getrandom),
     NEEDED(listen), NEEDED(recvmsg), NEEDED(signalfd4), NEEDED(socketpair),
-    MADE(flock), MADE(pidfd_open), MADE(renameat2),
+    MADE(clock_getres), MADE(clock_nanosleep), MADE(close_range), MADE(dup3), MADE(eventfd2),
+    MADE(faccessat2), MADE(fdatasync), MADE(flock), MADE(fsync), MADE(getdents64),
+    MADE(getpeername), MADE(getsockname), MADE(ioctl), MADE(kill, 0, 0), MADE(pidfd_open),
+    MADE(pipe2), MADE(recvfrom), MADE(renameat), MADE(renameat2), MADE(sendfile), MADE(sendto),
+    MADE(setsid), MADE(setsockopt), MADE(sysinfo), MADE(timerfd_create), MADE(timerfd_settime),
+    MADE(uname), MADE(unlinkat), MADE(wait4), MADE(writev),
+#ifdef __x86_64__
+    MADE(epoll_wait), MADE(getpgrp), MADE(mkdir), MADE(poll), MADE(readlink), MADE(rmdir),
+#else
+    MADE(epoll_pwait), MADE(getpgid), MADE(mkdirat),
+#endif
 };
 // clang-format on
 

@@ -1,8 +1,10 @@
 #include "agent/unannounced.h"
 
+#include "proc/maps.h"
 #include "proc/procfs.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,22 +33,25 @@ static bool is_in_exec(pid_t pid)
            procfs_status_number(pid, "VmSize") >= 0;
 }
 
+struct arena_search {
+    char name[SETTINGS_ARENA_NAME_BYTES];
+    bool is_found;
+};
+
+static bool find_arena(const struct mapping *mapping, void *context)
+{
+    struct arena_search *const search = context;
+    search->is_found = strstr(mapping->path, search->name);
+    return !search->is_found;
+}
+
 /* A forked child has its parent's arena until it has said hello. */
 static bool maps_arena(pid_t pid, const struct settings *settings)
 {
-    char path[32];
-    char name[SETTINGS_ARENA_NAME_BYTES];
-    snprintf(path, sizeof path, "/proc/%d/maps", pid);
-    settings_name_arena(settings, name);
-    FILE *const maps = fopen(path, "re");
-    if (!maps)
-        return false;
-    char line[256];
-    bool found = false;
-    while (!found && fgets(line, sizeof line, maps))
-        found = strstr(line, name);
-    fclose(maps);
-    return found;
+    struct arena_search search = {0};
+    settings_name_arena(settings, search.name);
+    maps_visit(pid, find_arena, &search);
+    return search.is_found;
 }
 
 static bool belongs(pid_t pid, const struct settings *settings, const char *text, char *environment)
@@ -64,12 +69,12 @@ static bool belongs(pid_t pid, const struct settings *settings, const char *text
     return size > 0 && memmem(environment, (size_t)size, text, strlen(text));
 }
 
-void stragglers_find(const struct settings *settings, void (*found)(pid_t pid, void *context),
-                     void *context)
+void unannounced_find(const struct settings *settings, void (*found)(pid_t pid, void *context),
+                      void *context)
 {
     char text[SETTINGS_TEXT_BYTES];
     char *const environment = malloc(ENVIRONMENT_BYTES);
-    settings_format(settings, text);
+    snprintf(text, sizeof text, ":%" PRIu64 ":%" PRIu64 ":", settings->socket_id, settings->token);
 
     pid_t newest = newest_pid();
     pid_t next = newest > RECENT_PIDS ? newest - RECENT_PIDS : 1;

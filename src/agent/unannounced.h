@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-void stragglers_find(const struct settings *settings, void (*found)(pid_t pid, void *context),
-                     void *context);
+void unannounced_find(const struct settings *settings, void (*found)(pid_t pid, void *context),
+                      void *context);
 
 #endif

@@ -22,9 +22,8 @@ static bool is_same(const char *a, const char *b)
 
 bool custom_is_name(const char *text)
 {
-    static const char taken[][sizeof "goroutine"] = {"cpu",     "heap",  "allocs", "peak",
-                                                     "mapped",  "block", "mutex",  "wall",
-                                                     "threads", "spans", "custom", "goroutine"};
+#define NAME(name, ...) #name,
+    static const char taken[][sizeof "goroutine"] = {KINDS(NAME) "custom", "goroutine"};
     for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
         if (is_same(text, taken[i]))
             return false;

@@ -73,7 +73,7 @@ struct arena_advice {
     /* ARENA_CONFINED once the process has more seccomp filters than `n_known_filters`. */
     _Atomic uint64_t confinement;
     _Atomic uint32_t n_renames; /* Grows when a thread has another name than its samples show. */
-    _Atomic int32_t new_agent;  /* The pid of one that took over, until the probe has let it read. */
+    _Atomic int32_t new_agent; /* The pid of one that took over, until the probe has let it read. */
     _Atomic int64_t spare_timers; /* The probe counts it down. */
 };
 
@@ -81,6 +81,7 @@ struct arena {
     _Alignas(64) struct arena_advice advice;
     struct arena_demand demand;
     _Atomic uint64_t n_known_filters; /* The probe raises it before a harmless one is installed. */
+    _Atomic uint64_t is_detached;     /* The agent has read it for the last time. */
     int64_t started_cpu_ns;           /* The process's CPU clock as sampling began. */
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
@@ -96,6 +97,7 @@ static inline size_t arena_bytes(size_t ring_words)
 enum record_type {
     RECORD_MODULE = 1,
     RECORD_CPU_SAMPLE = 2,
+    RECORD_THREAD = 3,
 };
 
 enum { MODULE_ID_EXECUTABLE = 1 };
@@ -109,6 +111,13 @@ struct module_record {
     char path[]; /* Ends with a NUL. */
 };
 
+/* A thread that has ended. Times are as in a CPU sample. */
+struct thread_record {
+    uint64_t tid;
+    int64_t began_ns, ended_ns;
+    char name[ARENA_NAME_BYTES];
+};
+
 /* Frames are as unwind.h packs them, leaf first. */
 struct cpu_record {
     uint32_t periods; /* How many sampling periods of CPU time this stands for. */
@@ -117,6 +126,7 @@ struct cpu_record {
     uint8_t overdue; /* No sample landed in this time. The frames are only what is known anyway. */
     uint8_t label_words; /* The thread's labels (labels.h) follow the frames. */
     uint64_t tid;        /* In the process's own namespace. */
+    int64_t time_ns;     /* On the monotonic clock, as of the last tick. */
     char thread_name[ARENA_NAME_BYTES];
     uint64_t frames[];
 };

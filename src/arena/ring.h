@@ -33,6 +33,7 @@ struct ring_reader {
     uint64_t end;    /* Where this pass stops. */
     uint64_t broken; /* Records given up on: half-written by a dead thread, or overwritten. */
     bool writers_gone;
+    bool may_be_half_read; /* By a reader that was killed before it could move the tail. */
 };
 
 struct ring_record {

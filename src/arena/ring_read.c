@@ -46,7 +46,8 @@ bool ring_next(struct ring_reader *reader, struct ring_record *record)
         const bool plausible = header >> 32 == RING_MARK && n_words <= RING_MAX_PAYLOAD_WORDS &&
                                n_words < reader->end - reader->tail;
         const bool committed = plausible && (header & RING_COMMITTED);
-        const bool being_written = !skipping && (header == 0 || plausible);
+        const bool being_written =
+            (!skipping && header == 0 && !reader->may_be_half_read) || (!skipping && plausible);
 
         if (!committed && being_written && !reader->writers_gone)
             break;
@@ -64,6 +65,7 @@ bool ring_next(struct ring_reader *reader, struct ring_record *record)
             record->words[i] = consume(reader);
         return true;
     }
+    reader->may_be_half_read = false;
     rewind_if_empty(reader);
     atomic_store_explicit(&reader->ring->tail, reader->tail, memory_order_release);
     return false;

@@ -3,29 +3,23 @@
 #ifndef WICK_ARENA_SETTINGS_H
 #define WICK_ARENA_SETTINGS_H
 
+#include "kinds/table.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 #define SETTINGS_VARIABLE "WICK_AGENT"
 /* Stands in for it where the probe followed a program into an environment that did not have it. */
 #define SETTINGS_HIDDEN_VARIABLE "WICK_HIDDEN_AGENT"
-
-enum {
-    RECORDS_CPU = 1,
-    RECORDS_HEAP = 2,
-    RECORDS_MAPPINGS = 4,
-    RECORDS_WAITS = 8,
-    RECORDS_HOLDS = 16,
-    RECORDS_THREADS = 32, /* The agent reads threads from outside, which the process must allow. */
-    RECORDS_SPANS = 64,
-    RECORDS_CUSTOM = 128,
-};
+/* Tells `wick agent` that no caller could be told of a failure. */
+#define SETTINGS_PRELOADED_VARIABLE "WICK_PRELOADED"
 
 struct settings {
     uint64_t agent_pid; /* 0 until it is known. */
     uint64_t version;   /* ARENA_VERSION. It and the next two keep their place in every version. */
     uint64_t socket_id; /* Names the agent's socket, which any local user can see. */
     uint64_t token;     /* Shows that a message comes from the tree. */
+    uint64_t request_socket_id; /* Names its socket for requests from the tree. */
     uint64_t ring_words;
     uint64_t tick_ns;       /* The kernel's. */
     uint64_t cpu_period_ns; /* Shorter than a tick only if a perf clock is to be used. */
@@ -33,12 +27,12 @@ struct settings {
     uint64_t heap_interval; /* The mean of the bytes between samples; 1 for every allocation. */
     uint64_t block_threshold_ns; /* Every wait this long is recorded. */
     uint64_t wall_period_ns;
-    uint64_t cycle_scale; /* Nanoseconds in 2^32 of the processor's cycles; 0 to use the clock. */
-    uint64_t starter_pid; /* The process whose probe started the agent; 0 under `wick run`. */
-    uint64_t agent_user;  /* Its effective uid. */
+    uint64_t cycle_scale;  /* Nanoseconds in 2^32 of the processor's cycles; 0 to use the clock. */
+    uint64_t starter_pid;  /* The process whose probe started the agent; 0 under `wick run`. */
+    uint64_t agent_user;   /* Its effective uid. */
     uint64_t is_contained; /* The agent is in a pid namespace, whose end would be its own. */
-    uint64_t n_filters; /* The seccomp filters that have been judged. */
-    uint64_t forbidden; /* What they forbid: a sum of CALLS_ values (sys/probe_calls.h). */
+    uint64_t n_filters;    /* The seccomp filters that have been judged. */
+    uint64_t forbidden;    /* What they forbid: a sum of CALLS_ values (sys/probe_calls.h). */
 };
 
 enum { SETTINGS_TEXT_BYTES = sizeof(struct settings) / sizeof(uint64_t) * 21 };
@@ -50,6 +44,9 @@ bool settings_parse(const char *text, struct settings *settings);
 /* For text that another version wrote: fills in the fields that keep their place, which are enough
  * for MESSAGE_UNPROBED, and zeroes the rest. Fails for any other text. */
 bool settings_parse_other_version(const char *text, struct settings *settings);
+
+/* How /proc shows an arena. The number of its tree follows, in hexadecimal. */
+#define SETTINGS_ARENA_PATH_PREFIX "/memfd:wick-"
 
 enum { SETTINGS_ARENA_NAME_BYTES = sizeof "wick-0123456789abcdef" };
 

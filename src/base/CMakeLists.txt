@@ -1,1 +1,1 @@
-wick_module(base LIBRARIES ${CMAKE_DL_LIBS})
+wick_module(base LIBRARIES ${CMAKE_DL_LIBS} pthread)

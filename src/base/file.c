@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,4 +76,11 @@ bool file_make_parents(const char *path, mode_t mode)
         *slash = '/';
     }
     return true;
+}
+
+size_t file_descriptor_share(size_t divisor)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur / divisor ?: 1;
 }

@@ -18,6 +18,10 @@ bool file_read_path(const char *path, size_t max_size, byte_vec *bytes);
 
 bool file_write_all(int fd, const void *bytes, size_t size);
 
+/* This fraction of the descriptors that the process may have, and at least 1. Whatever is kept open
+ * by choice keeps within a share, so that there are always some for the work at hand. */
+size_t file_descriptor_share(size_t divisor);
+
 /* Creates the missing directories above `path`. */
 bool file_make_parents(const char *path, mode_t mode);
 

@@ -21,11 +21,16 @@ bool loop_add(const struct loop *loop, struct watch *watch)
     return false;
 }
 
+void loop_pause(const struct loop *loop, const struct watch *watch)
+{
+    epoll_ctl(loop->epoll, EPOLL_CTL_DEL, watch->fd, NULL);
+}
+
 void loop_remove(const struct loop *loop, struct watch *watch)
 {
     if (watch->fd < 0)
         return;
-    epoll_ctl(loop->epoll, EPOLL_CTL_DEL, watch->fd, NULL);
+    loop_pause(loop, watch);
     close(watch->fd);
     watch->fd = -1;
 }

@@ -21,6 +21,9 @@ bool loop_open(struct loop *loop);
 /* Takes over the descriptor. On failure it is closed. */
 bool loop_add(const struct loop *loop, struct watch *watch);
 
+/* Stops watching, and leaves the descriptor open for `loop_remove`. */
+void loop_pause(const struct loop *loop, const struct watch *watch);
+
 /* Closes the descriptor, if there is one. */
 void loop_remove(const struct loop *loop, struct watch *watch);
 

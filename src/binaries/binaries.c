@@ -1,11 +1,10 @@
 #include "binaries/binaries.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "symbols/access.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@ enum {
      * child names its modules only as it is sampled, perhaps after its parent has gone. */
     MAX_IDLE_FILES = 512,
     MAX_IDLE_SWEEPS = 3, /* For the same reason, and for programs that run again and again. */
+    DESCRIPTOR_SHARE = 4,
     MAX_COPY_BYTES = 32 * 1024 * 1024,
     MAX_COPIED_BYTES = 256 * 1024 * 1024,
 };
@@ -26,7 +26,7 @@ static struct binary *next_twin(const struct binaries *binaries, struct hash_sea
                                 const struct image_identity *identity)
 {
     for (uint32_t at; hash_index_next(&binaries->by_identity, search, &at);)
-        if (memcmp(&binaries->all.items[at]->headers.identity, identity, sizeof *identity) == 0)
+        if (memcmp(&binaries->all.items[at]->identity, identity, sizeof *identity) == 0)
             return binaries->all.items[at];
     return NULL;
 }
@@ -37,66 +37,71 @@ static struct hash_search search_identity(const struct binaries *binaries,
     return hash_index_search(&binaries->by_identity, hash_bytes(identity, sizeof *identity));
 }
 
-static void set_file(struct binaries *binaries, struct binary *binary, int fd)
+const char *binary_path(const struct binary *binary)
 {
-    symbolizer_close(binary->symbolizer); /* It reads the old descriptor. */
-    binary->symbolizer = NULL;
-    if (binary->fd >= 0) {
-        close(binary->fd);
-        binaries->n_open--;
-    }
+    if (text_starts_with(binary->loader_path, "linux-vdso.so"))
+        return vdso_name;
+    return binary->file ? binary->file->path : binary->loader_path;
+}
+
+static bool is_open(const struct held_file *file)
+{
+    return file && file->fd >= 0;
+}
+
+static bool has_whole_file(const struct binary *binary)
+{
+    return binary->file && !binary->file->is_from_memory;
+}
+
+static void replace_file(struct binaries *binaries, struct binary *binary, struct held_file *file)
+{
+    binaries->n_open += (size_t)is_open(file) - (size_t)is_open(binary->file);
     binaries->copied_bytes -= binary->copied_bytes;
     binary->copied_bytes = 0;
-    binary->fd = fd;
-    binaries->n_open += fd >= 0;
+    held_file_release(binary->file);
+    binary->file = file;
 }
 
-/* Resolves links and relative paths, which matters when looking for a debug file. */
-static void learn_real_path(struct binary *binary)
+/* Closes a file that can be found again: if possible, one that no sample has landed in. */
+static void close_one(struct binaries *binaries)
 {
-    static const char deleted[] = " (deleted)";
-    char link[32];
-    char path[PATH_MAX];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", binary->fd);
-    ssize_t length = readlink(link, path, sizeof path);
-    const ssize_t suffix = sizeof deleted - 1;
-    if (length > suffix && memcmp(path + length - suffix, deleted, suffix) == 0)
-        length -= suffix;
-    char *const copy = length > 0 ? strndup(path, (size_t)length) : NULL;
-    if (copy) {
-        free(binary->path);
-        binary->path = copy;
+    for (size_t i = 0; i < 2 * binaries->all.count; i++) {
+        struct binary *const binary =
+            binaries->all.items[binaries->next_to_close++ % binaries->all.count];
+        struct held_file *const closed =
+            is_open(binary->file) && (!binary->sampled || i >= binaries->all.count)
+                ? held_file_closed(binary->file)
+                : NULL;
+        if (closed) {
+            replace_file(binaries, binary, closed);
+            return;
+        }
     }
 }
 
-/* Takes over `fd`, a file with the binary's identity. Returns false if there is none. */
-static bool adopt_copy(struct binaries *binaries, struct binary *binary, int fd)
+/* Takes over `file`, which may be NULL. Returns whether it is not. */
+static bool set_file(struct binaries *binaries, struct binary *binary, struct held_file *file)
+{
+    binaries->max_open = binaries->max_open ?: file_descriptor_share(DESCRIPTOR_SHARE);
+    if (is_open(file) && binaries->n_open >= binaries->max_open)
+        close_one(binaries);
+    replace_file(binaries, binary, file);
+    binary->proven_reader = 0;
+    return file != NULL;
+}
+
+/* Takes over `fd`. Returns false unless it is a file with the binary's identity. */
+static bool adopt(struct binaries *binaries, struct binary *binary, int fd)
 {
     struct binary_headers headers;
     if (fd < 0)
         return false;
     if (binary_file_inspect(fd, &headers) &&
-        memcmp(&headers.identity, &binary->headers.identity, sizeof headers.identity) == 0) {
-        binary->headers = headers;
-        binary->from_memory = false;
-        set_file(binaries, binary, fd);
-        return true;
-    }
+        memcmp(&headers.identity, &binary->identity, sizeof headers.identity) == 0)
+        return set_file(binaries, binary, held_file_new(fd, &headers, binary->loader_path, false));
     close(fd);
     return false;
-}
-
-/* The same for an original. */
-static bool adopt(struct binaries *binaries, struct binary *binary, int fd)
-{
-    struct stat status = {0};
-    if (!adopt_copy(binaries, binary, fd))
-        return false;
-    fstat(fd, &status);
-    binary->device = status.st_dev;
-    binary->inode = status.st_ino;
-    binary->proven_reader = 0;
-    return true;
 }
 
 static int duplicate(int fd)
@@ -107,41 +112,38 @@ static int duplicate(int fd)
 static void find_file(struct binaries *binaries, struct binary *binary, pid_t pid,
                       const struct module_record *module, int offered)
 {
-    if (strcmp(binary->path, vdso_name) == 0) {
+    if (binary_path(binary) == vdso_name) {
         adopt(binaries, binary, binary_file_vdso(module));
         return;
     }
     const bool may_look = binary->audience == BINARY_SHARED;
     if (adopt(binaries, binary, duplicate(offered)) ||
-        (may_look && adopt(binaries, binary, binary_file_find(pid, module)))) {
-        learn_real_path(binary);
+        (may_look && adopt(binaries, binary, binary_file_find(pid, module))))
         return;
-    }
+
     struct hash_search search = search_identity(binaries, &module->identity);
     for (const struct binary *twin; (twin = next_twin(binaries, &search, &module->identity));)
-        if (!twin->from_memory && twin->audience == binary->audience &&
-            adopt(binaries, binary, duplicate(twin->fd))) {
-            binary->device = twin->device;
-            binary->inode = twin->inode;
+        if (has_whole_file(twin) && twin->audience == binary->audience) {
+            set_file(binaries, binary, held_file_share(twin->file));
             return;
         }
 
     /* Not through `adopt`: an image's changed header may change its fingerprint. */
-    struct binary_headers headers;
-    set_file(binaries, binary, binary_file_from_memory(pid, module));
-    binary->from_memory = binary->fd >= 0;
-    if (binary->from_memory && binary_file_inspect(binary->fd, &headers)) {
-        headers.identity = module->identity;
-        binary->headers = headers;
-    }
+    struct binary_headers headers = {0};
+    const int image = binary_file_from_memory(pid, module);
+    if (image < 0)
+        return;
+    binary_file_inspect(image, &headers);
+    headers.identity = module->identity;
+    set_file(binaries, binary, held_file_new(image, &headers, binary->loader_path, true));
 }
 
 static void vacate(struct binaries *binaries, struct binary *binary)
 {
-    set_file(binaries, binary, -1);
+    replace_file(binaries, binary, NULL);
     free(binary->loader_path);
-    free(binary->path);
-    *binary = (struct binary){.number = binary->number, .fd = -1};
+
+    *binary = (struct binary){.number = binary->number};
 }
 
 /* Returns NULL if there is no room. */
@@ -156,7 +158,7 @@ static struct binary *find_free_place(struct binaries *binaries)
         free(binary);
         return NULL;
     }
-    *binary = (struct binary){.number = (uint32_t)binaries->first_free, .fd = -1};
+    *binary = (struct binary){.number = (uint32_t)binaries->first_free};
     return binary;
 }
 
@@ -176,12 +178,11 @@ static struct binary *find_or_add(struct binaries *binaries, const struct image_
         .serial = binaries->next_serial++,
         .audience = audience,
         .loader_path = strdup(path),
-        .path = strdup(text_starts_with(path, "linux-vdso.so") ? vdso_name : path),
-        .headers.identity = *identity,
-        .fd = -1,
+        .identity = *identity,
+
         .is_probe = text_starts_with(basename(path), "libwick.so"),
     };
-    if (!binary->loader_path || !binary->path ||
+    if (!binary->loader_path ||
         !hash_index_add(&binaries->by_identity, search.hash, binary->number)) {
         vacate(binaries, binary);
         return NULL;
@@ -192,13 +193,13 @@ static struct binary *find_or_add(struct binaries *binaries, const struct image_
 static bool is_file_of(const struct binary *binary, int fd)
 {
     struct stat status;
-    return binary_file_matches(fd, &binary->headers.identity) && fstat(fd, &status) == 0 &&
-           status.st_dev == binary->device && status.st_ino == binary->inode;
+    return binary_file_matches(fd, &binary->identity) && fstat(fd, &status) == 0 &&
+           status.st_dev == binary->file->device && status.st_ino == binary->file->inode;
 }
 
 static bool is_known_loaded(const struct binaries *binaries, const struct binary *binary)
 {
-    const struct image_identity *const identity = &binary->headers.identity;
+    const struct image_identity *const identity = &binary->identity;
     struct hash_search search = search_identity(binaries, identity);
     for (const struct binary *twin; (twin = next_twin(binaries, &search, identity));)
         if (twin->was_loaded && twin->audience == BINARY_SHARED)
@@ -208,13 +209,13 @@ static bool is_known_loaded(const struct binaries *binaries, const struct binary
 
 static bool may_share(struct binary *binary, pid_t pid, uid_t user, int offered)
 {
-    if (access_is_peer(user) || strcmp(binary->path, vdso_name) == 0)
+    if (access_is_peer(user) || binary_path(binary) == vdso_name)
         return true;
-    if (binary->fd < 0 || binary->from_memory)
+    if (!has_whole_file(binary))
         return false;
     if (binary->proven_reader != user && !is_file_of(binary, offered) &&
-        !access_allows(user, binary->path, binary->device, binary->inode) &&
-        !binary_file_is_mapped(pid, binary->path, binary->device, binary->inode))
+        !access_allows(user, binary->file->path, binary->file->device, binary->file->inode) &&
+        !binary_file_is_mapped(pid, binary->file->path, binary->file->device, binary->file->inode))
         return false;
     binary->proven_reader = user;
     return true;
@@ -224,7 +225,7 @@ static struct binary *find_with_file(struct binaries *binaries, pid_t pid, uid_t
                                      const struct module_record *module, int offered)
 {
     struct binary *const binary = find_or_add(binaries, &module->identity, module->path, audience);
-    if (binary && binary->fd < 0)
+    if (binary && !binary->file)
         find_file(binaries, binary, pid, module, offered);
     return binary;
 }
@@ -236,7 +237,7 @@ struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user
     if (binary && !(user == BINARY_UNKNOWN_USER && is_known_loaded(binaries, binary)) &&
         !may_share(binary, pid, user, offered)) {
         if (binary->users == 0 && !binary->sampled)
-            set_file(binaries, binary, -1);
+            replace_file(binaries, binary, NULL);
         binary = find_with_file(binaries, pid, user, module, offered);
     }
     if (!binary)
@@ -252,9 +253,20 @@ struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user
     return binary;
 }
 
-struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, const char *path)
+struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid,
+                                     const struct mapping *mapping)
 {
+    const char *path = mapping->path;
     struct binary_headers headers;
+    vec_for_each (slot, &binaries->all) {
+        struct binary *const known = *slot;
+        if (has_whole_file(known) && known->file->inode == mapping->inode &&
+            known->audience == BINARY_SHARED && strcmp(known->file->path, path) == 0) {
+            known->users++;
+            return known;
+        }
+    }
+
     const int fd = binary_file_open(pid, path);
     if (fd < 0)
         return NULL;
@@ -262,7 +274,7 @@ struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, const
         binary_file_inspect(fd, &headers)
             ? find_or_add(binaries, &headers.identity, path, BINARY_SHARED)
             : NULL;
-    if (binary && binary->fd < 0)
+    if (binary && !binary->file)
         adopt(binaries, binary, fd);
     else
         close(fd);
@@ -277,24 +289,39 @@ void binaries_release(struct binaries *binaries, struct binary *binary)
 {
     binary->idle_sweeps = 0;
     if (--binary->users == 0 && !binary->sampled && binaries->n_open > MAX_IDLE_FILES)
-        set_file(binaries, binary, -1);
+        replace_file(binaries, binary, NULL);
+}
+
+struct copying {
+    struct job job;
+    struct held_file *file;
+};
+
+static void copy_file(struct job *job)
+{
+    struct copying *const copying = (struct copying *)job;
+    held_file_protect(copying->file);
+    held_file_release(copying->file);
+    free(copying);
 }
 
 /* cp writes into the existing file, which an open descriptor does not protect against. Package
  * managers rename, so their files need no copy. */
 static void protect_from_overwriting(struct binaries *binaries, struct binary *binary)
 {
-    struct stat status;
-    if (binary->fd < 0 || binary->from_memory || binary->path[0] != '/' ||
-        text_starts_with(binary->path, "/usr/lib") || text_starts_with(binary->path, "/usr/bin/") ||
-        text_starts_with(binary->path, "/usr/sbin/") || text_starts_with(binary->path, "/lib") ||
-        fstat(binary->fd, &status) != 0 || status.st_size > MAX_COPY_BYTES ||
-        binaries->copied_bytes + status.st_size > MAX_COPIED_BYTES)
+    const char *path = binary_path(binary);
+    if (!binaries->copier || !has_whole_file(binary) || !is_open(binary->file) || path[0] != '/' ||
+        text_starts_with(path, "/usr/lib") || text_starts_with(path, "/usr/bin/") ||
+        text_starts_with(path, "/usr/sbin/") || text_starts_with(path, "/lib") ||
+        binary->file->size > MAX_COPY_BYTES ||
+        binaries->copied_bytes + binary->file->size > MAX_COPIED_BYTES)
         return;
-    if (adopt_copy(binaries, binary, binary_file_copy(binary->fd, status.st_size))) {
-        binary->copied_bytes = status.st_size;
-        binaries->copied_bytes += status.st_size;
-    }
+    struct copying *const copying = malloc(sizeof *copying);
+    if (!copying)
+        return;
+    *copying = (struct copying){{.run = copy_file}, held_file_share(binary->file)};
+    binaries->copied_bytes += binary->copied_bytes = binary->file->size;
+    worker_add(binaries->copier, &copying->job);
 }
 
 void binaries_offer(struct binaries *binaries, int fd, uid_t user)
@@ -304,8 +331,9 @@ void binaries_offer(struct binaries *binaries, int fd, uid_t user)
         return;
     struct hash_search search = search_identity(binaries, &headers.identity);
     for (struct binary *twin; (twin = next_twin(binaries, &search, &headers.identity));)
-        if ((twin->fd < 0 || twin->from_memory) &&
-            (twin->audience == BINARY_SHARED || twin->audience == user) &&
+        if (!has_whole_file(twin) &&
+            (twin->audience == BINARY_SHARED || twin->audience == user ||
+             (twin->audience == BINARY_UNKNOWN_USER && user == 0)) &&
             adopt(binaries, twin, duplicate(fd)))
             protect_from_overwriting(binaries, twin);
 }
@@ -323,7 +351,7 @@ void binaries_sweep(struct binaries *binaries)
     binaries->first_free = 0;
     vec_for_each (slot, &binaries->all) {
         struct binary *const binary = *slot;
-        const struct image_identity *const identity = &binary->headers.identity;
+        const struct image_identity *const identity = &binary->identity;
         if (binary->users == 0 && ++binary->idle_sweeps > MAX_IDLE_SWEEPS)
             vacate(binaries, binary);
         if (binary->loader_path) /* Should this fail, the file is merely opened twice. */
@@ -340,5 +368,4 @@ void binaries_free(struct binaries *binaries)
     }
     vec_free(&binaries->all);
     hash_index_free(&binaries->by_identity);
-    name_cache_free(&binaries->names);
 }

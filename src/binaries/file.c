@@ -1,7 +1,7 @@
 #include "binaries/file.h"
 
+#include "proc/maps.h"
 #include "proc/procfs.h"
-#include "symbols/elf_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -74,22 +74,6 @@ bool binary_file_matches(int fd, const struct image_identity *identity)
            memcmp(&headers.identity, identity, sizeof *identity) == 0;
 }
 
-bool binary_file_may_change_user(int fd)
-{
-    static const char *const calls[] = {"setuid", "seteuid", "setreuid", "setresuid"};
-    struct elf_file file = {0};
-    struct wick_error err;
-    if (fd < 0 || elf_file_open(&file, fd, "", &err) != WICK_OK)
-        return true;
-    const Elf_Data *names = elf_file_data(&file, elf_file_dynamic(&file, DT_STRTAB),
-                                          elf_file_dynamic(&file, DT_STRSZ), ELF_T_BYTE);
-    bool may = !names || !names->d_buf;
-    for (size_t i = 0; !may && i < ARRAY_COUNT(calls); i++)
-        may = memmem(names->d_buf, names->d_size, calls[i], strlen(calls[i]) + 1) != NULL;
-    elf_file_close(&file);
-    return may;
-}
-
 static int keep_if(bool wanted, int fd)
 {
     if (!wanted && fd >= 0)
@@ -124,10 +108,11 @@ struct mapping_search {
     int fd;
 };
 
-static bool try_mapping(const struct procfs_mapping *mapping, void *context)
+static bool try_mapping(const struct mapping *mapping, void *context)
 {
     struct mapping_search *const search = context;
-    if (mapping->end <= search->module->start || mapping->start >= search->module->end)
+    if (!mapping->is_code || mapping->path[0] != '/' || mapping->end <= search->module->start ||
+        mapping->start >= search->module->end)
         return true;
     /* map_files reaches even a deleted file, but needs privilege. */
     char link[96];
@@ -144,29 +129,29 @@ int binary_file_find(pid_t pid, const struct module_record *module)
     struct mapping_search search = {pid, module,
                                     keep_if_matching(binary_file_open(pid, module->path), module)};
     if (search.fd < 0)
-        procfs_visit_code(pid, try_mapping, &search);
+        maps_visit(pid, try_mapping, &search);
     return search.fd;
 }
 
 struct inode_search {
-    struct procfs_mapping wanted;
+    struct mapping wanted;
     bool is_found;
 };
 
 /* On btrfs and overlayfs, the list of mappings gives another device than stat does. */
-static bool compare_inode(const struct procfs_mapping *mapping, void *context)
+static bool compare_inode(const struct mapping *mapping, void *context)
 {
     struct inode_search *const search = context;
-    search->is_found =
-        mapping->inode == search->wanted.inode && (mapping->device == search->wanted.device ||
-                                                   strcmp(mapping->path, search->wanted.path) == 0);
+    search->is_found = mapping->is_code && mapping->inode == search->wanted.inode &&
+                       (mapping->device == search->wanted.device ||
+                        strcmp(mapping->path, search->wanted.path) == 0);
     return !search->is_found;
 }
 
 bool binary_file_is_mapped(pid_t pid, const char *path, dev_t device, ino_t inode)
 {
     struct inode_search search = {{.device = device, .inode = inode, .path = path}, false};
-    procfs_visit_code(pid, compare_inode, &search);
+    maps_visit(pid, compare_inode, &search);
     return search.is_found;
 }
 
@@ -240,8 +225,5 @@ int binary_file_copy(int fd, off_t size)
     off_t done = 0;
     while (copy >= 0 && done < size && sendfile(copy, fd, &done, (size_t)(size - done)) > 0)
         continue;
-    struct stat status;
-    return keep_if(done == size && fstat(fd, &status) == 0 &&
-                       (geteuid() != 0 || fchown(copy, status.st_uid, (gid_t)-1) == 0),
-                   copy);
+    return keep_if(done == size, copy);
 }

@@ -23,9 +23,6 @@ bool binary_file_matches(int fd, const struct image_identity *identity);
 /* Whether the process has code mapped from this inode, which was found at `path`. */
 bool binary_file_is_mapped(pid_t pid, const char *path, dev_t device, ino_t inode);
 
-/* Whether a program imports setuid or one of its kin, or that cannot be told. */
-bool binary_file_may_change_user(int fd);
-
 /* Each of these returns a descriptor, or -1. */
 
 /* Refuses anything but a regular file, since merely opening a device can have an effect. */
@@ -44,8 +41,7 @@ int binary_file_from_memory(pid_t pid, const struct module_record *module);
 /* The agent's own vDSO, if it is the module. */
 int binary_file_vdso(const struct module_record *module);
 
-/* Copies a file to one with no name, out of reach of whoever overwrites the original. It keeps
- * its owner where it can, which limits the debug files that it may link to. */
+/* Copies a file to one with no name, out of reach of whoever overwrites the original. */
 int binary_file_copy(int fd, off_t size);
 
 #endif

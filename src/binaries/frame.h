@@ -4,15 +4,22 @@
 
 #include <stdint.h>
 
-/* Sources below SOURCE_GENERATED are the numbers of binaries. */
-enum frame_source {
-    SOURCE_GENERATED = 1 << 29, /* Plus the number of a process's generated code. */
-    SOURCE_NAME = 1 << 30,      /* No code: the address is one of the collector's names. */
+enum frame_type {
+    FRAME_NATIVE,    /* `owner` is a binary's number, and the address is an ELF one. */
+    FRAME_GENERATED, /* Code in no binary. `owner` numbers its process's perf map, if it has one. */
+    FRAME_KERNEL, /* The address is one of the collector's names: the real one is kept nowhere. */
+    FRAME_NAMED,  /* Likewise. For interpreted code, spans and stand-ins such as [lost]. */
 };
 
 struct frame {
-    uint32_t source;
     uint64_t address;
+    uint32_t owner;
+    uint32_t type; /* An `enum frame_type`. */
 };
+
+static inline struct frame frame_named(uint32_t name)
+{
+    return (struct frame){name, 0, FRAME_NAMED};
+}
 
 #endif

@@ -59,7 +59,7 @@ static bool is_profiled(pid_t pid)
 {
     byte_vec answer = {0};
     struct wick_error err;
-    const struct live_request request = {.pid = pid, .command = CONTROL_STATUS};
+    const struct live_request request = {.pid = pid, .command = REQUEST_STATUS};
     const int status = live_ask(&request, NULL, &answer, &err);
     vec_free(&answer);
     return status == WICK_OK;

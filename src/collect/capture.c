@@ -2,12 +2,10 @@
 
 #include "base/clock.h"
 #include "collect/caveats.h"
-#include "collect/demand.h"
+#include "collect/cpu_account.h"
 #include "collect/kinds/custom.h"
-#include "collect/naming.h"
-#include "collect/process.h"
+#include "collect/sources/source.h"
 
-#include <inttypes.h>
 #include <wick/profile_edit.h>
 
 struct capture {
@@ -15,7 +13,7 @@ struct capture {
     const struct kind *kind;
     pid_t pid;
     bool paused;
-    bool outlasts_pauses;
+    unsigned flags;
     bool is_prepared; /* Its window has just been brought up to date, for a take. */
     struct stack_table table;
     struct caveat_baseline baseline;
@@ -32,54 +30,59 @@ static bool covers(const struct capture *capture, pid_t pid)
     return capture->pid == CAPTURE_WHOLE_TREE || capture->pid == pid;
 }
 
-struct broadcast {
-    struct collector *collector;
-    const struct kind *kind;
-};
-
-static void add_to_all(void *context, const struct sample *sample)
+static bool is_snapshot(const struct capture *capture)
 {
-    const struct broadcast *broadcast = context;
-    captures_add(broadcast->collector, broadcast->kind, sample);
+    return (capture->kind->traits & KIND_SNAPSHOT) || (capture->flags & CAPTURE_OF_TOTALS);
 }
 
-static void add_to_table(void *table, const struct sample *sample)
+static void add_state(const struct capture *capture, struct process *process,
+                      struct stack_table *table)
 {
-    stack_table_add(table, sample);
+    SOURCES_CALL(read, process, capture->kind,
+                 capture->flags & CAPTURE_OF_TOTALS ? READ_TOTALS : READ_STATE,
+                 stack_table_sink(table));
 }
 
-static void add_news(const struct kind *kind, struct process *process)
+static void add_news(struct process *process, const struct kind *kind)
 {
-    if (kind == &kind_cpu && !process->has_ended)
-        demand_settle(process);
-    if (kind->read_state && !(kind->traits & KIND_SNAPSHOT))
-        kind->read_state(process, (struct sample_sink){
-                                      add_to_all, &(struct broadcast){process->collector, kind}});
+    if (!(kind->traits & KIND_SNAPSHOT))
+        SOURCES_CALL(read, process, kind, READ_NEWS, process->collector->sink);
 }
 
-static void add_snapshot(struct capture *capture, struct process *process)
+void captures_discover_kinds(struct collector *collector)
 {
-    if (!(capture->kind->traits & KIND_SNAPSHOT) || !covers(capture, process->pid))
-        return;
-    kind_read_state(capture->kind, process, (struct sample_sink){add_to_table, &capture->table});
-    capture->resident_bytes += process->resident_bytes;
+    vec_for_each (process, &collector->processes)
+        add_news(*process, &kind_custom);
+    custom_tell_listener();
 }
 
 void captures_add_last_state(struct process *process, enum process_end end)
 {
     for (const struct kind *const *kind = kinds; *kind; kind++)
-        add_news(*kind, process);
-    vec_for_each (capture, &process->collector->captures)
-        if ((!(*capture)->paused || (*capture)->outlasts_pauses) &&
-            (end == PROCESS_EXITED || !((*capture)->kind->traits & KIND_ENDS_AT_EXEC)))
-            add_snapshot(*capture, process);
+        add_news(process, *kind);
+    custom_tell_listener();
+    vec_for_each (slot, &process->collector->captures) {
+        struct capture *const capture = *slot;
+        if (!is_snapshot(capture) || !covers(capture, process->pid) ||
+            (capture->paused && !(capture->flags & CAPTURE_OUTLASTS_PAUSES)) ||
+            (end == PROCESS_CALLED_EXEC && (capture->kind->traits & KIND_ENDS_AT_EXEC)))
+            continue;
+        add_state(capture, process, &capture->table);
+        capture->resident_bytes += process->resident_bytes;
+    }
 }
 
 static void read_news(const struct capture *capture)
 {
-    vec_for_each (process, &capture->collector->processes)
-        if (covers(capture, (*process)->pid))
-            add_news(capture->kind, *process);
+    vec_for_each (slot, &capture->collector->processes) {
+        struct process *const process = *slot;
+        const int64_t drained_cpu_ns = process->cpu_ns;
+        if (!covers(capture, process->pid))
+            continue;
+        add_news(process, capture->kind);
+        if (capture->kind == &kind_cpu)
+            cpu_account_settle(process, drained_cpu_ns);
+    }
 }
 
 struct instant {
@@ -102,9 +105,7 @@ static void count_until(struct capture *capture, struct instant now)
 /* Brings the window up to this moment. */
 static void catch_up(struct capture *capture)
 {
-    vec_for_each (process, &capture->collector->processes)
-        if (covers(capture, (*process)->pid))
-            process_drain(*process);
+    sources_drain(capture->collector);
     read_news(capture);
     count_until(capture, instant_now());
     capture->is_prepared = false;
@@ -117,7 +118,7 @@ void captures_prepare_takes(struct capture *const *captures, size_t count)
         if (!captures[i])
             continue;
         if (!has_drained)
-            collector_drain(captures[i]->collector);
+            sources_drain(captures[i]->collector);
         has_drained = true;
         read_news(captures[i]);
     }
@@ -139,21 +140,44 @@ static void start_window(struct capture *capture)
     capture->counted_ns = 0;
 }
 
-struct capture *capture_open(struct collector *collector, const struct kind *kind, pid_t pid)
+static struct capture *add_capture(const struct capture *fields)
 {
     struct capture *const capture = malloc(sizeof *capture);
-    if (!capture || !vec_push(&collector->captures, capture)) {
+    if (!capture || !vec_push(&fields->collector->captures, capture)) {
         free(capture);
         return NULL;
     }
-    *capture = (struct capture){.collector = collector, .kind = kind, .pid = pid, .paused = true};
-    capture_resume(capture);
-    start_window(capture);
+    *capture = *fields;
+    capture->table = (struct stack_table){.is_lasting = fields->flags & CAPTURE_LASTING};
     return capture;
+}
+
+struct capture *capture_open(struct collector *collector, const struct kind *kind, pid_t pid,
+                             unsigned flags)
+{
+    struct capture *const capture = add_capture(&(struct capture){
+        .collector = collector, .kind = kind, .pid = pid, .paused = true, .flags = flags});
+    if (capture) {
+        capture_resume(capture);
+        start_window(capture);
+    }
+    return capture;
+}
+
+struct capture *capture_open_next(const struct capture *capture)
+{
+    struct capture *const next = add_capture(capture);
+    if (next) {
+        start_window(next);
+        next->custom_baseline = custom_baseline(capture->kind);
+    }
+    return next;
 }
 
 void capture_close(struct capture *capture)
 {
+    if (!capture)
+        return;
     struct collector *const collector = capture->collector;
     vec_for_each (slot, &collector->captures)
         if (*slot == capture)
@@ -192,11 +216,6 @@ void captures_restart(struct capture *const *captures, size_t count)
     }
 }
 
-void capture_outlast_pauses(struct capture *capture)
-{
-    capture->outlasts_pauses = true;
-}
-
 void capture_forget_ended(struct capture *capture)
 {
     if (!(capture->kind->traits & KIND_SNAPSHOT))
@@ -212,69 +231,53 @@ void capture_reset(struct capture *capture)
     start_window(capture);
 }
 
-/* Tables hold two values for every kind. */
-static bool drop_unused_value(const struct kind *kind, struct wick_profile *profile)
-{
-    return kind->sample_types[1].type ||
-           wick_profile_select_sample_types(profile, &kind->sample_types[0].type, 1, NULL) ==
-               WICK_OK;
-}
-
-struct wick_profile *capture_begin_take(struct capture *capture)
+struct take *capture_peek(struct capture *capture)
 {
     const struct kind *kind = capture->kind;
     struct collector *const collector = capture->collector;
-    struct wick_profile *const profile = wick_profile_new();
-
     if (!capture->is_prepared)
         catch_up(capture);
     capture->is_prepared = false;
-    vec_for_each (process, &collector->processes)
-        add_snapshot(capture, *process);
-    const bool is_snapshot = kind->traits & KIND_SNAPSHOT;
-    wick_profile_set_number(profile, WICK_PROFILE_TIME_NS,
-                            is_snapshot ? capture->caught_up_ns : capture->window_start_ns);
-    wick_profile_set_number(profile, WICK_PROFILE_DURATION_NS,
-                            is_snapshot ? 0 : capture->counted_ns);
 
-    for (size_t i = 0; i < SAMPLE_VALUES; i++)
-        wick_profile_add_sample_type(profile, kind->sample_types[i].type ?: "unused",
-                                     kind->sample_types[i].unit ?: "count");
-    wick_profile_set_text(profile, WICK_PROFILE_PERIOD_TYPE, kind->period_type.type);
-    wick_profile_set_text(profile, WICK_PROFILE_PERIOD_UNIT, kind->period_type.unit);
-    wick_profile_set_number(profile, WICK_PROFILE_PERIOD, kind->period(&collector->settings));
-    caveats_add_window(collector, kind, &capture->baseline, capture->pid, capture->resident_bytes,
-                       profile);
-    if (kind->traits & KIND_CUSTOM)
-        custom_explain(kind, profile);
-    custom_explain_events(kind, &capture->custom_baseline, profile);
-    if (capture->table.n_refused > 0)
-        caveat_add(profile,
-                   "Some values would have taken a total past 2^62, and are missing. A process may "
-                   "have overwritten wick's memory. Samples: %" PRIu64 ".",
-                   capture->table.n_refused);
-    const bool named = naming_add_samples(collector, kind, &capture->table, profile) &&
-                       drop_unused_value(kind, profile);
-    if (named)
-        return profile;
-    wick_profile_free(profile);
-    return NULL;
+    struct stack_table living = {0};
+    int64_t resident_bytes = capture->resident_bytes;
+    for (size_t i = 0; is_snapshot(capture) && i < collector->processes.count; i++) {
+        struct process *const process = collector->processes.items[i];
+        if (!covers(capture, process->pid))
+            continue;
+        add_state(capture, process, &living);
+        resident_bytes += process->resident_bytes;
+    }
+
+    struct take *const take =
+        is_snapshot(capture)
+            ? take_new(collector, kind, capture->caught_up_ns, 0)
+            : take_new(collector, kind, capture->window_start_ns, capture->counted_ns);
+    if (take) {
+        caveats_add_window(collector, kind, &capture->baseline, capture->pid, resident_bytes,
+                           take->header);
+        if (kind->traits & KIND_CUSTOM)
+            custom_explain(kind, take->header);
+        custom_explain_events(kind, &capture->custom_baseline, take->header);
+        take_add_table(take, collector, &capture->table);
+        if (is_snapshot(capture))
+            take_add_table(take, collector, &living);
+    }
+    stack_table_free(&living);
+    return take;
 }
 
-void capture_end_take(struct capture *capture, bool has_arrived)
+struct take *capture_take(struct capture *capture)
 {
-    if (has_arrived)
-        capture->custom_baseline = custom_baseline(capture->kind);
-    /* A snapshot that stayed would be counted twice. */
-    if (has_arrived || (capture->kind->traits & KIND_SNAPSHOT))
-        start_window(capture);
+    struct take *const take = capture_peek(capture);
+    capture->custom_baseline = custom_baseline(capture->kind);
+    start_window(capture);
+    return take;
 }
 
-struct wick_profile *capture_take(struct capture *capture)
+pid_t capture_pid(const struct capture *capture)
 {
-    struct wick_profile *const profile = capture_begin_take(capture);
-    capture_end_take(capture, true);
-    return profile;
+    return capture->pid;
 }
 
 const struct stack_table *capture_table(const struct capture *capture)
@@ -291,11 +294,12 @@ uint64_t captures_need(const struct collector *collector, pid_t pid)
     return records;
 }
 
-void captures_add(struct collector *collector, const struct kind *kind, const struct sample *sample)
+void captures_add(void *collector, const struct sample *sample)
 {
-    vec_for_each (slot, &collector->captures) {
+    vec_for_each (slot, &((struct collector *)collector)->captures) {
         struct capture *const capture = *slot;
-        if (capture->kind == kind && !capture->paused && covers(capture, sample->labels.pid))
+        if (capture->kind == sample->kind && !capture->paused &&
+            !(capture->flags & CAPTURE_OF_TOTALS) && covers(capture, sample->pid))
             stack_table_add(&capture->table, sample);
     }
 }

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "collect/label_table.h"
 #include "proc/procfs.h"
+#include "profile/bookkeeping.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -17,7 +18,8 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
     [COUNTER_LOST_CPU_PERIODS] = "Some samples came faster than the agent could read them, and are "
                                  "under [lost]. A lower --hz helps. Samples",
     [COUNTER_UNSAMPLED_THREADS] = "Some threads got no timer or no signal stack, and are missing. "
-                                  "Raise `ulimit -i` or `ulimit -v`, or let seccomp allow "
+                                  "wick leaves the program most of its limits: raise `ulimit -i` "
+                                  "or `ulimit -v`, or let seccomp allow "
                                   "timer_create. After dlopen, threads that "
                                   "already ran also need /proc, and only 16,384 are found. Threads",
     [COUNTER_TICK_ONLY_THREADS] =
@@ -32,8 +34,9 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
         "network namespace of their own, a seccomp filter, or tight limits on files or memory, or "
         "the agent was stopped. Processes",
     [COUNTER_SECCOMP_STOPS] =
-        "The program installed a seccomp filter that forbids wick's system calls, so sampling "
-        "ended there. Turn its sandbox off to see the rest. Processes",
+        "The program installed a seccomp filter that forbids wick's system calls, or that wick "
+        "could "
+        "not see, so sampling ended there. Turn its sandbox off to see the rest. Processes",
     [COUNTER_OWN_ALLOCATOR] =
         "An allocator is linked into the executable, where wick cannot see it, so its blocks are "
         "missing; the kind `mapped` may show its memory. Link the allocator as a shared library. "
@@ -142,12 +145,12 @@ static void add_processes(const struct collector *collector, const struct caveat
                           pid_t pid, int64_t resident_bytes, struct wick_profile *profile)
 {
     if (resident_bytes > 0)
-        caveat_add(profile, CAVEAT_RESIDENT " when last seen: %s (%" PRId64 " bytes).",
+        caveat_add(profile, COMMENT_RESIDENT "%s (%" PRId64 " bytes).",
                    units_format(resident_bytes, "bytes").text, resident_bytes);
     vec_for_each (death, &collector->deaths)
         if (pid == 0 ? death->serial > baseline->n_deaths
                      : pid == death->pid && death->serial >= baseline->n_deaths)
-            caveat_add(profile, CAVEAT_DEATH "%d (%s) was killed by SIG%s, holding %s of heap.",
+            caveat_add(profile, "Process %d (%s) was killed by SIG%s, holding %s of heap.",
                        death->pid, pool_text(&collector->names, death->name),
                        sigabbrev_np(death->signal_number),
                        units_format(death->heap_bytes, "bytes").text);
@@ -248,10 +251,17 @@ struct caveat_baseline caveats_baseline(const struct collector *collector)
     return baseline;
 }
 
-static void add_since(const struct collector *collector, const struct kind *kind,
-                      const struct caveat_baseline *baseline, struct wick_profile *profile)
+void caveats_add_window(const struct collector *collector, const struct kind *kind,
+                        const struct caveat_baseline *baseline, pid_t pid, int64_t resident_bytes,
+                        struct wick_profile *profile)
 {
-    add_unprobed(collector, baseline, profile);
+    if (kind->traits & KIND_EXPLAINS_PROCESSES)
+        add_processes(collector, baseline, pid, resident_bytes, profile);
+    if (pid == 0) /* What the others ran is not one process's to know. */
+        add_unprobed(collector, baseline, profile);
+    if (kind->records & (RECORDS_WAITS | RECORDS_HOLDS))
+        caveat_add(profile, COMMENT_THRESHOLD "%" PRIu64 " ns",
+                   collector->settings.block_threshold_ns);
     add_counters(collector, kind, baseline, profile);
     add_dropped_names(baseline, profile);
     if ((kind->records & RECORDS_THREADS) && !procfs_is_usable())
@@ -273,13 +283,4 @@ static void add_since(const struct collector *collector, const struct kind *kind
                    "The agent ran out of descriptors or memory, so some processes are missing. "
                    "Raise `ulimit -Hn`. Processes: %" PRIu64 ".",
                    collector->refused_arenas - baseline->refused_arenas);
-}
-
-void caveats_add_window(const struct collector *collector, const struct kind *kind,
-                        const struct caveat_baseline *baseline, pid_t pid, int64_t resident_bytes,
-                        struct wick_profile *profile)
-{
-    if (kind->traits & KIND_EXPLAINS_PROCESSES)
-        add_processes(collector, baseline, pid, resident_bytes, profile);
-    add_since(collector, kind, baseline, profile);
 }

@@ -3,6 +3,7 @@
 #ifndef WICK_COLLECT_CAVEATS_H
 #define WICK_COLLECT_CAVEATS_H
 
+#include "collect/collector.h"
 #include "collect/kinds/kind.h"
 
 #include <wick/profile.h>
@@ -28,9 +29,8 @@ void caveats_add_window(const struct collector *collector, const struct kind *ki
 /* Names the keys that have lost values in this profile. */
 void caveats_add_overflowed_labels(const struct label_table *labels, struct wick_profile *profile);
 
-/* How the comments on resident size and on a killed process begin. */
-#define CAVEAT_RESIDENT "Resident size"
-#define CAVEAT_DEATH "Process "
+/* The key of the comment on resident size. */
+#define COMMENT_RESIDENT "Resident size when last seen: "
 
 /* Why such a program runs without the probe, and the cure: a phrase to follow its name. NULL for
  * a kind that needs no excuse. */

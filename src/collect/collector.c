@@ -1,94 +1,16 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
-#include "collect/naming.h"
-#include "collect/process.h"
-#include "collect/sources/probe/sites.h"
 
 #include <unistd.h>
 
 #define DEATHS_PERIOD_NS (60 * NS_PER_SECOND)
 
-struct collector *collector_new(const struct settings *settings, bool keeps_own_frames)
+bool collector_note_death(struct collector *collector, struct death death)
 {
-    static const char *const fixed_names[] = {[NAME_NONE] = "",
-                                              [NAME_TRUNCATED] = "[truncated]",
-                                              [NAME_LOST] = "[lost]",
-                                              [NAME_UNKNOWN] = "[unknown]"};
-    struct collector *const collector = calloc(1, sizeof *collector);
-    if (!collector)
-        return NULL;
-    collector->settings = *settings;
-    collector->started_ns = clock_ns(CLOCK_MONOTONIC);
-    collector->n_cpus = sysconf(_SC_NPROCESSORS_CONF);
-    collector->keeps_own_frames = keeps_own_frames;
-    wall_sampler_start(collector);
-    collector->checked_labels = malloc(sizeof(struct label_set) + LABELS_MAX_BYTES);
-    for (size_t i = 0; i < ARRAY_COUNT(fixed_names); i++) {
-        if (!collector->checked_labels ||
-            pool_add(&collector->names, fixed_names[i], strlen(fixed_names[i])) == POOL_NONE) {
-            collector_free(collector);
-            return NULL;
-        }
-    }
-    return collector;
-}
-
-void collector_free(struct collector *collector)
-{
-    vec_for_each (code, &collector->generated)
-        if (*code)
-            generated_code_free(*code);
-    vec_free(&collector->generated);
-    vec_free(&collector->processes);
-    vec_free(&collector->captures);
-    vec_free(&collector->unprobed);
-    vec_free(&collector->deaths);
-    naming_release(collector);
-    binaries_free(&collector->binaries);
-    pool_free(&collector->names);
-    pool_free(&collector->tag_sets);
-    free(collector->checked_labels);
-    free(collector);
-}
-
-struct process *collector_attach(struct collector *collector, const struct message *hello)
-{
-    struct process *const process =
-        vec_reserve(&collector->processes, 1) ? process_open(collector, hello) : NULL;
-    if (!process) {
-        collector->refused_arenas++;
-        return NULL;
-    }
-    collector->processes.items[collector->processes.count++] = process;
-    return process;
-}
-
-void collector_detach(struct collector *collector, struct process *process, enum process_end end)
-{
-    vec_for_each (slot, &collector->processes)
-        if (*slot == process)
-            *slot = collector->processes.items[--collector->processes.count];
-    process_close(process, end);
-}
-
-bool collector_has_memory_of(const struct process *process)
-{
-    return process->sites && process->arena->has_used_sites;
-}
-
-bool collector_note_death(struct collector *collector, const struct process *process,
-                          int signal_number)
-{
-    const struct death death = {process->pid,
-                                process->name,
-                                signal_number,
-                                sites_live_heap_bytes(process),
-                                clock_ns(CLOCK_MONOTONIC),
-                                collector->n_deaths + 1};
     struct death *const deaths = collector->deaths.items;
-    if (death.heap_bytes <= 0)
-        return false;
+    death.time_ns = clock_ns(CLOCK_MONOTONIC);
+    death.serial = collector->n_deaths + 1;
     if (collector->deaths.count == MAX_DEATHS) {
         if (death.time_ns - deaths[0].time_ns < DEATHS_PERIOD_NS)
             return false;
@@ -96,25 +18,6 @@ bool collector_note_death(struct collector *collector, const struct process *pro
     }
     collector->n_deaths++;
     return vec_push(&collector->deaths, death);
-}
-
-double collector_drain(struct collector *collector)
-{
-    size_t most_words = 0;
-    vec_for_each (process, &collector->processes) {
-        const size_t words = process_drain(*process);
-        if (words > most_words)
-            most_words = words;
-        process_watch_libraries(*process);
-    }
-    return (double)most_words / (double)collector->settings.ring_words;
-}
-
-void collector_take_file(struct collector *collector, struct process *process, int fd)
-{
-    if (process) /* The module's record may still be in the ring. */
-        process_drain(process);
-    binaries_offer(&collector->binaries, fd, process ? process->user : BINARY_SHARED);
 }
 
 void collector_note_unprobed(struct collector *collector, enum executable_kind kind,
@@ -147,4 +50,31 @@ uint32_t collector_name(struct collector *collector, const char *text, size_t ma
 {
     const uint32_t name = pool_add(&collector->names, text, strnlen(text, max_length));
     return name == POOL_NONE ? NAME_UNKNOWN : name;
+}
+
+const struct label_set *collector_labels(struct collector *collector, const void *text, size_t size)
+{
+    if (size == 0 || size > LABELS_MAX_BYTES)
+        return NULL;
+    struct label_set *const set = collector->checked_labels;
+    const char *last_key = "";
+    size_t count = 0;
+    set->size = 0;
+    for (struct label_pair pair = {0}; labels_next(text, size, &pair); last_key = pair.key) {
+        if (++count > LABELS_MAX_COUNT || strcmp(last_key, pair.key) >= 0 ||
+            labels_is_reserved(pair.key))
+            break;
+        set->size += pair.size;
+    }
+    memcpy(set->text, text, set->size);
+    return set->size > 0 ? set : NULL;
+}
+void collector_mark_frame(struct collector *collector, struct frame frame)
+{
+    if (frame.type == FRAME_NATIVE)
+        collector->binaries.all.items[frame.owner]->idle_sweeps = 0;
+    else if (frame.type != FRAME_GENERATED)
+        pool_mark(&collector->names, (uint32_t)frame.address);
+    else if (frame.owner != 0)
+        collector->generated.items[frame.owner - 1]->is_marked = true;
 }

@@ -1,13 +1,14 @@
-/* collector.h: reads the arenas of a process tree and feeds the open captures (capture.h). */
+/* collector.h: what the sources and captures of one process tree share: its processes, binaries and
+ * names, and what has gone wrong. processes.h opens one, and joins the sources to the captures. */
 #ifndef WICK_COLLECT_COLLECTOR_H
 #define WICK_COLLECT_COLLECTOR_H
 
 #include "binaries/binaries.h"
 #include "collect/generated_code.h"
 #include "collect/pool.h"
+#include "collect/sample.h"
 #include "collect/stack_table.h"
 #include "collect/wall/sampler.h"
-#include "protocol/message.h"
 #include "sys/executable.h"
 
 struct process;
@@ -17,8 +18,6 @@ struct capture;
 enum fixed_name { NAME_NONE, NAME_TRUNCATED, NAME_LOST, NAME_UNKNOWN };
 
 enum { MAX_UNPROBED = 64, MAX_DEATHS = 8 };
-
-enum process_end { PROCESS_EXITED, PROCESS_CALLED_EXEC };
 
 enum { MAX_TAGS = 4 };
 
@@ -55,6 +54,8 @@ struct collector {
 
     VEC(struct process *) processes;
     VEC(struct capture *) captures;
+    struct sink sink;  /* Leads to every capture that wants a sample. */
+    uint64_t n_rounds; /* Of draining. */
     struct binaries binaries;
     VEC(struct generated_code *) generated; /* With NULL in the gaps. */
     size_t first_free_generated;            /* No lower one is. */
@@ -62,7 +63,7 @@ struct collector {
 
     struct pool tag_sets; /* Arrays of `struct tag`. */
     struct wall_sampler wall;
-    struct label_set *checked_labels; /* The last result of `labels_check`. */
+    struct label_set *checked_labels; /* The last result of `collector_labels`. */
 
     /* Since the start. */
     uint64_t counters[ARENA_COUNTERS];
@@ -70,46 +71,42 @@ struct collector {
     uint64_t n_unprobed_runs, n_deaths;
     VEC(struct unprobed) unprobed; /* The last MAX_UNPROBED distinct ones. */
     VEC(struct death) deaths;      /* The last MAX_DEATHS. */
-    size_t n_open_symbolizers;
-    bool takes_often;
     int64_t sampled_cpu_ns;
     uint64_t refused_arenas;
     uint64_t unread_labels; /* Looks at a sleeping thread that could not find them. */
 };
 
-/* Returns NULL if memory ran out. */
-struct collector *collector_new(const struct settings *settings, bool keeps_own_frames);
-
-/* Every process must have been detached, and every capture closed. */
-void collector_free(struct collector *collector);
-
-/* Starts reading the arena of a hello. Returns NULL, and counts it, if that is no arena. */
-struct process *collector_attach(struct collector *collector, const struct message *hello);
-
-/* Reads the last of an arena that nothing writes to any more, and frees the process. */
-void collector_detach(struct collector *collector, struct process *process, enum process_end end);
-
-/* Whether any of the process's allocations or mappings has been recorded. */
-bool collector_has_memory_of(const struct process *process);
-
-/* Call before detaching a process that was killed or crashed. Returns whether it was noted: it held
- * some heap, and fewer than MAX_DEATHS were noted in the last minute. */
-bool collector_note_death(struct collector *collector, const struct process *process,
-                          int signal_number);
-
-/* Reads what every arena holds. Returns how full the fullest ring was, from 0 to 1. */
-double collector_drain(struct collector *collector);
-
-/* Takes a MESSAGE_FILE from a process, which may be NULL. */
-void collector_take_file(struct collector *collector, struct process *process, int fd);
+/* Returns whether it was noted: fewer than MAX_DEATHS were in the last minute. */
+bool collector_note_death(struct collector *collector, struct death death);
 
 void collector_note_unprobed(struct collector *collector, enum executable_kind kind,
                              const char *path);
 
-/* For the kinds: numbers a set of up to MAX_TAGS tags. Gives 0 if there is no room. */
+/* Numbers a set of up to MAX_TAGS tags. Gives 0 if there is no room. */
 uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count);
 
-/* For the kinds. Gives NAME_UNKNOWN if there is no room for the name. */
+/* Gives NAME_UNKNOWN if there is no room for the name. */
 uint32_t collector_name(struct collector *collector, const char *text, size_t max_length);
+
+/* Keeps what is well formed of a set of labels as a probe wrote it (arena/labels.h). The bytes are
+ * not trusted, but must be the agent's own copy. The result lasts until the next call, and is NULL
+ * for the empty set. */
+const struct label_set *collector_labels(struct collector *collector, const void *text,
+                                         size_t size);
+
+/* Keeps what the frame refers to through the next sweep (reclaim.h). */
+void collector_mark_frame(struct collector *collector, struct frame frame);
+
+static inline struct frame collector_frame(struct collector *collector, const char *name)
+{
+    return frame_named(collector_name(collector, name, SIZE_MAX));
+}
+
+static inline struct tag collector_text_tag(struct collector *collector, const char *key,
+                                            const char *text)
+{
+    return (struct tag){.key = collector_name(collector, key, SIZE_MAX),
+                        .text = collector_name(collector, text, SIZE_MAX)};
+}
 
 #endif

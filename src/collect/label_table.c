@@ -72,17 +72,15 @@ uint32_t label_table_add(struct label_table *table, const struct label_set *set)
     return number == INTERNER_NONE ? 0 : number + 1;
 }
 
-size_t label_table_get(const struct label_table *table, uint32_t number,
-                       struct wick_label labels[LABELS_MAX_COUNT])
+struct interned label_table_get(const struct label_table *table, uint32_t number)
 {
-    if (number == 0)
-        return 0;
-    const struct interned set = table->sets.entries.items[number - 1];
-    size_t count = 0;
-    for (struct label_pair pair = {0};
-         count < LABELS_MAX_COUNT && labels_next(set.bytes, set.size, &pair);)
-        labels[count++] = (struct wick_label){.key = pair.key, .text = pair.value};
-    return count;
+    return table->sets.entries.items[number - 1];
+}
+
+bool label_is_fleeting(const char *key)
+{
+    return strcmp(key, "pid") == 0 || strcmp(key, "tid") == 0 || strcmp(key, "span_id") == 0 ||
+           strcmp(key, "trace_id") == 0;
 }
 
 void label_table_free(struct label_table *table)

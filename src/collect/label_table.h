@@ -14,7 +14,7 @@ enum {
     LABEL_TABLE_MAX_BYTES = 32 << 20, /* Of the sets' text. */
 };
 
-/* A set that has passed `labels_check`. It is not empty, and has no padding. */
+/* A set that has passed `collector_labels`. It is not empty, and has no padding. */
 struct label_set {
     size_t size;
     char text[];
@@ -40,9 +40,11 @@ struct label_table {
  * out. */
 uint32_t label_table_add(struct label_table *table, const struct label_set *set);
 
-/* Returns how many labels the set has. Their strings are the table's. */
-size_t label_table_get(const struct label_table *table, uint32_t number,
-                       struct wick_label labels[LABELS_MAX_COUNT]);
+/* The text of a set whose number is not 0. */
+struct interned label_table_get(const struct label_table *table, uint32_t number);
+
+/* Whether the key's values change so often that a scraper's series must do without it. */
+bool label_is_fleeting(const char *key);
 
 void label_table_free(struct label_table *table);
 

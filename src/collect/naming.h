@@ -1,16 +1,24 @@
-/* naming.h: turns a table of raw stacks into a profile's samples, with names and lines. */
+/* naming.h: turns takes into a profile, with names and lines. It may be slow, and needs no
+ * collector. */
 #ifndef WICK_COLLECT_NAMING_H
 #define WICK_COLLECT_NAMING_H
 
-#include "collect/kinds/kind.h"
+#include "collect/take.h"
 
-#include <wick/profile.h>
+struct naming_options {
+    /* For a scraper, which subtracts one profile from the next: a frame has the same address in
+     * every process and every profile. */
+    bool has_stable_addresses;
+    bool drops_fleeting_labels;
+    const struct wick_label *labels; /* For each sample that lacks their keys. */
+    size_t n_labels;
+};
 
-/* Returns false if memory ran out. */
-bool naming_add_samples(struct collector *collector, const struct kind *kind,
-                        const struct stack_table *table, struct wick_profile *profile);
+enum { NAMING_MAX_TAKES = 2 };
 
-/* The tables of a few binaries are kept from one profile to the next, until this is called. */
-void naming_release(struct collector *collector);
+/* Each take fills columns of its own, and the first gives the times and the period. Returns NULL if
+ * memory ran out, or a take is NULL. */
+struct wick_profile *naming_make_profile(struct namer *namer, struct take *const *takes,
+                                         size_t n_takes, const struct naming_options *options);
 
 #endif

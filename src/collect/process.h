@@ -1,12 +1,24 @@
-/* process.h: the agent's end of one arena, which lasts from a fork or exec to the next exec or the
- * exit. Nothing read from it is trusted. */
+/* process.h: a process of the tree, from a fork or exec to the next exec or its exit: who it is,
+ * and what any source of its samples needs. Each source keeps its own state beside it. */
 #ifndef WICK_COLLECT_PROCESS_H
 #define WICK_COLLECT_PROCESS_H
 
-#include "arena/sites.h"
 #include "collect/collector.h"
+#include "proc/procfs.h"
+#include "sys/thread_status.h"
+
+#include <time.h>
 
 enum { PROCESS_MAX_FRAMES = ARENA_MAX_FRAMES + 1 };
+
+enum process_end { PROCESS_EXITED, PROCESS_CALLED_EXEC };
+
+/* A thread that has ended, for a source that knows exactly when. Times are monotonic. */
+struct thread_life {
+    pid_t inner_tid;
+    uint32_t name;
+    int64_t began_ns, ended_ns; /* The first is 0 if it is unknown. */
+};
 
 struct process {
     struct collector *collector;
@@ -14,71 +26,66 @@ struct process {
     pid_t inner_pid; /* In its own namespace. */
     uid_t user;      /* When last seen. */
     uid_t first_user;
-    bool has_read_user;         /* In this pass. */
-    bool is_user_unknown;       /* The last reading failed. */
-    bool has_proven_executable; /* Its first module is the file that came with its hello. */
     uint32_t name;
+    int64_t started_ns;     /* On the monotonic clock. */
+    int64_t resident_bytes; /* When last seen. */
+    bool has_ended;         /* Its pid may now be another program's. */
+    bool was_denied;        /* The kernel would not show the stack of one of its threads. */
 
-    struct arena *arena;
-    size_t arena_size;
-    struct ring_reader reader;
-    const struct site_store *sites;             /* NULL if its arena has none. */
-    uint64_t site_changes;                      /* As last read. */
-    VEC(int64_t) allocated;                     /* Each site's running totals, as last read. */
-    int64_t resident_bytes;                     /* When last seen. */
-    uint64_t counters[ARENA_COUNTERS];          /* As last read. */
-    uint64_t believed_counters[ARENA_COUNTERS]; /* Its part of the collector's. */
+    clockid_t cpu_clock; /* 0 if it was gone too soon. */
+    int64_t cpu_ns;      /* Its last reading, */
+    uint64_t cpu_round;  /* and the collector's round in which that was. */
+    /* The readings between which samples are compared with the clock (cpu_account.h). */
+    int64_t compared_from_ns, sampled_ns, advanced_ns;
 
-    VEC(struct binary *) modules; /* By the probe's ids, with NULL in the gaps. */
-    VEC(struct binary *) mapped;  /* Held in case a sample lands in them. */
-    int offered_executable;       /* Only while the hello is being read. */
-    uint32_t generated;           /* The source for its code outside modules, or 0. */
+    VEC(struct binary *) mapped; /* Held in case a sample lands in them. */
+    uint32_t generated;          /* The owner of its generated frames, or 0. */
+    uint64_t labels_offset;      /* From a thread's pointer to its labels, or 0. */
+    VEC(struct thread_life) ended_threads;
+    int64_t next_check_ns, checked_cpu_ns, library_kb;
 
-    int64_t started_ns;   /* On the monotonic clock. */
-    clockid_t cpu_clock;  /* 0 if it was gone too soon. */
-    uint64_t cpu_periods; /* Believed so far. */
-    int64_t next_library_check_ns;
-    int64_t library_check_cpu_ns;
-    int64_t library_kb;
-
-    struct wall_process *wall; /* Its threads, or NULL. */
-    bool has_ended;            /* Its pid may now be another program's. */
+    /* The sources'. NULL where one has nothing to do with it. */
+    struct probe_link *probe;
+    struct wall_process *wall;
 };
 
-struct process *process_open(struct collector *collector, const struct message *hello);
-
-/* Compares its CPU clock with the last reading, which it updates. While that clock stands still,
- * none of its threads has run, begun or ended. */
-bool process_has_run(const struct process *process, int64_t *last_cpu_ns);
-
-/* Hands each new record to its kind. Returns how many words were waiting. */
-size_t process_drain(struct process *process);
-
-/* The same, without a new reading of its resident size. */
-void process_read_ring(struct process *process);
-
-/* Now and then, opens the libraries that the process has loaded since it started. */
-void process_watch_libraries(struct process *process);
-
-/* Drains it for the last time, gives its last state to the captures, and frees it. */
-void process_close(struct process *process, enum process_end end);
-
-struct packed_stack {
-    const uint64_t *frames; /* As unwind.h packs them. */
-    size_t count;           /* At most ARENA_MAX_FRAMES. */
-    bool truncated;
-    bool is_old; /* It may be from before this pass, when other JIT code had its addresses. */
+/* What /proc says of a process that has run since it was last checked. */
+struct process_status {
+    const char *name; /* Of its main thread. It ends with a line break. */
+    struct thread_status main_thread;
 };
 
-/* Turns the probe's frames into the collector's. Returns how many. */
-size_t process_stack(struct process *process, struct packed_stack stack,
-                     struct frame frames[PROCESS_MAX_FRAMES]);
+/* Returns NULL if memory ran out. */
+struct process *process_new(struct collector *collector, pid_t pid, pid_t inner_pid, uid_t user,
+                            const char *name);
+void process_free(struct process *process);
 
-/* The frame for an address outside every binary. `is_old` is as above. */
+/* Its CPU clock, read once in each round of draining; or the last reading, once it is gone. While
+ * that stands still, none of its threads has run, begun or ended. */
+int64_t process_cpu_ns(struct process *process);
+
+/* The same, read now. */
+int64_t process_read_cpu_ns(struct process *process);
+
+/* A process that has ended keeps its last reading. */
+void process_read_resident_size(struct process *process);
+
+/* Now and then, and only if it has run, reads its status and opens the libraries that it has
+ * loaded. Returns whether it did. `text` is room for what `status` points to. */
+bool process_check(struct process *process, int64_t now_ns, struct process_status *status,
+                   char text[static PROCFS_STATUS_BYTES]);
+
+/* Keeps it for `wall`, if it is believable and there is room. */
+void process_note_ended_thread(struct process *process, struct thread_life life);
+
+/* A sample of this process with only its kind, pid and name. */
+static inline struct sample process_sample(const struct process *process, const struct kind *kind)
+{
+    return (struct sample){.kind = kind, .pid = process->pid, .process_name = process->name};
+}
+
+/* The frame for an address outside every binary. `is_old` says that it may be from before this
+ * round, when other generated code had its address. */
 struct frame process_generated_frame(struct process *process, uint64_t address, bool is_old);
-
-/* Books CPU periods that the arena claims, and returns how many to believe: just one, if the
- * machine cannot have given the process so many. */
-uint64_t process_believe_periods(struct process *process, uint64_t periods);
 
 #endif

@@ -2,26 +2,16 @@
 
 #include "base/clock.h"
 #include "collect/capture.h"
-#include "collect/wall/process.h"
+#include "collect/sources/source.h"
 
 #include <malloc.h>
 
 #define INTERVAL_NS (10 * NS_PER_SECOND)
 
-static void mark_source(struct collector *collector, uint32_t source, uint64_t address)
-{
-    if (source == SOURCE_NAME)
-        pool_mark(&collector->names, (uint32_t)address);
-    else if (source >= SOURCE_GENERATED)
-        collector->generated.items[source - SOURCE_GENERATED]->is_marked = true;
-    else
-        collector->binaries.all.items[source]->idle_sweeps = 0;
-}
-
 static void mark_table(struct collector *collector, const struct stack_table *table)
 {
     vec_for_each (node, &table->nodes)
-        mark_source(collector, node->source, node->address);
+        collector_mark_frame(collector, stack_node_frame(node));
     vec_for_each (row, &table->rows) {
         pool_mark(&collector->names, row->process);
         pool_mark(&collector->names, row->thread);
@@ -30,35 +20,13 @@ static void mark_table(struct collector *collector, const struct stack_table *ta
     }
 }
 
-static void mark_stack(struct collector *collector, const struct wall_stack *stack)
-{
-    vec_for_each (frame, &stack->frames)
-        mark_source(collector, frame->source, frame->address);
-}
-
-static void mark_sample(struct collector *collector, const struct wall_cpu_sample *sample)
-{
-    pool_mark(&collector->names, sample->thread_name);
-    mark_stack(collector, &sample->stack);
-}
-
 static void mark_process(struct collector *collector, const struct process *process)
 {
     pool_mark(&collector->names, process->name);
-    if (process->generated)
-        mark_source(collector, process->generated, 0);
-    if (!process->wall)
-        return;
-    vec_for_each (sample, &process->wall->samples)
-        mark_sample(collector, sample);
-    vec_for_each (thread, &process->wall->threads) {
-        const struct wall_account *const account = &(*thread)->account;
-        pool_mark(&collector->names, account->thread_name);
-        mark_stack(collector, &account->running_stack);
-        mark_stack(collector, &account->sleeping_stack);
-        vec_for_each (sample, &account->samples)
-            mark_sample(collector, sample);
-    }
+    collector_mark_frame(collector, (struct frame){0, process->generated, FRAME_GENERATED});
+    vec_for_each (thread, &process->ended_threads)
+        pool_mark(&collector->names, thread->name);
+    SOURCES_CALL(mark, process);
 }
 
 static void mark_tags(struct collector *collector, const struct pool_entry *set)
@@ -68,7 +36,8 @@ static void mark_tags(struct collector *collector, const struct pool_entry *set)
         pool_mark(&collector->names, tags[i].key);
         pool_mark(&collector->names, tags[i].text);
         if (tags[i].binary != 0)
-            mark_source(collector, (uint32_t)tags[i].binary - 1, 0);
+            collector_mark_frame(collector,
+                                 (struct frame){0, (uint32_t)tags[i].binary - 1, FRAME_NATIVE});
     }
 }
 

@@ -1,5 +1,5 @@
 /* reclaim.h: frees the names, tag sets, generated code and binaries that no process or capture
- * refers to, by marking and sweeping. Whatever stores their numbers must be marked in reclaim.c. */
+ * refers to, by marking and sweeping. Whatever stores their numbers must mark them. */
 #ifndef WICK_COLLECT_RECLAIM_H
 #define WICK_COLLECT_RECLAIM_H
 

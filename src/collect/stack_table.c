@@ -2,22 +2,26 @@
 
 static bool is_child(const struct stack_node *node, uint32_t parent, struct frame frame)
 {
-    return node->address == frame.address && node->source == frame.source && node->parent == parent;
+    return node->address == frame.address && node->owner == frame.owner &&
+           node->type == frame.type && node->parent == parent;
 }
 
 /* Returns 0 if there is no room. */
 static uint32_t child_of(struct stack_table *table, uint32_t parent, struct frame frame)
 {
-    const uint64_t hash = hash_pair(frame.address, (uint64_t)frame.source << 32 | parent);
+    const uint64_t hash =
+        hash_pair(frame.address, (uint64_t)(frame.owner << 2 | frame.type) << 32 | parent);
     struct hash_search search = hash_index_search(&table->node_index, hash);
     for (uint32_t at; hash_index_next(&table->node_index, &search, &at);)
         if (is_child(&table->nodes.items[at], parent, frame))
             return at + 1;
-    if (table->nodes.count == STACK_TABLE_MAX_NODES || !vec_reserve(&table->nodes, 1) ||
+    if (table->nodes.count ==
+            (table->is_lasting ? STACK_TABLE_MAX_NODES / 8 : STACK_TABLE_MAX_NODES) ||
+        !vec_reserve(&table->nodes, 1) ||
         !hash_index_add(&table->node_index, hash, (uint32_t)table->nodes.count))
         return 0;
     table->nodes.items[table->nodes.count++] =
-        (struct stack_node){frame.address, frame.source, parent};
+        (struct stack_node){frame.address, frame.owner, frame.type, parent};
     return (uint32_t)table->nodes.count;
 }
 
@@ -51,29 +55,57 @@ static int32_t pid_for_row(struct stack_table *table, int32_t pid)
     return STACK_TABLE_MANY_PIDS;
 }
 
-/* Returns NULL if there is no room. */
-static int64_t *row_values(struct stack_table *table, uint32_t leaf,
-                           const struct sample_labels *labels)
+/* Returns NULL if the row is new, and the table has `max_rows` already. */
+static int64_t *find_or_add_row(struct stack_table *table, const struct stack_row *wanted,
+                                size_t max_rows)
 {
-    const struct stack_row wanted = {.leaf = leaf,
-                                     .process = labels->process,
-                                     .thread = labels->thread,
-                                     .pid = pid_for_row(table, labels->pid),
-                                     .tags = labels->tags,
-                                     .own = label_table_add(&table->labels, labels->own)};
     const size_t key_size = offsetof(struct stack_row, values);
-    const uint64_t hash = hash_bytes(&wanted, key_size);
+    const uint64_t hash = hash_bytes(wanted, key_size);
     struct hash_search search = hash_index_search(&table->row_index, hash);
     for (uint32_t at; hash_index_next(&table->row_index, &search, &at);) {
         struct stack_row *const row = &table->rows.items[at];
-        if (memcmp(row, &wanted, key_size) == 0)
+        if (memcmp(row, wanted, key_size) == 0)
             return row->values;
     }
-    if (table->rows.count == STACK_TABLE_MAX_ROWS || !vec_reserve(&table->rows, 1) ||
+    if (table->rows.count >= max_rows || !vec_reserve(&table->rows, 1) ||
         !hash_index_add(&table->row_index, hash, (uint32_t)table->rows.count))
         return NULL;
-    table->rows.items[table->rows.count] = wanted;
+    table->rows.items[table->rows.count] = *wanted;
     return table->rows.items[table->rows.count++].values;
+}
+
+static uint32_t add_lasting_labels(struct stack_table *table, const struct label_set *labels)
+{
+    union {
+        struct label_set set;
+        char bytes[sizeof(struct label_set) + LABELS_MAX_BYTES];
+    } kept = {.set.size = 0};
+    for (struct label_pair pair = {0}; labels && labels_next(labels->text, labels->size, &pair);) {
+        if (label_is_fleeting(pair.key))
+            continue;
+        memcpy(kept.bytes + sizeof kept.set + kept.set.size, pair.key, pair.size);
+        kept.set.size += pair.size;
+    }
+    return label_table_add(&table->labels, kept.set.size > 0 ? &kept.set : NULL);
+}
+
+/* Returns NULL if there is no room. */
+static int64_t *row_values(struct stack_table *table, uint32_t leaf, const struct sample *sample)
+{
+    struct stack_row row = {
+        leaf, sample->process_name, sample->thread_name, STACK_TABLE_MANY_PIDS, sample->tags, 0,
+        {0}};
+    if (!table->is_lasting) {
+        row.pid = pid_for_row(table, sample->pid);
+        row.own = label_table_add(&table->labels, sample->labels);
+        return find_or_add_row(table, &row, STACK_TABLE_MAX_ROWS);
+    }
+    row.own = add_lasting_labels(table, sample->labels);
+    int64_t *const values = find_or_add_row(table, &row, STACK_TABLE_LASTING_ROWS / 2);
+    table->has_dropped_labels |= !values;
+    return values
+               ?: find_or_add_row(table, &(struct stack_row){.leaf = leaf, .pid = row.pid},
+                                  STACK_TABLE_LASTING_ROWS);
 }
 
 void stack_table_add(struct stack_table *table, const struct sample *sample)
@@ -85,12 +117,22 @@ void stack_table_add(struct stack_table *table, const struct sample *sample)
         }
     }
     const uint32_t node = leaf_of(table, sample);
-    int64_t *const row = node ? row_values(table, node, &sample->labels) : NULL;
+    int64_t *const row = node ? row_values(table, node, sample) : NULL;
     int64_t *const sums = row ? row : table->overflow;
     for (size_t i = 0; i < SAMPLE_VALUES; i++) {
         sums[i] += sample->values[i];
         table->totals[i] += sample->values[i] > 0 ? sample->values[i] : 0;
     }
+}
+
+static void add_to_table(void *table, const struct sample *sample)
+{
+    stack_table_add(table, sample);
+}
+
+struct sink stack_table_sink(struct stack_table *table)
+{
+    return (struct sink){add_to_table, table};
 }
 
 void stack_table_free(struct stack_table *table)
@@ -101,5 +143,5 @@ void stack_table_free(struct stack_table *table)
     hash_index_free(&table->row_index);
     hash_index_free(&table->pids);
     label_table_free(&table->labels);
-    *table = (struct stack_table){0};
+    *table = (struct stack_table){.is_lasting = table->is_lasting};
 }

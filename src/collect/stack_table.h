@@ -5,10 +5,9 @@
 
 #include "base/hash_index.h"
 #include "base/vec.h"
-#include "binaries/frame.h"
-#include "collect/label_table.h"
+#include "collect/sample.h"
 
-enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
+enum { STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
 
 /* Of each value over a whole table, so that no sum of its rows can overflow. */
 #define STACK_TABLE_MAX_TOTAL (INT64_C(1) << 62)
@@ -16,28 +15,17 @@ enum { SAMPLE_VALUES = 2, STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS 
 /* Past so many rows, processes that are new to a table share rows, under this pid. */
 enum { STACK_TABLE_ROWS_BY_PID = 1 << 17, STACK_TABLE_MANY_PIDS = -1 };
 
-/* The names are the collector's. */
-struct sample_labels {
-    uint32_t process;
-    uint32_t thread;
-    int32_t pid;
-    uint32_t tags;               /* From `collector_tags`, or 0. */
-    const struct label_set *own; /* The program's, or NULL. A table keeps a copy. */
-};
-
-struct sample {
-    const struct frame *frames; /* Leaf first. */
-    size_t n_frames;
-    struct sample_labels labels;
-    int64_t values[SAMPLE_VALUES];
-};
-
 /* Nodes are numbered from 1, so that 0 can be the parent of a root. */
 struct stack_node {
     uint64_t address;
-    uint32_t source;
+    uint32_t owner : 30, type : 2;
     uint32_t parent;
 };
+
+static inline struct frame stack_node_frame(const struct stack_node *node)
+{
+    return (struct frame){node->address, node->owner, node->type};
+}
 
 struct stack_row {
     uint32_t leaf;
@@ -51,8 +39,15 @@ struct stack_row {
 /* The next stack mostly shares its root with the last, so this much of that one is remembered. */
 enum { STACK_TABLE_RECENT_DEPTH = 64 };
 
+/* A table that lasts has this many rows at most. New ones lose their labels once half are used. */
+enum { STACK_TABLE_LASTING_ROWS = 1 << 16 };
+
 /* A zeroed one is empty. */
 struct stack_table {
+    /* It adds up for as long as the agent runs. So it is small, and leaves out the pid and the
+     * labels that differ from request to request. */
+    bool is_lasting;
+    bool has_dropped_labels;
     VEC(struct stack_node) nodes;
     struct hash_index node_index;
     uint32_t recent[STACK_TABLE_RECENT_DEPTH]; /* The last node at each depth, or 0. */
@@ -67,6 +62,9 @@ struct stack_table {
 };
 
 void stack_table_add(struct stack_table *table, const struct sample *sample);
+struct sink stack_table_sink(struct stack_table *table);
+
+/* Empties it. */
 void stack_table_free(struct stack_table *table);
 
 #endif

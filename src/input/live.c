@@ -71,18 +71,18 @@ static int await_packet(struct exchange *exchange, struct wick_error *err)
     return status;
 }
 
-static int take_parcel(int parcel, byte_vec *answer, struct wick_error *err)
+static int take_attachment(int attachment, byte_vec *answer, struct wick_error *err)
 {
     struct wick_bytes bytes = {0};
-    errno = parcel < 0 ? EMFILE : -parcel_read(parcel, &bytes);
+    errno = attachment < 0 ? EMFILE : -attachment_read(attachment, &bytes);
     if (errno != 0)
         return wick_fail_errno(err, "cannot read the agent's answer");
     const bool has_room = vec_append(answer, (const uint8_t *)bytes.data, bytes.size);
-    parcel_free(&bytes);
+    attachment_free(&bytes);
     return has_room ? WICK_OK : wick_fail_memory(err);
 }
 
-static int read_reply(struct exchange *exchange, struct control_reply *reply, byte_vec *answer,
+static int read_reply(struct exchange *exchange, struct request_reply *reply, byte_vec *answer,
                       struct wick_error *err)
 {
     int status = await_packet(exchange, err);
@@ -90,43 +90,43 @@ static int read_reply(struct exchange *exchange, struct control_reply *reply, by
         return status;
     char bytes[sizeof *reply];
     struct iovec part = {bytes, sizeof bytes};
-    int parcel;
-    long size = message_read(exchange->fd, &part, 1, &parcel, 1);
+    int attachment;
+    long size = message_read(exchange->fd, &part, 1, &attachment, 1);
     if (size == -ECONNRESET) /* It turned us away unread, and has left its reason. */
-        size = message_read(exchange->fd, &part, 1, &parcel, 1);
+        size = message_read(exchange->fd, &part, 1, &attachment, 1);
     if (size <= 0)
         status = wick_fail(err, WICK_ERR_SYSTEM, "the agent ended before it answered");
-    else if (!control_decode_reply(bytes, (size_t)size, reply))
+    else if (!request_decode_reply(bytes, (size_t)size, reply))
         status = wick_fail(err, WICK_ERR_FORMAT, "the agent's reply is malformed");
     else if (reply->outcome.code != WICK_OK)
         status = wick_fail(err, reply->outcome.code, "%s", reply->outcome.message);
-    else if (reply->stage == CONTROL_DONE)
-        status = take_parcel(parcel, answer, err);
-    if (parcel >= 0)
-        close(parcel);
+    else if (reply->stage == REQUEST_DONE)
+        status = take_attachment(attachment, answer, err);
+    if (attachment >= 0)
+        close(attachment);
     return status;
 }
 
-static int converse(struct exchange *exchange, struct control_request *request, byte_vec *answer,
+static int converse(struct exchange *exchange, struct request *request, byte_vec *answer,
                     struct wick_error *err)
 {
-    request->magic = CONTROL_MAGIC;
-    request->version = CONTROL_VERSION;
+    request->magic = REQUEST_MAGIC;
+    request->version = REQUEST_VERSION;
     /* If this fails, the reply or its absence says why. */
     message_write(exchange->fd, &(struct iovec){request, sizeof *request}, 1, -1, -1);
-    struct control_reply reply = {0};
+    struct request_reply reply = {0};
     int status = read_reply(exchange, &reply, answer, err);
-    if (status != WICK_OK || reply.stage == CONTROL_DONE)
+    if (status != WICK_OK || reply.stage == REQUEST_DONE)
         return status;
 
     exchange->deadline_ns = clock_ns(CLOCK_MONOTONIC) + reply.duration_ns + PATIENCE_NS;
-    exchange->may_end_early = request->command == CONTROL_CAPTURE;
+    exchange->may_end_early = request->command == REQUEST_CAPTURE;
     if (exchange->wait && exchange->wait->started)
         exchange->wait->started(exchange->wait->context, reply.duration_ns);
     status = read_reply(exchange, &reply, answer, err);
-    if (status == WICK_OK && reply.stage != CONTROL_DONE)
+    if (status == WICK_OK && reply.stage != REQUEST_DONE)
         return wick_fail(err, WICK_ERR_FORMAT, "the agent's reply is malformed");
-    return status == WICK_OK && (request->flags & CONTROL_WAIT) ? await_packet(exchange, err)
+    return status == WICK_OK && (request->flags & REQUEST_WAIT) ? await_packet(exchange, err)
                                                                 : status;
 }
 
@@ -145,11 +145,10 @@ static int ask_candidate(struct exchange *exchange, const struct live_request *a
         return WICK_ERR_NOT_RUNNING;
     if (!may_control(agent) && !target->has_arena)
         return WICK_ERR_NOT_RUNNING;
-    struct control_request request = {.command = asked->command,
-                                      .flags =
-                                          asked->flags | (target->is_tree ? CONTROL_WHOLE_TREE : 0),
-                                      .pid = agent->pid == asked->pid ? 0 : target->member,
-                                      .duration_ns = asked->duration_ns};
+    struct request request = {.command = asked->command,
+                              .flags = asked->flags | (target->is_tree ? REQUEST_WHOLE_TREE : 0),
+                              .pid = agent->pid == asked->pid ? 0 : target->member,
+                              .duration_ns = asked->duration_ns};
     memcpy(request.kind, asked->kind, sizeof request.kind);
     return converse(exchange, &request, answer, err);
 }
@@ -198,7 +197,7 @@ int live_ask(const struct live_request *request, const struct live_wait *wait, b
 
 static void list_agent(struct exchange *exchange, live_visitor *visit, void *context)
 {
-    struct control_request request = {.command = CONTROL_STATUS};
+    struct request request = {.command = REQUEST_STATUS};
     byte_vec answer = {0};
     struct wick_error failure;
     const bool has_answer = converse(exchange, &request, &answer, &failure) == WICK_OK;

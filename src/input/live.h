@@ -1,4 +1,4 @@
-/* live.h: asks the agents that are running (protocol/control.h).
+/* live.h: asks the agents that are running (protocol/request.h).
  *
  * It is fit for use inside any program, also the profiled one: it has no global state, touches no
  * signal, and keeps no descriptor. It talks only to a socket that the kernel says is held by the
@@ -7,7 +7,7 @@
 #define WICK_INPUT_LIVE_H
 
 #include "base/file.h"
-#include "protocol/control.h"
+#include "protocol/request.h"
 
 enum live_wish {
     LIVE_GO_ON,
@@ -26,7 +26,7 @@ struct live_wait {
 
 struct live_request {
     pid_t pid; /* A profiled process; or its `wick run` or agent, which stand for the tree. */
-    enum control_command command;
+    enum request_command command;
     uint32_t flags;      /* CONTROL_ values. */
     int64_t duration_ns; /* 0 for the default. */
     char kind[256];

@@ -1,7 +1,10 @@
 #include "input/live_find.h"
 
+#include "arena/settings.h"
 #include "base/error.h"
 #include "input/live.h"
+#include "proc/maps.h"
+#include "proc/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,28 +15,9 @@
 /* A process keeps its old arenas when profiling restarts. */
 struct trees {
     VEC(uint64_t) ids;
+    bool has_mappings;
     bool is_hidden; /* Some maps could not be read, so any tree may be the one. */
 };
-
-static FILE *open_proc(pid_t pid, const char *name)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return fopen(path, "re");
-}
-
-/* The first number after `key` in /proc/PID/status, or -1. */
-static long status_number(pid_t pid, const char *key)
-{
-    FILE *const file = open_proc(pid, "status");
-    long number = -1;
-    for (char line[256]; file && number < 0 && fgets(line, sizeof line, file);)
-        if (strncmp(line, key, strlen(key)) == 0)
-            number = strtol(line + strlen(key), NULL, 10);
-    if (file)
-        fclose(file);
-    return number;
-}
 
 static int by_agent(const void *left, const void *right)
 {
@@ -69,23 +53,24 @@ int live_find_all(control_name_vec *names, struct wick_error *err)
     return has_room ? WICK_OK : wick_fail_memory(err);
 }
 
+static bool add_tree(const struct mapping *mapping, void *context)
+{
+    struct trees *const trees = context;
+    const size_t prefix = strlen(SETTINGS_ARENA_PATH_PREFIX);
+    trees->has_mappings = true;
+    if (strncmp(mapping->path, SETTINGS_ARENA_PATH_PREFIX, prefix) == 0 &&
+        !vec_push(&trees->ids, strtoull(mapping->path + prefix, NULL, 16)))
+        trees->is_hidden = true;
+    return true;
+}
+
 static void add_trees(pid_t pid, struct trees *trees)
 {
-    static const char arena[] = "/memfd:wick-";
-    FILE *const file = open_proc(pid, "maps");
-    if (!file) {
+    trees->has_mappings = false;
+    if (!maps_visit(pid, add_tree, trees))
         trees->is_hidden |= errno != ENOENT;
-        return;
-    }
-    bool is_empty = true;
-    for (char line[512]; fgets(line, sizeof line, file); is_empty = false) {
-        const char *const name = strstr(line, arena);
-        if (name && !vec_push(&trees->ids, strtoull(name + strlen(arena), NULL, 16)))
-            trees->is_hidden = true;
-    }
-    /* The main thread has exited, and the others go on. */
-    trees->is_hidden |= is_empty && status_number(pid, "Threads:") > 1;
-    fclose(file);
+    else /* The main thread has exited, and the others go on. */
+        trees->is_hidden |= !trees->has_mappings && procfs_status_number(pid, "Threads") > 1;
 }
 
 static bool may_hold(const struct trees *trees, uint64_t tree)
@@ -99,11 +84,7 @@ static bool may_hold(const struct trees *trees, uint64_t tree)
 static bool is_supervisor(pid_t pid)
 {
     char words[4096] = "";
-    FILE *const file = open_proc(pid, "cmdline");
-    if (!file)
-        return false;
-    const size_t size = fread(words, 1, sizeof words - 2, file);
-    fclose(file);
+    const ssize_t size = procfs_read(pid, "cmdline", words, sizeof words - 1);
     return size > 0 && strcmp(basename(words), "wick") == 0 &&
            strcmp(words + strlen(words) + 1, "run") == 0;
 }
@@ -124,8 +105,8 @@ static pid_t find_command(pid_t supervisor, const control_name_vec *names, struc
     pid_t command = 0;
     for (const struct dirent *entry; !command && processes && (entry = readdir(processes));) {
         pid_t pid;
-        if (!live_parse_pid(entry->d_name, &pid) || status_number(pid, "PPid:") != supervisor ||
-            is_agent(pid, names))
+        if (!live_parse_pid(entry->d_name, &pid) ||
+            procfs_status_number(pid, "PPid") != supervisor || is_agent(pid, names))
             continue;
         add_trees(pid, trees);
         if (trees->ids.count > 0 || trees->is_hidden)
@@ -138,12 +119,12 @@ static pid_t find_command(pid_t supervisor, const control_name_vec *names, struc
 
 int live_find(pid_t pid, struct live_target *target, struct wick_error *err)
 {
-    const long user = status_number(pid, "Uid:");
+    const long user = procfs_status_number(pid, "Uid");
     *target = (struct live_target){.member = pid, .user = (uid_t)user};
     if (user < 0)
         return wick_fail(err, WICK_ERR_NOT_FOUND,
                          "there is no process %d; `wick ps` lists the profiled ones", pid);
-    const long leader = status_number(pid, "Tgid:");
+    const long leader = procfs_status_number(pid, "Tgid");
     if (leader > 0 && leader != pid)
         return wick_fail(err, WICK_ERR_ARGUMENT, "%d is a thread: name its process, %ld", pid,
                          leader);

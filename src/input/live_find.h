@@ -4,7 +4,7 @@
 #define WICK_INPUT_LIVE_FIND_H
 
 #include "base/vec.h"
-#include "protocol/control.h"
+#include "protocol/request.h"
 
 typedef VEC(struct control_name) control_name_vec;
 

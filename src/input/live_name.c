@@ -21,7 +21,7 @@ bool live_parse_pid(const char *text, pid_t *pid)
 bool live_parse_duration(const char *text, int64_t *duration_ns)
 {
     return duration_parse(text, duration_ns) && *duration_ns > 0 &&
-           *duration_ns <= CONTROL_MAX_DURATION_NS;
+           *duration_ns <= REQUEST_MAX_DURATION_NS;
 }
 
 int live_set_kind(struct live_request *request, const char *kind, struct wick_error *err)
@@ -55,9 +55,9 @@ static int parse_setting(const char *key, const char *value, struct live_request
             return wick_fail(err, WICK_ERR_ARGUMENT, "%s takes 0 or 1, not '%s'", key, value);
         const bool is_on = !value || *value == '1';
         if (is_tree)
-            request->flags = is_on ? CONTROL_WHOLE_TREE : 0;
+            request->flags = is_on ? REQUEST_WHOLE_TREE : 0;
         else
-            request->command = is_on ? CONTROL_TOTALS : CONTROL_CAPTURE;
+            request->command = is_on ? REQUEST_TOTALS : REQUEST_CAPTURE;
         return WICK_OK;
     }
     const bool is_seconds = strcmp(key, "seconds") == 0;
@@ -73,7 +73,7 @@ static int parse_setting(const char *key, const char *value, struct live_request
 int live_parse_source(const char *name, const char *kind, struct live_request *request,
                       struct wick_error *err)
 {
-    *request = (struct live_request){.command = CONTROL_CAPTURE};
+    *request = (struct live_request){.command = REQUEST_CAPTURE};
     char *const copy = strdup(name + strnlen(name, strlen(PREFIX)));
     if (!copy)
         return wick_fail_memory(err);
@@ -91,7 +91,7 @@ int live_parse_source(const char *name, const char *kind, struct live_request *r
         status = parse_setting(key, value, request, err);
     }
     free(copy);
-    if (status == WICK_OK && request->command == CONTROL_TOTALS && request->duration_ns != 0)
+    if (status == WICK_OK && request->command == REQUEST_TOTALS && request->duration_ns != 0)
         return wick_fail(err, WICK_ERR_ARGUMENT, "totals come at once: leave out the duration");
     return status;
 }

@@ -43,43 +43,43 @@ static _Noreturn void serve(int link, pid_t starter)
     }
 }
 
-struct witness witness_start(char *const *command)
+struct observer observer_start(char *const *command)
 {
-    struct witness witness = {.link = -1};
+    struct observer observer = {.link = -1};
     const pid_t starter = getpid();
-    const enum detach_side side = detach("signal-witness", NULL, 0, &witness.link);
+    const enum detach_side side = detach("signal-witness", NULL, 0, &observer.link);
     if (side == DETACH_CHILD) {
         detach_retitle("(witness)", command);
-        serve(witness.link, starter);
+        serve(observer.link, starter);
     }
     if (side == DETACH_PARENT) {
-        /* Somebody may stop the witness, and that must not hold up a signal for long. */
+        /* Somebody may stop the observer, and that must not hold up a signal for long. */
         const struct timeval patience = {.tv_sec = 1};
-        setsockopt(witness.link, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-        recv(witness.link, &witness.pid, sizeof witness.pid, 0);
+        setsockopt(observer.link, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+        recv(observer.link, &observer.pid, sizeof observer.pid, 0);
     }
-    return witness;
+    return observer;
 }
 
-static bool ask(const struct witness *witness, struct question question)
+static bool ask(const struct observer *observer, struct question question)
 {
-    return witness->link >= 0 &&
-           send(witness->link, &question, sizeof question, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
+    return observer->link >= 0 &&
+           send(observer->link, &question, sizeof question, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
-/* The kernel signals a group's newest members first, so the witness is never behind us. */
-bool witness_saw_group_signal(const struct witness *witness, const struct signalfd_siginfo *info)
+/* The kernel signals a group's newest members first, so the observer is never behind us. */
+bool observer_saw_group_signal(const struct observer *observer, const struct signalfd_siginfo *info)
 {
     const int number = (int)info->ssi_signo;
     int answer;
-    if (ask(witness, (struct question){.signal_number = number}))
-        while (recv(witness->link, &answer, sizeof answer, 0) == sizeof answer)
+    if (ask(observer, (struct question){.signal_number = number}))
+        while (recv(observer->link, &answer, sizeof answer, 0) == sizeof answer)
             if (answer == number || answer == -number) /* Any other came too late. */
                 return answer > 0;
     return info->ssi_code == SI_KERNEL;
 }
 
-void witness_watch_stopped(const struct witness *witness, pid_t command)
+void observer_watch_stopped(const struct observer *observer, pid_t command)
 {
-    ask(witness, (struct question){.stopped = command});
+    ask(observer, (struct question){.stopped = command});
 }

@@ -17,7 +17,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { FIRST_LOOK_MS = 5, SLOWEST_LOOK_MS = 500, AGENT_LOOK_MS = 250 };
+enum {
+    FIRST_LOOK_MS = 5,
+    SLOWEST_LOOK_MS = 500,
+    AGENT_LOOK_MS = 250,
+    BUSY_STANDBY_MS = 50,
+    IDLE_STANDBY_MS = 1000
+};
 
 /* What the command must inherit, though we change it for ourselves. */
 struct inherited {
@@ -102,12 +108,11 @@ static int start_command(struct supervisor *supervisor, char *const *command, co
     return error;
 }
 
-int supervisor_start(struct supervisor *supervisor, struct plan *plan,
-                     const struct directory *directory, char *const *command,
-                     struct wick_error *err)
+int supervisor_start(struct supervisor *supervisor, struct plan *plan, struct directory *directory,
+                     char *const *command, struct wick_error *err)
 {
     char library[PATH_MAX];
-    *supervisor = (struct supervisor){0};
+    *supervisor = (struct supervisor){.plan = plan, .directory = directory};
     int status = preload_find(library, err);
     if (status != WICK_OK)
         return status;
@@ -119,11 +124,14 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
     supervisor->signals = signalfd(-1, &all, SFD_CLOEXEC);
     if (supervisor->signals < 0)
         return wick_fail_errno(err, "cannot receive signals");
-    status = agent_start(plan, directory, &supervisor->agent, err);
+    struct standby *const standby = &supervisor->standby;
+    status = standby_open(standby, &plan->settings, true, err)
+                 ?: agent_start(plan, directory, standby, &supervisor->agent,
+                                &supervisor->agent_pid, err);
     if (status != WICK_OK)
         return status;
-    supervisor->agent_pid = (pid_t)plan->settings.agent_pid;
-    supervisor->witness = witness_start(command);
+
+    supervisor->observer = observer_start(command);
 
     sigprocmask(SIG_SETMASK, &all, &inherited.mask);
     const int error = start_command(supervisor, command, library, &plan->settings, &inherited);
@@ -138,8 +146,9 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan,
     supervisor->leads_terminal_job = terminal_job_is_ours();
 
     /* A pipe that the command closes must really close. */
-    const int keep[] = {STDERR_FILENO, supervisor->agent, supervisor->witness.link,
-                        supervisor->signals};
+    const int keep[] = {STDERR_FILENO,       supervisor->agent, supervisor->observer.link,
+                        supervisor->signals, standby->hellos,   standby->requests,
+                        standby->sender,     standby->receiver, directory->fd};
     close_descriptors(keep, ARRAY_COUNT(keep));
     return WICK_OK;
 }
@@ -150,9 +159,9 @@ static void pass_on(const struct supervisor *supervisor, const struct signalfd_s
     const pid_t sender = (pid_t)info->ssi_pid;
     const bool by_process = info->ssi_code == SI_USER || info->ssi_code == SI_QUEUE;
 
-    if (by_process && (sender == getpid() || (sender && sender == supervisor->witness.pid)))
+    if (by_process && (sender == getpid() || (sender && sender == supervisor->observer.pid)))
         return;
-    const bool to_group = witness_saw_group_signal(&supervisor->witness, info);
+    const bool to_group = observer_saw_group_signal(&supervisor->observer, info);
     if (to_group && getpgid(supervisor->command) == getpgrp())
         return;
     if (to_group && terminal_command_took_lead(supervisor->command)) {
@@ -202,43 +211,79 @@ static bool reap(struct supervisor *supervisor)
         if ((WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU) &&
             terminal_hand_over(child))
             continue;
-        witness_watch_stopped(&supervisor->witness, child);
+        observer_watch_stopped(&supervisor->observer, child);
         suffer(WSTOPSIG(status));
-        witness_watch_stopped(&supervisor->witness, 0);
+        observer_watch_stopped(&supervisor->observer, 0);
     }
     return false;
 }
 
-/* Passes on a line of the agent's log. Returns false if what comes next is for the summary. */
-static bool relay_log(const struct supervisor *supervisor, void (*show)(const char *line))
+/* A full pipe must not hold up the command's signals. */
+static void show_if_possible(void (*show)(const char *line), const char *line)
 {
-    struct agent_report report;
-    if (recv(supervisor->agent, &report, sizeof report, MSG_PEEK) != sizeof report ||
-        report.news != AGENT_LOGGED)
-        return false;
-    recv(supervisor->agent, &report, sizeof report, 0);
-    /* A full pipe must not hold up the command's signals. The line is in the log anyway. */
     struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
     if (poll(&output, 1, 0) > 0 && output.revents == POLLOUT)
-        show(report.text);
+        show(line);
+}
+
+/* Returns whether there is an agent again. The new one says so itself, in its log too. */
+static bool replace_agent(struct supervisor *supervisor, void (*show)(const char *line))
+{
+    struct standby *const standby = &supervisor->standby;
+    int64_t *const oldest_ns =
+        &supervisor->restarted_ns[standby->state->n_restarts++ % SUPERVISOR_MAX_RESTARTS];
+    const int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    struct wick_error err = {WICK_ERR_LIMIT, "it keeps ending"};
+    int link;
+    standby_receive(standby, &supervisor->plan->settings);
+    if ((*oldest_ns == 0 || now_ns - *oldest_ns > 60 * NS_PER_SECOND) &&
+        agent_start(supervisor->plan, supervisor->directory, standby, &link, &supervisor->agent_pid,
+                    &err) == WICK_OK) {
+        close(supervisor->agent);
+        supervisor->agent = link;
+        *oldest_ns = now_ns;
+        return true;
+    }
+    error_prefix(&err,
+                 "the agent was killed and is not replaced, so the command goes on unprofiled");
+    show_if_possible(show, err.message);
+    return false;
+}
+
+/* Passes on a line of the agent's log. Returns false if what comes next is for the summary. */
+static bool hear_agent(struct supervisor *supervisor, void (*show)(const char *line))
+{
+    struct agent_report report;
+    if (recv(supervisor->agent, &report, sizeof report, MSG_PEEK) != sizeof report)
+        return replace_agent(supervisor, show);
+    if (report.news != AGENT_LOGGED)
+        return false;
+    recv(supervisor->agent, &report, sizeof report, 0);
+    show_if_possible(show, report.text);
     return true;
 }
 
 /* Nothing announces that the command has changed its group, and it is a child of the command that
- * may be stopped for want of the terminal, so we look. */
-static void wait_for_signal(const struct supervisor *supervisor, void (*show)(const char *line))
+ * may be stopped for want of the terminal, so we look. What the agent sends to its standby is not
+ * worth being woken for. */
+static void wait_for_signal(struct supervisor *supervisor, void (*show)(const char *line))
 {
-    struct pollfd waiting[] = {{.fd = supervisor->signals, .events = POLLIN},
-                               {.fd = supervisor->agent, .events = POLLIN}};
-    for (int wait_ms = FIRST_LOOK_MS;; wait_ms *= wait_ms < SLOWEST_LOOK_MS ? 2 : 1) {
-        if (supervisor->leads_terminal_job)
+    struct standby *const standby = &supervisor->standby;
+    for (int look_ms = FIRST_LOOK_MS;; look_ms *= look_ms < SLOWEST_LOOK_MS ? 2 : 1) {
+        const bool has_agent = standby->receiver >= 0;
+        struct pollfd waiting[] = {{.fd = supervisor->signals, .events = POLLIN},
+                                   {.fd = has_agent ? supervisor->agent : -1, .events = POLLIN}};
+        int wait_ms = !has_agent                                              ? -1
+                      : standby_receive(standby, &supervisor->plan->settings) ? BUSY_STANDBY_MS
+                                                                              : IDLE_STANDBY_MS;
+        if (supervisor->leads_terminal_job) {
             terminal_hand_over(supervisor->command);
-        if (poll(waiting, ARRAY_COUNT(waiting), supervisor->leads_terminal_job ? wait_ms : -1) <
-                0 ||
-            waiting[0].revents)
+            wait_ms = wait_ms < 0 || look_ms < wait_ms ? look_ms : wait_ms;
+        }
+        if (poll(waiting, ARRAY_COUNT(waiting), wait_ms) < 0 || waiting[0].revents)
             return;
-        if (waiting[1].revents && !relay_log(supervisor, show))
-            waiting[1].fd = -1;
+        if (waiting[1].revents && !hear_agent(supervisor, show))
+            standby_close(standby);
     }
 }
 
@@ -254,7 +299,8 @@ void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *lin
         else if (reap(supervisor))
             break;
     }
-    close(supervisor->witness.link);
+    standby_close(&supervisor->standby);
+    close(supervisor->observer.link);
     terminal_take_back(supervisor->command);
 
     /* When PID 1 exits, the kernel kills the rest. */

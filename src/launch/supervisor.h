@@ -11,10 +11,17 @@
 /* As shells have them. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NO_SUCH_COMMAND = 127 };
 
+/* An agent that is killed more often than this in a minute is not replaced. */
+enum { SUPERVISOR_MAX_RESTARTS = 5 };
+
 struct supervisor {
-    int agent; /* The link. */
+    struct plan *plan;
+    struct directory *directory;
+    struct standby standby;
+    int agent;                                     /* The link. */
+    int64_t restarted_ns[SUPERVISOR_MAX_RESTARTS]; /* The latest, on the monotonic clock. */
     pid_t agent_pid;
-    struct witness witness;
+    struct observer observer;
     int signals;
     pid_t command;
     bool exec_failed;
@@ -30,12 +37,11 @@ void supervisor_reserve_streams(void);
 int supervisor_find_command(const char *name, char path[PATH_MAX], struct wick_error *err);
 
 /* Starts the agent and the command. From here on, every signal is blocked. */
-int supervisor_start(struct supervisor *supervisor, struct plan *plan,
-                     const struct directory *directory, char *const *command,
-                     struct wick_error *err);
+int supervisor_start(struct supervisor *supervisor, struct plan *plan, struct directory *directory,
+                     char *const *command, struct wick_error *err);
 
 /* Returns when the command has ended, having told the agent. Meanwhile `show` gets the lines of its
- * log. */
+ * log, and an agent that is killed is replaced. */
 void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *line));
 
 enum report_result { REPORT_RECEIVED, REPORT_END, REPORT_LATE, REPORT_INTERRUPTED, REPORT_STOPPED };

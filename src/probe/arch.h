@@ -13,6 +13,7 @@
  *   ARCH_WIDE_ATOMICS            marks a function that exchanges 16 bytes at once
  *   arch_relax                   in a spin loop
  *   ARCH_R_JUMP_SLOT, ARCH_R_GLOB_DAT, ARCH_R_ADDRESS   relocation types
+ *   ARCH_VDSO_CLOCK              the vDSO's name for clock_gettime
  *   ARCH_COND_VERSION            of pthread_cond_wait; and ARCH_FIRST_COND_VERSION if it has two */
 #ifndef WICK_PROBE_ARCH_H
 #define WICK_PROBE_ARCH_H

@@ -1,6 +1,7 @@
 #include "probe/connection.h"
 
 #include "arena/sites.h"
+#include "probe/clock.h"
 #include "probe/probe.h"
 #include "probe/stack/modules.h"
 #include "probe/thread/name.h"
@@ -31,9 +32,9 @@ static int create_arena_file(void)
     size_t size = sites_offset(&probe.settings);
     if (raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) != 0 || limit.rlim_cur < size)
         return -1;
-    probe.has_sites = limit.rlim_cur - size >= sites_capacity(&probe.settings);
+    probe.has_sites = limit.rlim_cur >= arena_file_bytes(&probe.settings);
     if (probe.has_sites)
-        size += sites_capacity(&probe.settings);
+        size = arena_file_bytes(&probe.settings);
 
     char name[SETTINGS_ARENA_NAME_BYTES];
     settings_name_arena(&probe.settings, name);
@@ -113,9 +114,7 @@ bool connection_open(bool is_new_program, const struct thread_status *status)
     probe.arena->n_known_filters = probe.settings.n_filters;
     probe.arena->advice.spare_timers = thread_status_spare_timers(status);
     if (is_new_program) {
-        struct timespec used = {0};
-        raw_syscall(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, &used);
-        probe.arena->started_cpu_ns = used.tv_sec * 1000000000 + used.tv_nsec;
+        probe.arena->started_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
         /* Before the hello, so that the agent opens the files before anything replaces them. */
         modules_publish();
         agents_network = identify_network();

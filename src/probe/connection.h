@@ -1,6 +1,6 @@
 /* connection.h: makes an arena and hands it to the agent. Async-signal-safe. */
-#ifndef WICK_CONNECTION_H
-#define WICK_CONNECTION_H
+#ifndef WICK_PROBE_CONNECTION_H
+#define WICK_PROBE_CONNECTION_H
 
 #include "arena/layout.h"
 #include "sys/thread_status.h"

@@ -1,6 +1,7 @@
 #include "probe/lifecycle.h"
 
 #include "probe/client/request_fds.h"
+#include "probe/clock.h"
 #include "probe/connection.h"
 #include "probe/label/labels.h"
 #include "probe/memory/allocators.h"
@@ -90,6 +91,7 @@ bool lifecycle_follow(void)
 {
     if (!signal_claim_first())
         return false;
+    clock_start();
     pthread_atfork(before_fork, NULL, after_fork);
     probe.is_following = true;
     threads_start();

@@ -1,8 +1,8 @@
 /* lifecycle.h: takes every feature through the life of a process: following its threads, the
  * beginning and end of each recording, and forks. Nothing is torn down at exit: other threads may
  * still be running, and the agent has the arena anyway. */
-#ifndef WICK_LIFECYCLE_H
-#define WICK_LIFECYCLE_H
+#ifndef WICK_PROBE_LIFECYCLE_H
+#define WICK_PROBE_LIFECYCLE_H
 
 #include "arena/settings.h"
 #include "sys/thread_status.h"

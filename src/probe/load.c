@@ -97,4 +97,5 @@ void load_now(void)
 __attribute__((destructor)) static void unload(void)
 {
     lifecycle_exit();
+    modules_before_exit();
 }

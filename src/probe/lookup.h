@@ -3,8 +3,8 @@
  * dlsym is slower, is not safe in a handler or after vfork, and before glibc 2.34 lies in a library
  * that the host may not have loaded. For the same reason the probe imports nothing from libc that
  * glibc 2.17 lacks, and looks the rest up here. */
-#ifndef WICK_LOOKUP_H
-#define WICK_LOOKUP_H
+#ifndef WICK_PROBE_LOOKUP_H
+#define WICK_PROBE_LOOKUP_H
 
 #include <link.h>
 #include <stdbool.h>

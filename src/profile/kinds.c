@@ -1,29 +1,27 @@
 #include "profile/kinds.h"
 
 #include "base/text.h"
+#include "kinds/table.h"
 
 #include <string.h>
 
+#define ROW(name, place, records, traits, count, amount, unit, period, period_unit, description) \
+    [place] = {#name,                                                                            \
+               description,                                                                      \
+               count,                                                                            \
+               amount,                                                                           \
+               ((traits)&KIND_SNAPSHOT) != 0,                                                    \
+               ((traits)&KIND_OF_ALLOCATIONS) != 0,                                              \
+               false},
+
 // clang-format off
 const struct profile_kind profile_kinds[] = {
-    {"cpu", "CPU time, user and kernel", "samples", "cpu", .is_snapshot = false},
-    {"wall", "Every thread's time, running or not", "samples", "wall", .is_snapshot = false},
-    {"heap", "Heap blocks in use", "inuse_objects", "inuse_space",
-     .is_snapshot = true, .of_allocations = true},
-    {"peak", "Heap blocks in use at each process's peak", "inuse_objects", "inuse_space",
-     .is_snapshot = true, .of_allocations = true},
-    {"allocs", "All allocations, freed or not", "alloc_objects", "alloc_space",
-     .of_allocations = true},
-    {"mapped", "Anonymous memory that the program mapped itself", "inuse_objects", "inuse_space",
-     .is_snapshot = true},
-    {"faults", "Page faults, and the memory that they brought in", "faults", "space",
-     .is_snapshot = false},
-    {"block", "Waits, by the thread that waited", "contentions", "delay", .is_snapshot = false},
-    {"mutex", "Waits for locks, by their holder", "contentions", "delay", .is_snapshot = false},
-    {"threads", "Where each thread is", "threads", .is_snapshot = true},
-    {"goroutine", "Where each goroutine is", "goroutine", .is_snapshot = true, .is_foreign = true},
-    {"spans", "The program's own spans", "count", "time", .is_snapshot = false},
-    {0},
+    KINDS(ROW)
+    [6] = {"faults", "Page faults, and the memory that they brought in", "faults", "space",
+           .is_snapshot = false},
+    [10] = {"goroutine", "Where each goroutine is", "goroutine", .is_snapshot = true,
+            .is_foreign = true},
+    [12] = {0},
 };
 // clang-format on
 

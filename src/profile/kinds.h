@@ -1,4 +1,4 @@
-/* kinds.h: what a reader knows of each kind of profile. A new kind is one row in kinds.c.
+/* kinds.h: what a reader knows of each kind of profile. They are those of kinds/table.h.
  *
  * A file's kind is the start of its name. A name that is in no row is a program's custom profile.
  */

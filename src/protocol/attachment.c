@@ -23,15 +23,15 @@ static int transfer(long call, int fd, const char *data, size_t size)
     return 0;
 }
 
-int parcel_create(void)
+int attachment_create(void)
 {
-    return (int)raw_syscall(SYS_memfd_create, "wick-parcel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    return (int)raw_syscall(SYS_memfd_create, "wick-data", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 }
 
-int parcel_fill(int fd, const void *data, size_t size)
+int attachment_fill(int fd, const void *data, size_t size)
 {
     struct rlimit limit = {0};
-    if (size > PARCEL_MAX_BYTES)
+    if (size > ATTACHMENT_MAX_BYTES)
         return -EMSGSIZE;
     if (raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) != 0 || limit.rlim_cur < size)
         return -EFBIG;
@@ -40,7 +40,7 @@ int parcel_fill(int fd, const void *data, size_t size)
 }
 
 /* Only a memfd has seals. It is copied, since reading a mapping of huge pages can fault. */
-int parcel_read(int fd, struct wick_bytes *bytes)
+int attachment_read(int fd, struct wick_bytes *bytes)
 {
     struct stat status = {0};
     *bytes = (struct wick_bytes){0};
@@ -48,7 +48,7 @@ int parcel_read(int fd, struct wick_bytes *bytes)
     if (seals < 0 || (seals & SEALS) != SEALS ||
         raw_syscall(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH) != 0 || status.st_size <= 0)
         return -EBADMSG;
-    if (status.st_size > PARCEL_MAX_BYTES)
+    if (status.st_size > ATTACHMENT_MAX_BYTES)
         return -EMSGSIZE;
 
     const long mapped = raw_syscall(SYS_mmap, NULL, status.st_size, PROT_READ | PROT_WRITE,
@@ -58,11 +58,11 @@ int parcel_read(int fd, struct wick_bytes *bytes)
     *bytes = (struct wick_bytes){(const void *)mapped, (size_t)status.st_size};
     const int result = transfer(SYS_pread64, fd, bytes->data, bytes->size);
     if (result != 0)
-        parcel_free(bytes);
+        attachment_free(bytes);
     return result;
 }
 
-void parcel_free(struct wick_bytes *bytes)
+void attachment_free(struct wick_bytes *bytes)
 {
     if (bytes->data)
         raw_syscall(SYS_munmap, bytes->data, bytes->size);

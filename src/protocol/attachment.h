@@ -6,19 +6,19 @@
 #include <stddef.h>
 #include <wick/capture.h>
 
-enum { PARCEL_MAX_BYTES = 64 << 20 };
+enum { ATTACHMENT_MAX_BYTES = 64 << 20 };
 
-/* Returns the descriptor of an empty parcel. */
-int parcel_create(void);
+/* Returns the descriptor of an empty attachment. */
+int attachment_create(void);
 
-/* Fills and seals it. Gives -EMSGSIZE past PARCEL_MAX_BYTES, and -EFBIG past RLIMIT_FSIZE, without
- * the signal. */
-int parcel_fill(int fd, const void *data, size_t size);
+/* Fills and seals it. Gives -EMSGSIZE past ATTACHMENT_MAX_BYTES, and -EFBIG past RLIMIT_FSIZE,
+ * without the signal. */
+int attachment_fill(int fd, const void *data, size_t size);
 
-/* Copies a parcel to newly mapped memory, without blocking whatever `fd` really is. */
-int parcel_read(int fd, struct wick_bytes *bytes);
+/* Copies an attachment to newly mapped memory, without blocking whatever `fd` really is. */
+int attachment_read(int fd, struct wick_bytes *bytes);
 
-/* Unmaps and empties what `parcel_read` gave. */
-void parcel_free(struct wick_bytes *bytes);
+/* Unmaps and empties what `attachment_read` gave. */
+void attachment_free(struct wick_bytes *bytes);
 
 #endif

@@ -1,8 +1,8 @@
 /* message.h: what a probe sends over the agent's socket.
  *
  * The socket is a SOCK_SEQPACKET one in the abstract namespace, so neither chroot nor setuid hides
- * it. A probe connects, sends one message and closes, all without blocking, and gets no reply
- * unless it is a request. The kernel tells the agent the sender's pid. */
+ * it. A probe connects, sends one message and closes, all without blocking, and gets no reply. The
+ * kernel tells the agent the sender's pid. */
 #ifndef WICK_PROTOCOL_MESSAGE_H
 #define WICK_PROTOCOL_MESSAGE_H
 
@@ -14,16 +14,15 @@
 
 enum message_type {
     /* Text: the process's name in ARENA_NAME_BYTES, and then a copy of the first words of its ring.
-     * The kernel vouches for who wrote those, as it cannot for the arena. Detail: its pid in its own
-     * namespace. Descriptors: its arena and, after an exec, its executable. */
+     * The kernel vouches for who wrote those, as it cannot for the arena. Detail: its pid in its
+     * own namespace. Descriptors: its arena and, after an exec, its executable. */
     MESSAGE_HELLO = 1,
-    /* Text: the path of a library that is about to be unloaded. Descriptor: that file. */
+    /* Text: the path of a library that is about to be unloaded, or whose process is ending.
+       Descriptor: that file. */
     MESSAGE_FILE = 2,
     /* Text: a program about to run without the probe. Detail: its `enum executable_kind`. This
      * one, the header and the socket's name are the same in every version. */
     MESSAGE_UNPROBED = 3,
-    /* Detail: an `enum request_type`. See request.h. */
-    MESSAGE_REQUEST = 4,
 };
 
 enum { MESSAGE_MAX_FDS = 2, MESSAGE_TEXT_BYTES = 16384 };

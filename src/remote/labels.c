@@ -1,39 +1,28 @@
 #include "remote/labels.h"
 
 #include "arena/layout.h"
-#include "proc/procfs.h"
+#include "arena/settings.h"
+#include "base/text.h"
+#include "proc/maps.h"
 #include "remote/process.h"
 
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* The start of the first mapping that begins at the start of an arena's file, or 0. */
-static uint64_t find_arena(FILE *maps)
+/* Stops at the first mapping of the start of an arena's file. */
+static bool find_arena(const struct mapping *mapping, void *start)
 {
-    char *line = NULL;
-    size_t room = 0;
-    uint64_t start = 0;
-    while (start == 0 && getline(&line, &room, maps) > 0)
-        if (strstr(line, " rw-s 00000000 ") && strstr(line, " /memfd:wick-"))
-            start = strtoull(line, NULL, 16);
-    free(line);
-    return start;
+    if (mapping->offset != 0 || !text_starts_with(mapping->path, SETTINGS_ARENA_PATH_PREFIX))
+        return true;
+    *(uint64_t *)start = mapping->start;
+    return false;
 }
 
 uint64_t remote_labels_offset(pid_t pid)
 {
-    const int fd = procfs_open(pid, "maps");
-    if (fd < 0)
-        return 0;
-    FILE *const maps = fdopen(fd, "r");
-    if (!maps) {
-        close(fd);
-        return 0;
-    }
-    const uint64_t arena = find_arena(maps);
-    fclose(maps);
+    uint64_t arena = 0;
+    maps_visit(pid, find_arena, &arena);
     uint64_t offset;
     return arena != 0 && remote_read_memory(pid, arena + offsetof(struct arena, labels_offset),
                                             &offset, sizeof offset)

@@ -1,6 +1,6 @@
 #include "remote/modules.h"
 
-#include "base/file.h"
+#include "proc/maps.h"
 #include "proc/procfs.h"
 #include "remote/process.h"
 #include "sys/machine.h"
@@ -8,13 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MAX_SEGMENTS = 64, MAX_MAPS_BYTES = 256 * 1024 * 1024 };
-
-struct mapping {
-    uint64_t start, end, offset;
-    bool is_code;
-    const char *path;
-};
+enum { MAX_SEGMENTS = 64 };
 
 /* An ELF object's headers, as the process has them. */
 struct loaded_image {
@@ -25,31 +19,6 @@ struct loaded_image {
     struct image image;
     uint8_t view[IMAGE_MAX_VIEW];
 };
-
-/* START-END rwxp OFFSET DEVICE INODE PATH */
-static bool parse_mapping(char *line, struct mapping *mapping)
-{
-    static const char deleted[] = " (deleted)";
-    char *rest;
-
-    mapping->start = strtoull(line, &rest, 16);
-    if (*rest != '-')
-        return false;
-    mapping->end = strtoull(rest + 1, &rest, 16);
-    const size_t length = strlen(rest);
-    if (length < sizeof deleted)
-        return false;
-    if (strcmp(rest + length - strlen(deleted), deleted) == 0)
-        rest[length - strlen(deleted)] = '\0';
-    mapping->is_code = rest[3] == 'x';
-    mapping->offset = strtoull(rest + 5, &rest, 16);
-    mapping->path = rest + strcspn(rest, "/[");
-    if (strcmp(mapping->path, "[vdso]") == 0)
-        mapping->path = "linux-vdso.so.1";
-    else if (mapping->path[0] != '/')
-        mapping->path = NULL;
-    return true;
-}
 
 static const uint8_t *view_memory(void *context, const Elf64_Phdr *segment, size_t size)
 {
@@ -64,7 +33,7 @@ static bool read_image(struct loaded_image *loaded, const struct mapping *first,
                        const struct mapping *code)
 {
     Elf64_Ehdr header;
-    if (!first->path || strcmp(first->path, code->path) != 0 ||
+    if (first->start == 0 || first->inode != code->inode || first->device != code->device ||
         !remote_read_memory(loaded->tid, first->start, &header, sizeof header) ||
         !image_is_native(&header) || header.e_phnum > MAX_SEGMENTS ||
         !remote_read_memory(loaded->tid, first->start + header.e_phoff, loaded->segments,
@@ -95,7 +64,7 @@ static const char *known_path(const struct binaries *binaries,
     struct hash_search search =
         hash_index_search(&binaries->by_identity, hash_bytes(identity, sizeof *identity));
     for (uint32_t at; hash_index_next(&binaries->by_identity, &search, &at);)
-        if (strcmp(binaries->all.items[at]->path, path) == 0)
+        if (strcmp(binary_path(binaries->all.items[at]), path) == 0)
             return binaries->all.items[at]->loader_path;
     return path;
 }
@@ -127,45 +96,48 @@ static void add_module(struct remote_modules *modules, struct binaries *binaries
         remote_tables_release(module.tables);
 }
 
-static void add_all(struct remote_modules *modules, struct binaries *binaries, pid_t tid,
-                    char *maps)
-{
-    struct loaded_image loaded = {.tid = tid, .user = (uid_t)procfs_status_number(tid, "Uid")};
+struct listing {
+    struct remote_modules *modules;
+    struct binaries *binaries;
+    struct loaded_image loaded;
+    int executable;
     /* The last two mappings of a file's start: a small file's code shares its header's page. */
-    struct mapping newer = {0}, older = {0}, mapping;
-    const int executable = procfs_open(tid, "exe");
+    struct mapping newer, older;
+};
 
-    for (char *line; (line = strsep(&maps, "\n"));) {
-        if (!parse_mapping(line, &mapping) || remote_modules_find(modules, mapping.start))
-            continue;
-        if (mapping.path && mapping.offset == 0) {
-            older = newer;
-            newer = mapping;
-        }
-        if (!mapping.is_code)
-            continue;
-        if (mapping.path &&
-            (read_image(&loaded, &newer, &mapping) || read_image(&loaded, &older, &mapping)))
-            add_module(modules, binaries, &loaded, mapping.path, executable);
-        else if (!vec_push(&modules->other_code, (struct remote_range){mapping.start, mapping.end}))
-            break;
+static bool add_mapping(const struct mapping *mapping, void *context)
+{
+    struct listing *const listing = context;
+    const char *path = strcmp(mapping->path, "[vdso]") == 0 ? "linux-vdso.so.1"
+                       : mapping->path[0] == '/'            ? mapping->path
+                                                            : NULL;
+    if (remote_modules_find(listing->modules, mapping->start))
+        return true;
+    if (path && mapping->offset == 0) {
+        listing->older = listing->newer;
+        listing->newer = *mapping;
     }
-    if (executable >= 0)
-        close(executable);
+    if (!mapping->is_code)
+        return true;
+    if (!path || !(read_image(&listing->loaded, &listing->newer, mapping) ||
+                   read_image(&listing->loaded, &listing->older, mapping)))
+        return vec_push(&listing->modules->other_code,
+                        (struct remote_range){mapping->start, mapping->end});
+    add_module(listing->modules, listing->binaries, &listing->loaded, path, listing->executable);
+    return true;
 }
 
 bool remote_modules_read(struct remote_modules *modules, struct binaries *binaries, pid_t tid)
 {
     struct remote_modules fresh = {0};
-    byte_vec maps = {0};
-    const int fd = procfs_open(tid, "maps");
-
-    if (fd < 0)
-        return false;
-    if (file_read_all(fd, MAX_MAPS_BYTES, &maps) && vec_push(&maps, 0))
-        add_all(&fresh, binaries, tid, (char *)maps.items);
-    close(fd);
-    vec_free(&maps);
+    struct listing listing = {
+        .modules = &fresh,
+        .binaries = binaries,
+        .loaded = {.tid = tid, .user = (uid_t)procfs_status_number(tid, "Uid")},
+        .executable = procfs_open(tid, "exe")};
+    maps_visit(tid, add_mapping, &listing);
+    if (listing.executable >= 0)
+        close(listing.executable);
 
     const bool found = fresh.loaded.count > 0;
     remote_modules_free(found ? modules : &fresh, binaries);

@@ -62,7 +62,7 @@ void remote_prepare(struct remote_process *remote, pid_t tid)
 {
     update_modules(remote, tid);
     vec_for_each (module, &remote->modules.loaded)
-        remote_tables_attach(module->tables, module->binary->fd, &module->unwind);
+        remote_tables_attach(module->tables, module->binary->file, &module->unwind);
 }
 
 struct binary *remote_locate(struct remote_process *remote, uint64_t address, uint64_t *elf_address)
@@ -126,7 +126,7 @@ static const struct unwind_module *find_module(void *context, uint64_t pc, bool 
     if (reading->n_modules == MAX_WALK_MODULES)
         return NULL;
     reading->modules[reading->n_modules++] = module;
-    remote_tables_attach(module->tables, module->binary->fd, &module->unwind);
+    remote_tables_attach(module->tables, module->binary->file, &module->unwind);
     return &module->unwind;
 }
 
@@ -161,11 +161,12 @@ static bool walk(struct reading *reading, const struct unwind_registers *registe
         const uint64_t address = unwind_frame(0, packed[i]);
         if (!binary) {
             all_known &= remote_modules_is_other_code(&remote->modules, address);
-            stack->frames[stack->n_frames++] = (struct frame){REMOTE_SOURCE_UNKNOWN, address};
+            stack->frames[stack->n_frames++] = (struct frame){address, 0, FRAME_GENERATED};
         } else if (!binary->is_probe || remote->keeps_probe_frames) {
             if (!binary->sampled)
                 binaries_keep(remote->binaries, binary);
-            stack->frames[stack->n_frames++] = (struct frame){binary->number, address};
+            stack->frames[stack->n_frames++] =
+                (struct frame){address, binary->number, FRAME_NATIVE};
         }
     }
     for (size_t i = 0; i < reading->n_modules; i++)

@@ -10,11 +10,8 @@
 
 enum { REMOTE_MAX_FRAMES = 1024 };
 
-/* The source of code that is in no binary. The address is then absolute. */
-enum { REMOTE_SOURCE_UNKNOWN = SOURCE_GENERATED };
-
 struct remote_stack {
-    struct frame frames[REMOTE_MAX_FRAMES]; /* Leaf first: a binary's number and an ELF address. */
+    struct frame frames[REMOTE_MAX_FRAMES]; /* Leaf first. Generated ones have no owner. */
     size_t n_frames;
     bool truncated; /* The outermost frames are missing. */
 };

@@ -177,10 +177,14 @@ static void load(struct remote_tables *tables, int fd)
     }
 }
 
-void remote_tables_attach(struct remote_tables *tables, int fd, struct unwind_module *module)
+void remote_tables_attach(struct remote_tables *tables, const struct held_file *file,
+                          struct unwind_module *module)
 {
-    if (!tables->tried && fd >= 0)
+    const int fd = !tables->tried && file ? held_file_open(file) : -1;
+    if (fd >= 0) {
         load(tables, fd);
+        close(fd);
+    }
     module->id = tables->id;
     module->tables = tables->bytes;
     module->tables_size = tables->bytes ? tables->segment.p_filesz : 0;

@@ -3,6 +3,7 @@
 #ifndef WICK_REMOTE_UNWIND_TABLES_H
 #define WICK_REMOTE_UNWIND_TABLES_H
 
+#include "binaries/held_file.h"
 #include "sys/image.h"
 #include "unwind/unwind.h"
 
@@ -13,8 +14,10 @@ struct remote_tables *remote_tables_acquire(const struct image *image,
                                             const struct image_identity *identity);
 void remote_tables_release(struct remote_tables *tables);
 
-/* Sets the id and tables of a module whose bias is set. The first call copies them from `fd`. */
-void remote_tables_attach(struct remote_tables *tables, int fd, struct unwind_module *module);
+/* Sets the id and tables of a module whose bias is set. The first call copies them from `file`,
+ * unless that is NULL. */
+void remote_tables_attach(struct remote_tables *tables, const struct held_file *file,
+                          struct unwind_module *module);
 
 /* Takes large tables out of resident memory, at most once a second. They stay readable. */
 void remote_tables_rest(struct remote_tables *tables);

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,10 +54,9 @@ static void remove_keeping_errno(const struct directory *directory, const struct
     errno = error;
 }
 
-/* Writes a hidden file, which no reader takes for a profile. It is not synced: waiting for a busy
- * disk would stall the agent, and make the host's own writes wait too. */
+/* Writes a hidden file, which no reader takes for a profile. */
 static bool write_draft(const struct directory *directory, const void *bytes, size_t size,
-                        struct name *draft)
+                        bool syncs, struct name *draft)
 {
     int fd = -1;
     for (unsigned attempt = 0; fd < 0; attempt++) {
@@ -66,7 +66,8 @@ static bool write_draft(const struct directory *directory, const void *bytes, si
         if (fd < 0 && errno != EEXIST)
             return false;
     }
-    const bool written = file_write_all(fd, bytes, size);
+    const bool written =
+        file_write_all(fd, bytes, size) && (!syncs || fdatasync(fd) == 0 || errno == EINVAL);
     if (close(fd) == 0 && written)
         return true;
     remove_keeping_errno(directory, draft);
@@ -91,7 +92,7 @@ static bool write_file(const struct directory *directory, const char *kind, int6
                        const void *bytes, size_t size, struct name *name)
 {
     struct name draft;
-    if (!write_draft(directory, bytes, size, &draft))
+    if (!write_draft(directory, bytes, size, true, &draft))
         return false;
     do {
         snprintf(name->text, sizeof name->text, "%.*s-%s.pb.gz", DIRECTORY_MAX_KIND, kind,
@@ -118,7 +119,20 @@ void directory_name_run(char path[static PATH_MAX], const char *command, int64_t
              *name ? name : "run");
 }
 
-/* Fails with errno set. */
+/* Both fail with errno set. */
+static bool create(struct directory *directory, bool must_be_new)
+{
+    if (!file_make_parents(directory->path, PRIVATE_DIRECTORY))
+        return false;
+    directory->is_new = mkdir(directory->path, PRIVATE_DIRECTORY) == 0;
+    if (!directory->is_new && (errno != EEXIST || must_be_new))
+        return false;
+    directory->fd = open(directory->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory->fd >= 0 && directory->wants_lock)
+        directory_lock(directory);
+    return directory->fd >= 0;
+}
+
 static bool create_and_prove(struct directory *directory, const char *path, bool must_be_new)
 {
     *directory = (struct directory){.fd = -1};
@@ -131,23 +145,11 @@ static bool create_and_prove(struct directory *directory, const char *path, bool
     }
     memcpy(directory->path, path, length);
 
-    if (!file_make_parents(path, PRIVATE_DIRECTORY))
-        return false;
-    directory->is_new = mkdir(path, PRIVATE_DIRECTORY) == 0;
-    if (!directory->is_new && (errno != EEXIST || must_be_new))
-        return false;
-    directory->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
     struct name draft;
-    if (directory->fd >= 0 && write_draft(directory, "\n", 1, &draft)) {
-        remove_keeping_errno(directory, &draft);
-        return true;
-    }
-    const int error = errno;
-    directory_remove_if_empty(directory);
-    directory_close(directory);
-    errno = error;
-    return false;
+    if (!create(directory, must_be_new) || !write_draft(directory, "\n", 1, false, &draft))
+        return false;
+    remove_keeping_errno(directory, &draft);
+    return true;
 }
 
 int directory_open(struct directory *directory, const char *path, struct wick_error *err)
@@ -168,25 +170,42 @@ int directory_open_run(struct directory *directory, const char *command, int64_t
     return fail_to_write("./" RUNS_FOLDER, err);
 }
 
-int directory_write(const struct directory *directory, const char *kind,
-                    const struct wick_profile *profile, char *path, struct wick_error *err)
+int directory_write(struct directory *directory, const char *kind, int64_t time_ns,
+                    const void *bytes, size_t size, char *path, struct wick_error *err)
 {
-    void *bytes;
-    size_t size;
-    int status = wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, err);
-    if (status != WICK_OK)
-        return status;
-
-    int64_t time_ns = wick_profile_get_number(profile, WICK_PROFILE_TIME_NS);
-    if (time_ns <= 0)
-        time_ns = clock_ns(CLOCK_REALTIME);
     struct name name;
-    if (!write_file(directory, kind, time_ns / NS_PER_MS, bytes, size, &name))
-        status = fail_to_write(directory->path, err);
-    else if (path)
-        stpcpy(stpcpy(stpcpy(path, directory->path), "/"), name.text);
-    free(bytes);
+    if ((directory->fd >= 0 || create(directory, false)) &&
+        write_file(directory, kind, time_ns / NS_PER_MS, bytes, size, &name)) {
+        if (path)
+            stpcpy(stpcpy(stpcpy(path, directory->path), "/"), name.text);
+        return WICK_OK;
+    }
+    const int error = errno;
+    const int status = fail_to_write(directory->path, err);
+    errno = error;
     return status;
+}
+
+static int open_readable(const struct directory *directory)
+{
+    return directory->fd >= 0 ? openat(directory->fd, ".", O_RDONLY | O_CLOEXEC) : -1;
+}
+
+void directory_sync(const struct directory *directory)
+{
+    const int fd = open_readable(directory);
+    if (fd < 0)
+        return;
+    fsync(fd);
+    close(fd);
+}
+
+void directory_lock(struct directory *directory)
+{
+    const int fd = open_readable(directory);
+    directory->wants_lock = fd < 0;
+    if (fd >= 0)
+        flock(fd, LOCK_SH | LOCK_NB);
 }
 
 int64_t directory_room_for(int64_t size)

@@ -57,11 +57,13 @@ static bool index_symbols(struct symbolizer *symbolizer)
            symbol_index_follow_jumps(&symbolizer->index, &symbolizer->fdes);
 }
 
-static int load(struct symbolizer *symbolizer, int fd, const char *path, struct wick_error *err)
+static int load(struct symbolizer *symbolizer, int fd, const char *path, uid_t owner,
+                struct wick_error *err)
 {
     const int status = elf_file_open(&symbolizer->file, fd, path, err);
     if (status != WICK_OK)
         return status;
+    symbolizer->file.status.st_uid = owner;
     if (symbolizer->file.header.e_type != ET_EXEC && symbolizer->file.header.e_type != ET_DYN)
         return wick_fail(err, WICK_ERR_FORMAT, "%s: not a program or a shared library", path);
 
@@ -80,11 +82,19 @@ static int load(struct symbolizer *symbolizer, int fd, const char *path, struct 
 
 int symbolizer_open(int fd, const char *path, struct symbolizer **out, struct wick_error *err)
 {
+    struct stat status = {0};
+    fstat(fd, &status);
+    return symbolizer_open_copy(fd, path, status.st_uid, out, err);
+}
+
+int symbolizer_open_copy(int fd, const char *path, uid_t owner, struct symbolizer **out,
+                         struct wick_error *err)
+{
     *out = calloc(1, sizeof **out);
     if (!*out)
         return wick_fail_memory(err);
 
-    const int status = load(*out, fd, path, err);
+    const int status = load(*out, fd, path, owner, err);
     if (status != WICK_OK) {
         symbolizer_close(*out);
         *out = NULL;

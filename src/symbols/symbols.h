@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* One function at an address. No string is NULL; unknown ones are empty, and unknown numbers 0. */
 struct symbol_frame {
@@ -29,6 +30,10 @@ struct symbolizer;
  * was found: it gives MODULE, and the places to look for a debug file. It and the first
  * lookup may wait for a download (debuginfod.h). */
 int symbolizer_open(int fd, const char *path, struct symbolizer **out, struct wick_error *err);
+/* The same for a copy. `owner` is that of the original, and limits the debug files that it may link
+ * to. */
+int symbolizer_open_copy(int fd, const char *path, uid_t owner, struct symbolizer **out,
+                         struct wick_error *err);
 void symbolizer_close(struct symbolizer *symbolizer);
 
 /* Looks up an ELF virtual address. Gives the innermost inlined function first and the physical one

@@ -28,7 +28,7 @@ static uint64_t take_number(const char **text, unsigned base)
     }
 }
 
-void thread_status_parse_line(const char *line, struct thread_status *status)
+static void parse_line(const char *line, struct thread_status *status)
 {
     if (take_key(&line, "Seccomp:\t")) {
         status->n_filters = take_number(&line, 10) != 0;
@@ -40,6 +40,14 @@ void thread_status_parse_line(const char *line, struct thread_status *status)
         status->n_queued_signals = take_number(&line, 10);
         status->max_queued_signals = take_key(&line, "/") ? take_number(&line, 10) : 0;
     }
+}
+
+void thread_status_parse(const char *text, struct thread_status *status)
+{
+    *status = (struct thread_status){0};
+    for (; *text; text++)
+        if (text[0] == '\n' && text[1] == 'S')
+            parse_line(text + 1, status);
 }
 
 bool thread_status_read(int directory, const char *path, struct thread_status *status)
@@ -64,7 +72,7 @@ bool thread_status_read(int directory, const char *path, struct thread_status *s
             line[length] = '\0';
             length = 0;
             if (line[0] == 'S')
-                thread_status_parse_line(line, status);
+                parse_line(line, status);
         }
     } while (size == sizeof chunk);
     raw_syscall(SYS_close, fd);

@@ -1,5 +1,5 @@
-/* thread_status.h: what the kernel says of a thread's sandbox and signals. Async-signal-safe. It makes only
- * calls that the loader makes too: openat, read and close. */
+/* thread_status.h: what the kernel says of a thread's sandbox and signals. Async-signal-safe. It
+ * makes only calls that the loader makes too: openat, read and close. */
 #ifndef WICK_SYS_THREAD_STATUS_H
 #define WICK_SYS_THREAD_STATUS_H
 
@@ -17,8 +17,8 @@ struct thread_status {
 /* `directory` and `path` are as for openat, and name a status file in /proc. */
 bool thread_status_read(int directory, const char *path, struct thread_status *status);
 
-/* Takes in one line of such a file, which ends with any character that is no digit. */
-void thread_status_parse_line(const char *line, struct thread_status *status);
+/* The same from the text of such a file. */
+void thread_status_parse(const char *text, struct thread_status *status);
 
 /* How many more timers wick may make there: it leaves half of the user's quota alone. */
 static inline int64_t thread_status_spare_timers(const struct thread_status *status)

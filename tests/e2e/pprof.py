@@ -73,7 +73,9 @@ class Profile:
                 functions[line.number(1)] for line in place.messages(4)))
             for place in message.messages(4)}
         self.period = message.number(12)
-        self.comments = [text[number] for number in message.numbers(13)]
+        self.all_comments = [text[number] for number in message.numbers(13)]
+        self.comments = [comment for comment in self.all_comments
+                         if not comment.startswith(("Run: ", "Threshold: "))]
         self.samples = [
             Sample([locations[id_] for id_ in sample.numbers(1)],
                    dict(zip(types, sample.numbers(2))),

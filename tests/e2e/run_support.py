@@ -8,8 +8,10 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 from pprof import only_profile
-from support import BUILD, WICK, wick
+from support import BUILD, WICK, run, wick
 
 NOBODY = 65534
 PATIENCE_S = 30
@@ -28,6 +30,15 @@ def assert_burned(profile, *functions):
     seen = {name for sample in profile.samples for name in sample.names}
     for function in functions:
         assert profile.cumulative("cpu", function) >= PART_MS * MS / 2, (function, seen)
+
+
+def unshare(*flags):
+    """The words that run a command as root of new namespaces."""
+    words = ["unshare", *["--map-root-user"] * (os.geteuid() != 0), *flags]
+    trial = run(*words, "true", status=None)
+    if trial.returncode != 0:
+        pytest.skip(f"such namespaces are not permitted here: {trial.stderr}")
+    return words
 
 
 def wait_until(condition):
@@ -80,6 +91,7 @@ class Process:
     def close(self):
         with contextlib.suppress(ProcessLookupError):
             self.send(signal.SIGKILL)
+        self.wait()
         os.close(self.fd)
 
 
@@ -100,6 +112,7 @@ class Running(contextlib.ExitStack):
             undo.callback(self.wick.kill)
             self.command, self.agent = (undo.enter_context(contextlib.closing(Process(int(pid))))
                                         for pid in self.line().split()[1:])
+            undo.callback(self.wick.kill)  # First, so that it starts no other agent.
             self.push(undo.pop_all())
         return self
 

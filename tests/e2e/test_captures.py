@@ -4,7 +4,7 @@ import gzip
 import pytest
 
 from pprof import Message, Profile, go_pprof_top, only_profile
-from support import BUILD, ROOT, run, wick
+from support import needs_root, BUILD, ROOT, run, wick
 
 LINK = (f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-O0",
         "-lwick", "-lwick-profile", "-Wl,--no-as-needed", "-lgcc_s")
@@ -94,7 +94,7 @@ def test_calls_with_no_profiling(build, tmp_path):
     run(build(FAULTS, *LINK), "off", tmp_path)
 
 
-@pytest.mark.parametrize("scenario", ["misuse", "storm", "restart", "confined"])
+@pytest.mark.parametrize("scenario", ["misuse", "storm", "restart", "confined", "new_agent"])
 def test_hard_conditions(play, scenario):
     play(scenario, "cpu", FAULTS)
 
@@ -106,3 +106,8 @@ def test_a_failed_take_loses_nothing(play, taken):
 
 def test_nothing_is_sent_to_whoever_follows_a_dead_agent(play):
     assert play("dead_agent", "cpu", FAULTS, status=None) == "sent nothing\n"
+
+
+@needs_root
+def test_a_process_that_gave_up_root_sees_only_itself(play):
+    play("dropped_root", "cpu", FAULTS)

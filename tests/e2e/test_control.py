@@ -226,6 +226,8 @@ def test_abandoned_request_has_no_effect(idle):
 
 def test_death_of_the_agent_is_reported(idle, tmp_path):
     with waiting("capture", idle.command.pid, "cpu", "--for=1h", "-o", tmp_path / "x") as capture:
+        idle.wick.kill()  # Or it would start another.
+        idle.wick.wait()
         idle.agent.send(signal.SIGKILL)
         assert capture.wait(PATIENCE_S) == 1
     assert "agent has ended" in wick("ctl", idle.command.pid, "status", status=1).stderr

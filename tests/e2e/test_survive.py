@@ -13,7 +13,7 @@ from signal import SIGCONT, SIGKILL, SIGSTOP
 import pytest
 
 from pprof import Profile, only_profile
-from run_support import Running, assert_burned, install, record
+from run_support import Running, assert_burned, install, record, unshare
 from support import BUILD, ROOT, WICK, run, wick
 
 LIBRARY = BUILD / "lib" / "libwick.so"
@@ -27,15 +27,6 @@ HIDE_PROC = ["sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
 @pytest.fixture(scope="module")
 def scenes(build):
     return build("survive_scenes.c")
-
-
-def unshare(*flags):
-    """The words that run a command as root of new namespaces."""
-    words = ["unshare", *["--map-root-user"] * (os.geteuid() != 0), *flags]
-    trial = run(*words, "true", status=None)
-    if trial.returncode != 0:
-        pytest.skip(f"such namespaces are not permitted here: {trial.stderr}")
-    return words
 
 
 def record_under(wrapper, folder, *command, flags=()):
@@ -71,6 +62,13 @@ def test_preloaded_host_as_pid_1(scenes, tmp_path):
                  f"WICK_OUTPUT={tmp_path}", scenes, "pid", "first", "fork")
     assert (result.stdout, result.stderr) == ("1\n", "")
     assert_burned(only_profile(tmp_path), "first", "in_child")
+
+
+@pytest.mark.parametrize("ending", ["true", "exit 0", "exec true"])
+def test_preloaded_shell_as_pid_1(scenes, tmp_path, ending):
+    run(*unshare("--pid", "--fork", "--mount-proc"), "env", f"LD_PRELOAD={LIBRARY}",
+        f"WICK_OUTPUT={tmp_path}", "sh", "-c", f"{scenes} first; {ending}")
+    assert_burned(only_profile(tmp_path), "first")
 
 
 @pytest.mark.parametrize("proc", ["none", "of the outer namespace"])
@@ -141,6 +139,12 @@ def test_filter_of_the_host(scenes, tmp_path, steps, comment):
     assert says(profile, comment)
 
 
+def test_filter_that_tests_arguments_and_spares_wick(scenes, tmp_path):
+    _, profile = record(tmp_path, scenes, "offline", "first", "fork", "exec", scenes, "second")
+    assert_burned(profile, "first", "in_child", "second")
+    assert not says(profile, "seccomp")
+
+
 @pytest.mark.parametrize("rule", ["kill=timer_create", "kill=process_vm_readv", "kill=socket",
                                   "errno=socket", "errno=memfd_create"])
 def test_inherited_filter_that_forbids_profiling(scenes, tmp_path, rule):
@@ -157,7 +161,8 @@ def test_inherited_filter_and_a_preloaded_host(scenes, tmp_path):
     assert "forbids the system call timer_create," in result.stderr
 
 
-@pytest.mark.parametrize("rule", ["kill=reboot", "kill=perf_event_open", "errno=process_vm_readv"])
+@pytest.mark.parametrize("rule", ["kill=reboot", "kill=perf_event_open", "errno=process_vm_readv",
+                                  "kill=fchown", "offline"])
 def test_inherited_filter_that_allows_profiling(scenes, tmp_path, rule):
     _, profile = record_under([scenes, rule, "exec"], tmp_path, scenes, "first",
                               flags=["--hz", 5000])

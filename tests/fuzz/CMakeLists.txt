@@ -22,9 +22,9 @@ add_custom_command(OUTPUT sample.so stripped.so packed.so DEPENDS sample.c
   COMMAND ${CMAKE_C_COMPILER} ${sample_flags} -gdwarf-4 -gz=zlib -o packed.so)
 
 # Only the files that the targets reach are taken from the larger folders, which keeps the build short.
-set(reached agent/scrape/copy.c agent/scrape/totals.c agent/control/request_captures.c
-            agent/control/request_steer.c agent/control/requests.c agent/unannounced.c
-            agent/process_tree.c upload/spool/entry.c input/live_name.c)
+set(reached agent/answer.c agent/control/program_captures.c agent/control/session.c
+            agent/standby.c agent/unannounced.c agent/process_tree.c
+            upload/spool/entry.c input/live_name.c)
 list(TRANSFORM reached PREPEND ../../src/)
 add_executable(fuzz_host fuzz_host.c forged_arena.c target_arena.c target_control.c target_elf.c
                target_messages.c target_perf_map.c target_spool.c target_unwind.c ${reached})

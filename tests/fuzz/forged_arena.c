@@ -25,7 +25,7 @@ int forged_arena_open(const uint8_t *bytes, size_t size)
     size -= sizeof header;
     const size_t ring_bytes = MIN(header.ring_words % forged_settings.ring_words * 8, size);
     const size_t offset = sites_offset(&forged_settings);
-    const size_t file_size = offset + sites_capacity(&forged_settings);
+    const size_t file_size = arena_file_bytes(&forged_settings);
     const int fd = memory_file("", 0, file_size);
     struct arena *const arena = mmap(NULL, file_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     require(arena != MAP_FAILED, "no arena");

@@ -2,9 +2,12 @@
  * totals that are served over HTTP. */
 #include "forged_arena.h"
 
-#include "agent/scrape/totals.h"
+#include "collect/capture.h"
 #include "collect/kinds/custom.h"
+#include "collect/naming.h"
+#include "collect/processes.h"
 #include "collect/reclaim.h"
+#include "collect/sources/probe/probe.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -15,41 +18,44 @@ static void run(const uint8_t *bytes, size_t size)
 {
     const struct kind *const taken[] = {
         &kind_cpu,   &kind_heap,  &kind_peak,  &kind_mapped,
-        &kind_block, &kind_mutex, &kind_spans, custom_lookup_kind("things")};
+        &kind_block, &kind_mutex, &kind_spans, custom_lookup_kind("things"),
+        &kind_allocs};
     struct capture *captures[ARRAY_COUNT(taken)];
     struct forged_header header;
-    struct totals totals;
+
     if (size < sizeof header)
         return;
     memcpy(&header, bytes, sizeof header);
+    struct namer *const namer = namer_new(0);
     struct collector *const collector = collector_new(&forged_settings, false);
-    require(collector && totals_open(&totals, collector, &kind_allocs), "no memory");
+    require(collector && namer, "no memory");
     for (size_t i = 0; i < ARRAY_COUNT(taken); i++)
-        captures[i] = capture_open(collector, taken[i], CAPTURE_WHOLE_TREE);
+        captures[i] = capture_open(collector, taken[i], CAPTURE_WHOLE_TREE,
+                                   taken[i] == &kind_allocs ? CAPTURE_LASTING : 0);
 
     for (unsigned runs = 1 + (header.options & RUNS_AGAIN) / 4; runs > 0; runs--) {
         /* No process can have this pid. */
         const struct message hello = {
             .text = "forged", .fds = {forged_arena_open(bytes, size), -1}, .pid = INT32_MAX};
-        struct process *const process = collector_attach(collector, &hello);
-        require(process, "the arena was refused");
+        struct process *const process = probe_open(collector, &hello);
+        require(process && processes_add(process), "the arena was refused");
         close(hello.fds[0]);
         if (header.options & IS_KILLED)
-            collector_note_death(collector, process, SIGKILL);
-        require(totals_update(&totals), "the running totals are broken");
-        collector_detach(collector, process,
+            processes_note_death(process, SIGKILL);
+        processes_remove(process,
                          header.options & CALLS_EXEC ? PROCESS_CALLED_EXEC : PROCESS_EXITED);
     }
     if (header.options & RECLAIMS)
         reclaim(collector);
     for (size_t i = 0; i < ARRAY_COUNT(taken); i++) {
-        require_valid(capture_take(captures[i]));
+        struct take *const take = capture_take(captures[i]);
+        require_valid(naming_make_profile(
+            namer, &take, 1,
+            &(struct naming_options){.has_stable_addresses = taken[i] == &kind_allocs}));
+        take_free(take);
         capture_close(captures[i]);
     }
-    struct copy copy = totals_begin_copy(&totals);
-    totals_read_growth(&totals, &copy);
-    require_valid(copy_end(&copy));
-    totals_close(&totals);
+    namer_free(namer);
     collector_free(collector);
 }
 

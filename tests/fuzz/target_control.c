@@ -3,11 +3,11 @@
 #include "forged_arena.h"
 
 #include "input/live.h"
-#include "protocol/control.h"
+#include "protocol/request.h"
 
 static bool is_duration(int64_t duration_ns)
 {
-    return duration_ns >= 0 && duration_ns <= CONTROL_MAX_DURATION_NS;
+    return duration_ns >= 0 && duration_ns <= REQUEST_MAX_DURATION_NS;
 }
 
 static void read_text(const char *text)
@@ -37,17 +37,17 @@ static void read_text(const char *text)
 
 static void run(const uint8_t *bytes, size_t size)
 {
-    struct control_request request;
-    struct control_reply reply;
+    struct request request;
+    struct request_reply reply;
     struct wick_error err = {0};
-    if (control_decode_request(bytes, size, &request, &err) == WICK_OK)
-        require(request.command >= CONTROL_STATUS && request.command <= CONTROL_LAST_COMMAND &&
+    if (request_decode(bytes, size, false, &request, &err) == WICK_OK)
+        require(request.command >= REQUEST_STATUS && request.command <= REQUEST_LAST_COMMAND &&
                     request.pid >= 0 && is_duration(request.duration_ns) &&
                     memchr(request.kind, '\0', sizeof request.kind),
                 "a request is out of range");
     else
         require(*err.message, "an unclear failure");
-    if (control_decode_reply(bytes, size, &reply))
+    if (request_decode_reply(bytes, size, &reply))
         require(is_duration(reply.duration_ns) &&
                     memchr(reply.outcome.message, '\0', sizeof reply.outcome.message),
                 "a reply is out of range");
@@ -73,11 +73,11 @@ static void make_seeds(void)
     }
     seed_append(
         &seed,
-        &(struct control_request){CONTROL_MAGIC, CONTROL_VERSION, CONTROL_CAPTURE, 0, 1, 1, "cpu"},
-        sizeof(struct control_request));
+        &(struct request){REQUEST_MAGIC, REQUEST_VERSION, REQUEST_CAPTURE, 0, 1, 1, "cpu", 0},
+        sizeof(struct request));
     seed_save(&seed);
-    seed_append(&seed, &(struct control_reply){.magic = CONTROL_MAGIC, .stage = CONTROL_DONE},
-                sizeof(struct control_reply));
+    seed_append(&seed, &(struct request_reply){.magic = REQUEST_MAGIC, .stage = REQUEST_DONE},
+                sizeof(struct request_reply));
     seed_save(&seed);
     vec_free(&seed);
 }

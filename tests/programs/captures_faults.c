@@ -16,6 +16,7 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <wick/control.h>
+#include <wick/steer.h>
 
 static struct wick_bytes bytes;
 
@@ -30,7 +31,7 @@ static int count_descriptors(void)
     return count;
 }
 
-/* The agent's pid is field 0, and the id of its socket field 2. */
+/* The agent's pid is field 0, and the id of its socket for requests field 4. */
 static unsigned long long agent_setting(int field)
 {
     const char *text = getenv("WICK_AGENT");
@@ -193,17 +194,32 @@ static void tight_limits(void)
     save(capture, "kept");
 }
 
-/* Kills its own agent, and then listens in its place. */
+static void end_process(pid_t pid)
+{
+    struct pollfd process = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+    CHECK(syscall(SYS_pidfd_send_signal, process.fd, SIGKILL, NULL, 0) == 0);
+    CHECK(poll(&process, 1, -1) == 1);
+}
+
+/* A capture ends with its agent, and the next agent opens new ones. */
+static void new_agent(void)
+{
+    struct wick_capture *const capture = open_kind("cpu");
+    end_process((pid_t)agent_setting(0));
+    FAILS(wick_capture_take(capture, &bytes, &err), WICK_ERR_ARGUMENT, "its agent was killed");
+    CHECK(wick_capture_take(open_kind("cpu"), &bytes, &err) == WICK_OK);
+}
+
+/* Kills its own `wick run` and agent, and then listens in their place. */
 static void dead_agent(void)
 {
     struct wick_capture *const capture = open_kind("cpu");
-    struct pollfd agent = {(int)syscall(SYS_pidfd_open, agent_setting(0), 0), POLLIN, 0};
-    CHECK(syscall(SYS_pidfd_send_signal, agent.fd, SIGKILL, NULL, 0) == 0);
-    CHECK(poll(&agent, 1, -1) == 1);
+    end_process(getppid());
+    end_process((pid_t)agent_setting(0));
     FAILS(wick_capture_take(capture, &bytes, &err), WICK_ERR_NOT_RUNNING, "has ended");
 
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    const int length = sprintf(address.sun_path + 1, "wick-%016llx", agent_setting(2));
+    const int length = sprintf(address.sun_path + 1, "wick-%016llx", agent_setting(4));
     const int listener = socket(AF_UNIX, SOCK_SEQPACKET, 0);
     CHECK(bind(listener, (struct sockaddr *)&address,
                offsetof(struct sockaddr_un, sun_path) + 1 + length) == 0);
@@ -212,6 +228,23 @@ static void dead_agent(void)
     char byte;
     CHECK(read(accept(listener, NULL, NULL), &byte, 1) == 0);
     puts("sent nothing");
+}
+
+/* What it could do as root ends with its root. */
+static void dropped_root(void)
+{
+    const struct wick_capture_options of_tree = {sizeof of_tree, WICK_CAPTURE_WHOLE_TREE};
+    struct wick_agent_status status = {.size = sizeof status};
+    struct wick_capture *tree, *refused;
+    OK(wick_capture_open("cpu", &of_tree, &tree, &err));
+    CHECK(setgid(65534) == 0 && setuid(65534) == 0);
+    FAILS(wick_capture_take(tree, &bytes, &err), WICK_ERR_SYSTEM, "permission denied");
+    FAILS(wick_capture_open("cpu", &of_tree, &refused, &err), WICK_ERR_SYSTEM, "permission denied");
+    FAILS(wick_disable(&err), WICK_ERR_SYSTEM, "permission denied");
+    FAILS(wick_enable(&err), WICK_ERR_SYSTEM, "permission denied");
+    FAILS(wick_get_status(&status, &err), WICK_ERR_SYSTEM, "permission denied");
+    OK(wick_capture_take(open_kind("cpu"), &bytes, &err));
+    OK(wick_trigger(NULL, &err));
 }
 
 static void confined(void)
@@ -235,7 +268,9 @@ int main(int argc, char **argv)
                                                 {"storm", storm},
                                                 {"tight_limits", tight_limits},
                                                 {"dead_agent", dead_agent},
+                                                {"new_agent", new_agent},
                                                 {"confined", confined},
+                                                {"dropped_root", dropped_root},
                                                 {"restart", restart},
                                                 {0}};
     return play(scenarios, argc, argv);

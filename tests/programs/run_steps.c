@@ -115,6 +115,25 @@ static void daemonize(IGNORED_VALUE)
     require(daemon(1, 1) == 0 && close(STDERR_FILENO) == 0, "daemon");
 }
 
+__attribute__((noinline)) static void hold(const char *mebibytes)
+{
+    static void *volatile held;
+    require((held = malloc((size_t)number(mebibytes) << 20)) != NULL, "malloc");
+}
+
+/* Starts so many children, which each work a little and end with the input. */
+static void crowd(const char *count)
+{
+    for (long i = number(count); i > 0; i--) {
+        const pid_t child = fork();
+        require(child >= 0, "fork");
+        if (child == 0) {
+            hold("1");
+            _exit(read(STDIN_FILENO, &i, 1) != 0);
+        }
+    }
+}
+
 static void print_pids(IGNORED_VALUE)
 {
     printf("pids %d %ld\n", getpid(), number(getenv("WICK_AGENT") ?: "0"));
@@ -227,17 +246,14 @@ static const struct step {
     const char *name;
     void (*take)(const char *value);
 } steps[] = {
-    {"first", first},        {"second", second},
-    {"third", third},        {"deep", deep},
-    {"name", set_name},      {"thread", run_thread},
-    {"fork", run_child},     {"setuid", drop_root},
-    {"daemon", daemonize},   {"pids", print_pids},
-    {"clock", print_clock},  {"read", echo_line},
-    {"catch", catch_signal}, {"raise", raise_signal},
-    {"crash", crash},        {"load", load},
-    {"call", call},          {"unload", unload},
-    {"jit", run_generated},  {"scribble", scribble},
-    {"hooks", in_hooks},     {NULL, NULL},
+    {"first", first},        {"second", second},      {"third", third},
+    {"deep", deep},          {"name", set_name},      {"thread", run_thread},
+    {"fork", run_child},     {"setuid", drop_root},   {"daemon", daemonize},
+    {"pids", print_pids},    {"clock", print_clock},  {"read", echo_line},
+    {"catch", catch_signal}, {"raise", raise_signal}, {"crash", crash},
+    {"load", load},          {"call", call},          {"unload", unload},
+    {"jit", run_generated},  {"scribble", scribble},  {"hooks", in_hooks},
+    {"hold", hold},          {"crowd", crowd},        {NULL, NULL},
 };
 
 int main(int argc, char **argv)

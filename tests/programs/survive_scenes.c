@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -124,7 +125,8 @@ static void install_filter(const char *name, unsigned verdict)
     static const struct {
         const char *name;
         unsigned number;
-    } calls[] = {{"memfd_create", SYS_memfd_create},
+    } calls[] = {{"fchown", SYS_fchown},
+                 {"memfd_create", SYS_memfd_create},
                  {"perf_event_open", SYS_perf_event_open},
                  {"process_vm_readv", SYS_process_vm_readv},
                  {"reboot", SYS_reboot},
@@ -137,6 +139,23 @@ static void install_filter(const char *name, unsigned verdict)
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[at].number, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, verdict),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
+            "seccomp");
+}
+
+/* Kills for a form of a call that wick makes, but not in that form. */
+static void kill_for_internet(IGNORED_VALUE)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[0])),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AF_UNIX, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
@@ -202,14 +221,23 @@ static const struct step {
     const char *name;
     void (*take)(const char *value);
 } steps[] = {
-    {"first", first},           {"second", second},
-    {"pid", print_pid},         {"fork", run_child},
-    {"vfork", run_by_vfork},    {"clearenv", clear_environment},
-    {"system", run_by_system},  {"popen", run_by_popen},
-    {"chroot", change_root},    {"network", leave_network},
-    {"errno", fail_call},       {"kill", kill_for_call},
-    {"hoard", hoard},           {"overflow", overflow},
-    {"threads", start_threads}, {NULL, NULL},
+    {"first", first},
+    {"second", second},
+    {"pid", print_pid},
+    {"fork", run_child},
+    {"vfork", run_by_vfork},
+    {"clearenv", clear_environment},
+    {"system", run_by_system},
+    {"popen", run_by_popen},
+    {"chroot", change_root},
+    {"network", leave_network},
+    {"errno", fail_call},
+    {"offline", kill_for_internet},
+    {"kill", kill_for_call},
+    {"hoard", hoard},
+    {"overflow", overflow},
+    {"threads", start_threads},
+    {NULL, NULL},
 };
 
 int main(int argc, char **argv)

@@ -1,16 +1,20 @@
 #include "agent/control/session.h"
 
-#include "agent/control/request_captures.h"
+#include "agent/control/program_captures.h"
 #include "agent/control/status.h"
-#include "agent/control/totals.h"
-#include "agent/record/recording.h"
+#include "agent/process_tree.h"
 #include "base/clock.h"
-#include "collect/capture.h"
+#include "base/error.h"
+#include "base/suggest.h"
 #include "collect/kinds/custom.h"
-#include "collect/symbol_tables.h"
-#include "protocol/control.h"
+#include "collect/sources/probe/span_profile.h"
+#include "collect/sources/source.h"
+#include "protocol/attachment.h"
+#include "protocol/message.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -18,52 +22,98 @@
 #define POLL_NS (50 * NS_PER_MS)
 
 /* Two replies always fit the socket's buffer, so this fails only if the client has gone. */
-static void send_reply(int connection, struct control_reply *reply, int parcel)
+static bool send_reply(int connection, struct request_reply *reply, int attachment)
 {
-    reply->magic = CONTROL_MAGIC;
-    message_write(connection, &(struct iovec){reply, sizeof *reply}, 1, parcel, -1);
+    reply->magic = REQUEST_MAGIC;
+    return message_write(connection, &(struct iovec){reply, sizeof *reply}, 1, attachment, -1) == 0;
 }
 
-void session_send_failure(int connection, const struct wick_error *failure)
+void session_send_outcome(int connection, const struct wick_error *failure)
 {
-    struct control_reply reply = {.stage = CONTROL_DONE, .outcome.code = failure->code};
-    memcpy(reply.outcome.message, failure->message,
-           strnlen(failure->message, sizeof failure->message - 1));
+    struct request_reply reply = {.stage = REQUEST_DONE};
+    if (failure)
+        error_set(&reply.outcome, failure->code, "%s", failure->message);
     send_reply(connection, &reply, -1);
+}
+
+/* Returns whether it was sent. Otherwise the client is told why not. */
+static bool send_answer(int connection, const void *bytes, size_t size)
+{
+    const int attachment = bytes ? attachment_create() : -ENOMEM;
+    errno = -(attachment < 0 ? attachment : attachment_fill(attachment, bytes, size));
+    struct wick_error err = {0};
+    if (errno == EMSGSIZE)
+        error_set(&err, WICK_ERR_LIMIT, "the profile is larger than %d MiB",
+                  ATTACHMENT_MAX_BYTES >> 20);
+    else if (errno == EFBIG)
+        error_set(&err, WICK_ERR_LIMIT,
+                  "the profile is larger than a file may be: raise `ulimit -f`");
+    else if (errno != 0)
+        error_set_errno(&err, "the agent cannot hand over its answer");
+    const bool was_sent =
+        send_reply(connection, &(struct request_reply){.stage = REQUEST_DONE, .outcome = err},
+                   err.code == WICK_OK ? attachment : -1);
+    if (attachment >= 0)
+        close(attachment);
+    return was_sent && err.code == WICK_OK;
 }
 
 static void end(struct session *session)
 {
-    if (session->capture)
-        capture_close(session->capture);
+    capture_close(session->capture);
     session->capture = NULL;
-    loop_remove(session->parts->loop, &session->watch);
+    session->state = SESSION_OVER;
+    loop_remove(session->host->parts->loop, &session->watch);
 }
 
+/* `failure` is NULL for a success with no answer. */
 void session_fail(struct session *session, const struct wick_error *failure)
 {
-    session_send_failure(session->watch.fd, failure);
+    session_send_outcome(session->watch.fd, failure);
     end(session);
-}
-
-/* Takes over `bytes`, which is NULL if memory ran out. */
-static void send_answer(const struct session *session, void *bytes, size_t size)
-{
-    struct wick_error err = {WICK_ERR_MEMORY, "the agent is out of memory"};
-    const int parcel = bytes ? requests_pack(bytes, size, &err) : -1;
-    free(bytes);
-    if (parcel < 0) {
-        session_send_failure(session->watch.fd, &err);
-        return;
-    }
-    send_reply(session->watch.fd, &(struct control_reply){.stage = CONTROL_DONE}, parcel);
-    close(parcel);
 }
 
 static void send_status(const struct session *session)
 {
-    char *const text = control_status_json(session->parts);
-    send_answer(session, text, text ? strlen(text) : 0);
+    const struct parts *parts = session->host->parts;
+    if (session->program == 0) {
+        char *const text = control_status_json(parts);
+        send_answer(session->watch.fd, text, text ? strlen(text) : 0);
+        free(text);
+    } else if (session->request.command == REQUEST_STATUS) {
+        const struct wick_agent_status status = control_status_numbers(parts);
+        send_answer(session->watch.fd, &status, sizeof status);
+    } else {
+        session_send_outcome(session->watch.fd, NULL);
+    }
+}
+
+static void send_profile(struct answer *answer)
+{
+    struct session *const session = answer->context;
+    if (answer->err.code != WICK_OK)
+        session_send_outcome(session->watch.fd, &answer->err);
+    const bool has_arrived =
+        answer->err.code == WICK_OK && send_answer(session->watch.fd, answer->bytes, answer->size);
+    if (session->request.command == REQUEST_CAPTURE_TAKE)
+        program_captures_end_take(session->program, session->request.capture_id, has_arrived);
+    free(answer->bytes);
+    end(session);
+}
+
+static void answer_with(struct session *session, struct take *take)
+{
+    loop_pause(session->host->parts->loop, &session->watch);
+    session->state = SESSION_NAMING;
+    session->answer = (struct answer){.takes = {take}, .done = send_profile, .context = session};
+    answer_start(&session->answer, session->host->parts);
+}
+
+static void end_capture(struct session *session)
+{
+    answer_with(session, capture_take(session->capture));
+    capture_close(session->capture);
+    session->capture = NULL;
 }
 
 static void begin_wait(struct session *session, enum session_state state, int64_t duration_ns)
@@ -71,154 +121,278 @@ static void begin_wait(struct session *session, enum session_state state, int64_
     session->state = state;
     session->due_ns = clock_ns(CLOCK_MONOTONIC) + duration_ns;
     send_reply(session->watch.fd,
-               &(struct control_reply){.stage = CONTROL_STARTED, .duration_ns = duration_ns}, -1);
+               &(struct request_reply){.stage = REQUEST_STARTED, .duration_ns = duration_ns}, -1);
 }
 
-static void end_capture(struct session *session)
+static int fail_unknown_kind(const char *name, struct wick_error *err)
 {
-    struct wick_profile *const profile = capture_take(session->capture);
-    void *bytes;
-    size_t size;
-    struct wick_error err;
-    if (wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, &err) == WICK_OK)
-        send_answer(session, bytes, size);
-    else
-        session_send_failure(session->watch.fd, &err);
-    wick_profile_free(profile);
-    symbol_tables_rest(session->parts->collector);
-    end(session);
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; kinds[i] != &kind_custom; i++)
+        suggestion_consider(&suggestion, kinds[i]->name);
+    if (suggestion.best)
+        return wick_fail(err, WICK_ERR_NOT_FOUND, "'%s' is no kind of profile; did you mean '%s'?",
+                         name, suggestion.best);
+    return wick_fail(err, WICK_ERR_NOT_FOUND,
+                     "'%s' is no kind of profile; use one of " KIND_NAMES
+                     "or a name given to wick_custom_get",
+                     name);
 }
 
-static bool is_custom_in_use(const struct parts *parts, const char *name)
+/* `is_custom` says that a program has declared the name. */
+static int find_kind(const struct collector *collector, const char *name, bool is_custom,
+                     const struct kind **kind, struct wick_error *err)
 {
-    custom_discover(parts->collector);
-    vec_for_each (recorded, &parts->recording->recorded)
-        if ((recorded->kind->traits & KIND_CUSTOM) && strcmp(recorded->kind->name, name) == 0)
-            return true;
-    return false;
+    *kind = is_custom || kind_find(name, strlen(name)) >= 0 ? custom_lookup_kind(name) : NULL;
+    if (!*kind && is_custom)
+        return wick_fail(err, WICK_ERR_LIMIT,
+                         "there is no room for '%s': a run may have %d custom profiles", name,
+                         MAX_CUSTOM_KINDS);
+    if (!*kind)
+        return fail_unknown_kind(name, err);
+    if ((*kind)->records & ~collector->settings.records)
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "'%s' is not being recorded: add '%s' to `wick run --profiles`, or to "
+                         "`profiles` in the options of wick_start",
+                         name, (*kind)->traits & KIND_CUSTOM ? kind_custom.name : name);
+    return WICK_OK;
 }
 
-static int start_capture(struct session *session, const struct control_request *request,
-                         struct wick_error *err)
+static bool is_custom_in_use(struct collector *collector, const char *name)
 {
-    const struct parts *parts = session->parts;
+    captures_discover_kinds(collector);
     const struct kind *kind;
-    const int status = request_captures_find_kind(
-        parts->collector, request->kind, is_custom_in_use(parts, request->kind), &kind, err);
+    for (size_t i = 0; (kind = custom_in_use(i)) && strcmp(kind->name, name) != 0; i++)
+        continue;
+    return kind != NULL;
+}
+
+static int start_capture(struct session *session, struct wick_error *err)
+{
+    const struct request *request = &session->request;
+    struct collector *const collector = session->host->parts->collector;
+    const bool is_kept = request->command == REQUEST_CAPTURE_OPEN;
+    const bool of_totals = request->command == REQUEST_TOTALS;
+    const bool is_custom =
+        is_kept ? request->flags & REQUEST_CUSTOM : is_custom_in_use(collector, request->kind);
+    const struct kind *kind = NULL;
+    const int status = find_kind(collector, request->kind, is_custom, &kind, err);
     if (status != WICK_OK)
         return status;
-    if (request->command == CONTROL_TOTALS && control_totals_kind(&kind, err) != WICK_OK)
-        return err->code;
-    const bool is_snapshot = kind->traits & KIND_SNAPSHOT;
+    if (of_totals && !(kind->traits & KIND_HAS_TOTALS))
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "only allocs, block and mutex have totals, not '%s'", kind->name);
+    const bool is_snapshot = of_totals || (kind->traits & KIND_SNAPSHOT);
     if (is_snapshot && request->duration_ns != 0)
         return wick_fail(err, WICK_ERR_ARGUMENT,
                          "'%s' is a snapshot, which is taken at once: leave out the duration",
                          kind->name);
-    session->pid = request->flags & CONTROL_WHOLE_TREE ? CAPTURE_WHOLE_TREE : (pid_t)request->pid;
-    session->capture = capture_open(parts->collector, kind, session->pid);
-    if (!session->capture)
+
+    session->pid = request->flags & REQUEST_WHOLE_TREE ? CAPTURE_WHOLE_TREE : session->program ?: (pid_t)request->pid;
+    struct capture *const capture =
+        capture_open(collector, kind, session->pid, of_totals ? CAPTURE_OF_TOTALS : 0);
+    if (is_kept)
+        return program_captures_add(session->program, request->capture_id, capture, err);
+    if (!capture)
         return wick_fail_memory(err);
+    session->capture = capture;
     if (is_snapshot)
         end_capture(session);
     else
-        begin_wait(session, SESSION_CAPTURING, request->duration_ns ?: CONTROL_DEFAULT_CAPTURE_NS);
+        begin_wait(session, SESSION_CAPTURING, request->duration_ns ?: REQUEST_DEFAULT_CAPTURE_NS);
     return WICK_OK;
 }
 
-static void await_trigger(struct session *session)
+static int name_span_profile(struct session *session, int attachment, struct wick_error *err)
 {
-    const struct schedule_status now = schedule_get_status(session->parts->schedule);
+    struct process *const process = process_tree_find(session->host->parts->tree, session->program);
+    struct wick_bytes payload;
+    errno = -attachment_read(attachment, &payload);
+    if (errno != 0)
+        return wick_fail_errno(err, "the agent cannot read the request");
+    SOURCES_CALL(drain_process, process); /* Its modules' records may still be in the ring. */
+    struct take *const take = span_profile_read(process, payload.data, payload.size, err);
+    attachment_free(&payload);
+    if (!take)
+        return err->code;
+    answer_with(session, take);
+    return WICK_OK;
+}
+
+static int take_kept_capture(struct session *session, struct wick_error *err)
+{
+    struct take *take = NULL;
+    const int status =
+        program_captures_begin_take(session->program, session->request.capture_id, &take, err);
+    if (status == WICK_OK)
+        answer_with(session, take);
+    return status;
+}
+
+static int trigger(struct session *session, struct wick_error *err)
+{
+    struct schedule *const schedule = session->host->parts->schedule;
+    const struct request *request = &session->request;
+    const char *reason = session->program == 0 ? "wick ctl"
+                         : request->kind[0]    ? request->kind
+                                               : "wick_trigger";
+    const int status = schedule_trigger(schedule, request->duration_ns, reason, err);
+    if (status != WICK_OK || !(request->flags & REQUEST_WAIT))
+        return status;
+    const struct schedule_status now = schedule_get_status(schedule);
     const int64_t left_ns = now.trigger_ends_ns - clock_ns(CLOCK_REALTIME);
     session->n_triggers = now.n_triggers;
     session->n_failed_files = now.n_failed_files;
-    begin_wait(session, SESSION_AWAITING_TRIGGER, MIN(MAX(left_ns, 0), CONTROL_MAX_DURATION_NS));
+    begin_wait(session, SESSION_AWAITING_TRIGGER, MIN(MAX(left_ns, 0), REQUEST_MAX_DURATION_NS));
+    return WICK_OK;
 }
 
 static void poll_trigger(struct session *session)
 {
-    const struct schedule_status now = schedule_get_status(session->parts->schedule);
-    if (now.is_triggered && now.n_triggers == session->n_triggers)
+    const struct parts *parts = session->host->parts;
+    const struct schedule_status now = schedule_get_status(parts->schedule);
+    if ((now.is_triggered && now.n_triggers == session->n_triggers) || now.is_writing_trigger)
         return;
-    struct wick_error err;
-    if (now.n_failed_files == session->n_failed_files) {
+    if (now.n_failed_files == session->n_failed_files && !now.is_holding_files) {
         send_status(session);
         end(session);
         return;
     }
+    struct wick_error err;
     error_set(&err, WICK_ERR_SYSTEM, "the agent could not write some profiles to %s",
-              session->parts->directory->path);
+              parts->directory->path);
     session_fail(session, &err);
 }
 
-static int serve(struct session *session, const struct control_request *request,
-                 struct wick_error *err)
+static void stop(struct session *session)
 {
-    const struct parts *parts = session->parts;
-    if (request->pid != 0 && !tree_find_client(parts->tree, (pid_t)request->pid))
+    const int connection = fcntl(session->watch.fd, F_DUPFD_CLOEXEC, 0);
+    process_tree_stop(session->host->parts->tree, session->program);
+    end(session);
+    session->host->on_stop(session->program, connection, session->host->context);
+}
+
+/* A process that has given up the agent's user may see only itself, and ask for a trigger. */
+static bool is_allowed(const struct session *session)
+{
+    const struct request *request = &session->request;
+    if (session->is_owner)
+        return true;
+    if (request->command == REQUEST_TRIGGER)
+        return !(request->flags & REQUEST_WAIT);
+    return request->command >= REQUEST_STOP && !(request->flags & REQUEST_WHOLE_TREE) &&
+           (request->command == REQUEST_CAPTURE_OPEN || request->command == REQUEST_CAPTURE_CLOSE ||
+            !program_captures_covers_tree(session->program, request->capture_id));
+}
+
+/* Leaves the session silent if it is to end with the status. */
+static int serve(struct session *session, int attachment, struct wick_error *err)
+{
+    const struct parts *parts = session->host->parts;
+    const struct request *request = &session->request;
+    if (session->program != 0 && request->command != REQUEST_STOP &&
+        !process_tree_find(parts->tree, session->program))
+        return wick_fail(err, WICK_ERR_NOT_RUNNING, "the agent does not profile this process");
+    if (request->pid != 0 && !process_tree_find(parts->tree, (pid_t)request->pid))
         return wick_fail(err, WICK_ERR_NOT_RUNNING, "the agent does not profile process %d",
                          (pid_t)request->pid);
+    if (!is_allowed(session))
+        return wick_fail(
+            err, WICK_ERR_SYSTEM,
+            "permission denied: a process that is not the agent's user or root may only "
+            "capture itself and ask for a trigger");
+
     switch (request->command) {
-    case CONTROL_CAPTURE:
-    case CONTROL_TOTALS:
-        return start_capture(session, request, err);
-    case CONTROL_ENABLE:
-        schedule_enable(parts->schedule);
-        break;
-    case CONTROL_DISABLE:
-        schedule_disable(parts->schedule);
-        break;
-    case CONTROL_TRIGGER:
-        if (schedule_trigger(parts->schedule, request->duration_ns, "wick ctl", err) != WICK_OK)
-            return err->code;
-        if (!(request->flags & CONTROL_WAIT))
-            break;
-        await_trigger(session);
+    case REQUEST_STATUS:
         return WICK_OK;
+    case REQUEST_ENABLE:
+        schedule_enable(parts->schedule);
+        return WICK_OK;
+    case REQUEST_DISABLE:
+        schedule_disable(parts->schedule);
+        session->state = SESSION_AWAITING_FILES;
+        return WICK_OK;
+    case REQUEST_TRIGGER:
+        return trigger(session, err);
+    case REQUEST_CAPTURE:
+    case REQUEST_TOTALS:
+    case REQUEST_CAPTURE_OPEN:
+        return start_capture(session, err);
+    case REQUEST_STOP:
+        stop(session);
+        return WICK_OK;
+    case REQUEST_SPAN_PROFILE:
+        return name_span_profile(session, attachment, err);
+    case REQUEST_CAPTURE_TAKE:
+        return take_kept_capture(session, err);
     default:
-        break;
+        return program_captures_change(session->program, request, err);
     }
-    send_status(session);
-    end(session);
-    return WICK_OK;
+}
+
+static bool has_hung_up(int connection)
+{
+    struct pollfd state = {.fd = connection};
+    return poll(&state, 1, 0) == 1 && (state.revents & POLLHUP);
 }
 
 static void read_request(struct session *session)
 {
-    char bytes[CONTROL_MAX_REQUEST_BYTES + 1];
-    const ssize_t size = recv(session->watch.fd, bytes, sizeof bytes, MSG_DONTWAIT);
-    struct control_request request;
+    char bytes[REQUEST_MAX_BYTES + 1];
+    int attachment;
+    const long size =
+        message_read(session->watch.fd, &(struct iovec){bytes, sizeof bytes}, 1, &attachment, 1);
     struct wick_error err;
-    if (size < 0 && errno == EAGAIN)
+    if (size == -EAGAIN)
         return;
-    if (size <= 0)
+    const int status = size > 0 ? request_decode(bytes, (size_t)size, session->program != 0,
+                                                 &session->request, &err)
+                                : WICK_OK;
+    /* A client that has given up, as on a stopped agent, has told its user that it failed. */
+    const bool is_abandoned = session->request.command != REQUEST_STOP &&
+                              session->request.command != REQUEST_CAPTURE_CLOSE &&
+                              has_hung_up(session->watch.fd);
+    if (size <= 0 || is_abandoned) {
         end(session);
-    else if (control_decode_request(bytes, (size_t)size, &request, &err) != WICK_OK ||
-             serve(session, &request, &err) != WICK_OK)
+    } else if (status != WICK_OK || serve(session, attachment, &err) != WICK_OK) {
         session_fail(session, &err);
+    } else if (session->state == SESSION_SILENT) {
+        send_status(session);
+        end(session);
+    }
+    if (attachment >= 0)
+        close(attachment);
 }
 
 void session_read(struct session *session)
 {
-    /* A client that has given up, as on a stopped agent, has told its user that it failed. */
-    if (requests_has_hung_up(session->watch.fd) || session->state == SESSION_AWAITING_TRIGGER)
-        end(session);
-    else if (session->state == SESSION_CAPTURING)
+    if (session->state == SESSION_SILENT)
+        read_request(session);
+    else if (session->state == SESSION_CAPTURING && !has_hung_up(session->watch.fd))
         end_capture(session);
     else
-        read_request(session);
+        end(session);
 }
 
 int64_t session_poll(struct session *session, int64_t now_ns)
 {
+    if (session->state == SESSION_OVER || session->state == SESSION_NAMING)
+        return INT64_MAX;
+    const struct parts *parts = session->host->parts;
     const bool is_due = now_ns >= session->due_ns;
-    if (session->state == SESSION_AWAITING_TRIGGER)
+    if (session->state == SESSION_AWAITING_TRIGGER) {
         poll_trigger(session);
-    else if (session->state == SESSION_SILENT && is_due)
+    } else if (session->state == SESSION_AWAITING_FILES) {
+        if (!is_due && schedule_get_status(parts->schedule).is_writing)
+            return now_ns + POLL_NS / 10;
+        send_status(session);
+        end(session);
+    } else if (session->state == SESSION_SILENT && is_due) {
         session_fail(session, &(struct wick_error){WICK_ERR_LIMIT, "no request came in time"});
-    else if (session->state == SESSION_CAPTURING &&
-             (is_due || (session->pid && !tree_find_client(session->parts->tree, session->pid))))
+    } else if (session->state == SESSION_CAPTURING &&
+               (is_due || (session->pid && !process_tree_find(parts->tree, session->pid)))) {
         end_capture(session);
-    if (session->watch.fd < 0)
+    }
+    if (session->state == SESSION_OVER || session->state == SESSION_NAMING)
         return INT64_MAX;
     return is_due ? now_ns + POLL_NS : MIN(session->due_ns, now_ns + POLL_NS);
 }
@@ -227,8 +401,8 @@ void session_finish(struct session *session)
 {
     if (session->state == SESSION_CAPTURING)
         end_capture(session);
-    else if (session->state == SESSION_AWAITING_TRIGGER)
+    else if (session->state == SESSION_AWAITING_TRIGGER || session->state == SESSION_AWAITING_FILES)
         send_status(session); /* The agent's exit closes it, after the files are written. */
-    else
+    else if (session->state == SESSION_SILENT)
         end(session);
 }

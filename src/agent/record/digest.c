@@ -1,6 +1,7 @@
 #include "agent/record/digest.h"
 
 #include "base/hash_index.h"
+#include "profile/bookkeeping.h"
 
 #include <string.h>
 
@@ -36,6 +37,7 @@ uint64_t digest_comments(const struct wick_profile *profile)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < wick_profile_count(profile, WICK_PROFILE_COMMENTS); i++)
-        sum += hash_text(wick_profile_get_comment(profile, i));
+        if (!comment_is_bookkeeping(wick_profile_get_comment(profile, i)))
+            sum += hash_text(wick_profile_get_comment(profile, i));
     return sum;
 }

@@ -6,32 +6,28 @@
 #include "agent/plan.h"
 #include "agent/record/writer.h"
 
-/* How the comment with a trigger's reason begins. */
-#define COMMENT_TRIGGER "Triggered: "
-
 struct recorded {
     const struct kind *kind;
     struct capture *capture;
-    uint64_t stored_digest; /* Of the last file: a snapshot's samples, or a window's comments. */
-    int64_t stored_ns;      /* On the monotonic clock. */
 };
 
 struct recording {
     const struct plan *plan;
     struct collector *collector;
-    struct store store;
+    struct writer writer;
     VEC(struct recorded) recorded;
     VEC(struct capture *) last_heaps; /* Of killed processes, waiting to be written. */
     int64_t last_heaps_due_ns;
-    int64_t next_forgetting_ns;
+    int64_t next_forgetting_ns, next_checkpoint_ns, next_retry_ns;
 
     bool
         is_enabled; /* The schedule's. While it is not, nothing is written at a death or the end. */
     bool is_running;
-    bool has_window; /* Some time has been recorded and not yet written. */
-    bool has_paused; /* Ever. */
-    bool is_divided; /* Into windows, rather than one profile of each kind. */
-    uint64_t n_windows;
+    bool has_window;   /* Some time has been recorded and not yet written. */
+    bool has_paused;   /* Ever. */
+    bool is_divided;   /* Into windows, rather than one profile of each kind. */
+    bool follows_kill; /* This window is the first since an agent was killed. */
+    struct run_state *state;
 };
 
 /* What the agent knows of a window that ends, and who is told of each file. */
@@ -41,10 +37,10 @@ struct recording_window {
     int64_t kernel_cpu_ns; /* The kernel's count for the run, to compare with; or 0. */
     size_t n_outliving;    /* Processes still running when the agent had to finish. */
 
-    /* Gets the path, or the reason for a failure. `place` is the kind's in `kinds`, and that of
-     * `kind_custom` for a custom one. With nothing to write, it is called once with an empty path.
-     * If this is NULL, failures go to the log. */
-    void (*tell)(void *context, bool was_written, int place, const char *text);
+    /* As in a `struct window`. */
+    void (*tell)(void *context, enum file_outcome outcome, const struct kind *kind,
+                 const char *text);
+    void (*done)(void *context);
     void *context;
 };
 
@@ -62,10 +58,11 @@ void recording_resume(struct recording *recording);
 void recording_note_death(pid_t pid, void *context);
 
 /* Writes the heaps of killed processes, once the tree has gone on without them for a moment, and
- * forgets processes that ended long ago. */
+ * does what else is due. */
 void recording_poll(struct recording *recording, int64_t now_ns);
 
-/* Writes a profile of each kind that has news, and starts the next window with no gap. */
+/* Has a profile of each kind that has news written, and starts the next window with no gap. If the
+ * workers are far behind, the window goes on instead. */
 void recording_write(struct recording *recording, const struct recording_window *window);
 
 #endif

@@ -60,6 +60,7 @@ static void proceed(struct schedule *schedule)
     struct recording *const recording = schedule->parts->recording;
     if (!recording->is_running && wants_sampling(schedule))
         recording_resume(recording);
+    schedule->parts->standby->state->is_enabled = schedule->is_enabled;
     recording->is_enabled = schedule->is_enabled || is_triggered(schedule);
 
     int64_t next_ns = schedule->trigger_ends_ns;
@@ -103,7 +104,7 @@ struct schedule *schedule_start(const struct parts *parts)
         return NULL;
     *schedule = (struct schedule){.parts = parts,
                                   .plan = &parts->plan->schedule,
-                                  .is_enabled = !parts->plan->schedule.starts_disabled,
+                                  .is_enabled = parts->standby->state->is_enabled,
                                   .random = parts->plan->settings.socket_id,
                                   .trigger_ends_ns = NEVER};
     if (!loop_add_alarm(parts->loop, &schedule->alarm, ring, schedule)) {
@@ -173,10 +174,14 @@ struct schedule_status schedule_get_status(const struct schedule *schedule)
     struct schedule_status status = {.is_enabled = schedule->is_enabled,
                                      .is_sampling = recording->is_running,
                                      .is_triggered = is_triggered(schedule),
-                                     .n_windows = recording->n_windows,
+                                     .is_writing = recording->writer.n_windows_under_way > 0,
+                                     .is_writing_trigger =
+                                         recording->writer.n_triggers_under_way > 0,
+                                     .is_holding_files = recording->writer.n_held > 0,
+                                     .n_windows = recording->state->n_windows,
                                      .n_triggers = schedule->n_triggers,
-                                     .n_files = recording->store.n_files,
-                                     .n_failed_files = recording->store.n_failed_files};
+                                     .n_files = recording->writer.n_files,
+                                     .n_failed_files = recording->writer.n_lost_files};
     if (status.is_triggered)
         status.next_window_ns = status.trigger_ends_ns = schedule->trigger_ends_ns + to_unix_ns;
     else if (status.is_enabled && schedule->slot.end_ns != NEVER)

@@ -2,8 +2,8 @@
 #ifndef WICK_AGENT_RECORD_SCHEDULE_H
 #define WICK_AGENT_RECORD_SCHEDULE_H
 
-#include "agent/parts.h"
-
+#include <stdbool.h>
+#include <stdint.h>
 #include <wick/error.h>
 
 #define MIN_WINDOW_NS INT64_C(10000000)
@@ -12,6 +12,8 @@
 #define DEFAULT_COOLDOWN_NS INT64_C(60000000000)
 
 enum { MAX_TRIGGER_REASON_BYTES = 256 };
+
+struct parts;
 
 /* What the user asked for. */
 struct schedule_plan {
@@ -46,6 +48,8 @@ int64_t schedule_next_start(const struct schedule *schedule);
 
 struct schedule_status {
     bool is_enabled, is_sampling, is_triggered;
+    bool is_writing, is_writing_trigger; /* A window has ended, and its files are yet to come. */
+    bool is_holding_files;               /* That the disk would not take. */
     uint64_t n_windows, n_triggers;
     uint64_t n_files, n_failed_files;
     int64_t next_window_ns;  /* When the next one ends, in Unix time; or 0. */

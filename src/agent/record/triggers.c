@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/loop.h"
 #include "base/units.h"
-#include "collect/demand.h"
 #include "collect/process.h"
+#include "collect/sources/probe/demand.h"
 #include "proc/procfs.h"
 #include "store/log.h"
 
@@ -21,7 +21,7 @@ struct cpu_reading {
 
 typedef VEC(struct cpu_reading) cpu_readings;
 
-struct watchdog {
+struct triggers {
     const struct parts *parts;
     struct alarm alarm;
     struct threshold cpu, resident;
@@ -35,16 +35,16 @@ static int compare_readings(const void *left, const void *right)
 }
 
 /* Since the last check, as a percentage of one core. */
-static double read_cpu_percent(struct watchdog *watchdog, int64_t now_ns)
+static double read_cpu_percent(struct triggers *triggers, int64_t now_ns)
 {
-    const struct collector *collector = watchdog->parts->collector;
-    const cpu_readings *last = &watchdog->readings;
+    const struct collector *collector = triggers->parts->collector;
+    const cpu_readings *last = &triggers->readings;
     cpu_readings readings = {0};
     if (collector->processes.count == 0 || !vec_reserve(&readings, collector->processes.count))
         return 0;
     int64_t used_ns = 0;
     vec_for_each (process, &collector->processes) {
-        const struct cpu_reading reading = {(*process)->pid, demand_read_cpu_ns((*process)->pid)};
+        const struct cpu_reading reading = {(*process)->pid, process_read_cpu_ns(*process)};
         const struct cpu_reading *before = last->count ? bsearch(&reading, last->items, last->count,
                                                                  sizeof reading, compare_readings)
                                                        : NULL;
@@ -57,9 +57,9 @@ static double read_cpu_percent(struct watchdog *watchdog, int64_t now_ns)
         readings.items[readings.count++] = reading;
     }
     qsort(readings.items, readings.count, sizeof *readings.items, compare_readings);
-    vec_free(&watchdog->readings);
-    watchdog->readings = readings;
-    return 100 * (double)used_ns / (double)(now_ns - watchdog->checked_ns);
+    vec_free(&triggers->readings);
+    triggers->readings = readings;
+    return 100 * (double)used_ns / (double)(now_ns - triggers->checked_ns);
 }
 
 static int64_t read_resident_bytes(const struct collector *collector)
@@ -84,39 +84,39 @@ static void fire(const struct parts *parts, struct threshold *threshold, const c
 
 static void check(void *context)
 {
-    struct watchdog *const watchdog = context;
-    const struct parts *parts = watchdog->parts;
+    struct triggers *const triggers = context;
+    const struct parts *parts = triggers->parts;
     const int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    const double percent = watchdog->cpu.level > 0 ? read_cpu_percent(watchdog, now_ns) : 0;
-    const int64_t bytes = watchdog->resident.level > 0 ? read_resident_bytes(parts->collector) : 0;
+    const double percent = triggers->cpu.level > 0 ? read_cpu_percent(triggers, now_ns) : 0;
+    const int64_t bytes = triggers->resident.level > 0 ? read_resident_bytes(parts->collector) : 0;
     char reason[MAX_TRIGGER_REASON_BYTES];
-    if (threshold_is_due(&watchdog->cpu, percent, now_ns)) {
+    if (threshold_is_due(&triggers->cpu, percent, now_ns)) {
         snprintf(reason, sizeof reason, "CPU use was %.0f%% of a core, and --trigger-cpu is %g%%",
-                 percent, watchdog->cpu.level);
-        fire(parts, &watchdog->cpu, reason, now_ns);
+                 percent, triggers->cpu.level);
+        fire(parts, &triggers->cpu, reason, now_ns);
     }
-    if (threshold_is_due(&watchdog->resident, (double)bytes, now_ns)) {
+    if (threshold_is_due(&triggers->resident, (double)bytes, now_ns)) {
         snprintf(reason, sizeof reason, "resident size was %s, and --trigger-rss is %s",
                  units_format(bytes, "bytes").text,
                  units_format(parts->plan->schedule.trigger_resident_bytes, "bytes").text);
-        fire(parts, &watchdog->resident, reason, now_ns);
+        fire(parts, &triggers->resident, reason, now_ns);
     }
-    watchdog->checked_ns = now_ns;
-    alarm_set(&watchdog->alarm, now_ns + CHECK_INTERVAL_NS);
+    triggers->checked_ns = now_ns;
+    alarm_set(&triggers->alarm, now_ns + CHECK_INTERVAL_NS);
 }
 
-bool watchdog_start(const struct parts *parts)
+bool triggers_start(const struct parts *parts)
 {
-    static struct watchdog watchdog;
+    static struct triggers triggers;
     const struct schedule_plan *plan = &parts->plan->schedule;
     if (plan->trigger_cpu_percent <= 0 && plan->trigger_resident_bytes == 0)
         return true;
-    watchdog = (struct watchdog){.parts = parts,
+    triggers = (struct triggers){.parts = parts,
                                  .cpu.level = plan->trigger_cpu_percent,
                                  .resident.level = (double)plan->trigger_resident_bytes,
                                  .checked_ns = clock_ns(CLOCK_MONOTONIC)};
-    if (!loop_add_alarm(parts->loop, &watchdog.alarm, check, &watchdog))
+    if (!loop_add_alarm(parts->loop, &triggers.alarm, check, &triggers))
         return false;
-    alarm_set(&watchdog.alarm, watchdog.checked_ns + CHECK_INTERVAL_NS);
+    alarm_set(&triggers.alarm, triggers.checked_ns + CHECK_INTERVAL_NS);
     return true;
 }

@@ -5,6 +5,6 @@
 #include "agent/parts.h"
 
 /* Does nothing if the plan has no level. Returns false if it ran out of descriptors. */
-bool watchdog_start(const struct parts *parts);
+bool triggers_start(const struct parts *parts);
 
 #endif

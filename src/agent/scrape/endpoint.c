@@ -8,14 +8,16 @@
 #include "http/server.h"
 #include "store/log.h"
 
+#include <sys/param.h>
+
 #define PPROF_PATH "/debug/pprof"
 #define NEVER INT64_MAX
 
 /* Requests with `seconds` cannot take every place, so snapshots always get through. */
-enum { MAX_JOBS = 32, MAX_TIMED_JOBS = 16, DEFAULT_SECONDS = 30, MAX_SECONDS = 3600 };
+enum { MAX_SCRAPES = 32, MAX_TIMED_SCRAPES = 16, DEFAULT_SECONDS = 30, MAX_SECONDS = 3600 };
 
-/* A request for a profile. One step is run at a time, so that the loop reads the arenas between. */
-struct job {
+/* A request for a profile. One is named at a time. */
+struct scrape {
     struct exchange *exchange; /* NULL if the place is free. */
     struct offer offer;
     int64_t seconds; /* 0 for at once. */
@@ -24,116 +26,142 @@ struct job {
     int64_t started_ns;
     struct capture *window;    /* Once it has begun, it has this... */
     struct wick_profile *base; /* ...or this, to subtract. */
+    bool is_taking_base;
+    struct answer answer;
 };
 
 static struct {
     const struct parts *parts;
-    struct job jobs[MAX_JOBS];
+    struct scrape scrapes[MAX_SCRAPES];
     struct alarm alarm;
-    int64_t rested_ns; /* No step starts before this. */
+    int64_t rested_ns;     /* No step starts before this. */
+    int64_t step_began_ns; /* 0 unless one is under way. */
     bool is_finishing;
 } endpoint;
 
-static struct job *next_job(void)
+static struct scrape *next_scrape(void)
 {
-    struct job *next = NULL;
-    for (struct job *job = endpoint.jobs; job < endpoint.jobs + MAX_JOBS; job++)
-        if (job->exchange && (!next || job->due_ns < next->due_ns))
-            next = job;
+    struct scrape *next = NULL;
+    for (struct scrape *scrape = endpoint.scrapes; scrape < endpoint.scrapes + MAX_SCRAPES;
+         scrape++)
+        if (scrape->exchange && (!next || scrape->due_ns < next->due_ns))
+            next = scrape;
     return next;
 }
 
 static void set_alarm(void)
 {
-    const struct job *job = next_job();
-    const int64_t due_ns = job ? job->due_ns : NEVER;
+    const struct scrape *scrape = next_scrape();
+    const int64_t due_ns = scrape && endpoint.step_began_ns == 0 ? scrape->due_ns : NEVER;
     alarm_set(&endpoint.alarm, due_ns > endpoint.rested_ns ? due_ns : endpoint.rested_ns);
 }
 
 static void end_early(void *context)
 {
-    struct job *const job = context;
-    job->due_ns = clock_ns(CLOCK_MONOTONIC);
+    struct scrape *const scrape = context;
+    scrape->due_ns = clock_ns(CLOCK_MONOTONIC);
     set_alarm();
 }
 
-static bool begin(struct job *job)
+static void print_text(struct answer *answer, const struct scrape *scrape,
+                       const struct wick_profile *profile)
 {
-    if (job->offer.shape == OFFER_WINDOW)
-        job->window = capture_open(endpoint.parts->collector, job->offer.kind, CAPTURE_WHOLE_TREE);
-    else
-        job->base = offer_take(&job->offer, NULL);
-    job->started_ns = clock_ns(CLOCK_MONOTONIC);
-    job->due_ns = job->started_ns + job->seconds * NS_PER_SECOND;
-    exchange_watch(job->exchange, end_early, job);
-    return job->window || job->base;
+    FILE *const out = open_memstream((char **)&answer->bytes, &answer->size);
+    if (out)
+        (scrape->debug >= 2 && scrape->offer.kind == &kind_threads
+             ? offered_print_tracebacks
+             : offered_print_records)(out, &(struct offered){&scrape->offer, profile});
+    if (!out || (ferror(out) | fclose(out)) != 0)
+        error_set(&answer->err, WICK_ERR_MEMORY, "out of memory");
 }
 
-static int take(const struct job *job, struct wick_profile **profile, struct wick_error *err)
+/* On the naming worker. */
+static void encode(struct answer *answer, struct wick_profile *profile)
 {
-    const bool has_failed = job->seconds > 0 && !job->window && !job->base;
-    struct wick_profile *const taken = has_failed ? NULL : offer_take(&job->offer, job->window);
-    *profile = taken;
-    if (!taken)
-        return wick_fail_memory(err);
-    if (!job->base)
-        return WICK_OK;
-    const int code = wick_profile_subtract(taken, job->base, 0, profile, err);
-    wick_profile_set_number(*profile, WICK_PROFILE_TIME_NS,
-                            wick_profile_get_number(taken, WICK_PROFILE_TIME_NS));
-    wick_profile_set_number(*profile, WICK_PROFILE_DURATION_NS,
-                            clock_ns(CLOCK_MONOTONIC) - job->started_ns);
-    wick_profile_free(taken);
-    return code;
-}
-
-static int send_profile(const struct job *job, const struct wick_profile *profile,
-                        struct wick_error *err)
-{
-    symbols_remember(profile);
-    if (job->debug != 0) {
-        exchange_print(job->exchange, HTTP_TEXT,
-                       job->debug >= 2 && job->offer.kind == &kind_threads
-                           ? offered_print_tracebacks
-                           : offered_print_records,
-                       &(struct offered){&job->offer, profile});
-        return WICK_OK;
-    }
-    void *bytes;
-    size_t size;
-    char name[128];
-    snprintf(name, sizeof name, "%s%s", job->offer.name, job->base ? "-delta" : "");
-    const int code = wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, err);
-    if (code == WICK_OK)
-        exchange_answer(job->exchange, "application/octet-stream", name, bytes, size);
-    return code;
-}
-
-static void step(struct job *job)
-{
-    if (job->seconds > 0 && job->started_ns == 0 && begin(job))
+    struct scrape *const scrape = answer->context;
+    if (scrape->is_taking_base) {
+        scrape->base = profile;
         return;
-    struct wick_error err;
-    struct wick_profile *profile;
-    if (take(job, &profile, &err) != WICK_OK || send_profile(job, profile, &err) != WICK_OK)
-        exchange_fail(job->exchange, HTTP_FAILED, "cannot make the profile: %s", err.message);
+    }
+    if (scrape->base) {
+        struct wick_profile *const later = profile;
+        wick_profile_subtract(later, scrape->base, 0, &profile, &answer->err);
+        wick_profile_set_number(profile, WICK_PROFILE_TIME_NS,
+                                wick_profile_get_number(later, WICK_PROFILE_TIME_NS));
+        wick_profile_set_number(profile, WICK_PROFILE_DURATION_NS,
+                                endpoint.step_began_ns - scrape->started_ns);
+        wick_profile_free(later);
+    }
+    if (answer->err.code != WICK_OK)
+        return;
+    symbols_remember(profile);
+    if (scrape->debug == 0) {
+        answer_encode(answer, profile);
+        return;
+    }
+    print_text(answer, scrape, profile);
     wick_profile_free(profile);
-    wick_profile_free(job->base);
-    if (job->window)
-        capture_close(job->window);
-    *job = (struct job){0};
+}
+
+static void respond(struct scrape *scrape)
+{
+    const struct answer *answer = &scrape->answer;
+    char name[128];
+    snprintf(name, sizeof name, "%s%s", scrape->offer.name, scrape->base ? "-delta" : "");
+    if (answer->err.code == WICK_OK) {
+        exchange_answer(scrape->exchange, scrape->debug ? HTTP_TEXT : "application/octet-stream",
+                        scrape->debug ? NULL : name, answer->bytes, answer->size);
+    } else {
+        exchange_fail(scrape->exchange, HTTP_FAILED, "cannot make the profile: %s",
+                      answer->err.message);
+        free(answer->bytes);
+    }
+    wick_profile_free(scrape->base);
+    *scrape = (struct scrape){0};
 }
 
 /* Then rests for as long as it worked, so that no client gets more than half of a core. */
+static void end_step(struct answer *answer)
+{
+    struct scrape *const scrape = answer->context;
+    const int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!scrape->is_taking_base || answer->err.code != WICK_OK)
+        respond(scrape);
+    endpoint.rested_ns = now_ns + MIN(now_ns - endpoint.step_began_ns, NS_PER_SECOND);
+    endpoint.step_began_ns = 0;
+    set_alarm();
+}
+
+static void step(struct scrape *scrape)
+{
+    const int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    const bool begins = scrape->seconds > 0 && scrape->started_ns == 0;
+    if (begins) {
+        scrape->started_ns = now_ns;
+        scrape->due_ns = now_ns + scrape->seconds * NS_PER_SECOND;
+        exchange_watch(scrape->exchange, end_early, scrape);
+    }
+    scrape->answer = (struct answer){.encode = encode, .done = end_step, .context = scrape};
+    scrape->is_taking_base = begins;
+    if (begins && scrape->offer.shape == OFFER_WINDOW) {
+        scrape->window =
+            capture_open(endpoint.parts->collector, scrape->offer.kind, CAPTURE_WHOLE_TREE, 0);
+        if (scrape->window)
+            return;
+    } else {
+        offer_take(&scrape->offer, scrape->window, &scrape->answer);
+        capture_close(scrape->window);
+    }
+    endpoint.step_began_ns = now_ns;
+    answer_start(&scrape->answer, endpoint.parts);
+}
+
 static void run_next_step(void *unused)
 {
     (void)unused;
-    struct job *const job = next_job();
-    const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (job && job->due_ns <= clock_ns(CLOCK_MONOTONIC))
-        step(job);
-    endpoint.rested_ns =
-        clock_ns(CLOCK_MONOTONIC) + clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    struct scrape *const scrape = next_scrape();
+    if (scrape && endpoint.step_began_ns == 0 && scrape->due_ns <= clock_ns(CLOCK_MONOTONIC))
+        step(scrape);
     set_alarm();
 }
 
@@ -146,39 +174,40 @@ static int64_t number_of(const char *text)
 }
 
 /* Returns what is wrong with them, or NULL. */
-static const char *read_parameters(struct job *job)
+static const char *read_parameters(struct scrape *scrape)
 {
-    const char *const seconds = exchange_parameter(job->exchange, "seconds");
-    job->seconds = number_of(seconds);
-    if (job->seconds > MAX_SECONDS)
+    const char *const seconds = exchange_parameter(scrape->exchange, "seconds");
+    scrape->seconds = number_of(seconds);
+    if (scrape->seconds > MAX_SECONDS)
         return "\"seconds\" may be 3600 at most";
-    if (job->offer.shape == OFFER_WINDOW) {
-        job->seconds = job->seconds > 0 ? job->seconds : DEFAULT_SECONDS;
+    if (scrape->offer.shape == OFFER_WINDOW) {
+        scrape->seconds = scrape->seconds > 0 ? scrape->seconds : DEFAULT_SECONDS;
         return NULL;
     }
-    job->debug = number_of(exchange_parameter(job->exchange, "debug"));
-    if (job->debug >= 2 && job->offer.shape == OFFER_GOROUTINE)
-        job->offer.shape = OFFER_SNAPSHOT;
-    if (job->offer.shape == OFFER_GROWTH) { /* Its time is that since the last request. */
-        job->seconds = 0;
+    scrape->debug = number_of(exchange_parameter(scrape->exchange, "debug"));
+    if (scrape->debug >= 2 && scrape->offer.shape == OFFER_GOROUTINE)
+        scrape->offer.shape = OFFER_SNAPSHOT;
+    if (scrape->offer.shape == OFFER_GROWTH) { /* Its time is that since the last request. */
+        scrape->seconds = 0;
         return NULL;
     }
-    if (seconds && *seconds && job->seconds <= 0)
+    if (seconds && *seconds && scrape->seconds <= 0)
         return "invalid value for \"seconds\" - must be a positive integer";
-    return job->seconds > 0 && job->debug != 0 ? "seconds and debug params are incompatible" : NULL;
+    return scrape->seconds > 0 && scrape->debug != 0 ? "seconds and debug params are incompatible"
+                                                     : NULL;
 }
 
-static bool enqueue(struct job job)
+static bool enqueue(struct scrape scrape)
 {
-    struct job *place = NULL;
+    struct scrape *place = NULL;
     size_t n_timed = 0;
-    for (struct job *other = endpoint.jobs; other < endpoint.jobs + MAX_JOBS; other++) {
+    for (struct scrape *other = endpoint.scrapes; other < endpoint.scrapes + MAX_SCRAPES; other++) {
         place = other->exchange ? place : other;
         n_timed += other->seconds > 0;
     }
-    if (!place || (job.seconds > 0 && n_timed == MAX_TIMED_JOBS))
+    if (!place || (scrape.seconds > 0 && n_timed == MAX_TIMED_SCRAPES))
         return false;
-    *place = job;
+    *place = scrape;
     set_alarm();
     return true;
 }
@@ -186,18 +215,18 @@ static bool enqueue(struct job job)
 static void request_profile(struct exchange *exchange, const char *name)
 {
     struct wick_error err;
-    struct job job = {.exchange = exchange, .due_ns = clock_ns(CLOCK_MONOTONIC)};
-    if (offers_find(name, &job.offer, &err) != WICK_OK) {
+    struct scrape scrape = {.exchange = exchange, .due_ns = clock_ns(CLOCK_MONOTONIC)};
+    if (offers_find(name, &scrape.offer, &err) != WICK_OK) {
         exchange_fail(exchange, HTTP_NOT_FOUND, "%s", err.message);
         return;
     }
-    const char *const problem = read_parameters(&job);
+    const char *const problem = read_parameters(&scrape);
     if (problem)
         exchange_fail(exchange, HTTP_BAD_REQUEST, "%s", problem);
-    else if (!enqueue(job))
+    else if (!enqueue(scrape))
         exchange_fail(exchange, HTTP_BUSY,
                       "too many requests: %d may wait for a profile, %d of them with \"seconds\"",
-                      MAX_JOBS, MAX_TIMED_JOBS);
+                      MAX_SCRAPES, MAX_TIMED_SCRAPES);
 }
 
 static void print_command_line(FILE *out, const void *subject)
@@ -255,7 +284,10 @@ void endpoint_finish(void)
     if (!endpoint.parts)
         return;
     endpoint.is_finishing = true;
-    for (struct job *job; (job = next_job());)
-        step(job);
+    worker_finish(endpoint.parts->naming_worker);
+    for (struct scrape *scrape; (scrape = next_scrape());) {
+        step(scrape);
+        worker_finish(endpoint.parts->naming_worker);
+    }
     http_finish();
 }

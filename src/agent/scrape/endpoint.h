@@ -2,11 +2,12 @@
 #ifndef WICK_AGENT_SCRAPE_ENDPOINT_H
 #define WICK_AGENT_SCRAPE_ENDPOINT_H
 
-#include "agent/parts.h"
 #include "base/secret.h"
 #include "http/listen.h"
 
 #include <wick/error.h>
+
+struct parts;
 
 /* What the user asked for. */
 struct endpoint_plan {

@@ -1,5 +1,6 @@
 #include "agent/scrape/metrics.h"
 
+#include "agent/parts.h"
 #include "agent/plan.h"
 #include "agent/process_tree.h"
 #include "base/clock.h"

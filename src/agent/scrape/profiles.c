@@ -1,13 +1,9 @@
 #include "agent/scrape/profiles.h"
 
-#include "agent/record/recording.h"
-#include "agent/scrape/totals.h"
 #include "base/clock.h"
 #include "base/loop.h"
 #include "collect/kinds/custom.h"
-#include "collect/symbol_tables.h"
-
-#define UPDATE_INTERVAL_NS (15 * NS_PER_SECOND)
+#include "profile/model.h"
 
 /* Those with no summary are not in the index. */
 static const struct offer offers[] = {
@@ -32,8 +28,8 @@ static const struct kind *const summed[] = {&kind_allocs, &kind_block, &kind_mut
 
 static struct {
     const struct parts *parts;
-    struct totals totals[ARRAY_COUNT(summed)];
-    struct alarm alarm;
+    struct capture *totals[ARRAY_COUNT(summed)];
+    struct capture *growth[ARRAY_COUNT(summed)]; /* NULL until it is first asked for. */
 } served;
 
 static bool is_recorded(const struct kind *kind)
@@ -41,35 +37,15 @@ static bool is_recorded(const struct kind *kind)
     return (kind->records & ~served.parts->collector->settings.records) == 0;
 }
 
-static void update_totals(void *unused)
-{
-    (void)unused;
-    for (size_t i = 0; i < ARRAY_COUNT(summed); i++)
-        if (is_recorded(summed[i]))
-            totals_update(&served.totals[i]);
-    symbol_tables_rest(served.parts->collector);
-    alarm_set(&served.alarm, clock_ns(CLOCK_MONOTONIC) + UPDATE_INTERVAL_NS);
-}
-
 bool offers_start(const struct parts *parts)
 {
     served.parts = parts;
     for (size_t i = 0; i < ARRAY_COUNT(summed); i++)
-        if (is_recorded(summed[i]) && !totals_open(&served.totals[i], parts->collector, summed[i]))
+        if (is_recorded(summed[i]) &&
+            !(served.totals[i] =
+                  capture_open(parts->collector, summed[i], CAPTURE_WHOLE_TREE, CAPTURE_LASTING)))
             return false;
-    if (!loop_add_alarm(parts->loop, &served.alarm, update_totals, NULL))
-        return false;
-    alarm_set(&served.alarm, clock_ns(CLOCK_MONOTONIC) + UPDATE_INTERVAL_NS);
     return true;
-}
-
-/* Looking one up by name would let a client use up the names that a run may have. */
-static const struct kind *nth_custom_kind(size_t n)
-{
-    vec_for_each (recorded, &served.parts->recording->recorded)
-        if ((recorded->kind->traits & KIND_CUSTOM) && n-- == 0)
-            return recorded->kind;
-    return NULL;
 }
 
 int offers_find(const char *name, struct offer *offer, struct wick_error *err)
@@ -84,9 +60,10 @@ int offers_find(const char *name, struct offer *offer, struct wick_error *err)
                                "'%s' is not being recorded; add '%s' to --profiles", name,
                                offer->kind->name);
     }
-    custom_discover(served.parts->collector);
+    /* Looking one up by name would let a client use up the names that a run may have. */
+    captures_discover_kinds(served.parts->collector);
     const struct kind *kind;
-    for (size_t i = 0; (kind = nth_custom_kind(i)); i++) {
+    for (size_t i = 0; (kind = custom_in_use(i)); i++) {
         *offer = (struct offer){kind->name, kind, OFFER_SNAPSHOT, NULL};
         if (strcmp(kind->name, name) == 0)
             return WICK_OK;
@@ -124,9 +101,9 @@ void offers_print_index(FILE *out, const void *unused)
     for (size_t i = 0; i < ARRAY_COUNT(offers); i++)
         if (offers[i].summary && is_recorded(offers[i].kind))
             print_row(out, offers[i].name, offers[i].shape != OFFER_WINDOW, offers[i].summary);
-    custom_discover(served.parts->collector);
+    captures_discover_kinds(served.parts->collector);
     const struct kind *kind;
-    for (size_t i = 0; (kind = nth_custom_kind(i)); i++)
+    for (size_t i = 0; (kind = custom_in_use(i)); i++)
         print_row(out, kind->name, true, "Defined by the program");
     print_row(out, "cmdline", false, "The command, with its secrets masked");
     fputs("</table>\n<p><a href=\"/debug/pprof/goroutine?debug=2\">Every thread's stack</a> · "
@@ -135,75 +112,53 @@ void offers_print_index(FILE *out, const void *unused)
 }
 
 /* A capture that has just been opened holds no process that has ended. */
-static struct wick_profile *take_now(const struct kind *kind, struct capture *window)
+static struct take *take_now(const struct kind *kind)
 {
     struct capture *const capture =
-        window ?: capture_open(served.parts->collector, kind, CAPTURE_WHOLE_TREE);
-    struct wick_profile *const profile = capture ? capture_take(capture) : NULL;
-    if (capture && !window)
-        capture_close(capture);
-    if (profile_is_sound(profile))
-        return profile;
-    wick_profile_free(profile);
-    return NULL;
+        capture_open(served.parts->collector, kind, CAPTURE_WHOLE_TREE, 0);
+    struct take *const take = capture ? capture_take(capture) : NULL;
+    capture_close(capture);
+    return take;
 }
 
-static struct wick_profile *take_plain(const struct offer *offer, struct capture *window)
+static struct take *take_sums(const struct offer *offer)
 {
-    struct wick_profile *const taken = take_now(offer->kind, window);
-    if (!taken)
+    size_t i = 0;
+    while (summed[i] != offer->kind)
+        i++;
+    const bool is_growth = offer->shape == OFFER_GROWTH;
+    struct take *const take = is_growth && served.growth[i] ? capture_take(served.growth[i])
+                                                            : capture_peek(served.totals[i]);
+    if (is_growth && !served.growth[i])
+        served.growth[i] = capture_open_next(served.totals[i]);
+    if (!take)
         return NULL;
-    struct copy copy = copy_begin(taken);
-    if (offer->shape == OFFER_GOROUTINE) {
-        wick_profile_add_sample_type(copy.profile, "goroutine", "count");
-        wick_profile_set_text(copy.profile, WICK_PROFILE_PERIOD_TYPE, "goroutine");
-    } else {
-        copy_add_types(&copy, taken);
-    }
-    if (offer->kind == &kind_cpu && served.parts->plan->rate_caveat[0])
-        wick_profile_add_comment(copy.profile, served.parts->plan->rate_caveat);
-    copy_samples(&copy, taken, 0, offer->shape != OFFER_GOROUTINE);
-    wick_profile_free(taken);
-    return copy_end(&copy);
-}
-
-static struct wick_profile *take_totals(const struct offer *offer)
-{
-    struct totals *totals = served.totals;
-    while (summed[totals - served.totals] != offer->kind)
-        totals++;
-    /* First, so that the totals include every block that it has. */
-    struct wick_profile *const live =
-        offer->kind == &kind_allocs ? take_now(&kind_heap, NULL) : NULL;
-    if ((offer->kind == &kind_allocs && !live) || !totals_update(totals)) {
-        wick_profile_free(live);
-        return NULL;
-    }
-    struct copy copy = totals_begin_copy(totals);
-    if (live) {
-        copy_add_types(&copy, live);
-        copy_samples(&copy, live, SAMPLE_VALUES, false);
-        vec_for_each (comment, &live->comments)
-            wick_profile_add_comment(copy.profile, *comment);
-        wick_profile_free(live);
-    }
+    wick_profile_set_number(take->header, WICK_PROFILE_TIME_NS, clock_ns(CLOCK_REALTIME));
+    if (!is_growth)
+        wick_profile_set_number(take->header, WICK_PROFILE_DURATION_NS, 0);
     if (strcmp(offer->name, "allocs") == 0)
-        wick_profile_set_text(copy.profile, WICK_PROFILE_DEFAULT_SAMPLE_TYPE, "alloc_space");
-    if (offer->shape == OFFER_GROWTH)
-        totals_read_growth(totals, &copy);
-    else
-        totals_read(totals, &copy);
-    return copy_end(&copy);
+        wick_profile_set_text(take->header, WICK_PROFILE_DEFAULT_SAMPLE_TYPE, "alloc_space");
+    return take;
 }
 
-struct wick_profile *offer_take(const struct offer *offer, struct capture *window)
+void offer_take(const struct offer *offer, struct capture *window, struct answer *answer)
 {
-    struct wick_profile *const profile =
-        offer->shape == OFFER_TOTALS || offer->shape == OFFER_GROWTH ? take_totals(offer)
-                                                                     : take_plain(offer, window);
-    symbol_tables_rest(served.parts->collector);
-    if (profile_is_sound(profile))
-        return profile;
-    wick_profile_free(profile);
-    return NULL;
+    const bool is_summed = offer->shape == OFFER_TOTALS || offer->shape == OFFER_GROWTH;
+    answer->options = (struct naming_options){.has_stable_addresses = true,
+                                              .drops_fleeting_labels =
+                                                  is_summed || offer->shape == OFFER_GOROUTINE};
+    /* First, so that the totals include every block that it has. */
+    answer->takes[1] = is_summed && offer->kind == &kind_allocs ? take_now(&kind_heap) : NULL;
+    if (is_summed && offer->kind == &kind_allocs && !answer->takes[1])
+        return;
+    struct take *const take = answer->takes[0] = is_summed ? take_sums(offer)
+                                                 : window  ? capture_take(window)
+                                                           : take_now(offer->kind);
+    if (take && offer->shape == OFFER_GOROUTINE) {
+        take->header->types.count = 0;
+        wick_profile_add_sample_type(take->header, "goroutine", "count");
+        wick_profile_set_text(take->header, WICK_PROFILE_PERIOD_TYPE, "goroutine");
+    }
+    if (take && offer->kind == &kind_cpu && served.parts->plan->rate_caveat[0])
+        wick_profile_add_comment(take->header, served.parts->plan->rate_caveat);
 }

@@ -3,6 +3,7 @@
 #ifndef WICK_AGENT_SCRAPE_PROFILES_H
 #define WICK_AGENT_SCRAPE_PROFILES_H
 
+#include "agent/answer.h"
 #include "agent/parts.h"
 #include "collect/capture.h"
 
@@ -24,7 +25,7 @@ struct offer {
     const char *summary;
 };
 
-/* Starts the running totals. Returns false if memory or descriptors ran out. */
+/* Starts the running totals. Returns false if memory ran out. */
 bool offers_start(const struct parts *parts);
 
 /* Fails with a message for the client. */
@@ -33,8 +34,9 @@ int offers_find(const char *name, struct offer *offer, struct wick_error *err);
 /* An HTML page that links to each. Suits `exchange_print`. */
 void offers_print_index(FILE *out, const void *unused);
 
-/* `window` is the capture for an OFFER_WINDOW, and otherwise NULL. Returns NULL if memory ran
- * out. */
-struct wick_profile *offer_take(const struct offer *offer, struct capture *window);
+/* Sets the answer's takes and options. `window` is the capture for an OFFER_WINDOW, and otherwise
+ * NULL. A sample of the totals never shrinks or goes away, so a scraper can subtract one reading
+ * from the next. */
+void offer_take(const struct offer *offer, struct capture *window, struct answer *answer);
 
 #endif

@@ -4,6 +4,7 @@
 #include "profile/model.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 enum { MAX_SYMBOLS = 1 << 17 };
 
@@ -175,8 +176,12 @@ void offered_print_tracebacks(FILE *out, const void *subject)
     }
 }
 
+/* The naming worker adds to them, and the loop reads them. */
+static pthread_mutex_t symbols_lock = PTHREAD_MUTEX_INITIALIZER;
+
 void symbols_remember(const struct wick_profile *profile)
 {
+    pthread_mutex_lock(&symbols_lock);
     if (symbols.name_of.count > MAX_SYMBOLS) {
         interner_free(&symbols.addresses);
         interner_free(&symbols.names);
@@ -193,11 +198,13 @@ void symbols_remember(const struct wick_profile *profile)
                                                   sizeof location.address) == symbols.name_of.count)
             symbols.name_of.items[symbols.name_of.count++] = name;
     }
+    pthread_mutex_unlock(&symbols_lock);
 }
 
 void symbols_print(FILE *out, const void *text)
 {
     enum { MAX_ANSWER_BYTES = 16 << 20 };
+    pthread_mutex_lock(&symbols_lock);
     fputs("num_symbols: 1\n", out);
     for (const char *word = text; *word && ftell(out) < MAX_ANSWER_BYTES;) {
         const uint64_t address = strtoull(word, NULL, 0);
@@ -212,4 +219,5 @@ void symbols_print(FILE *out, const void *text)
         word += strcspn(word, "+");
         word += *word == '+';
     }
+    pthread_mutex_unlock(&symbols_lock);
 }

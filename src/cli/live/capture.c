@@ -41,8 +41,8 @@ static int run(const struct arguments *arguments)
 {
     const char *const path = arguments_text(arguments, &option_output);
     struct live_request request = {
-        .command = CONTROL_CAPTURE,
-        .flags = arguments_flag(arguments, &option_tree) ? CONTROL_WHOLE_TREE : 0};
+        .command = REQUEST_CAPTURE,
+        .flags = arguments_flag(arguments, &option_tree) ? REQUEST_WHOLE_TREE : 0};
     if (arguments->n_operands != 2)
         return cli_usage_error(&command_capture,
                                "name a process and a kind: wick capture PID cpu -o cpu.pb.gz");

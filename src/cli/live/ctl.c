@@ -26,10 +26,10 @@ static const struct command_option option_status_json = {
     .help = "print the agent's status afterwards, as JSON",
 };
 
-static const char *const actions[] = {[CONTROL_STATUS] = "status",
-                                      [CONTROL_ENABLE] = "enable",
-                                      [CONTROL_DISABLE] = "disable",
-                                      [CONTROL_TRIGGER] = "trigger"};
+static const char *const actions[] = {[REQUEST_STATUS] = "status",
+                                      [REQUEST_ENABLE] = "enable",
+                                      [REQUEST_DISABLE] = "disable",
+                                      [REQUEST_TRIGGER] = "trigger"};
 
 /* Unix times between which a trigger's window began. */
 struct beginning {
@@ -47,11 +47,11 @@ static void announce(void *context, int64_t duration_ns)
 static void print_outcome(const struct live_request *request, const json_t *status,
                           struct beginning beginning)
 {
-    if (request->command == CONTROL_ENABLE)
+    if (request->command == REQUEST_ENABLE)
         fputs("enabled; profiles go to ", stdout);
-    else if (request->command == CONTROL_DISABLE)
+    else if (request->command == REQUEST_DISABLE)
         fputs("disabled; the profiles so far are in ", stdout);
-    else if (request->flags & CONTROL_WAIT)
+    else if (request->flags & REQUEST_WAIT)
         fputs("the trigger's profiles are in ", stdout);
     else
         printf("recording until %s; the profiles go to ",
@@ -77,7 +77,7 @@ static int ask(const struct live_request *request, bool wants_json)
         return cli_fail(&err);
     if (wants_json)
         return report_json_print(status, stdout, &err) == WICK_OK ? EXIT_SUCCESS : cli_fail(&err);
-    if (request->command == CONTROL_STATUS)
+    if (request->command == REQUEST_STATUS)
         ctl_status_print(status, stdout);
     else
         print_outcome(request, status, beginning);
@@ -88,18 +88,18 @@ static int ask(const struct live_request *request, bool wants_json)
 static int run(const struct arguments *arguments)
 {
     struct live_request request = {.flags =
-                                       arguments_flag(arguments, &option_wait) ? CONTROL_WAIT : 0};
+                                       arguments_flag(arguments, &option_wait) ? REQUEST_WAIT : 0};
     if (arguments->n_operands != 2)
         return cli_usage_error(&command_ctl, "name a process, and then one of " ACTIONS);
     if (!ctl_read_request(arguments, &option_for, &request))
         return EXIT_USAGE;
-    for (enum control_command i = CONTROL_STATUS; i < ARRAY_COUNT(actions); i++)
+    for (enum request_command i = REQUEST_STATUS; i < ARRAY_COUNT(actions); i++)
         if (strcmp(actions[i], arguments->operands[1]) == 0)
             request.command = i;
     if (!request.command)
         return cli_usage_error(&command_ctl, "'%s' is no action; use " ACTIONS,
                                arguments->operands[1]);
-    if (request.command != CONTROL_TRIGGER && (request.flags || request.duration_ns))
+    if (request.command != REQUEST_TRIGGER && (request.flags || request.duration_ns))
         return cli_usage_error(&command_ctl, "--for and --wait are only for trigger");
     return ask(&request, arguments_flag(arguments, &option_status_json));
 }

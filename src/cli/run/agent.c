@@ -2,11 +2,15 @@
  */
 #include "agent/agent.h"
 #include "agent/sandbox.h"
+#include "base/clock.h"
 #include "cli/run/run_options.h"
 #include "input/live.h"
+#include "proc/procfs.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+#define CONTAINED_WINDOW_NS (30 * NS_PER_SECOND)
 
 static int run(const struct arguments *arguments)
 {
@@ -26,11 +30,21 @@ static int run(const struct arguments *arguments)
     struct wick_error err;
     struct directory directory;
     if (sandbox_check(&err) != WICK_OK || plan_settle(&plan, &err) != WICK_OK ||
-        run_options_open_output(arguments, &directory, arguments->operands[1], &err) != WICK_OK)
+        run_options_open_output(arguments, &directory, arguments->operands[1],
+                                plan.schedule.every_ns > 0 || getenv(SETTINGS_PRELOADED_VARIABLE),
+                                &err) != WICK_OK)
         return cli_fail(&err);
     plan.settings.starter_pid = (uint64_t)starter;
+    /* Should the first process of a pid namespace be killed or crash, the agent goes with it. */
+    if (plan.settings.is_contained && plan.schedule.every_ns == 0 &&
+        (starter == 1 || procfs_status_number(starter, "PPid") == 1))
+        plan.schedule.every_ns = CONTAINED_WINDOW_NS;
+
+    struct standby standby;
     int link;
-    if (agent_start(&plan, &directory, &link, &err) != WICK_OK) {
+    pid_t agent;
+    if (standby_open(&standby, &plan.settings, false, &err) != WICK_OK ||
+        agent_start(&plan, &directory, &standby, &link, &agent, &err) != WICK_OK) {
         directory_remove_if_empty(&directory);
         return cli_fail(&err);
     }

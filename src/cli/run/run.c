@@ -45,7 +45,8 @@ static int run(const struct arguments *arguments)
     const char *output = arguments_text(arguments, &run_option_output);
     struct directory directory;
     if (plan_settle(&plan, &err) != WICK_OK ||
-        run_options_open_output(arguments, &directory, command[0], &err) != WICK_OK)
+        run_options_open_output(arguments, &directory, command[0], plan.schedule.every_ns > 0,
+                                &err) != WICK_OK)
         return cli_fail(&err);
 
     /* Now, since a server may run for days before the summary. */

@@ -19,8 +19,7 @@ const struct command_option run_option_output = {
 static const struct command_option option_profiles = {
     .name = "profiles",
     .value = "KIND,...",
-    .help = "record only some of cpu, heap, allocs, peak, mapped, block, mutex, wall, threads, "
-            "spans and custom (default: all)",
+    .help = "record only some of " KIND_NAMES "custom (default: all)",
     .variable = "WICK_PROFILES",
 };
 
@@ -133,9 +132,18 @@ int run_options_read(const struct arguments *arguments, const char *program, str
 }
 
 int run_options_open_output(const struct arguments *arguments, struct directory *directory,
-                            const char *program, struct wick_error *err)
+                            const char *program, bool may_wait, struct wick_error *err)
 {
     const char *output = arguments_text(arguments, &run_option_output);
-    return output ? directory_open(directory, output, err)
-                  : directory_open_run(directory, program, clock_ns(CLOCK_REALTIME), err);
+    const int status = output
+                           ? directory_open(directory, output, err)
+                           : directory_open_run(directory, program, clock_ns(CLOCK_REALTIME), err);
+    if (status == WICK_OK)
+        return WICK_OK;
+    if (!may_wait || !directory->path[0]) {
+        directory_remove_if_empty(directory);
+        return status;
+    }
+    cli_note("%s. Until then, profiles are held in memory", err->message);
+    return WICK_OK;
 }

@@ -15,8 +15,8 @@ extern const struct command_option run_option_quiet;
  */
 int run_options_read(const struct arguments *arguments, const char *program, struct plan *plan);
 
-/* Opens the folder that was named, or else a new one that is named for the program. */
+/* With `may_wait`, a directory that cannot be written to yet is only worth a note. */
 int run_options_open_output(const struct arguments *arguments, struct directory *directory,
-                            const char *program, struct wick_error *err);
+                            const char *program, bool may_wait, struct wick_error *err);
 
 #endif

@@ -33,11 +33,16 @@ static void note_file(struct results *results, const struct agent_report *report
     memcpy(results->paths[place], report->text, PATH_MAX);
 }
 
-static void print_report(const struct summary *summary, struct results *results,
+static void print_report(const struct summary *summary, pid_t agent, struct results *results,
                          const struct agent_report *report)
 {
     if (report->news == AGENT_FAILED)
         cli_note("the %s profile is lost: %s", kinds[report->number]->name, report->text);
+    if (report->news == AGENT_HELD && !results->has_held_files)
+        cli_note("%s. The agent holds the profiles, and tries again for %d minutes", report->text,
+                 AGENT_RETRY_MINUTES);
+    results->has_held_files |= report->news == AGENT_HELD;
+    results->saw_death |= report->news == AGENT_SAW_DEATH;
     if (report->news == AGENT_LOGGED)
         cli_note("%s", report->text);
     if (summary->quiet)
@@ -52,9 +57,9 @@ static void print_report(const struct summary *summary, struct results *results,
     if (report->news == AGENT_CONTINUES) {
         cli_note("%" PRId64 " process%s still running, so profiling goes on", report->number,
                  report->number == 1 ? " is" : "es are");
-        cli_note("the %sprofile will be in %s when %s, or after: kill %" PRIu64,
+        cli_note("the %sprofile will be in %s when %s, or after: kill %d",
                  summary->plan->schedule.every_ns > 0 ? "last " : "", summary->directory->path,
-                 report->number == 1 ? "it ends" : "they end", summary->plan->settings.agent_pid);
+                 report->number == 1 ? "it ends" : "they end", agent);
     }
 }
 
@@ -73,7 +78,7 @@ void summary_print(const struct summary *summary, const struct supervisor *super
     for (;;) {
         const enum report_result result = supervisor_next_report(supervisor, timeout_ms, &report);
         if (result == REPORT_RECEIVED) {
-            print_report(summary, &results, &report);
+            print_report(summary, supervisor->agent_pid, &results, &report);
             if (report.news == AGENT_LOGGED)
                 continue;
             heard = true;
@@ -97,9 +102,8 @@ void summary_print(const struct summary *summary, const struct supervisor *super
                      folder, supervisor->agent_pid);
             return;
         } else {
-            cli_note("the agent (pid %" PRIu64 ") is %s; it will write the profile to %s",
-                     summary->plan->settings.agent_pid, heard ? "still busy" : "not answering",
-                     folder);
+            cli_note("the agent (pid %d) is %s; it will write the profile to %s",
+                     supervisor->agent_pid, heard ? "still busy" : "not answering", folder);
             return;
         }
     }

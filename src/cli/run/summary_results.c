@@ -71,9 +71,7 @@ static const struct kind *print_memory(const struct supervisor *supervisor,
     const struct top *peak = top_of(results, &kind_peak);
     bool was_killed = WIFSIGNALED(supervisor->status) && WTERMSIG(supervisor->status) != SIGINT &&
                       WTERMSIG(supervisor->status) != SIGTERM;
-    vec_for_each (comment, &heap->comments.entries)
-        was_killed |= text_starts_with(comment->bytes, CAVEAT_DEATH);
-
+    was_killed |= results->saw_death;
     if (heap->total > 0 && (was_killed || !top_of(results, &kind_cpu)->type)) {
         cli_note("%s of heap was live at the end, held by:",
                  units_format(heap->total, "bytes").text);
@@ -136,7 +134,7 @@ static void print_comments(const struct results *results, bool with_resident_siz
             const size_t n_seen = seen.entries.count;
             if (interner_add_text(&seen, comment->bytes) >= n_seen &&
                 !text_starts_with(comment->bytes, COMMENT_SERVICE) &&
-                (with_resident_size || !text_starts_with(comment->bytes, CAVEAT_RESIDENT)))
+                (with_resident_size || !text_starts_with(comment->bytes, COMMENT_RESIDENT)))
                 cli_note("%s", comment->bytes);
         }
     }

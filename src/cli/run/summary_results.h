@@ -17,6 +17,7 @@ struct results {
     size_t n_customs;
     size_t n_peaks; /* The processes in the peak profile. */
     bool has_nothing_to_write;
+    bool saw_death, has_held_files;
     bool is_finishing;
     bool is_divided; /* The paths are then those of the last window. */
     int64_t n_windows;

@@ -2,8 +2,6 @@
 
 #include "arena/custom.h"
 #include "collect/caveats.h"
-#include "collect/process.h"
-#include "collect/sources/probe/sites.h"
 
 #include <inttypes.h>
 
@@ -28,18 +26,6 @@ static struct {
     void *context;
 } customs;
 
-/* The sites of one process that belong to the kind being read refer to this note. */
-static struct {
-    const struct custom *custom;
-    uint32_t note;
-} wanted;
-
-static int64_t period(const struct settings *settings)
-{
-    (void)settings;
-    return 1;
-}
-
 static struct custom *find_or_add(const char *name)
 {
     for (size_t i = 0; i < customs.count; i++)
@@ -53,7 +39,6 @@ static struct custom *find_or_add(const char *name)
         .name = custom->name,
         .sample_types = {{"inuse_objects", "count"}, {"inuse_amount", "count"}},
         .period_type = {"amount", "count"},
-        .period = period,
         .records = RECORDS_CUSTOM,
         .traits = KIND_SNAPSHOT | KIND_ENDS_AT_EXEC | KIND_CUSTOM,
     };
@@ -94,65 +79,34 @@ static bool settle_unit(struct custom *custom, const struct custom_note *note)
     return strcmp(custom->unit, note->unit) == 0;
 }
 
-/* Books a note. As a `site_measure`, it gives no values, and so makes no sample. */
-static void read_note(struct process *process, const struct site *site, size_t index,
-                      int64_t values[SAMPLE_VALUES])
+const struct kind *custom_book_note(struct custom_note *note, uint64_t growth)
 {
-    const uint32_t offset = (uint32_t)((const char *)site - (const char *)process->sites);
-    char text[LABELS_MAX_BYTES];
-    struct custom_note note;
-    if (sites_text(process, offset, text) != sizeof note)
-        return;
-    memcpy(&note, text, sizeof note);
-    note.name[sizeof note.name - 1] = '\0';
-    if (note.mark != CUSTOM_NOTE_MARK || note.event >= CUSTOM_NOTE_TYPES)
-        return;
-    if (note.event >= CUSTOM_EVENTS) {
-        note_refusal(&note, note.event);
-        return;
-    }
-    if (!custom_is_name(note.name) || !custom_is_word(note.unit))
-        return;
-    struct custom *const custom = find_or_add(note.name);
+    note->name[sizeof note->name - 1] = '\0';
+    if (note->event >= CUSTOM_EVENTS && note->event < CUSTOM_NOTE_TYPES)
+        note_refusal(note, note->event);
+    if (note->event >= CUSTOM_EVENTS || !custom_is_name(note->name) || !custom_is_word(note->unit))
+        return NULL;
+    struct custom *const custom = find_or_add(note->name);
     if (!custom) {
-        note_refusal(&note, CUSTOM_TOO_MANY);
-        return;
+        note_refusal(note, CUSTOM_TOO_MANY);
+        return NULL;
     }
-
-    site_measure_growth(process, site, index, values);
-    const uint64_t growth = (uint64_t)values[1];
-    values[0] = values[1] = 0;
-    if (!settle_unit(custom, &note)) {
-        custom->other_units += note.event == CUSTOM_DECLARED && growth > 0;
-        return;
+    if (!settle_unit(custom, note)) {
+        custom->other_units += note->event == CUSTOM_DECLARED && growth > 0;
+        return NULL;
     }
-    custom->events[note.event] += growth;
-    if (note.interval > custom->interval)
-        custom->interval = note.interval;
-    if (note.event == CUSTOM_DECLARED && custom == wanted.custom)
-        wanted.note = offset;
+    custom->events[note->event] += growth;
+    if (note->interval > custom->interval)
+        custom->interval = note->interval;
+    return &custom->kind;
 }
 
-static void read_notes(struct process *process, const struct custom *custom)
+const struct kind *custom_in_use(size_t n)
 {
-    wanted.custom = custom;
-    wanted.note = 0;
-    if (process->collector->settings.records & RECORDS_CUSTOM)
-        sites_read(process, SITE_TEXT, SITE_TEXT, read_note, (struct sample_sink){0});
-}
-
-static void measure_wanted(struct process *process, const struct site *site, size_t index,
-                           int64_t values[SAMPLE_VALUES])
-{
-    if (site->custom == wanted.note)
-        site_measure_live(process, site, index, values);
-}
-
-void custom_read_state(const struct kind *kind, struct process *process, struct sample_sink sink)
-{
-    read_notes(process, (const struct custom *)kind);
-    if (wanted.note != 0)
-        sites_read(process, SITE_CUSTOM, SITE_CUSTOM, measure_wanted, sink);
+    for (size_t i = 0; i < customs.count; i++)
+        if (customs.all[i].unit[0] && n-- == 0)
+            return &customs.all[i].kind;
+    return NULL;
 }
 
 void custom_listen(custom_listener *listener, void *context)
@@ -161,7 +115,7 @@ void custom_listen(custom_listener *listener, void *context)
     customs.context = context;
 }
 
-static void tell_listener(void)
+void custom_tell_listener(void)
 {
     for (size_t i = 0; customs.listener && i < customs.count; i++) {
         struct custom *const custom = &customs.all[i];
@@ -169,30 +123,6 @@ static void tell_listener(void)
             custom->is_heard_of = customs.listener(&custom->kind, customs.context);
     }
 }
-
-void custom_discover(struct collector *collector)
-{
-    vec_for_each (process, &collector->processes)
-        read_notes(*process, NULL);
-    tell_listener();
-}
-
-/* Every built-in kind is asked for its news before an ending process's state is taken. */
-static void discover_at_end(struct process *process, struct sample_sink sink)
-{
-    (void)sink;
-    read_notes(process, NULL);
-    tell_listener();
-}
-
-const struct kind kind_custom = {
-    .name = "custom",
-    .sample_types = {{"inuse_objects", "count"}},
-    .period_type = {"amount", "count"},
-    .period = period,
-    .records = RECORDS_CUSTOM,
-    .read_state = discover_at_end,
-};
 
 struct custom_baseline custom_baseline(const struct kind *kind)
 {

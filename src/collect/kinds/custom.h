@@ -12,14 +12,21 @@ enum { MAX_CUSTOM_KINDS = 256 };
  * Returns NULL if no kind can have the name, or there are too many. */
 const struct kind *custom_lookup_kind(const char *name);
 
-/* Is told once of each custom kind that a process has used: by `custom_discover`, or as the process
- * ends, in time to open a capture for its last state. If it returns false, it is told again. */
+/* Takes in a process's note, whose count has grown by so much. Returns the kind that it is about,
+ * or NULL if that was refused. */
+const struct kind *custom_book_note(struct custom_note *note, uint64_t growth);
+
+/* The nth of those that a process has been seen to use, or NULL. */
+const struct kind *custom_in_use(size_t n);
+
+/* Is told once of each custom kind that a process has used: by `captures_discover_kinds`, or as the
+ * process ends, in time to open a capture for its last state. If it returns false, it is told
+ * again. */
 typedef bool custom_listener(const struct kind *kind, void *context);
 
 void custom_listen(custom_listener *listener, void *context);
 
-/* Looks for new custom kinds in the processes that are running. */
-void custom_discover(struct collector *collector);
+void custom_tell_listener(void);
 
 /* Adds comments on the custom profiles that were refused, and so have no profile of their own. */
 void custom_explain_refusals(struct wick_profile *profile);
@@ -36,8 +43,7 @@ struct custom_baseline custom_baseline(const struct kind *kind);
 void custom_explain_events(const struct kind *kind, const struct custom_baseline *baseline,
                            struct wick_profile *profile);
 
-/* For kind.c. */
-void custom_read_state(const struct kind *kind, struct process *process, struct sample_sink sink);
+/* Adds what is known of a custom kind as a whole. */
 void custom_explain(const struct kind *kind, struct wick_profile *profile);
 
 #endif

@@ -1,10 +1,17 @@
 #include "collect/kinds/kind.h"
 
-#include "collect/kinds/custom.h"
+#include "base/vec.h"
 
-const struct kind *const kinds[] = {&kind_cpu,     &kind_heap,  &kind_allocs, &kind_peak,
-                                    &kind_mapped,  &kind_block, &kind_mutex,  &kind_wall,
-                                    &kind_threads, &kind_spans, &kind_custom, NULL};
+#define DEFINE(name, place, records, traits, count, amount, unit, period, period_unit, ...) \
+    const struct kind kind_##name = {                                                       \
+        #name, {{count, "count"}, {amount, unit}}, {period, period_unit}, records, traits};
+#define ADDRESS(name, ...) &kind_##name,
+
+KINDS(DEFINE)
+
+const struct kind kind_custom = {.name = "custom", .records = RECORDS_CUSTOM};
+
+const struct kind *const kinds[] = {KINDS(ADDRESS) & kind_custom, NULL};
 
 _Static_assert(ARRAY_COUNT(kinds) <= MAX_KINDS, "a set of kinds is an array of MAX_KINDS");
 
@@ -16,10 +23,17 @@ int kind_find(const char *name, size_t length)
     return -1;
 }
 
-void kind_read_state(const struct kind *kind, struct process *process, struct sample_sink sink)
+int kind_place(const struct kind *kind)
 {
-    if (kind->traits & KIND_CUSTOM)
-        custom_read_state(kind, process, sink);
-    else
-        kind->read_state(process, sink);
+    const char *name = kind->traits & KIND_CUSTOM ? kind_custom.name : kind->name;
+    return kind_find(name, strlen(name));
+}
+
+int64_t kind_period(const struct kind *kind, const struct settings *settings)
+{
+    if (kind == &kind_cpu)
+        return (int64_t)settings->cpu_period_ns;
+    if (kind == &kind_wall)
+        return (int64_t)settings->wall_period_ns;
+    return kind->records == RECORDS_HEAP ? (int64_t)settings->heap_interval : 1;
 }

@@ -1,31 +1,17 @@
 #include "collect/wall/account.h"
 
-#include "collect/capture.h"
-
-struct frame wall_named_frame(struct collector *collector, const char *name)
-{
-    return (struct frame){SOURCE_NAME, collector_name(collector, name, strlen(name))};
-}
-
-struct tag wall_text_tag(struct collector *collector, const char *key, const char *text)
-{
-    return (struct tag){.key = collector_name(collector, key, strlen(key)),
-                        .text = collector_name(collector, text, strlen(text))};
-}
-
 static struct sample sample_or_stand_in(const struct wall_account *account,
                                         const struct wall_stack *stack, const char *name,
                                         struct frame *stand_in)
 {
     const struct process *process = account->process;
-    struct sample sample = {.frames = stack->frames.items,
-                            .n_frames = stack->frames.count,
-                            .labels = {.process = process->name,
-                                       .thread = account->thread_name,
-                                       .pid = process->pid,
-                                       .own = stack->labels}};
+    struct sample sample = process_sample(process, &kind_wall);
+    sample.frames = stack->frames.items;
+    sample.n_frames = stack->frames.count;
+    sample.thread_name = account->thread_name;
+    sample.labels = stack->labels;
     if (sample.n_frames == 0) {
-        *stand_in = wall_named_frame(process->collector, name);
+        *stand_in = collector_frame(process->collector, name);
         sample.frames = stand_in;
         sample.n_frames = 1;
     }
@@ -49,17 +35,17 @@ static int64_t pay(struct wall_account *account, struct sample sample, const cha
     if (ns <= 0)
         return 0;
     struct collector *const collector = account->process->collector;
-    struct tag tags[2] = {wall_text_tag(collector, "state", state)};
+    struct tag tags[2] = {collector_text_tag(collector, "state", state)};
     if (call)
-        tags[1] = wall_text_tag(collector, "syscall", call);
-    sample.labels.tags = collector_tags(collector, tags, call ? 2 : 1);
+        tags[1] = collector_text_tag(collector, "syscall", call);
+    sample.tags = collector_tags(collector, tags, call ? 2 : 1);
 
     const int64_t period = (int64_t)collector->settings.wall_period_ns;
     const int64_t rounded_ns = account->paid_ns + period / 2;
     sample.values[0] = (rounded_ns + ns) / period - rounded_ns / period;
     sample.values[1] = ns;
     account->paid_ns += ns;
-    captures_add(collector, &kind_wall, &sample);
+    sink_add(collector->sink, &sample);
     return ns;
 }
 

@@ -2,7 +2,8 @@
  *
  * Time is first owed, as running, runnable or asleep, and is paid into the `wall` profile when a
  * stack of that sort turns up. So the totals do not depend on how often a thread is caught in each
- * state. A debt may be negative for a while, since the kernel books a wait only when it ends. */
+ * state. What is owed may be negative for a while, since the kernel books a wait only when it ends.
+ */
 #ifndef WICK_COLLECT_WALL_ACCOUNT_H
 #define WICK_COLLECT_WALL_ACCOUNT_H
 
@@ -51,8 +52,5 @@ void wall_account_free(struct wall_account *account);
 /* Both give a sample with its stack and names, and no values or tags. */
 struct sample wall_running_sample(const struct wall_account *account, struct frame *stand_in);
 struct sample wall_sleeping_sample(const struct wall_account *account, struct frame *stand_in);
-
-struct frame wall_named_frame(struct collector *collector, const char *name);
-struct tag wall_text_tag(struct collector *collector, const char *key, const char *text);
 
 #endif

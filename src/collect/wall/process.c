@@ -26,15 +26,15 @@ static struct wall_process *wall_of(struct process *process)
     return process->wall;
 }
 
-void wall_add_cpu_sample(struct process *process, pid_t inner_tid, const struct sample *sample)
+void wall_add_cpu_sample(struct process *process, const struct sample *sample)
 {
     struct wall_process *const wall = wall_of(process);
     struct wall_cpu_sample kept = {
-        .inner_tid = inner_tid, .thread_name = sample->labels.thread, .ns = sample->values[1]};
+        .inner_tid = sample->tid, .thread_name = sample->thread_name, .ns = sample->values[1]};
     if (wall && kept.ns > 0 && wall->samples.count < MAX_WAITING_SAMPLES &&
         vec_reserve(&wall->samples, 1) &&
         vec_append(&kept.stack.frames, sample->frames, sample->n_frames)) {
-        kept.stack.labels = label_set_copy(sample->labels.own);
+        kept.stack.labels = label_set_copy(sample->labels);
         wall->samples.items[wall->samples.count++] = kept;
     }
 }
@@ -209,9 +209,9 @@ static void look(struct process *process, bool at_all)
     wall->library_kb = process->library_kb;
 
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (process_has_run(process, &wall->cpu_ns)) {
+    if (process_cpu_ns(process) != wall->cpu_ns || process->cpu_ns == 0) {
+        wall->cpu_ns = process->cpu_ns;
         wall->cpu_moved_ns = now;
-        process_read_ring(process);
         if (now < wall->list_until_ns || !has_as_many_threads(process))
             list_threads(process);
     }
@@ -256,7 +256,7 @@ void wall_forget(struct process *process)
     struct wall_process *const wall = process->wall;
     if (!wall)
         return;
-    process->collector->wall.n_ended_denied += wall->was_denied;
+    process->collector->wall.n_ended_denied += process->was_denied;
     vec_for_each (thread, &wall->threads)
         wall_thread_free(*thread);
     vec_for_each (sample, &wall->samples)

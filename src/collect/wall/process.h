@@ -18,11 +18,13 @@ struct wall_process {
     int64_t cpu_moved_ns;   /* The last look that found it had moved. */
     int64_t looked_ns;      /* The last look. */
     int64_t all_checked_ns; /* The last look after which no thread was in doubt. */
-    bool was_denied;
+    bool has_cpu_samples;   /* They are wanted. */
 };
 
 /* Keeps a CPU sample for its thread, if threads are being watched. */
-void wall_add_cpu_sample(struct process *process, pid_t inner_tid, const struct sample *sample);
+void wall_add_cpu_sample(struct process *process, const struct sample *sample);
+
+/* Call these two after a round of draining. */
 
 /* Looks at the threads that may have run. Of many idle ones, only some are looked at each time. */
 void wall_look(struct process *process);

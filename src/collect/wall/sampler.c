@@ -1,9 +1,8 @@
 #include "collect/wall/sampler.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "collect/wall/process.h"
-
-#include <sys/resource.h>
 
 /* Each period earns this much CPU time, which at 20 Hz is 1.5% of a core. Savings pay for bursts,
  * such as the first look at a thousand threads. */
@@ -11,14 +10,12 @@
 #define MAX_CREDIT_NS (200 * NS_PER_MS)
 
 /* Threads get this fraction of the descriptors at most: processes and binaries need theirs more. */
-enum { DESCRIPTOR_SHARE = 4, MAX_KEPT_DESCRIPTORS = 8192 };
+enum { DESCRIPTOR_SHARE = 8, MAX_KEPT_DESCRIPTORS = 8192 };
 enum { FIRST_LOOKS_PER_PERIOD = 4 };
 
 void wall_sampler_start(struct collector *collector)
 {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    const rlim_t share = limit.rlim_cur / DESCRIPTOR_SHARE;
+    const size_t share = file_descriptor_share(DESCRIPTOR_SHARE);
     collector->wall = (struct wall_sampler){
         .next_look_ns = collector->settings.records & RECORDS_THREADS
                             ? collector->started_ns + (int64_t)collector->settings.wall_period_ns
@@ -93,12 +90,4 @@ void wall_sampler_look(struct collector *collector)
         sampler->credit_ns -= cost_ns;
     const int64_t first_ns = sampler->credit_ns > 0 ? next_first_look(collector, now) : INT64_MAX;
     sampler->next_look_ns = first_ns < sampler->next_round_ns ? first_ns : sampler->next_round_ns;
-}
-
-void wall_note_denial(struct process *process)
-{
-    struct wall_sampler *const sampler = &process->collector->wall;
-    if (!process->wall->was_denied && sampler->n_denied++ == 0)
-        remote_explain_denial(process->pid, &sampler->first_denial);
-    process->wall->was_denied = true;
 }

@@ -9,7 +9,6 @@
 #include <stdint.h>
 
 struct collector;
-struct process;
 
 struct wall_sampler {
     int64_t next_look_ns;  /* On the monotonic clock. INT64_MAX if threads are not watched. */
@@ -30,8 +29,5 @@ void wall_sampler_want(struct collector *collector, bool is_wanted);
 
 /* Call at `next_look_ns`. A process is first looked at when it is a period old. */
 void wall_sampler_look(struct collector *collector);
-
-/* The kernel would not show the stack of one of its threads. */
-void wall_note_denial(struct process *process);
 
 #endif

@@ -1,7 +1,7 @@
 #include "collect/wall/thread.h"
 
 #include "base/clock.h"
-#include "collect/labels.h"
+#include "collect/collector.h"
 #include "remote/labels.h"
 
 #include <errno.h>
@@ -147,22 +147,22 @@ static void keep_sleeping_stack(struct wall_account *account, char state,
     frame_vec *const stack = &account->sleeping_stack.frames;
     free(account->sleeping_stack.labels);
     account->sleeping_stack.labels =
-        sleeper ? label_set_copy(labels_check(process->collector, labels->bytes, labels->size))
+        sleeper ? label_set_copy(collector_labels(process->collector, labels->bytes, labels->size))
                 : NULL;
     account->sleeping_state = sleeping_state(state);
     account->sleeping_call = sleeper ? remote_call_name(sleeper->call.number) : NULL;
     stack->count = 0;
     if (!sleeper) {
-        (void)vec_push(stack, wall_named_frame(process->collector, "[stack not readable]"));
+        (void)vec_push(stack, collector_frame(process->collector, "[stack not readable]"));
         return;
     }
     if (!vec_append(stack, sleeper->stack.frames, sleeper->stack.n_frames))
         return;
     vec_for_each (frame, stack)
-        if (frame->source == REMOTE_SOURCE_UNKNOWN)
+        if (frame->type == FRAME_GENERATED)
             *frame = process_generated_frame(process, frame->address, false);
     if (sleeper->stack.truncated || stack->count == 0)
-        (void)vec_push(stack, (struct frame){SOURCE_NAME, NAME_TRUNCATED});
+        (void)vec_push(stack, frame_named(NAME_TRUNCATED));
 }
 
 /* What the kernel did not count as running or runnable was spent asleep; unless the thread never
@@ -197,7 +197,7 @@ static bool read_labels(struct wall_thread *thread, const struct remote_sleeper 
                         struct label_text *labels)
 {
     struct process *const process = thread->account.process;
-    const uint64_t offset = process->arena->labels_offset;
+    const uint64_t offset = process->labels_offset;
     labels->size = 0;
     if (offset == 0)
         return true;
@@ -248,8 +248,10 @@ bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
     const enum remote_result result = observe(thread, remote, &status, &sleeper, &labels);
     if (result == REMOTE_GONE) /* If it is the agent that ran short, a later look books the time. */
         return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
-    if (result == REMOTE_DENIED)
-        wall_note_denial(account->process);
+    struct process *const process = account->process;
+    if (result == REMOTE_DENIED && !process->was_denied && process->collector->wall.n_denied++ == 0)
+        remote_explain_denial(process->pid, &process->collector->wall.first_denial);
+    process->was_denied |= result == REMOTE_DENIED;
     const bool is_asleep = result != REMOTE_RUNNING;
     /* Nothing says when a new thread began, so the first look at one stands for the interval. */
     const bool has_slept =

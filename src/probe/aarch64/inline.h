@@ -12,6 +12,7 @@
 #define ARCH_R_JUMP_SLOT R_AARCH64_JUMP_SLOT
 #define ARCH_R_GLOB_DAT R_AARCH64_GLOB_DAT
 #define ARCH_R_ADDRESS R_AARCH64_ABS64
+#define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 #define ARCH_COND_VERSION "GLIBC_2.17"
 #define ARCH_WIDE_ATOMICS
 /* The kernel's frame is the siginfo, and then the context. Without SA_SIGINFO it passes neither, so

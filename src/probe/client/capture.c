@@ -46,7 +46,7 @@ __attribute__((noinline)) static int open_capture(const char *kind,
                                                   struct wick_capture **capture,
                                                   struct wick_error *err)
 {
-    struct request_capture asked = {0};
+    struct request asked = {.command = REQUEST_CAPTURE_OPEN};
     if (!kind || !capture)
         return probe_fail(err, WICK_ERR_ARGUMENT,
                           "a capture needs a kind and a place for its handle");
@@ -54,42 +54,46 @@ __attribute__((noinline)) static int open_capture(const char *kind,
     if (length == sizeof asked.kind)
         return probe_fail(err, WICK_ERR_NOT_FOUND, "no kind of profile has so long a name");
     memcpy(asked.kind, kind, length);
-    asked.is_custom = custom_is_declared(asked.kind);
+
     struct wick_capture_options options = {0};
     int status =
         steer_read_options(given, &options, sizeof options,
                            "set `size` in the options to sizeof(struct wick_capture_options)", err);
     if (status != WICK_OK)
         return status;
-    asked.flags = options.flags;
-    asked.id = claim_id();
-    if (asked.id == 0)
+    if (options.flags & ~(uint64_t)WICK_CAPTURE_WHOLE_TREE)
+        return probe_fail(err, WICK_ERR_ARGUMENT,
+                          "the options of the capture have an unknown flag");
+    asked.flags = (options.flags ? REQUEST_WHOLE_TREE : 0) |
+                  (custom_is_declared(asked.kind) ? REQUEST_CUSTOM : 0);
+    asked.capture_id = claim_id();
+    if (asked.capture_id == 0)
         return probe_fail(err, WICK_ERR_LIMIT,
                           "this process has 64 captures open: close one first");
 
-    status = request_ask(REQUEST_CAPTURE_OPEN, &asked, sizeof asked, NULL, err);
+    status = request_ask(&asked, (struct wick_bytes){0}, NULL, err);
     if (status == WICK_OK)
-        *capture = (struct wick_capture *)asked.id;
+        *capture = (struct wick_capture *)asked.capture_id;
     else
-        release_id(asked.id);
+        release_id(asked.capture_id);
     return status;
 }
 
 __attribute__((noinline)) static int ask(const struct wick_capture *capture, struct wick_error *err,
-                                         enum request_type type, struct wick_bytes *answer)
+                                         enum request_command type, struct wick_bytes *answer)
 {
-    const struct request_capture asked = {.id = (uint64_t)capture};
+    struct request asked = {.command = type, .capture_id = (uint64_t)capture};
     if (type == REQUEST_CAPTURE_TAKE && (!capture || !answer))
         return probe_fail(err, WICK_ERR_ARGUMENT,
                           "a take needs a capture and a place for its bytes");
     if (!capture)
         return WICK_OK;
-    if (!is_of_this_generation(asked.id))
+    if (!is_of_this_generation(asked.capture_id))
         return probe_fail(err, WICK_ERR_ARGUMENT,
                           "the capture is from before a fork or a restart: open a new one");
-    if (*slot_of(asked.id) != asked.id)
+    if (*slot_of(asked.capture_id) != asked.capture_id)
         return probe_fail(err, WICK_ERR_ARGUMENT, "the capture has been closed");
-    return request_ask(type, &asked, sizeof asked, answer, err);
+    return request_ask(&asked, (struct wick_bytes){0}, answer, err);
 }
 
 int wick_capture_open(const char *kind, const struct wick_capture_options *options,

@@ -2,6 +2,7 @@
 
 #include "probe/client/failure.h"
 #include "probe/client/request_fds.h"
+#include "probe/clock.h"
 #include "probe/probe.h"
 #include "probe/real.h"
 #include "protocol/attachment.h"
@@ -22,20 +23,13 @@ struct exchange {
     int64_t deadline_ns;
 };
 
-static int64_t now_ns(void)
-{
-    struct timespec now = {0};
-    raw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 /* Another thread may confine the process while this one waits. */
 static int nap_unless_late(const struct exchange *exchange)
 {
     request_nap();
     if (probe_is_confined())
         return CONFINED;
-    return now_ns() < exchange->deadline_ns ? 0 : -ETIMEDOUT;
+    return clock_now_ns() < exchange->deadline_ns ? 0 : -ETIMEDOUT;
 }
 
 static int open_into(_Atomic int *slot, int (*create)(void))
@@ -57,7 +51,7 @@ static int connect_to_agent(struct exchange *exchange)
         return result;
 
     struct sockaddr_un address;
-    const socklen_t length = message_address(probe.settings.socket_id, &address);
+    const socklen_t length = message_address(probe.settings.request_socket_id, &address);
     while ((result = (int)raw_syscall(SYS_connect, exchange->fds->socket, &address, length)) ==
            -EAGAIN)
         if ((result = nap_unless_late(exchange)) != 0)
@@ -65,35 +59,35 @@ static int connect_to_agent(struct exchange *exchange)
     return result ?: message_leads_to_agent(exchange->fds->socket, &probe.settings) ? 0 : IMPOSTOR;
 }
 
-static int send_request(const struct exchange *exchange, enum request_type type,
-                        const void *payload, size_t size)
+static int send_request(const struct exchange *exchange, struct request *request,
+                        struct wick_bytes attached)
 {
     struct request_fds *const fds = exchange->fds;
-    struct message_header header = {probe.settings.token, MESSAGE_REQUEST, type};
-    const bool fits = size <= MESSAGE_TEXT_BYTES;
-    struct iovec parts[] = {{&header, sizeof header}, {(void *)payload, fits ? size : 0}};
-
     int result = 0;
-    if (!fits)
-        result = open_into(&fds->parcel, parcel_create) ?: parcel_fill(fds->parcel, payload, size);
+    request->magic = REQUEST_MAGIC;
+    request->version = REQUEST_VERSION;
+    if (attached.size > 0)
+        result = open_into(&fds->attachment, attachment_create)
+                     ?: attachment_fill(fds->attachment, attached.data, attached.size);
     if (result == 0)
-        result = message_write(fds->socket, parts, 2, fds->parcel, -1);
-    request_fds_close(&fds->parcel);
-    return result;
+        result = message_write(fds->socket, &(struct iovec){request, sizeof *request}, 1,
+                               fds->attachment, -1);
+    request_fds_close(&fds->attachment);
+    return result == -EPIPE ? 0 : result; /* It has turned us away, and may have said why. */
 }
 
 /* The kernel drops an answer's descriptor if the process has no room for it, and by then the agent
  * has let go of the profile. So one is held from before the request until the reply is there. */
 static int reserve_descriptor(const struct exchange *exchange)
 {
-    return open_into(&exchange->fds->spare, parcel_create);
+    return open_into(&exchange->fds->spare, attachment_create);
 }
 
 static int wait_for_reply(const struct exchange *exchange)
 {
     long ready = -EINTR;
     while (ready == -EINTR && !probe_is_confined()) {
-        const int64_t left_ns = exchange->deadline_ns - now_ns();
+        const int64_t left_ns = exchange->deadline_ns - clock_now_ns();
         struct timespec left = {0};
         if (left_ns > 0)
             left = (struct timespec){left_ns / NS_PER_S, left_ns % NS_PER_S};
@@ -111,19 +105,21 @@ static int read_reply(const struct exchange *exchange, struct request_reply *rep
                       struct wick_bytes *answer)
 {
     struct request_fds *const fds = exchange->fds;
-    int parcel = -1;
+    int attachment = -1;
     request_fds_close(&fds->spare);
     const uint64_t mask = request_fds_begin_change();
-    const long size =
-        message_read(fds->socket, &(struct iovec){reply, sizeof *reply}, 1, &parcel, 1);
-    fds->parcel = parcel;
+    struct iovec part = {reply, sizeof *reply};
+    long size = message_read(fds->socket, &part, 1, &attachment, 1);
+    if (size == -ECONNRESET)
+        size = message_read(fds->socket, &part, 1, &attachment, 1);
+    fds->attachment = attachment;
     request_fds_end_change(mask);
 
     if (size != sizeof *reply)
         return size < 0 ? (int)size : -ECONNRESET;
     if (!answer || reply->outcome.code != WICK_OK)
         return 0;
-    return parcel < 0 ? -EMFILE : parcel_read(parcel, answer);
+    return attachment < 0 ? -EMFILE : attachment_read(attachment, answer);
 }
 
 static int explain(int result, struct wick_error *err)
@@ -162,7 +158,7 @@ static int explain(int result, struct wick_error *err)
     }
 }
 
-int request_ask(enum request_type type, const void *payload, size_t size, struct wick_bytes *answer,
+int request_ask(struct request *request, struct wick_bytes attached, struct wick_bytes *answer,
                 struct wick_error *err)
 {
     if (answer)
@@ -172,11 +168,12 @@ int request_ask(enum request_type type, const void *payload, size_t size, struct
 
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    struct exchange exchange = {
-        .deadline_ns = now_ns() + (int64_t)(answer ? ANSWER_SECONDS : REPLY_SECONDS) * NS_PER_S};
+    struct exchange exchange = {.deadline_ns =
+                                    clock_now_ns() +
+                                    (int64_t)(answer ? ANSWER_SECONDS : REPLY_SECONDS) * NS_PER_S};
     struct request_reply reply = {0};
     const int result = connect_to_agent(&exchange)
-                           ?: (answer ? reserve_descriptor(&exchange) : 0) ?: send_request(&exchange, type, payload, size)
+                           ?: (answer ? reserve_descriptor(&exchange) : 0) ?: send_request(&exchange, request, attached)
                            ?: wait_for_reply(&exchange)
                            ?: read_reply(&exchange, &reply, answer);
     if (exchange.fds)
@@ -197,5 +194,5 @@ void wick_bytes_free(struct wick_bytes *bytes)
     if (probe_is_confined())
         *bytes = (struct wick_bytes){0};
     else
-        parcel_free(bytes);
+        attachment_free(bytes);
 }

@@ -79,7 +79,7 @@ struct request_fds *request_fds_claim(void)
     for (size_t i = 0; i < REQUEST_MAX_AT_ONCE; i++) {
         if (states[i] == SLOT_FREE &&
             atomic_compare_exchange_strong(&states[i], &(uint8_t){SLOT_FREE}, SLOT_CLAIMED)) {
-            slots[i].socket = slots[i].parcel = slots[i].spare = -1;
+            slots[i].socket = slots[i].attachment = slots[i].spare = -1;
             states[i] = SLOT_READY;
             return &slots[i];
         }
@@ -90,7 +90,7 @@ struct request_fds *request_fds_claim(void)
 void request_fds_release(struct request_fds *fds)
 {
     request_fds_close(&fds->socket);
-    request_fds_close(&fds->parcel);
+    request_fds_close(&fds->attachment);
     request_fds_close(&fds->spare);
     states[fds - slots] = SLOT_FREE;
 }
@@ -120,10 +120,10 @@ void request_fds_in_child(void)
     for (size_t i = 0; i < REQUEST_MAX_AT_ONCE; i++) {
         if (states[i] == SLOT_READY && knows_descriptors) {
             close_now(&slots[i].socket);
-            close_now(&slots[i].parcel);
+            close_now(&slots[i].attachment);
             close_now(&slots[i].spare);
         } else if (states[i] == SLOT_READY) {
-            slots[i].socket = slots[i].parcel = slots[i].spare = -1;
+            slots[i].socket = slots[i].attachment = slots[i].spare = -1;
         }
         if (states[i] != SLOT_FREE)
             states[i] = SLOT_FREE;

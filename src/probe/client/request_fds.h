@@ -10,7 +10,7 @@ enum { REQUEST_MAX_AT_ONCE = 512 };
 /* Each is -1 while closed, as all are in the child of a fork. */
 struct request_fds {
     _Atomic int socket;
-    _Atomic int parcel;
+    _Atomic int attachment;
     _Atomic int spare;
 };
 

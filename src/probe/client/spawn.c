@@ -28,9 +28,10 @@ struct job {
     const char *override, *search_path; /* Either may be NULL. */
 
     char command[PATH_MAX]; /* Empty if none was found. */
-    long error;             /* The -errno of what kept the command from running. */
-    int status;             /* From wait. */
-    char output[4096];      /* The settings, or else what is wrong. */
+    bool is_preloaded;
+    long error;        /* The -errno of what kept the command from running. */
+    int status;        /* From wait. */
+    char output[4096]; /* The settings, or else what is wrong. */
 
     const char *environment[];
 };
@@ -178,20 +179,26 @@ static void set_environment(struct job *job, char *const *environment, size_t co
     for (size_t i = 0; i < count; i++)
         if (!environment_carries_probe(environment[i]))
             *variable++ = environment[i];
+    if (job->is_preloaded)
+        *variable = SETTINGS_PRELOADED_VARIABLE "=1";
     job->override = environment_value(environment, COMMAND_VARIABLE);
     job->search_path = environment_value(environment, "PATH");
 }
 
 /* Cuts the output into lines, and gives the first that holds the settings or wick's own message.
  * The loader may have spoken first. */
-static const char *take_answer(struct job *job, struct settings *settings)
+static const char *take_answer(struct job *job, struct settings *settings,
+                               struct wick_error *warning)
 {
     for (char *line = job->output, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         if (job->status == 0 && settings_parse(line, settings))
             return NULL;
-        if (job->status != 0 && strncmp(line, MESSAGE_PREFIX, strlen(MESSAGE_PREFIX)) == 0)
+        if (strncmp(line, MESSAGE_PREFIX, strlen(MESSAGE_PREFIX)) != 0)
+            continue;
+        if (job->status != 0)
             return line + strlen(MESSAGE_PREFIX);
+        probe_fail(warning, WICK_OK, line + strlen(MESSAGE_PREFIX));
     }
     return job->status != 0 && job->output[0]
                ? job->output
@@ -211,7 +218,7 @@ static int judge(struct job *job, struct settings *settings, struct wick_error *
                                   "cannot find the wick command: set " COMMAND_VARIABLE
                                   ", or put it on PATH or in the bin folder beside that of ",
                                   modules_probe_path());
-    const char *failure = take_answer(job, settings);
+    const char *failure = take_answer(job, settings, job->is_preloaded ? err : NULL);
     if (!failure)
         return WICK_OK;
     const bool is_usage = WIFEXITED(job->status) && WEXITSTATUS(job->status) == EXIT_USAGE;
@@ -232,6 +239,9 @@ static bool has_unshared_pids(void)
 int spawn_agent(const struct wick_options *options, char *const *environment, const char *program,
                 struct settings *settings, struct wick_error *err)
 {
+    const bool is_preloaded = !options;
+    static const struct wick_options defaults;
+    options = options ?: &defaults;
     if (getauxval(AT_SECURE)) {
         environment = NULL;
         if (!options->output || options->output[0] != '/')
@@ -245,7 +255,7 @@ int spawn_agent(const struct wick_options *options, char *const *environment, co
                           "unshare or setns");
 
     const size_t count = environment_count(environment);
-    const size_t size = sizeof(struct job) + (count + 1) * sizeof(char *);
+    const size_t size = sizeof(struct job) + (count + 2) * sizeof(char *);
     const long mapped = raw_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (raw_failed(mapped))
@@ -253,6 +263,7 @@ int spawn_agent(const struct wick_options *options, char *const *environment, co
     struct job *const job = (struct job *)mapped;
     int status;
     if (set_words(job, options, program)) {
+        job->is_preloaded = is_preloaded;
         set_environment(job, environment, count);
         const int error = helper_process_run(run_command, job);
         job->error = error ?: job->error;

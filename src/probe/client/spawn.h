@@ -14,7 +14,8 @@
 
 enum { SPAWN_MAX_ARGUMENTS = 1024 };
 
-/* Starts an agent for this process, and gives its settings. `options` is of the current size. */
+/* Starts an agent for this process, and gives its settings. `options` is of the current size, or
+ * NULL if the program has not asked. Then `err` may get a warning, with WICK_OK. */
 int spawn_agent(const struct wick_options *options, char *const *environment, const char *program,
                 struct settings *settings, struct wick_error *err);
 

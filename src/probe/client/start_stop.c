@@ -110,7 +110,7 @@ static int stop(const struct wick_options *unused, struct wick_error *err)
     lifecycle_end();
     /* Another's agent goes on, for the programs that we start and for a later wick_start. */
     probe.in_tree = !has_own_agent();
-    const int status = request_ask(REQUEST_STOP, NULL, 0, NULL, err);
+    const int status = request_command(REQUEST_STOP, NULL, err);
     connection_release();
     return status;
 }
@@ -153,11 +153,10 @@ HOOK bool wick_is_running(void)
 
 void start_preloaded(char *const *environment, const char *program)
 {
-    struct wick_error err;
-    const bool started =
-        start_own_agent(&(struct wick_options){0}, environment, program, &err) == WICK_OK;
-    if (!started)
-        spawn_complaint("this program runs unprofiled: ", &err);
+    struct wick_error err = {0};
+    const bool started = start_own_agent(NULL, environment, program, &err) == WICK_OK;
+    if (err.message[0])
+        spawn_complaint(started ? "" : "this program runs unprofiled: ", &err);
     environment_publish_before_main(started ? &probe.settings : NULL);
 }
 

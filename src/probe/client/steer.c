@@ -35,10 +35,12 @@ __attribute__((noinline)) static int trigger(const struct wick_trigger_options *
                            "set `size` in the options to sizeof(struct wick_trigger_options)", err);
     if (status != WICK_OK)
         return status;
-    struct request_trigger asked = {.duration_ns = options.duration_ns};
+    if (options.duration_ns < 0 || options.duration_ns > REQUEST_MAX_DURATION_NS)
+        return probe_fail(err, WICK_ERR_ARGUMENT, "a trigger lasts from 0 to 24 hours");
+    struct request asked = {.command = REQUEST_TRIGGER, .duration_ns = options.duration_ns};
     if (options.reason)
-        memcpy(asked.reason, options.reason, strnlen(options.reason, sizeof asked.reason - 1));
-    return request_ask(REQUEST_TRIGGER, &asked, sizeof asked, NULL, err);
+        memcpy(asked.kind, options.reason, strnlen(options.reason, sizeof asked.kind - 1));
+    return request_ask(&asked, (struct wick_bytes){0}, NULL, err);
 }
 
 __attribute__((noinline)) static int get_status(struct wick_agent_status *status,
@@ -48,7 +50,7 @@ __attribute__((noinline)) static int get_status(struct wick_agent_status *status
         return probe_fail(err, WICK_ERR_ARGUMENT,
                           "set `size` in the status to sizeof(struct wick_agent_status)");
     struct wick_bytes answer;
-    const int result = request_ask(REQUEST_STATUS, "", 0, &answer, err);
+    const int result = request_command(REQUEST_STATUS, &answer, err);
     if (result != WICK_OK)
         return result;
     const size_t size = status->size;
@@ -61,12 +63,12 @@ __attribute__((noinline)) static int get_status(struct wick_agent_status *status
 
 int wick_enable(struct wick_error *err)
 {
-    return steer_is_off() ? steer_fail_off(err) : request_ask(REQUEST_ENABLE, "", 0, NULL, err);
+    return steer_is_off() ? steer_fail_off(err) : request_command(REQUEST_ENABLE, NULL, err);
 }
 
 int wick_disable(struct wick_error *err)
 {
-    return steer_is_off() ? steer_fail_off(err) : request_ask(REQUEST_DISABLE, "", 0, NULL, err);
+    return steer_is_off() ? steer_fail_off(err) : request_command(REQUEST_DISABLE, NULL, err);
 }
 
 int wick_trigger(const struct wick_trigger_options *options, struct wick_error *err)

@@ -1,5 +1,6 @@
 #include "probe/cpu/idle.h"
 
+#include "probe/clock.h"
 #include "probe/random.h"
 #include "probe/thread/threads.h"
 
@@ -36,7 +37,7 @@ static void gauge_load(struct idle_state *idle, int64_t now_ns)
 {
     if (now_ns - idle->gauged_ns < GAUGE_NS)
         return;
-    const int64_t cpu_ns = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     idle->load = (cpu_ns - idle->gauged_cpu_ns) / ((now_ns - idle->gauged_ns) / FULL_LOAD);
     if (idle->load > FULL_LOAD)
         idle->load = FULL_LOAD;
@@ -46,7 +47,7 @@ static void gauge_load(struct idle_state *idle, int64_t now_ns)
 
 static void doze(struct cpu_clock *clock, struct arena_demand *demand, int64_t until_ns)
 {
-    const int64_t now_ns = cpu_read_clock(CLOCK_MONOTONIC);
+    const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
     gauge_load(&clock->idle, now_ns);
     /* Half of the way, so that it is on time even if its load halves. */
     const int64_t wait_ns = until_ns > now_ns ? (until_ns - now_ns) / 2 : 0;
@@ -76,7 +77,7 @@ static bool wake_all(struct cpu_clock *clock, struct arena_demand *demand)
     if (from_ns <= 0)
         return false;
     const uint64_t period = probe.settings.cpu_period_ns;
-    const int64_t owed_ns = cpu_read_clock(CLOCK_PROCESS_CPUTIME_ID) - from_ns;
+    const int64_t owed_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - from_ns;
     if (owed_ns > 0)
         unpaid_periods =
             (uint32_t)(((uint64_t)owed_ns + random_next(&clock->random) % period) / period);
@@ -111,7 +112,7 @@ uint32_t idle_review(struct cpu_clock *clock, uint32_t periods)
     if (!clock->idle.has_dozed)
         return periods;
     clock->idle.has_dozed = false;
-    clock->covered_ns = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    clock->covered_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     return periods + atomic_exchange(&unpaid_periods, 0);
 }
 

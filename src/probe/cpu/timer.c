@@ -1,6 +1,7 @@
 #include "probe/cpu/timer.h"
 
 #include "probe/client/request_fds.h"
+#include "probe/clock.h"
 #include "probe/cpu/overdue.h"
 #include "probe/label/labels.h"
 #include "probe/random.h"
@@ -26,13 +27,6 @@ enum {
 
 /* Their addresses mark our timers' signals. */
 static char cookie, summons_cookie;
-
-int64_t cpu_read_clock(int clock)
-{
-    struct timespec now = {0};
-    raw_syscall(SYS_clock_gettime, clock, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static struct timespec to_timespec(uint64_t ns)
 {
@@ -71,8 +65,8 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
 {
     struct cpu_clock *const clock = &thread->cpu;
     clock->perf_signals = 0;
-    clock->ticked_ns = cpu_read_clock(CLOCK_TICKED);
-    clock->ticked_kernel_ns = clock->ticked_ns - cpu_read_clock(CLOCK_TICKED_USER);
+    clock->ticked_ns = clock_read_ns(CLOCK_TICKED);
+    clock->ticked_kernel_ns = clock->ticked_ns - clock_read_ns(CLOCK_TICKED_USER);
     clock->carry_ns = (int64_t)(random_next(&clock->random) % probe.settings.cpu_period_ns);
     if (caller == CPU_FROM_HANDLER || (probe.settings.forbidden & CALLS_FOR_PERF_CLOCK) ||
         !start_perf_clock(thread))
@@ -177,7 +171,7 @@ void cpu_start(struct thread *thread, enum cpu_caller caller)
         raw_syscall(SYS_timer_delete, timer); /* A summons came first. */
         return;
     }
-    clock->started_ns = clock->covered_ns = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    clock->started_ns = clock->covered_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     clock->idle.has_dozed = false;
     clock->idle.load = 0;
     clock->idle.gauged_ns = 0;
@@ -230,8 +224,8 @@ static uint32_t weigh_perf_signal(struct cpu_clock *clock)
 /* Weighs a tick by the time that the perf clock does not see. */
 static uint32_t weigh_tick_beside_perf(struct cpu_clock *clock)
 {
-    const int64_t ticked = cpu_read_clock(CLOCK_TICKED);
-    const int64_t kernel = ticked - cpu_read_clock(CLOCK_TICKED_USER);
+    const int64_t ticked = clock_read_ns(CLOCK_TICKED);
+    const int64_t kernel = ticked - clock_read_ns(CLOCK_TICKED_USER);
     int64_t unseen = clock->perf_signals < YOUNG_PERIODS ? ticked - clock->ticked_ns
                                                          : kernel - clock->ticked_kernel_ns;
     clock->ticked_ns = ticked;
@@ -239,7 +233,7 @@ static uint32_t weigh_tick_beside_perf(struct cpu_clock *clock)
     if (unseen <= 0)
         return 0;
 
-    const int64_t owed = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID) - clock->covered_ns;
+    const int64_t owed = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - clock->covered_ns;
     const int64_t slack = MAX_DRIFT_TICKS * (int64_t)probe.settings.tick_ns;
     if (unseen < owed - slack)
         unseen = owed - slack;
@@ -268,6 +262,7 @@ static void send_record(struct thread *thread, struct cpu_record *record, struct
 {
     record->truncated = walk.truncated;
     record->tid = (uint64_t)thread->tid;
+    record->time_ns = clock_coarse_ns();
     record->main_thread = thread->tid == probe.pid;
     memcpy(record->thread_name, thread_name_get(), ARENA_NAME_BYTES);
     record->label_words = (uint8_t)labels_copy(record->frames + walk.n_frames);
@@ -293,7 +288,7 @@ void cpu_settle(struct thread *thread, const void *body)
     struct cpu_clock *const clock = &thread->cpu;
     if (probe_is_confined() || !probe_is_active() || clock->timer < 0)
         return;
-    const int64_t now = cpu_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const int64_t now = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     const uint32_t periods = idle_is_counted(clock) ? overdue_periods(body, now - clock->started_ns,
                                                                       now - clock->covered_ns)
                                                     : idle_settle(clock);

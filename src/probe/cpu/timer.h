@@ -59,8 +59,6 @@ void cpu_summon(struct thread *thread);
 void cpu_arm(const struct cpu_clock *clock, uint64_t first_ns);
 void cpu_arm_at_random(const struct cpu_clock *clock, uint64_t random);
 
-int64_t cpu_read_clock(int clock);
-
 /* May be called from any thread. */
 void cpu_stop(struct cpu_clock *clock);
 

@@ -4,8 +4,8 @@
  * A filter that is installed through libc is judged first. No process can read its own filters, so
  * any other counts as harmful. Those are noticed by their number: here as a process or program
  * starts, and by the agent in between (`probe_is_confined`). All of it is async-signal-safe. */
-#ifndef WICK_PROCESS_SECCOMP_H
-#define WICK_PROCESS_SECCOMP_H
+#ifndef WICK_PROBE_PROCESS_SECCOMP_H
+#define WICK_PROBE_PROCESS_SECCOMP_H
 
 #include "sys/thread_status.h"
 

@@ -181,8 +181,9 @@ int wick_span_profile_take(struct wick_span_profile *profile, struct wick_bytes 
     payload->window =
         (struct span_window){profile->start_ns, end_monotonic_ns - profile->start_monotonic_ns};
     const size_t count = empty_rows(profile, n_tables, payload->rows);
-    const int status = request_ask(REQUEST_SPAN_PROFILE, payload,
-                                   sizeof *payload + count * sizeof *payload->rows, pprof, err);
+    const int status = request_ask(
+        &(struct request){.command = REQUEST_SPAN_PROFILE},
+        (struct wick_bytes){payload, sizeof *payload + count * sizeof *payload->rows}, pprof, err);
     if (status == WICK_OK) {
         profile->start_ns = end_ns;
         profile->start_monotonic_ns = end_monotonic_ns;

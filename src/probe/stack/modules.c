@@ -27,6 +27,7 @@ struct known {
 
 static struct known known[ARENA_MAX_MODULES]; /* By id. */
 static _Atomic bool any_awaits_handover;
+static _Atomic uint64_t handover_position; /* In the ring: the end of the last such record. */
 
 static struct loaded permanent[MAX_PERMANENT]; /* Sorted by address. */
 static size_t n_permanent;
@@ -171,6 +172,7 @@ void modules_publish(void)
 void modules_after_fork(void)
 {
     guessing = 0;
+    handover_position = 0;
 }
 
 const char *modules_probe_path(void)
@@ -247,6 +249,7 @@ const struct unwind_module *modules_find(struct module_search *search, uint64_t 
         search->unpublished |= !publish(&loaded);
         known[loaded.module.id].awaits_handover = true;
         any_awaits_handover = true;
+        handover_position = probe.arena->ring.head;
     }
     search->found = loaded.module;
     return &search->found;
@@ -275,6 +278,13 @@ static int hand_over(struct dl_phdr_info *object, size_t size, void *unused)
         raw_syscall(SYS_close, fd);
     }
     return 0;
+}
+
+void modules_before_exit(void)
+{
+    if (any_awaits_handover && probe.settings.agent_user == 0 && !probe_is_confined() &&
+        probe_is_active() && probe.arena->ring.tail < handover_position)
+        dl_iterate_phdr(hand_over, NULL);
 }
 
 HOOK int dlclose(void *handle)

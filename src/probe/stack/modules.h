@@ -17,6 +17,10 @@ void modules_publish(void);
 
 void modules_after_fork(void);
 
+/* An agent that is root opens no private file on the word of a process that has ended. So this
+ * hands it the opened libraries that it has yet to read about. Not async-signal-safe. */
+void modules_before_exit(void);
+
 /* The path that the loader has for libwick.so, made absolute. */
 const char *modules_probe_path(void);
 

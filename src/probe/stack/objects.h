@@ -1,7 +1,7 @@
 /* objects.h: finds the loaded object that holds an address, while other threads load and unload.
  * Async-signal-safe. */
-#ifndef WICK_STACK_OBJECTS_H
-#define WICK_STACK_OBJECTS_H
+#ifndef WICK_PROBE_STACK_OBJECTS_H
+#define WICK_PROBE_STACK_OBJECTS_H
 
 #include "probe/real.h"
 

@@ -1,6 +1,6 @@
 /* name.h: the calling thread's name, with no system call in a sample. */
-#ifndef WICK_THREAD_NAME_H
-#define WICK_THREAD_NAME_H
+#ifndef WICK_PROBE_THREAD_NAME_H
+#define WICK_PROBE_THREAD_NAME_H
 
 #include "probe/probe.h"
 

@@ -2,8 +2,8 @@
  *
  * Slots are mapped many at a time, so that thousands take a few dozen of vm.max_map_count. Those
  * that threads keep take a thirty-second of RLIMIT_AS and RLIMIT_DATA at most. */
-#ifndef WICK_THREAD_SLOTS_H
-#define WICK_THREAD_SLOTS_H
+#ifndef WICK_PROBE_THREAD_SLOTS_H
+#define WICK_PROBE_THREAD_SLOTS_H
 
 #include "probe/thread/threads.h"
 

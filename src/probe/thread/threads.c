@@ -1,14 +1,17 @@
 #include "probe/thread/threads.h"
 
+#include "probe/clock.h"
 #include "probe/label/labels.h"
 #include "probe/real.h"
 #include "probe/signal/actions.h"
 #include "probe/signal/alternate_stack.h"
+#include "probe/thread/name.h"
 #include "probe/thread/slots.h"
 #include "probe/wait/waits.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/resource.h>
 
 enum {
@@ -26,6 +29,18 @@ static pthread_key_t exit_key;
 static bool has_exit_key;
 static PROBE_LOCAL bool has_ended; /* A late summons must not bring the thread back. */
 
+/* The agent sees a thread only now and then, and would have to guess how long it lived. */
+static void report_end(const struct thread *thread)
+{
+    if (!probe_is_active() || !(probe.settings.records & RECORDS_THREADS) || thread->began_ns == 0)
+        return;
+    const struct ring *ring = &probe.arena->ring;
+    struct thread_record record = {(uint64_t)thread->tid, thread->began_ns, clock_coarse_ns(), ""};
+    memcpy(record.name, thread_name_get(), sizeof record.name);
+    if (ring->head - ring->tail < probe.settings.ring_words / 2) /* Samples need the room more. */
+        probe_record(RECORD_THREAD, &record, sizeof record);
+}
+
 /* A thread-specific destructor. It puts itself off to the last round, so that the host's own
  * destructors are sampled. */
 static void end_thread(void *value)
@@ -40,6 +55,7 @@ static void end_thread(void *value)
     if (waits_are_deferred)
         waits_flush(NULL);
     cpu_settle(thread, (const void *)thread->body.posix);
+    report_end(thread);
     has_ended = true;
     thread->is_live = false;
     cpu_stop(&thread->cpu);
@@ -58,6 +74,7 @@ static void begin_thread(struct thread *thread)
         return;
     thread->tid = (pid_t)raw_syscall(SYS_gettid);
     thread->destructor_rounds = 0;
+    thread->began_ns = clock_coarse_ns();
     thread_name_get();
     if (has_exit_key)
         real_functions.pthread_setspecific(exit_key, thread);
@@ -119,6 +136,7 @@ static struct thread *acquire_for_caller(void)
     thread->tid = (pid_t)raw_syscall(SYS_gettid);
     thread->stack_start = thread->stack_end = 0;
     thread->body.posix = NULL;
+    thread->began_ns = 0;
     signal_mask_inherit(thread, NULL);
     if (thread->tid != probe.pid)
         return thread;

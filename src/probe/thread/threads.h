@@ -60,6 +60,7 @@ struct thread {
     size_t stack_size;
     struct wick_labels *inherited_labels;
     struct deferred_wait *deferred; /* DEFERRED_WAITS of them, in a slot of their own; or NULL. */
+    int64_t began_ns;               /* 0 if unknown. */
     int destructor_rounds;
     struct thread *next_made;
     struct thread *_Atomic next_free;

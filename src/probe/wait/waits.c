@@ -1,27 +1,18 @@
 #include "probe/wait/waits.h"
 
-#include "probe/lookup.h"
+#include "probe/clock.h"
 #include "probe/random.h"
-#include "probe/stack/modules.h"
 #include "probe/stack/walk.h"
 #include "probe/thread/slots.h"
-
-#include <sys/auxv.h>
-#include <time.h>
 
 PROBE_LOCAL bool waits_are_deferred;
 static PROBE_LOCAL uint64_t random_state;
 
 static bool is_recording;
-/* Not libc's, which a host may have replaced with one that takes locks. */
-static int (*vdso_clock)(clockid_t clock, struct timespec *now);
-
 void waits_start(void)
 {
-    const void *const vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+
     is_recording = probe.settings.records & (RECORDS_WAITS | RECORDS_HOLDS);
-    if (is_recording && vdso && probe.settings.cycle_scale == 0)
-        vdso_clock = lookup_in(modules_object_at(vdso), "__vdso_clock_gettime");
 }
 
 void waits_after_fork(void)
@@ -32,16 +23,12 @@ void waits_after_fork(void)
 
 uint64_t waits_now(void)
 {
-    struct timespec now = {0};
+
     if (!is_recording || !probe_is_active())
         return 0;
     if (probe.settings.cycle_scale != 0)
         return (uint64_t)((unsigned __int128)machine_cycles() * probe.settings.cycle_scale >> 32);
-    if (vdso_clock)
-        vdso_clock(CLOCK_MONOTONIC, &now);
-    else
-        raw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return (uint64_t)clock_now_ns();
 }
 
 struct job {

@@ -12,6 +12,7 @@
 #define ARCH_R_JUMP_SLOT R_X86_64_JUMP_SLOT
 #define ARCH_R_GLOB_DAT R_X86_64_GLOB_DAT
 #define ARCH_R_ADDRESS R_X86_64_64
+#define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define ARCH_COND_VERSION "GLIBC_2.3.2"
 #define ARCH_FIRST_COND_VERSION "GLIBC_2.2.5"
 #define ARCH_WIDE_ATOMICS __attribute__((target("cx16")))

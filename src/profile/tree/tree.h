@@ -1,6 +1,6 @@
 /* tree.h: a call tree in memory. It is grown in the order of the samples, then put in pre-order. */
-#ifndef WICK_PROFILE_TREE_INTERNAL_H
-#define WICK_PROFILE_TREE_INTERNAL_H
+#ifndef WICK_PROFILE_TREE_TREE_H
+#define WICK_PROFILE_TREE_TREE_H
 
 #include "profile/sampling.h"
 #include "profile/tree/stacks.h"

@@ -37,11 +37,8 @@ static bool is_same_stack(const struct dump_stack *known, const struct remote_st
     if (known->raw.count != stack->n_frames || known->truncated != stack->truncated ||
         known->problem != problem)
         return false;
-    for (size_t i = 0; i < stack->n_frames; i++)
-        if (known->raw.items[i].source != stack->frames[i].source ||
-            known->raw.items[i].address != stack->frames[i].address)
-            return false;
-    return true;
+    return stack->n_frames == 0 ||
+           memcmp(known->raw.items, stack->frames, stack->n_frames * sizeof *stack->frames) == 0;
 }
 
 static bool intern_stack(struct taking *taking, const char *problem, uint32_t *number)
@@ -203,7 +200,8 @@ int dump_take(pid_t pid, struct dump *dump, struct wick_error *err)
     if (dump->pid <= 0 || !remote_thread_status(dump->pid, dump->pid, &dump->status))
         return wick_fail(err, WICK_ERR_NOT_FOUND, "there is no process %d", pid);
     dump->remote = remote_open(dump->pid, &dump->binaries, false);
-    if (!dump->remote)
+    dump->namer = namer_new(0);
+    if (!dump->remote || !dump->namer)
         return wick_fail_memory(err);
 
     const int status = read_threads(dump, err);
@@ -226,6 +224,7 @@ void dump_free(struct dump *dump)
     vec_free(&dump->order);
     vec_free(&dump->groups);
     vec_free(&dump->deadlocks);
+    namer_free(dump->namer);
     remote_close(dump->remote);
     binaries_free(&dump->binaries);
     interner_free(&dump->texts);

@@ -4,6 +4,7 @@
 #define WICK_REMOTE_DUMP_DUMP_H
 
 #include "base/interner.h"
+#include "binaries/namer.h"
 #include "proc/thread_age.h"
 #include "remote/process.h"
 
@@ -62,6 +63,7 @@ struct dump {
     VEC(const struct dump_thread *) deadlocks; /* From each, `wait.owner` leads round a cycle. */
 
     struct binaries binaries;
+    struct namer *namer;
     struct remote_process *remote;
     struct interner texts;
 };

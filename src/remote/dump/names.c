@@ -1,16 +1,6 @@
 /* Gives a dump's frames and locks their names. No thread is stopped meanwhile. */
 #include "remote/dump/dump.h"
 
-#include "symbols/symbols.h"
-
-/* NULL if the file cannot be read. */
-static struct symbolizer *symbolizer_of(struct binary *binary)
-{
-    if (!binary->symbolizer && binary->fd >= 0)
-        symbolizer_open(binary->fd, binary->path, &binary->symbolizer, NULL);
-    return binary->symbolizer;
-}
-
 /* A copy that lasts as long as the dump, or NULL. */
 static const char *keep(struct dump *dump, const char *text)
 {
@@ -21,13 +11,19 @@ static const char *keep(struct dump *dump, const char *text)
 static bool name_frame(struct dump *dump, struct dump_stack *stack, struct frame raw)
 {
     struct binary *const binary =
-        raw.source < dump->binaries.all.count ? dump->binaries.all.items[raw.source] : NULL;
-    struct dump_frame frame = {"[unknown]", "", binary ? binary->path : "", .address = raw.address};
-    const struct symbol_frame *found;
+        raw.type == FRAME_NATIVE ? dump->binaries.all.items[raw.owner] : NULL;
+    struct dump_frame frame = {"[unknown]", "", binary ? binary_path(binary) : "",
+                               .address = raw.address};
+    struct binary_view view = {0};
+    const struct symbol_frame *found = NULL;
+    const size_t count = binary && binary_view_open(&view, binary)
+                             ? namer_look_up(dump->namer, &view, raw.address, &found)
+                             : 0;
+    binary_view_close(&view);
+    frame.binary = keep(dump, frame.binary);
+    if (count == 0 || !frame.binary)
+        return frame.binary && vec_push(&stack->frames, frame);
 
-    if (!binary || !symbolizer_of(binary))
-        return vec_push(&stack->frames, frame);
-    const size_t count = symbolizer_lookup(binary->symbolizer, raw.address, &found);
     for (size_t i = 0; i < count; i++) {
         frame.function = keep(dump, found[i].name);
         frame.file = keep(dump, found[i].file);
@@ -36,7 +32,7 @@ static bool name_frame(struct dump *dump, struct dump_stack *stack, struct frame
         if (!frame.function || !frame.file || !vec_push(&stack->frames, frame))
             return false;
     }
-    return count > 0;
+    return true;
 }
 
 bool dump_name_stacks(struct dump *dump)
@@ -52,8 +48,12 @@ static const char *variable_at(struct dump *dump, uint64_t address)
 {
     uint64_t elf_address;
     struct binary *const binary = remote_locate(dump->remote, address, &elf_address);
-    return binary && symbolizer_of(binary) ? symbolizer_variable(binary->symbolizer, elf_address)
-                                           : NULL;
+    struct binary_view view = {0};
+    const char *name = binary && binary_view_open(&view, binary)
+                           ? namer_variable(dump->namer, &view, elf_address)
+                           : NULL;
+    binary_view_close(&view);
+    return name ? keep(dump, name) : NULL;
 }
 
 void dump_name_locks(struct dump *dump)

@@ -1,6 +1,8 @@
 /* Plays the probe's part by hand, so that every total is exact. */
 #include "arena/sites.h"
-#include "collect/capture.h"
+#include "collect/processes.h"
+#include "collect/sources/probe/probe.h"
+#include "named.h"
 #include "unit.h"
 
 #include <fcntl.h>
@@ -23,7 +25,8 @@ static struct fake attach(struct collector *collector, pid_t pid, int seals)
     assert_int_equal(ftruncate(hello.fds[0], (off_t)size), 0);
     assert_int_equal(fcntl(hello.fds[0], F_ADD_SEALS, seals), 0);
     const struct fake fake = {mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, hello.fds[0], 0),
-                              collector_attach(collector, &hello)};
+                              probe_open(collector, &hello)};
+    assert_true(!fake.process || processes_add(fake.process));
     message_close_fds(&hello);
     return fake;
 }
@@ -38,7 +41,7 @@ static void sample(const struct fake *fake, uint32_t periods)
 
 static int64_t take_periods(struct capture *capture)
 {
-    struct wick_profile *profile = capture_take(capture);
+    struct wick_profile *profile = take_named(capture);
     struct wick_sample found;
     int64_t periods = 0;
     assert_int_equal(wick_profile_validate(profile, NULL), WICK_OK);
@@ -58,8 +61,8 @@ static void captures_are_independent_views(void **state)
     const struct fake other = attach(collector, 0, F_SEAL_SHRINK);
 
     sample(&self, 1000); /* Before any window. */
-    struct capture *all = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE);
-    struct capture *one = capture_open(collector, &kind_cpu, getpid());
+    struct capture *all = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE, 0);
+    struct capture *one = capture_open(collector, &kind_cpu, getpid(), 0);
     sample(&self, 1);
     sample(&other, 2);
     capture_pause(one);
@@ -69,14 +72,14 @@ static void captures_are_independent_views(void **state)
 
     sample(&self, 8);
     self.arena->counters[COUNTER_LOST_CPU_PERIODS] = 16;
-    collector_detach(collector, self.process, PROCESS_EXITED);
+    processes_remove(self.process, PROCESS_EXITED);
     assert_int_equal(take_periods(all), 8 + 16);
     assert_int_equal(take_periods(one), 1 + 8 + 16);
     assert_int_equal(take_periods(all), 0);
 
     capture_close(all);
     capture_close(one);
-    collector_detach(collector, other.process, PROCESS_EXITED);
+    processes_remove(other.process, PROCESS_EXITED);
     collector_free(collector);
 }
 
@@ -85,8 +88,8 @@ static void prepared_takes_share_their_end_and_lose_nothing(void **state)
     (void)state;
     struct collector *collector = collector_new(&settings, false);
     const struct fake fake = attach(collector, getpid(), F_SEAL_SHRINK);
-    struct capture *captures[] = {capture_open(collector, &kind_cpu, getpid()), NULL,
-                                  capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE)};
+    struct capture *captures[] = {capture_open(collector, &kind_cpu, getpid(), 0), NULL,
+                                  capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE, 0)};
     sample(&fake, 1);
     captures_prepare_takes(captures, ARRAY_COUNT(captures));
     assert_int_equal(take_periods(captures[0]), 1);
@@ -97,7 +100,7 @@ static void prepared_takes_share_their_end_and_lose_nothing(void **state)
 
     capture_close(captures[0]);
     capture_close(captures[2]);
-    collector_detach(collector, fake.process, PROCESS_EXITED);
+    processes_remove(fake.process, PROCESS_EXITED);
     collector_free(collector);
 }
 
@@ -115,7 +118,7 @@ static void random_records_give_a_valid_profile(void **state)
     (void)state;
     struct collector *collector = collector_new(&settings, false);
     const struct fake fake = attach(collector, getpid(), F_SEAL_SHRINK);
-    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE);
+    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE, 0);
     uint64_t seed = 3;
 
     for (int i = 0; i < 2000; i++) {
@@ -125,11 +128,11 @@ static void random_records_give_a_valid_profile(void **state)
             words[j] = random_next(&seed) >> random_below(&seed, 64);
         assert_true(ring_push(&fake.arena->ring, RING_WORDS, (uint8_t)random_below(&seed, 4), words,
                               count));
-        collector_drain(collector);
+        processes_drain(collector);
     }
     assert_true(take_periods(capture) > 0);
     capture_close(capture);
-    collector_detach(collector, fake.process, PROCESS_EXITED);
+    processes_remove(fake.process, PROCESS_EXITED);
     collector_free(collector);
 }
 

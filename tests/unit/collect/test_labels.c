@@ -1,4 +1,6 @@
-#include "collect/labels.h"
+
+
+#include "collect/processes.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -24,13 +26,12 @@ static void add(struct collector *collector, struct label_table *table, int a, i
 {
     char text[64];
     const int size = snprintf(text, sizeof text, "a%c%d%cb%c%d", 0, a, 0, 0, b) + 1;
-    const uint32_t number = label_table_add(table, labels_check(collector, text, (size_t)size));
-    struct wick_label labels[LABELS_MAX_COUNT];
-    const size_t count = label_table_get(table, number, labels);
+    const uint32_t number = label_table_add(table, collector_labels(collector, text, (size_t)size));
+    const struct interned set = label_table_get(table, number);
     int length = 0;
-    for (size_t i = 0; expected && i < count; i++)
-        length += snprintf(text + length, sizeof text - (size_t)length, "%s=%s ", labels[i].key,
-                           labels[i].text);
+    for (struct label_pair pair = {0}; expected && labels_next(set.bytes, set.size, &pair);)
+        length +=
+            snprintf(text + length, sizeof text - (size_t)length, "%s=%s ", pair.key, pair.value);
     if (expected)
         assert_string_equal(text, expected);
 }
@@ -65,7 +66,7 @@ static size_t kept_size(struct collector *collector, const char *text, size_t si
 {
     char *const copy = malloc(size + !size);
     assert_non_null(copy);
-    const struct label_set *const set = labels_check(collector, memcpy(copy, text, size), size);
+    const struct label_set *const set = collector_labels(collector, memcpy(copy, text, size), size);
     free(copy);
     return set ? set->size : 0;
 }

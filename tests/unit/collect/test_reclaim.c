@@ -1,5 +1,6 @@
-#include "collect/capture.h"
+#include "collect/processes.h"
 #include "collect/reclaim.h"
+#include "named.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -13,22 +14,24 @@ static void add_named(struct collector *collector, int number)
     snprintf(text, sizeof text, "name %d", number);
     const uint32_t name = collector_name(collector, text, sizeof text);
     const struct tag tag = {.key = name, .number = number};
-    captures_add(collector, &kind_cpu,
-                 &(struct sample){&(struct frame){SOURCE_NAME, name},
-                                  1,
-                                  {.thread = name, .tags = collector_tags(collector, &tag, 1)},
-                                  {1, 1}});
+    const struct frame frame = frame_named(name);
+    sink_add(collector->sink, &(struct sample){.kind = &kind_cpu,
+                                               .thread_name = name,
+                                               .tags = collector_tags(collector, &tag, 1),
+                                               .frames = &frame,
+                                               .n_frames = 1,
+                                               .values = {1, 1}});
 }
 
 static void names_last_as_long_as_a_capture_needs_them(void **state)
 {
     (void)state;
     struct collector *collector = collector_new(&settings, false);
-    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE);
+    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE, 0);
     for (int i = 1; i < 100; i++) {
         add_named(collector, i);
         reclaim(collector);
-        struct wick_profile *const profile = capture_take(capture);
+        struct wick_profile *const profile = take_named(capture);
         struct wick_sample sample;
         assert_true(wick_profile_get_sample(profile, 0, &sample));
         size_t n_found = 0;
@@ -49,12 +52,16 @@ static void a_binary_is_closed_once_nothing_refers_to_it(void **state)
     (void)state;
     struct collector *collector = collector_new(&settings, false);
     struct binaries *const binaries = &collector->binaries;
-    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE);
+    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE, 0);
     for (int round = 0; round < 2; round++) {
-        struct binary *const binary = binaries_acquire_file(binaries, getpid(), "/proc/self/exe");
+        struct binary *const binary =
+            binaries_acquire_file(binaries, getpid(), &(struct mapping){.path = "/proc/self/exe"});
         binaries_keep(binaries, binary);
-        captures_add(collector, &kind_cpu,
-                     &(struct sample){&(struct frame){binary->number, 1}, 1, .values = {1, 1}});
+        sink_add(collector->sink,
+                 &(struct sample){.kind = &kind_cpu,
+                                  .frames = &(struct frame){1, binary->number, FRAME_NATIVE},
+                                  .n_frames = 1,
+                                  .values = {1, 1}});
         binaries_release(binaries, binary);
         for (int i = 0; i < 10; i++)
             reclaim(collector);
@@ -74,10 +81,10 @@ static void endless_processes_share_a_row(void **state)
 {
     (void)state;
     struct stack_table table = {0};
+    const struct frame lost = frame_named(NAME_LOST);
     for (int32_t pid = 1; pid <= STACK_TABLE_ROWS_BY_PID + 10; pid++)
         stack_table_add(
-            &table,
-            &(struct sample){&(struct frame){SOURCE_NAME, NAME_LOST}, 1, {.pid = pid}, {1, 1}});
+            &table, &(struct sample){.pid = pid, .frames = &lost, .n_frames = 1, .values = {1, 1}});
     assert_int_equal(table.rows.count, STACK_TABLE_ROWS_BY_PID + 1);
     assert_int_equal(table.rows.items[STACK_TABLE_ROWS_BY_PID].values[0], 10);
     stack_table_free(&table);
@@ -85,7 +92,7 @@ static void endless_processes_share_a_row(void **state)
 
 static size_t take_comments(struct capture *capture)
 {
-    struct wick_profile *const profile = capture_take(capture);
+    struct wick_profile *const profile = take_named(capture);
     const size_t count = wick_profile_count(profile, WICK_PROFILE_COMMENTS);
     wick_profile_free(profile);
     return count;
@@ -95,7 +102,7 @@ static void caveats_are_about_their_own_window(void **state)
 {
     (void)state;
     struct collector *collector = collector_new(&settings, false);
-    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE);
+    struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE, 0);
     collector->counters[COUNTER_LOST_CPU_PERIODS] = 1;
     collector->counters[COUNTER_UNSAMPLED_THREADS] = 1;
     collector_note_unprobed(collector, EXECUTABLE_STATIC, "static");

@@ -1,4 +1,4 @@
-#include "protocol/control.h"
+#include "protocol/request.h"
 #include "unit.h"
 
 #include <limits.h>
@@ -20,23 +20,23 @@ static uint8_t *mutate(const void *valid, size_t valid_size, size_t size, uint64
 static void a_request_is_refused_or_in_range(void **state)
 {
     (void)state;
-    struct control_request valid = {CONTROL_MAGIC, CONTROL_VERSION, CONTROL_CAPTURE, .pid = 7};
+    struct request valid = {REQUEST_MAGIC, REQUEST_VERSION, REQUEST_CAPTURE, .pid = 7};
     memset(valid.kind, 'k', sizeof valid.kind - 1);
     uint64_t seed = 1;
     size_t n_taken = 0;
     for (int i = 0; i < ROUNDS; i++) {
         const size_t size = 1 + random_below(&seed, 2 * sizeof valid);
         uint8_t *const bytes = mutate(&valid, sizeof valid, size, &seed);
-        struct control_request request;
+        struct request request;
         struct wick_error err = {0};
-        if (control_decode_request(bytes, size, &request, &err) == WICK_OK) {
+        if (request_decode(bytes, size, false, &request, &err) == WICK_OK) {
             n_taken++;
-            assert_true(size >= sizeof request);
-            assert_memory_equal(&request, bytes, sizeof request);
-            assert_in_range(request.command, 1, CONTROL_LAST_COMMAND);
-            assert_in_range(request.flags, 0, CONTROL_ALL_FLAGS);
+            assert_true(size >= offsetof(struct request, capture_id));
+            assert_memory_equal(&request, bytes, offsetof(struct request, capture_id));
+            assert_in_range(request.command, 1, REQUEST_LAST_COMMAND);
+            assert_in_range(request.flags, 0, REQUEST_ALL_FLAGS);
             assert_in_range(request.pid, 0, INT_MAX);
-            assert_in_range(request.duration_ns, 0, CONTROL_MAX_DURATION_NS);
+            assert_in_range(request.duration_ns, 0, REQUEST_MAX_DURATION_NS);
             assert_non_null(memchr(request.kind, '\0', sizeof request.kind));
         } else {
             assert_true(err.code != WICK_OK && err.message[0]);
@@ -49,18 +49,18 @@ static void a_request_is_refused_or_in_range(void **state)
 static void a_reply_is_refused_or_in_range(void **state)
 {
     (void)state;
-    struct control_reply valid = {.magic = CONTROL_MAGIC, .stage = CONTROL_DONE};
+    struct request_reply valid = {.magic = REQUEST_MAGIC, .stage = REQUEST_DONE};
     memset(valid.outcome.message, 'm', sizeof valid.outcome.message);
     uint64_t seed = 2;
     size_t n_taken = 0;
     for (int i = 0; i < ROUNDS; i++) {
         const size_t size = 1 + random_below(&seed, 2 * sizeof valid);
         uint8_t *const bytes = mutate(&valid, sizeof valid, size, &seed);
-        struct control_reply reply;
-        if (control_decode_reply(bytes, size, &reply)) {
+        struct request_reply reply;
+        if (request_decode_reply(bytes, size, &reply)) {
             n_taken++;
-            assert_in_range(reply.stage, CONTROL_STARTED, CONTROL_DONE);
-            assert_in_range(reply.duration_ns, 0, CONTROL_MAX_DURATION_NS);
+            assert_in_range(reply.stage, REQUEST_STARTED, REQUEST_DONE);
+            assert_in_range(reply.duration_ns, 0, REQUEST_MAX_DURATION_NS);
             assert_non_null(memchr(reply.outcome.message, '\0', sizeof reply.outcome.message));
         }
         free(bytes);

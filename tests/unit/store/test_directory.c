@@ -14,11 +14,16 @@
 
 #define TIME_NS INT64_C(1798185541999000000) /* 2026-12-25 07:59:01.999 */
 
-static int write_profile(const struct directory *directory, char *path, struct wick_error *err)
+static int write_profile(struct directory *directory, char *path, struct wick_error *err)
 {
     struct wick_profile *const profile = wick_profile_new();
+    void *bytes;
+    size_t size;
     wick_profile_set_number(profile, WICK_PROFILE_TIME_NS, TIME_NS);
-    const int status = directory_write(directory, "cpu", profile, path, err);
+    assert_int_equal(wick_profile_serialize(profile, WICK_ENCODING_GZIP, &bytes, &size, NULL),
+                     WICK_OK);
+    const int status = directory_write(directory, "cpu", TIME_NS, bytes, size, path, err);
+    free(bytes);
     wick_profile_free(profile);
     return status;
 }

@@ -126,17 +126,18 @@ static void two_sweepers_do_not_delete_twice_as_much(void **state)
     for (int i = 0; i < KEPT; i++)
         plant(name_of("cpu", NOW - i), 0);
     struct sweeper sweepers[] = {sweeper_for(0, KEPT), sweeper_for(0, KEPT)};
-    struct wick_profile *const profile = wick_profile_new();
-    wick_profile_set_number(profile, WICK_PROFILE_TIME_NS, NOW * NS_PER_SECOND);
+
     for (int i = 0; i <= ADDED; i++) {
         if (i > 0)
-            assert_int_equal(directory_write(&directory, "cpu", profile, NULL, NULL), WICK_OK);
+            assert_int_equal(
+                directory_write(&directory, "cpu", NOW * NS_PER_SECOND, "x", 1, NULL, NULL),
+                WICK_OK);
         sweep(&sweepers[0], NOW, 1);
         sweep(&sweepers[1], NOW, 1);
     }
     for (int i = 0; i < KEPT; i++)
         assert_int_equal(exists(name_of("cpu", NOW - i)), i < KEPT - ADDED);
-    wick_profile_free(profile);
+
     sweeper_free(&sweepers[0]);
     sweeper_free(&sweepers[1]);
 }

@@ -1,6 +1,6 @@
 #include "collect/sources/probe/span_stack.h"
 
-#include "collect/labels.h"
+#include "collect/collector.h"
 #include "collect/process.h"
 #include "collect/sources/probe/sites.h"
 
@@ -19,7 +19,7 @@ struct woven {
 static void append(struct woven *woven, struct frame frame)
 {
     if (woven->count == PROCESS_MAX_FRAMES)
-        woven->frames[PROCESS_MAX_FRAMES - 1] = (struct frame){SOURCE_NAME, NAME_TRUNCATED};
+        woven->frames[PROCESS_MAX_FRAMES - 1] = frame_named(NAME_TRUNCATED);
     else
         woven->frames[woven->count++] = frame;
 }
@@ -78,7 +78,7 @@ static void append_calls(struct process *process, struct woven *woven,
     struct frame frames[PROCESS_MAX_FRAMES];
     const struct packed_stack calls = {inner->frames, inner->count - shared,
                                        inner->truncated && shared == 0, .is_old = true};
-    const size_t count = process_stack(process, calls, frames);
+    const size_t count = link_stack(process, calls, frames);
     for (size_t i = 0; i < count; i++)
         append(woven, frames[i]);
 }
@@ -91,7 +91,7 @@ static void weave(struct process *process, uint32_t path, struct woven *woven)
     const size_t count = read_paths(process, path, paths);
 
     for (size_t i = 0; i < count; i++) {
-        append(woven, (struct frame){SOURCE_NAME, read_name(process, paths[i].name) ?: NAME_LOST});
+        append(woven, frame_named(read_name(process, paths[i].name) ?: NAME_LOST));
         if (paths[i].stack == 0)
             continue;
         size_t around = i + 1;
@@ -104,7 +104,7 @@ static void weave(struct process *process, uint32_t path, struct woven *woven)
 }
 
 void span_stack_add_sample(struct process *process, const struct span_key *key,
-                           const int64_t values[SAMPLE_VALUES], struct sample_sink sink)
+                           const int64_t values[SAMPLE_VALUES], struct sink sink)
 {
     struct woven woven;
     woven.count = 0;
@@ -112,14 +112,11 @@ void span_stack_add_sample(struct process *process, const struct span_key *key,
 
     char labels[LABELS_MAX_BYTES];
     const size_t labels_size = sites_text(process, key->labels, labels);
-    const struct sample sample = {
-        .frames = woven.frames,
-        .n_frames = woven.count,
-        .labels = {.process = process->name,
-                   .thread = read_name(process, key->thread_name),
-                   .pid = process->pid,
-                   .own = labels_check(process->collector, labels, labels_size)},
-        .values = {values[0], values[1]},
-    };
-    sink.add(sink.context, &sample);
+    struct sample sample = process_sample(process, &kind_spans);
+    sample.frames = woven.frames;
+    sample.n_frames = woven.count;
+    sample.thread_name = read_name(process, key->thread_name);
+    sample.labels = collector_labels(process->collector, labels, labels_size);
+    memcpy(sample.values, values, sizeof sample.values);
+    sink_add(sink, &sample);
 }

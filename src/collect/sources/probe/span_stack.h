@@ -4,9 +4,10 @@
 
 #include "arena/spans.h"
 #include "collect/kinds/kind.h"
+#include "collect/sources/probe/link.h"
 
 /* Gives the sink one sample. The key, and what it refers to in the arena, are not trusted. */
 void span_stack_add_sample(struct process *process, const struct span_key *key,
-                           const int64_t values[SAMPLE_VALUES], struct sample_sink sink);
+                           const int64_t values[SAMPLE_VALUES], struct sink sink);
 
 #endif

@@ -1,0 +1,77 @@
+#include "collect/sources/probe/kinds.h"
+
+#include "base/vec.h"
+#include "collect/kinds/custom.h"
+#include "collect/sources/probe/demand.h"
+#include "collect/sources/probe/sites.h"
+#include "collect/sources/probe/span_stack.h"
+
+static const struct site_query queries[] = {
+    {&kind_heap, SITE_HEAP, SITE_HEAP, MEASURE_LIVE, 0},
+    {&kind_allocs, SITE_HEAP, SITE_HEAP, MEASURE_GROWTH, 0},
+    {&kind_peak, SITE_HEAP, SITE_HEAP, MEASURE_AT_PEAK, 0},
+    {&kind_mapped, SITE_MAPPING, SITE_MAPPING, MEASURE_LIVE, 0},
+    {&kind_block, SITE_WAIT_MUTEX, SITE_WAIT_FUTEX, MEASURE_GROWTH, 0},
+    {&kind_mutex, SITE_HOLD_MUTEX, SITE_HOLD_RWLOCK, MEASURE_GROWTH, 0},
+};
+
+static void read_spans(struct process *process, struct sink sink)
+{
+    for (struct site_cursor cursor = sites_begin(process); sites_next(&cursor);) {
+        int64_t values[SAMPLE_VALUES] = {0};
+        if (cursor.site->kind != SITE_SPAN ||
+            !sites_measure(process, &cursor, MEASURE_GROWTH, values))
+            continue;
+        struct span_key key = {.path = SPAN_PATH_LOST};
+        if (cursor.n_frames * sizeof(uint64_t) == sizeof key)
+            memcpy(&key, cursor.site->frames, sizeof key);
+        span_stack_add_sample(process, &key, values, sink);
+    }
+}
+
+/* Books the notes on custom profiles (arena/custom.h). Returns the offset of the one that declares
+ * the kind, or 0. */
+static uint32_t read_notes(struct process *process, const struct kind *kind)
+{
+    uint32_t declaration = 0;
+    for (struct site_cursor cursor = sites_begin(process); sites_next(&cursor);) {
+        const uint32_t offset =
+            (uint32_t)((const char *)cursor.site - (const char *)process->probe->sites);
+        char text[LABELS_MAX_BYTES];
+        struct custom_note note;
+        if (cursor.site->kind != SITE_TEXT || cursor.n_frames * sizeof(uint64_t) != sizeof note ||
+            sites_text(process, offset, text) != sizeof note)
+            continue;
+        memcpy(&note, text, sizeof note);
+        if (note.mark != CUSTOM_NOTE_MARK)
+            continue;
+        int64_t growth[SAMPLE_VALUES] = {0};
+        sites_measure(process, &cursor, MEASURE_GROWTH, growth);
+        if (custom_book_note(&note, (uint64_t)growth[1]) == kind && note.event == CUSTOM_DECLARED)
+            declaration = offset;
+    }
+    return declaration;
+}
+
+void probe_read_kind(struct process *process, const struct kind *kind, enum reading reading,
+                     struct sink sink)
+{
+    if (!process->probe || (kind->records & ~process->collector->settings.records))
+        return;
+    if (kind == &kind_cpu && !process->has_ended)
+        demand_settle(process);
+    if (kind == &kind_spans)
+        read_spans(process, sink);
+    if (kind->records == RECORDS_CUSTOM) {
+        const struct site_query query = {kind, SITE_CUSTOM, SITE_CUSTOM, MEASURE_LIVE,
+                                         read_notes(process, kind)};
+        if (query.custom != 0)
+            sites_read(process, &query, sink);
+    }
+    for (size_t i = 0; i < ARRAY_COUNT(queries); i++) {
+        struct site_query query = queries[i];
+        query.measure = reading == READ_TOTALS ? MEASURE_TOTAL : query.measure;
+        if (query.kind == kind)
+            sites_read(process, &query, sink);
+    }
+}
