@@ -38,7 +38,7 @@ static int check_process(const char *name, const char *kind, struct wick_error *
     byte_vec answer = {0};
     int status = live_parse_source(name, kind, &capture, err);
     if (status == WICK_OK)
-        status = live_ask(&(struct live_request){.pid = capture.pid, .command = CONTROL_STATUS},
+        status = live_ask(&(struct live_request){.pid = capture.pid, .command = REQUEST_STATUS},
                           NULL, &answer, err);
     vec_free(&answer);
     if (status != WICK_OK)

@@ -104,6 +104,16 @@ static struct stored_kind *stored_kind(struct writer *writer, const struct kind 
                : NULL;
 }
 
+/* Readers tell an idle window from one that was not recorded by a file of some kind. `wall` always
+ * has samples; without it, the first kind that has windows stands in. */
+static bool marks_windows(const struct window *window, const struct window_part *part)
+{
+    vec_for_each (other, &window->parts)
+        if (other->kind == &kind_wall || (other < part && !(other->kind->traits & KIND_SNAPSHOT)))
+            return false;
+    return true;
+}
+
 /* A snapshot deserves a file if it has changed or its last could soon be deleted for its age, and
  * an empty window if it has a new caveat. */
 static bool is_news(const struct window *window, const struct window_part *part)
@@ -121,7 +131,8 @@ static bool is_news(const struct window *window, const struct window_part *part)
     const bool is_wanted =
         (window->reason[0] && (!is_empty || part->kind == &kind_cpu)) ||
         (is_snapshot ? digest != stored->digest || (!is_empty && (window->is_last || is_ageing))
-                     : !is_empty || (digest != 0 && digest != stored->digest));
+                     : !is_empty || marks_windows(window, part) ||
+                           (digest != 0 && digest != stored->digest));
     if (is_wanted)
         *stored = (struct stored_kind){part->kind, digest, now_ns};
     return is_wanted;
