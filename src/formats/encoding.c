@@ -86,7 +86,7 @@ int encoding_decode(const uint8_t *bytes, size_t size, byte_vec *copy, struct sl
         bytes = copy->items;
     }
     if (size > 0 && memchr(bytes, '\r', size)) {
-        if (!copy->items && !vec_reserve(copy, size))
+        if (bytes != copy->items && !vec_reserve(copy, size + 1))
             return wick_fail_memory(err);
         size = unify_line_ends(bytes, size, copy->items);
         bytes = copy->items;

@@ -157,9 +157,12 @@ static bool find_in_gaps(const source_vec *files, int64_t since_ns, int64_t unti
     for (size_t i = MAX(count_before(files, since_ns), 1);
          every_ns > 0 && i < files->count && files->items[i - 1].time_ns < until_ns; i++) {
         const struct source *const before = &files->items[i - 1], *const after = &files->items[i];
-        const int64_t first = before->time_ns / every_ns + 1, end = after->time_ns / every_ns;
-        if (first >= end || !are_of_one_older_run(before, after))
+        const int64_t end = (after->time_ns + every_ns / 10) / every_ns;
+        if (before->time_ns / every_ns + 1 >= end || !are_of_one_older_run(before, after))
             continue;
+        /* A run's first window may span a boundary, and so may one of an agent that was held up. */
+        const int64_t ended_ns = before->time_ns + MAX(read_duration_ns(before), every_ns / 5);
+        const int64_t first = (ended_ns - every_ns / 10) / every_ns + 1;
         for (int64_t start_ns = first * every_ns; start_ns < end * every_ns; start_ns += every_ns)
             if (start_ns >= since_ns && start_ns < until_ns &&
                 !vec_push(idle, (struct window){start_ns, every_ns}))

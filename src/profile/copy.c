@@ -56,7 +56,7 @@ wick_id copier_new_location(struct copier *copier, wick_id id)
     struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH];
     const size_t hidden = pruning_hidden_lines(&copier->pruning, copier->from, id);
     location.n_lines -= hidden;
-    for (size_t i = 0; i < location.n_lines; i++) {
+    for (size_t i = 0; location.lines && i < location.n_lines; i++) {
         lines[i] = location.lines[hidden + i];
         lines[i].function = copy_function(copier, lines[i].function);
     }

@@ -10,8 +10,6 @@
 
 #include <stdio.h>
 
-/* Reads a profile of threads or goroutines. */
-
 /* Marks a listing, which never leaves the process. */
 #define LISTING_URL "wick:go-listing"
 

@@ -184,6 +184,12 @@ def test_an_older_directory_of_one_kind_gives_its_idle_windows(tmp_path, starts,
     assert seconds(tmp_path) == expected
 
 
+def test_a_long_window_is_not_also_idle(tmp_path):
+    for second, duration_s in (0.937, 1.063), (2, 1), (3, 1), (4, 1), (5, 1):
+        write(tmp_path, "cpu", second, {("work", "pid=7"): 1}, duration_s)
+    assert seconds(tmp_path) == pytest.approx(5.063)
+
+
 def test_a_run_without_wall_still_stores_a_file_for_each_window(tmp_path):
     with subprocess.Popen([WICK, "run", "-q", "--every", "20ms", "--profiles", "cpu,allocs", "-o",
                            tmp_path, "--", "cat"], stdin=subprocess.PIPE):

@@ -9,8 +9,8 @@
 
 #include <errno.h>
 
-/* Which of a profile's functions and mappings a filter's pattern is found in. */
-/* Both are by id, and NULL if there was no pattern. */
+/* Which of a profile's functions and mappings a filter's pattern is found in. Both are by id, and
+ * NULL if there was no pattern. */
 struct matches {
     bool *functions; /* By name or by source file. */
     bool *mappings;

@@ -98,7 +98,8 @@ static bool frame_names_init(struct frame_names *frames, const struct wick_profi
         .functions.add_name = interner_add_text,
         .mappings.add_name = add_mapping_name,
     };
-    const bool named = frames->starts && name_locations(frames, &namer, pruning);
+    const bool named = frames->starts && vec_reserve(&frames->numbers, 1) &&
+                       name_locations(frames, &namer, pruning);
     name_cache_free(&namer.functions);
     name_cache_free(&namer.mappings);
     return named;

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-/* Cells of RFC 4180 that a spreadsheet cannot take for formulas. */
-
 #define DIGITS "0123456789"
 
 static bool skip_one(const char **text, const char *choices)
@@ -54,8 +52,8 @@ static bool starts_formula(const char *text)
     return false;
 }
 
-/* Quotes the cell if need be. What would start a formula gets an apostrophe before it, unless the
- * whole cell is a number or a percentage. */
+/* Quotes the cell if need be, by RFC 4180. What would start a formula gets an apostrophe before it,
+ * unless the whole cell is a number or a percentage. */
 static void csv_print_cell(FILE *out, const char *text)
 {
     /* Some spreadsheets split at semicolons and tabs as well. */

@@ -32,7 +32,8 @@ struct node {
 };
 
 struct tree {
-    VEC(struct node) nodes; /* The first holds the roots. Parents come before their children. */
+    struct node *nodes; /* The first holds the roots. Parents come before their children. */
+    size_t count;
     bool is_time;
 };
 
@@ -46,19 +47,19 @@ static void add_values(struct values *sum, struct values values)
 static bool add_nodes(struct tree *tree, const struct wick_tree *calls,
                       const struct wick_profile *profile)
 {
-    if (!vec_reserve(&tree->nodes, calls->nodes.count + 1))
+    struct node *const nodes = tree->nodes = calloc(calls->nodes.count + 1, sizeof *nodes);
+    if (!nodes)
         return false;
-    struct node *const nodes = tree->nodes.items;
     vec_for_each (call, &calls->nodes)
-        nodes[tree->nodes.count++] = (struct node){.site = tree_site(calls, call->site),
-                                                   .self.amount = call->self,
-                                                   .parent = call->parent,
-                                                   .depth = call->depth,
-                                                   .is_kept = call->depth == 0};
+        nodes[tree->count++] = (struct node){.site = tree_site(calls, call->site),
+                                             .self.amount = call->self,
+                                             .parent = call->parent,
+                                             .depth = call->depth,
+                                             .is_kept = call->depth == 0};
     const bool has_count = strcmp(profile->types.items[0].unit, "count") == 0;
     for (size_t i = 0; has_count && i < profile->samples.count; i++)
         nodes[calls->sample_nodes[i]].self.count += profile_sample(profile, i).values[0];
-    for (size_t i = tree->nodes.count; i-- > 1;) {
+    for (size_t i = tree->count; i-- > 1;) {
         add_values(&nodes[i].cumulative, nodes[i].self);
         add_values(&nodes[nodes[i].parent].cumulative, nodes[i].cumulative);
         nodes[nodes[i].parent].n_left_out++;
@@ -86,8 +87,8 @@ static json_t *site_json(const struct tree *tree, const struct call_site *site,
 static int compare_nodes(const void *left, const void *right, void *context)
 {
     const struct tree *const tree = context;
-    const struct node *const a = &tree->nodes.items[*(const uint32_t *)left];
-    const struct node *const b = &tree->nodes.items[*(const uint32_t *)right];
+    const struct node *const a = &tree->nodes[*(const uint32_t *)left];
+    const struct node *const b = &tree->nodes[*(const uint32_t *)right];
     if (a->cumulative.amount != b->cumulative.amount)
         return a->cumulative.amount > b->cumulative.amount ? -1 : 1;
     if (a->depth != b->depth)
@@ -99,7 +100,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 /* Keeps the node if it fits. Each kept node with children left out holds room for an "[other]". */
 static bool consider(struct tree *tree, struct node *node, size_t *room)
 {
-    struct node *const parent = &tree->nodes.items[node->parent];
+    struct node *const parent = &tree->nodes[node->parent];
     const size_t available = *room + (parent->n_left_out == 1 ? MAX_OTHER_BYTES : 0);
     if (!parent->is_kept || available < strlen(node->site->name) + MAX_OTHER_BYTES)
         return true;
@@ -118,9 +119,9 @@ static bool consider(struct tree *tree, struct node *node, size_t *room)
 /* Keeps and links the heaviest nodes that fit. */
 static bool choose(struct tree *tree, size_t max_size)
 {
-    struct node *const nodes = tree->nodes.items;
-    const size_t count = tree->nodes.count - 1;
-    uint32_t *const order = calloc(count + 1, sizeof *order);
+    struct node *const nodes = tree->nodes;
+    const size_t count = tree->count - 1;
+    uint32_t *const order = calloc(tree->count + 1, sizeof *order);
     if (!order)
         return false;
     for (uint32_t i = 0; i < count; i++)
@@ -170,8 +171,8 @@ static bool write_children(const struct tree *tree, const struct node *parent, b
 {
     struct values rest = {parent->cumulative.count - parent->self.count,
                           parent->cumulative.amount - parent->self.amount};
-    for (uint32_t at = parent->first_child; at; at = tree->nodes.items[at].next_sibling) {
-        const struct node *const child = &tree->nodes.items[at];
+    for (uint32_t at = parent->first_child; at; at = tree->nodes[at].next_sibling) {
+        const struct node *const child = &tree->nodes[at];
         if (!open_site(tree, child->site, child->self, out) || !write_children(tree, child, out) ||
             !put(out, "]}"))
             return false;
@@ -197,9 +198,9 @@ int instana_tree_write(const struct wick_profile *profile, size_t max_size, byte
     int status = sums_take(&counts, profile, 0, err) ?: tree_new(profile, &options, &calls, err);
     if (status == WICK_OK &&
         !(add_nodes(&tree, calls, profile) && choose(&tree, max_size) && put(out, "[") &&
-          write_children(&tree, tree.nodes.items, out) && put(out, "]")))
+          write_children(&tree, tree.nodes, out) && put(out, "]")))
         status = wick_fail_memory(err);
     wick_tree_free(calls);
-    vec_free(&tree.nodes);
+    free(tree.nodes);
     return status;
 }
