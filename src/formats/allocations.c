@@ -4,8 +4,10 @@
 
 /* Once addresses have names, the cost belongs to the allocator's caller. */
 static const char allocator_frames[] =
-    "(tc_|je_|__libc_|__)?(malloc|calloc|realloc|p?valloc|(posix_)?memalign|aligned_alloc|c?free)|"
-    "(je_)?(mallocx|rallocx|malloc_default|prof_backtrace.*|prof_tctx_create)|imalloc.*|"
+    "(tc_|je_|_rjem_|__libc_|__)?(malloc|calloc|realloc|p?valloc|(posix_)?memalign|aligned_alloc|c?"
+    "free)|"
+    "(_rjem_)?(je_)?([mr]allocx|malloc_default|prof_backtrace.*|prof_tctx_create|prof_alloc_prep)|"
+    "imalloc.*|(void ?\\* ?)?(fallback_impl|newImpl|alignedNewImpl)<(true|false)>|"
     "tcmalloc::.*|tc_(new|delete).*|(::)?do_(malloc.*|memalign)|DoSampledAllocation|cpp_alloc|"
     "operator new(\\[\\])?|__gnu_cxx::new_allocator::allocate|_M_allocate|allocate|runtime\\..*";
 static const char callback_frames[] = "runtime\\.(panic|reflectcall|call[0-9]*)";
@@ -14,6 +16,18 @@ static bool take_amount(struct slice *line, struct amount *amount)
 {
     return take_decimal(line, &amount->objects) && take_literal(line, ":") &&
            take_decimal(line, &amount->bytes);
+}
+
+/* A library of an allocator is often stripped, so its frames are told by their file. */
+void allocations_push_callers(const struct memory_map *map, struct reading *reading,
+                              struct slice list)
+{
+    struct slice rest = list;
+    for (uint64_t address;
+         take_hex(&rest, &address) && !slice_is_empty(rest) &&
+         memory_map_file_matches(map, address - 1, "lib@(jemalloc|tcmalloc)*.so*");)
+        list = rest;
+    memory_map_push_callers(map, reading, list);
 }
 
 bool take_allocations(struct slice *line, struct allocations *allocations)

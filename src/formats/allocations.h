@@ -2,7 +2,7 @@
 #ifndef WICK_FORMATS_ALLOCATIONS_H
 #define WICK_FORMATS_ALLOCATIONS_H
 
-#include "formats/reading.h"
+#include "formats/memory_map.h"
 
 struct amount {
     uint64_t objects;
@@ -15,6 +15,10 @@ struct allocations {
 };
 
 bool take_allocations(struct slice *line, struct allocations *allocations);
+
+/* `memory_map_push_callers`, without the allocator's own frames. */
+void allocations_push_callers(const struct memory_map *map, struct reading *reading,
+                              struct slice list);
 
 /* Adds the types of what is live, after those of all that was allocated if `has_history`. */
 void allocations_add_types(struct reading *reading, bool has_history);

@@ -5,6 +5,7 @@
  * Text follows: a memory map, or for Java "0xADDRESS name (file:line)" for each address. */
 #include "base/error.h"
 #include "formats/formats.h"
+#include "formats/java.h"
 #include "formats/memory_map.h"
 
 #include <endian.h>
@@ -111,9 +112,9 @@ static size_t first_caller(const struct cpu_file *file, struct record record)
     return at;
 }
 
-/* As pprof does, takes a second frame that nearly all records share for the signal handler's.
- * The first loop is Boyer and Moore's majority vote. */
-static bool find_handler(const struct cpu_file *file, uint64_t *handler)
+/* A second frame that nearly all records share. The first loop is Boyer and Moore's majority vote.
+ */
+static bool find_shared_caller(const struct cpu_file *file, uint64_t *handler)
 {
     size_t lead = 0, count = 0;
     for (struct record record = {.end = HEADER_WORDS}; next_record(file, &record);) {
@@ -131,29 +132,41 @@ static bool find_handler(const struct cpu_file *file, uint64_t *handler)
     return count > 0 && count >= file->n_records - file->n_records / SAMPLES_PER_EXCEPTION;
 }
 
-static void find_handlers(struct cpu_file *file, struct reading *reading)
+/* The profiler's own code, or the C library's stub to which handlers return. That address starts a
+ * function, and whatever was interrupted comes after it. */
+static bool is_in_handler(const struct memory_map *map, uint64_t address, bool has_several_callers)
 {
-    uint64_t handler = 0;
-    while (file->n_handlers < MAX_HANDLER_FRAMES && find_handler(file, &handler))
-        file->handlers[file->n_handlers++] = handler;
+    enum { FUNCTION_ALIGNMENT = 16 };
+    return memory_map_file_matches(map, address, "@(libprofiler*|\\[vdso\\])") ||
+           (has_several_callers && address % FUNCTION_ALIGNMENT == 0 &&
+            memory_map_file_matches(map, address, "lib@(c|pthread)[-.]*"));
+}
+
+/* Old versions leave the signal handler's frames above the leaf. A hot path's real callers are
+ * shared too, so these go only if they lie in a handler, or the leaf comes again after them. */
+static void find_handlers(struct cpu_file *file, const struct memory_map *map,
+                          struct reading *reading)
+{
+    size_t n_proven = 0;
+    for (uint64_t frame = 0;
+         file->n_handlers < MAX_HANDLER_FRAMES && find_shared_caller(file, &frame);) {
+        file->handlers[file->n_handlers++] = frame;
+        size_t n_repeats = 0;
+        for (struct record record = {.end = HEADER_WORDS}; next_record(file, &record);) {
+            const size_t at = first_caller(file, record);
+            n_repeats += at < record.end && word(file, at) == word(file, record.leaf);
+        }
+        uint64_t next = 0;
+        if (n_repeats > file->n_records / 2 ||
+            is_in_handler(map, frame, !find_shared_caller(file, &next)))
+            n_proven = file->n_handlers;
+    }
+    file->n_handlers = n_proven;
     if (file->n_handlers > 0)
         reading_warn(reading,
                      "left out %s that nearly every stack has above its leaf, as the profiler's "
                      "signal handler",
                      file->n_handlers == 1 ? "a frame" : "two frames");
-}
-
-static void read_java_names(struct reading *reading, struct slice text)
-{
-    for (struct slice line; reading_is_sound(reading) && slice_next_line(&text, &line);) {
-        uint64_t address;
-        if (!take_literal(&line, "0x") || !take_hex(&line, &address))
-            continue;
-        struct named_frame frame = {.name = slice_trim(line)};
-        if (cut_bracketed(&frame.name, &frame.file))
-            cut_line_number(&frame.file, &frame.line);
-        reading_remember(reading, &address, sizeof address, reading_add_frame(reading, &frame));
-    }
 }
 
 static void push_stack(const struct cpu_file *file, struct record record,
@@ -209,10 +222,10 @@ static void read_cpu(struct reading *reading)
         text.end = nul;
     struct memory_map map = {0};
     if (word(&file, WORD_IS_JAVA)) {
-        read_java_names(reading, text);
+        java_read_names(reading, text);
     } else {
         memory_map_read(&map, reading, text);
-        find_handlers(&file, reading);
+        find_handlers(&file, &map, reading);
     }
     read_records(&file, &map, reading);
     memory_map_free(&map);

@@ -54,7 +54,7 @@ static bool starts(struct slice line, struct slice below)
 {
     struct slice stack;
     struct count count;
-    if (!parse_line(line, &stack, &count))
+    if (!parse_line(slice_trim(line), &stack, &count))
         return false;
     const char *const semicolon = slice_find(stack, ';');
     if (semicolon && semicolon + 1 < stack.end && !is_blank(semicolon[1]))

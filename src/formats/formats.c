@@ -11,6 +11,8 @@ const struct format *const all_formats[] = {
     &format_cpu,
     &format_heap,
     &format_jemalloc,
+    &format_java_heap,
+    &format_java_contention,
     &format_contention,
     &format_go_count,
     &format_go_traceback,

@@ -14,13 +14,16 @@ struct writing {
     byte_vec bytes;
 };
 
-/* A format that can be read has `read`, and either `recognises` or `starts`. Those judge by the
- * start alone, so that a damaged file still gets its own format's error. */
+/* A format that can be read has `read`, and `recognises`, `is_document` or `starts`. Those judge by
+ * the start alone, so that a damaged file still gets its own format's error. */
 struct format {
     const char *name;
     /* For a binary format. The bytes are inflated. */
     bool (*recognises)(const uint8_t *bytes, size_t size);
-    /* For text: whether `line`, which `below` follows, is the format's first. */
+    /* For a document, which is not read by lines: whether the text is one. */
+    bool (*is_document)(struct slice text);
+    /* For text: whether `line`, which has its indentation and which `below` follows, is the
+     * format's first. */
     bool (*starts)(struct slice line, struct slice below);
     /* For text with no signature: whether it reads a line. Most must fit, and any other format
      * that starts further down wins. */
@@ -30,7 +33,8 @@ struct format {
 };
 
 extern const struct format format_contention, format_cpu, format_folded, format_go_count,
-    format_go_traceback, format_heap, format_jemalloc, format_perf, format_pprof, format_speedscope;
+    format_go_traceback, format_heap, format_java_contention, format_java_heap, format_jemalloc,
+    format_perf, format_pprof, format_speedscope;
 
 /* Ends with NULL. */
 extern const struct format *const all_formats[];

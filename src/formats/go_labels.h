@@ -1,4 +1,4 @@
-/* go_labels.h: a goroutine's labels as Go prints them: {"key": "value", "other": "a \"b\""}. */
+/* go_labels.h: a goroutine's labels as Go prints them: {key: value, "other": "a \"b\""}. */
 #ifndef WICK_FORMATS_GO_LABELS_H
 #define WICK_FORMATS_GO_LABELS_H
 

@@ -73,18 +73,18 @@ struct wick_profile *go_listing_new(struct slice text, const struct wick_profile
         return NULL;
     wick_profile_add_sample_type(reading.profile, "goroutine", "count");
     size_t count = 0;
-    for (struct slice line, status; next_line(&text, &line);) {
-        uint64_t id;
+    for (struct slice line; next_line(&text, &line);) {
+        struct go_header header;
         struct wick_sample sample;
-        if (!go_parse_header(line, &id, &status) ||
-            !wick_profile_get_sample(read, count++, &sample))
+        if (!go_parse_header(line, &header) || !wick_profile_get_sample(read, count++, &sample))
             continue;
         for (size_t i = 0; i < sample.n_labels; i++)
             if (strcmp(sample.labels[i].key, "state") != 0)
                 reading_label(&reading, sample.labels[i]);
-        if (!slice_is_empty(status))
-            reading_label(&reading, (struct wick_label){.key = "state",
-                                                        .text = reading_text(&reading, status)});
+        if (!slice_is_empty(header.status))
+            reading_label(
+                &reading,
+                (struct wick_label){.key = "state", .text = reading_text(&reading, header.status)});
         read_stack(&reading, text);
         reading_append_sample(&reading, sample.values);
     }

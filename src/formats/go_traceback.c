@@ -14,25 +14,26 @@
 /* The parts of a goroutine's text, in order. Frames that come when it has ENDED are nobody's. */
 enum part { OUTSIDE, OWN_FRAMES, ENDED, ANCESTORS };
 
-bool go_parse_header(struct slice line, uint64_t *id, struct slice *status)
+bool go_parse_header(struct slice line, struct go_header *header)
 {
-    if (!take_literal(&line, "goroutine") || !take_decimal(&line, id) ||
+    if (!take_literal(&line, "goroutine") || !take_decimal(&line, &header->id) ||
         !slice_ends_with(line, ':'))
         return false;
     line.end--;
+    header->labels = (struct slice){slice_find(line, '{') ?: line.end, line.end};
+    if (slice_ends_with(line, '}'))
+        line = slice_trim((struct slice){line.at, header->labels.at});
     const char *const open = slice_find(line, '[');
     if (!open || !slice_ends_with(line, ']'))
         return false;
-    *status = (struct slice){open + 1, line.end - 1};
+    header->status = (struct slice){open + 1, line.end - 1};
     return true;
 }
 
 static bool starts(struct slice line, struct slice below)
 {
     (void)below;
-    uint64_t id;
-    struct slice status;
-    return go_parse_header(line, &id, &status);
+    return go_parse_header(line, &(struct go_header){0});
 }
 
 static void label_text(struct reading *reading, const char *key, struct slice text)
@@ -48,13 +49,13 @@ static void label_number(struct reading *reading, const char *key, uint64_t numb
                   (struct wick_label){.key = key, .number = reading_value(reading, number)});
 }
 
-static void read_status(struct reading *reading, struct slice status)
+static void read_header(struct reading *reading, const struct go_header *header)
 {
-    const char *const labels = slice_search(status, "labels:{");
-    if (labels) {
-        go_labels_read(reading, (struct slice){labels + strlen("labels:"), status.end});
-        status.end = labels;
-    }
+    struct slice status = header->status;
+    label_number(reading, "goroutine", header->id);
+    if (!slice_is_empty(header->labels))
+        go_labels_read(reading, header->labels);
+    status.end = slice_search(status, "labels:{") ?: status.end;
     const char *comma = slice_find(status, ',');
     label_text(reading, "state", slice_trim((struct slice){status.at, comma ? comma : status.end}));
     for (; comma; comma = slice_find(status, ',')) {
@@ -153,14 +154,13 @@ static void read_go_traceback(struct reading *reading)
     note_panic(reading);
 
     enum part part = OUTSIDE;
-    for (struct slice line, status; reading_next_line(reading, &line);) {
-        uint64_t id;
-        if (go_parse_header(line, &id, &status)) {
+    for (struct slice line; reading_next_line(reading, &line);) {
+        struct go_header header;
+        if (go_parse_header(line, &header)) {
             if (part != OUTSIDE)
                 reading_append_sample(reading, &one);
             part = OWN_FRAMES;
-            label_number(reading, "goroutine", id);
-            read_status(reading, status);
+            read_header(reading, &header);
         } else if (!read_stack_line(reading, line, &part)) {
             pass_over(reading, line, &part);
         }

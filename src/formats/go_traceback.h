@@ -4,8 +4,13 @@
 
 #include "formats/reading.h"
 
-/* Gives what is between the header's square brackets. */
-bool go_parse_header(struct slice line, uint64_t *id, struct slice *status);
+struct go_header {
+    uint64_t id;
+    struct slice status; /* What is between the square brackets. In Go 1.26, the labels are too. */
+    struct slice labels; /* From their brace. May be empty. */
+};
+
+bool go_parse_header(struct slice line, struct go_header *header);
 
 /* "name(arguments)". The name may hold brackets too, but no blank. */
 bool go_parse_call(struct slice line, struct slice *name);

@@ -63,7 +63,7 @@ static void read_heap(struct reading *reading)
     while (reading_next_line(reading, &line)) {
         rest = line;
         if (take_allocations(&rest, &counts) && take_literal(&rest, "@")) {
-            memory_map_push_callers(&map, reading, rest);
+            allocations_push_callers(&map, reading, rest);
             allocations_append_sample(reading, counts);
             live_bytes += counts.live.bytes;
         } else {

@@ -58,7 +58,7 @@ static void read_jemalloc(struct reading *reading)
     memory_map_expect_section(&map, reading);
     while (reading_next_line(reading, &line)) {
         if (take_literal(&line, "@")) {
-            memory_map_push_callers(&map, reading, line);
+            allocations_push_callers(&map, reading, line);
             if (read_counts(reading, &counts))
                 allocations_append_sample(reading, counts);
         } else if (!is_detail(line)) {

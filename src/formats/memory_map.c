@@ -2,6 +2,8 @@
  * "start-end: path (@offset) build-id", or "name=value", which defines $name for later paths. */
 #include "formats/memory_map.h"
 
+#include <fnmatch.h>
+
 enum { MAX_VARIABLES = 16, MAX_VARIABLE_BYTES = 4096 };
 
 struct variables {
@@ -165,7 +167,7 @@ void memory_map_free(struct memory_map *map)
     vec_free(&map->regions);
 }
 
-static wick_id mapping_of(const struct memory_map *map, struct reading *reading, uint64_t address)
+static const struct region *find_region(const struct memory_map *map, uint64_t address)
 {
     size_t low = 0, high = map->regions.count;
     while (low < high) {
@@ -175,10 +177,23 @@ static wick_id mapping_of(const struct memory_map *map, struct reading *reading,
         else
             high = middle;
     }
-    if (low > 0 && address < map->regions.items[low - 1].mapping.memory_limit)
-        return map->regions.items[low - 1].id;
-    return wick_profile_add_mapping(reading->profile,
-                                    &(struct wick_mapping){.memory_limit = UINT64_MAX});
+    return low > 0 && address < map->regions.items[low - 1].mapping.memory_limit
+               ? &map->regions.items[low - 1]
+               : NULL;
+}
+
+bool memory_map_file_matches(const struct memory_map *map, uint64_t address, const char *pattern)
+{
+    const struct region *const region = find_region(map, address);
+    return region && fnmatch(pattern, basename(region->mapping.filename), FNM_EXTMATCH) == 0;
+}
+
+static wick_id mapping_of(const struct memory_map *map, struct reading *reading, uint64_t address)
+{
+    const struct region *const region = find_region(map, address);
+    return region ? region->id
+                  : wick_profile_add_mapping(reading->profile,
+                                             &(struct wick_mapping){.memory_limit = UINT64_MAX});
 }
 
 void memory_map_push(const struct memory_map *map, struct reading *reading, uint64_t address)

@@ -27,6 +27,9 @@ void memory_map_expect_section(struct memory_map *map, struct reading *reading);
 
 void memory_map_free(struct memory_map *map);
 
+/* Whether the base name of the address's file matches an extended shell pattern. */
+bool memory_map_file_matches(const struct memory_map *map, uint64_t address, const char *pattern);
+
 /* Pushes the location of an address. One outside the map gets a nameless mapping of everything. */
 void memory_map_push(const struct memory_map *map, struct reading *reading, uint64_t address);
 

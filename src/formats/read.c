@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "formats/encoding.h"
 #include "formats/formats.h"
+#include "formats/unread.h"
 #include "profile/options.h"
 #include "profile/pprof/gzip.h"
 
@@ -33,21 +34,25 @@ static struct match match_binary(const struct request *request, const uint8_t *b
 
 static struct match match_text(const struct request *request, struct slice text)
 {
+    for (const struct format *const *format = request->candidates; *format; format++)
+        if ((*format)->is_document && (*format)->is_document(text))
+            return (struct match){*format, text.at};
+
     struct match unsigned_match = {0};
     size_t n_fits = 0, n_misfits = 0;
     const char *start = text.at;
     for (struct slice line; slice_next_line(&text, &line); start = text.at) {
-        if (slice_is_empty(line) || *line.at == '#')
+        if (slice_is_empty(line))
             continue;
         for (const struct format *const *format = request->candidates; *format; format++) {
-            if (!(*format)->starts || !(*format)->starts(line, text))
+            if (!(*format)->starts || !(*format)->starts((struct slice){start, line.end}, text))
                 continue;
             if (!(*format)->fits)
                 return (struct match){*format, start};
             if (!unsigned_match.format)
                 unsigned_match = (struct match){*format, start};
         }
-        if (unsigned_match.format)
+        if (unsigned_match.format && *line.at != '#')
             ++*(unsigned_match.format->fits(line) ? &n_fits : &n_misfits);
         if (n_fits > n_misfits + CONVINCING_LEAD)
             break;
@@ -125,11 +130,15 @@ static int read_inflated(const uint8_t *bytes, size_t size, struct wick_profile 
 {
     struct request *const request = (struct request *)profile;
     struct slice input = {(const char *)bytes, (const char *)bytes + size};
+    if (unread_refuse(input, err) != WICK_OK)
+        return WICK_ERR_FORMAT;
     if (!encoding_is_text(bytes, size))
         return read_match(request, match_binary(request, bytes, size), input, err);
 
     byte_vec copy = {0};
     int status = encoding_decode(bytes, size, &copy, &input, err);
+    if (status == WICK_OK && input.at != (const char *)bytes)
+        status = unread_refuse(input, err);
     if (status == WICK_OK) {
         struct match match = match_text(request, input);
         if (!match.format && !copy.items)

@@ -136,6 +136,7 @@ wick_id reading_remember(struct reading *reading, const void *key, size_t size, 
 wick_id reading_add_frame(struct reading *reading, const struct named_frame *frame)
 {
     const struct wick_function function = {.name = reading_text(reading, frame->name),
+                                           .system_name = reading_text(reading, frame->system_name),
                                            .filename = reading_text(reading, frame->file)};
     const struct wick_line line = {
         .function = wick_profile_add_function(reading->profile, &function), .line = frame->line};

@@ -66,6 +66,7 @@ wick_id reading_remember(struct reading *reading, const void *key, size_t size, 
 /* Whatever is not known stays zero. */
 struct named_frame {
     struct slice name;
+    struct slice system_name;
     struct slice file;
     int64_t line;
     uint64_t address;

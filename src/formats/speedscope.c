@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/utf8.h"
 #include "formats/named_stacks.h"
+#include "formats/speedscope_read.h"
 
 #include <stdio.h>
 
@@ -96,4 +97,7 @@ static int write_speedscope(struct writing *writing, struct wick_error *err)
     return named_stacks_write(writing, put_document, err);
 }
 
-const struct format format_speedscope = {.name = "speedscope", .write = write_speedscope};
+const struct format format_speedscope = {.name = "speedscope",
+                                         .is_document = speedscope_is_document,
+                                         .read = speedscope_read,
+                                         .write = write_speedscope};

@@ -1,1 +1,1 @@
-wick_module(input USES formats http proc protocol)
+wick_module(input USES formats http proc protocol symbols)

@@ -115,7 +115,7 @@ static int read_source(struct adder *adder, const struct input *input,
     byte_vec bytes = {0};
     const int status =
         source_read_bytes(adder->name, options, &bytes, &cause)
-            ?: wick_profile_read(bytes.items, bytes.count, &reading, profile, format, &cause);
+            ?: source_parse(bytes.items, bytes.count, &reading, profile, format, &cause);
     vec_free(&bytes);
     if (status == WICK_OK)
         return WICK_OK;

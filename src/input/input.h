@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-#include <wick/profile.h>
+#include <wick/profile_formats.h>
 
 #define INPUT_DEFAULT_KIND "cpu" /* The first of `profile_kinds`. */
 
@@ -18,7 +18,11 @@ struct source_title {
 /* What messages call a source. It never has a URL's credentials. */
 struct source_title source_title(const char *name);
 
-/* As `wick_profile_read`, with errors that name the source. */
+/* As `wick_profile_read`, and demangles the names that perf has left mangled. */
+int source_parse(const void *bytes, size_t size, const struct wick_read_options *options,
+                 struct wick_profile **profile, const char **format, struct wick_error *err);
+
+/* The same for what a source holds, with errors that name it. */
 int source_read(const char *name, struct wick_profile **profile, struct wick_error *err);
 
 /* Zero means the default. */

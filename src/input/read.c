@@ -5,9 +5,12 @@
 #include "input/live.h"
 #include "input/url.h"
 #include "profile/kinds.h"
+#include "profile/model.h"
+#include "symbols/demangle.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -68,12 +71,44 @@ int source_read_bytes(const char *name, const struct input_options *input, byte_
     return status;
 }
 
+/* perf leaves Rust mangled, and C++ too if it was built without a demangler. */
+static void demangle_functions(struct wick_profile *profile)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* For the signal that is borrowed. */
+    struct demangler demangler = {0};
+    pthread_mutex_lock(&lock);
+    vec_for_each (function, &profile->functions) {
+        char *const name = is_mangled(function->name) ? demangle(&demangler, function->name) : NULL;
+        char *whole;
+        if (name && asprintf(&whole, "%s%s", name, strstr(function->name, "@plt") ?: "") >= 0) {
+            function->system_name = function->name;
+            function->name = profile_intern(profile, whole);
+            free(whole);
+        }
+        free(name);
+    }
+    pthread_mutex_unlock(&lock);
+    profile_drop_indexes(profile);
+}
+
+int source_parse(const void *bytes, size_t size, const struct wick_read_options *options,
+                 struct wick_profile **profile, const char **format, struct wick_error *err)
+{
+    const char *found;
+    const int status = wick_profile_read(bytes, size, options, profile, &found, err);
+    if (status == WICK_OK && strcmp(found, "perf-script") == 0)
+        demangle_functions(*profile);
+    if (format)
+        *format = found;
+    return status;
+}
+
 int source_read(const char *name, struct wick_profile **profile, struct wick_error *err)
 {
     *profile = NULL;
     byte_vec bytes = {0};
     const int status = source_read_bytes(name, &(struct input_options){0}, &bytes, err)
-                           ?: wick_profile_read(bytes.items, bytes.count, NULL, profile, NULL, err);
+                           ?: source_parse(bytes.items, bytes.count, NULL, profile, NULL, err);
     vec_free(&bytes);
     if (status != WICK_OK)
         error_prefix(err, "%s", source_title(name).text);

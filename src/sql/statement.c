@@ -180,7 +180,7 @@ static int read_profile(struct sql_statement *statement, struct sql_profile *rea
         return status;
     if (input && input->type == SQLITE_BLOB) {
         const struct wick_read_options reading = {sizeof reading, sql_warn, NULL};
-        status = wick_profile_read(input->bytes, input->size, &reading, &read->profile, NULL, err);
+        status = source_parse(input->bytes, input->size, &reading, &read->profile, NULL, err);
         if (status != WICK_OK)
             error_prefix(err, "a blob of %zu bytes", input->size);
         return status;

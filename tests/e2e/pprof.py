@@ -59,12 +59,13 @@ class Message:
 
 
 class Profile:
-    def __init__(self, path):
+    def __init__(self, path, system_names=False):
         self.path = path
         message = Message(gzip.decompress(path.read_bytes()))
         text = [string.decode(errors="replace") for string in message.fields[6]]
         types = [text[kind.number(1)] for kind in message.messages(1)]
-        functions = {f.number(1): text[f.number(2)] for f in message.messages(5)}
+        functions = {f.number(1): system_names and text[f.number(3)] or text[f.number(2)]
+                     for f in message.messages(5)}
         mappings = {m.number(1): Mapping(m.number(2), m.number(3), m.number(4),
                                          text[m.number(5)], text[m.number(6)])
                     for m in message.messages(3)}

@@ -8,6 +8,7 @@ from ctypes.util import find_library
 
 import pytest
 
+from handmade import write_samples
 from pprof import Profile
 from support import CORPUS, ROOT, needs_corpus, run, top, wick
 
@@ -97,14 +98,21 @@ def test_folded_corpus(path, convert):
 def test_perf_corpus(path, convert):
     expected = answers(path)
     assert top(path)["total"] == expected["sample_count"]
+    profile = Profile(convert("pprof", path), system_names=True)  # The names as perf gave them.
     for event in expected["events"]:
+        flat, cum = Counter(), Counter()
+        for sample in profile.samples:
+            count = sample.values["samples"] * (sample.labels["event"] == event["event"])
+            flat.update(dict.fromkeys(sample.names[:1], count))
+            cum.update(dict.fromkeys(sample.names, count))
+        assert event["top"] == [{"name": row["name"], "flat": flat[row["name"]],
+                                 "cum": cum[row["name"]]} for row in event["top"]]
+        assert len(+cum) == event.get("top_row_count", len(+cum))
         report = top("--label", f"event={event['event']}", path)
-        check_rows(report, event)
         assert sum(row["flat"] for row in report["rows"]) == event["sample_count"]
         if event["period_total"] is not None:
             assert top("--type", event["event"], path)["total"] == event["period_total"]
 
-    profile = Profile(convert("pprof", path))
     assert count_by(profile, "comm", "samples") == expected["samples_by_comm"]
     assert sum(len(s.locations) * s.values["samples"]
                for s in profile.samples) == expected["frame_count"]
@@ -136,6 +144,8 @@ def test_gperftools_cpu_holds_what_the_profiler_counted(work, tmp_path, convert)
     profile = Profile(convert("pprof", path))
     assert profile.total("samples") == interrupts > 0
     assert str(work) in {place.mapping.file for s in profile.samples for place in s.locations}
+    wick("symbolize", "-o", tmp_path / "named.pb.gz", path)
+    assert "main;spin" in wick("convert", "--to", "folded", tmp_path / "named.pb.gz").stdout
 
 
 @pytest.mark.parametrize("allocator, variable, value", [
@@ -148,6 +158,26 @@ def test_a_real_heap_dump_holds_the_blocks(allocator, variable, value, work, tmp
     blocks = [s for s in profile.samples if s.labels.get("bytes") in (4000, 4096)
               and str(work) in {place.mapping.file for place in s.locations}]
     assert sum(s.values.get("inuse_objects", s.values.get("objects")) for s in blocks) == 100
+
+
+@pytest.mark.parametrize("allocator, variable, value", [
+    ("tcmalloc", "HEAPPROFILE", "{}"),
+    ("jemalloc", "MALLOC_CONF", "prof:true,prof_final:true,lg_prof_sample:0,prof_prefix:{}")])
+def test_a_real_heap_dump_blames_the_allocators_caller(allocator, variable, value, work, tmp_path):
+    run(work, env={"LD_PRELOAD": library(allocator), variable: value.format(tmp_path / "dump")})
+    wick("symbolize", "-o", tmp_path / "named.pb.gz", *tmp_path.glob("dump*.heap"))
+    assert top(tmp_path / "named.pb.gz")["rows"][0]["name"] == "main"
+
+
+def test_a_linked_in_jemalloc_is_hidden_by_name(tmp_path):
+    stacks = [["prof_backtrace_impl", "_rjem_je_malloc_default", "keep", "main"],
+              ["je_malloc_default", "void* fallback_impl<false>(unsigned long)", "keep", "main"]]
+    dump = tmp_path / "dump"
+    dump.write_text("heap_v2/1\nt*: 1: 8 [0: 0]\n@ 0x1\nt*: 1: 8 [0: 0]\n")
+    pattern = json.loads(wick("info", "--json", dump).stdout)["drop_frames"]
+    named = write_samples(tmp_path / "named", [(stack, [1], {}) for stack in stacks],
+                          drop_frames=pattern)
+    assert wick("convert", "--to", "folded", named).stdout == "main;keep 2\n"
 
 
 @pytest.mark.parametrize("options", [["-g"], []], ids=["call chains", "leaves"])

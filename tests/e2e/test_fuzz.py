@@ -4,8 +4,9 @@ import re
 
 from support import BUILD, ROOT, run
 
-READERS = ["pprof", "gperftools-cpu", "gperftools-heap", "jemalloc", "contention", "go-count",
-           "go-traceback", "perf-script", "folded", "any"]
+READERS = ["pprof", "gperftools-cpu", "gperftools-heap", "jemalloc", "java-heap",
+           "java-contention", "contention", "go-count", "go-traceback", "perf-script", "folded",
+           "speedscope", "any"]
 HOST_READERS = ["unwind", "elf", "arena", "messages", "control", "spool", "perf-map"]
 
 

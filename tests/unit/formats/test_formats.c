@@ -24,7 +24,11 @@ static const struct sample texts[] = {
     {"go-count.txt", "go-count", "main.main;main.(*Pool).wait 2\nmain.main 1\n"},
     {"go-traceback.txt", "go-traceback", "main.step;main.(*Pool).wait 1\nmain.main 1\n"},
     {"perf-script.txt", "perf-script",
-     "main;helper;std::f<int (int)>(char) 1\nmain;[unknown] 1\ncopy 1\n"},
+     "main;helper;std::f<int (int)>(char) 1\nmain;[kernel.kallsyms] 1\ncopy 1\n"},
+    {"perf-fields.txt", "perf-script", "[libz.so.1];lex 1\nmain 1\n"},
+    /* 524288 / (1 - exp(-1)), and twice that. */
+    {"java-heap.txt", "java-heap", "shop.Main.main;shop.Cart.add 829411\nGC 1658822\n"},
+    {"java-contention.txt", "java-contention", "JVM_Wait;shop.Cart.add 1400000\n"},
 };
 
 static char last_warning[256];
@@ -37,8 +41,7 @@ static void keep_warning(void *context, const char *message)
 static byte_vec load(const char *name)
 {
     char path[4096];
-    snprintf(path, sizeof path, "%.*s/../../fuzz/seeds/%s",
-             (int)(strrchr(__FILE__, '/') - __FILE__), __FILE__, name);
+    snprintf(path, sizeof path, "%s/fuzz/seeds/%s", TESTS_FOLDER, name);
     const int fd = open(path, O_RDONLY);
     byte_vec bytes = {0};
     assert_true(fd >= 0 && file_read_all(fd, 1 << 20, &bytes));
@@ -184,9 +187,9 @@ static void mappings_are_kept_for_symbolizing(void **state)
     expect_folded(profile, "contentions", "[libm.so];[app] 30\n[libm.so] 10\n");
 }
 
-static void expect_labels(const char *format, const char *file, size_t index, const char *expected)
+/* Frees the profile. */
+static void expect_labels(struct wick_profile *profile, size_t index, const char *expected)
 {
-    struct wick_profile *const profile = read_file(format, file);
     const struct wick_sample sample = profile_sample(profile, index);
     char text[256] = "", *end = text;
     for (const struct wick_label *at = sample.labels; at < sample.labels + sample.n_labels; at++)
@@ -199,14 +202,69 @@ static void expect_labels(const char *format, const char *file, size_t index, co
 static void labels_and_events_are_kept(void **state)
 {
     (void)state;
-    expect_labels("go-traceback", "go-traceback.txt", 1,
+    expect_labels(read_file("go-traceback", "go-traceback.txt"), 1,
                   "goroutine=18|job=a], b|state=chan receive|wait_minutes=5|locked_to_thread=true|"
                   "created_by=main.start|");
-    expect_labels("go-count", "go-count.txt", 0, "job=a \"b\", c|user=7|");
-    expect_labels("perf-script", "perf-script.txt", 0,
+    expect_labels(read_file("go-count", "go-count.txt"), 0, "job=a \"b\", c|user=7|");
+    expect_labels(read_file("perf-script", "perf-script.txt"), 0,
                   "event=cpu-clock:u|comm=GC Thread 1|pid=40|tid=41|");
-    expect_folded(read_file("perf-script", "perf-script.txt"), "page-faults", "main;[unknown] 7\n");
+    expect_folded(read_file("perf-script", "perf-script.txt"), "page-faults",
+                  "main;[kernel.kallsyms] 7\n");
 }
+
+static void go_labels_are_read_in_each_form(void **state)
+{
+    (void)state;
+    static const char *const headers[] = {
+        "[select, 2 minutes] {job: a/b.c, \"k 2\": \"}]:\\u00e9\\U0001f525\\x21\"}:",
+        "[select, 2 minutes labels:{\"job\": \"a/b.c\", \"k 2\": \"}]:\xc3\xa9\\U0001f525!\"}]:"};
+    for (size_t i = 0; i < ARRAY_COUNT(headers); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "goroutine 8 %s\nf()\n\ta.go:1\n", headers[i]);
+        expect_labels(
+            read_as("go-traceback", text, strlen(text)), 0,
+            "goroutine=8|job=a/b.c|k 2=}]:\xc3\xa9\xf0\x9f\x94\xa5!|state=select|wait_minutes=2|");
+    }
+}
+
+static void speedscope_profiles_add_up_in_one_unit(void **state)
+{
+    (void)state;
+    expect_folded(read_file("speedscope", "speedscope.json"), "time",
+                  "main;pay 80000000\npay;main 1500000\nmain 1000000000\npay 2500000\n");
+    expect_labels(read_file("speedscope", "speedscope.json"), 2, "profile=two|");
+}
+
+/* Two records with the leaves 0x100 and 0x110. Those that follow are as given, or else differ. */
+static size_t count_frames(uint64_t second, uint64_t third)
+{
+    const uint64_t words[] = {0, 3, 0,     10,     0,
+                              1, 3, 0x100, second, third == 1 ? 0x100 : third ?: 0x201,
+                              1, 3, 0x110, second, third == 1 ? 0x110 : third ?: 0x301,
+                              0, 1, 0};
+    byte_vec bytes = {0};
+    assert_true(vec_append(&bytes, words, sizeof words));
+    append(&bytes, "0-1000 r-xp 0 00:00 1 /app\n1000-2000 r-xp 0 00:00 2 /lib/libc.so.6\n");
+    struct wick_profile *const profile = read_as("gperftools-cpu", bytes.items, bytes.count);
+    const size_t count = profile_sample(profile, 0).n_locations;
+    wick_profile_free(profile);
+    vec_free(&bytes);
+    return count;
+}
+
+static void a_shared_caller_is_left_out_only_if_it_is_a_signal_handler(void **state)
+{
+    (void)state;
+    enum { DIFFERENT, THE_LEAF };
+    assert_int_equal(count_frames(0x400, DIFFERENT), 3);
+    assert_int_equal(count_frames(0x400, 0x500), 3);
+    assert_int_equal(count_frames(0x124a, DIFFERENT), 3);
+    assert_int_equal(count_frames(0x1240, 0x500), 3);
+    assert_int_equal(count_frames(0x1240, DIFFERENT), 2);
+    assert_int_equal(count_frames(0x400, THE_LEAF), 1);
+}
+
+#define SPEEDSCOPE "{\"shared\":{\"frames\":[{\"name\":\"a\"}]},\"profiles\":[{"
 
 static void damage_is_named_with_its_place(void **state)
 {
@@ -232,6 +290,19 @@ static void damage_is_named_with_its_place(void **state)
         {"goroutine profile: total 3\n2 @ 0x1\n", WICK_ERR_FORMAT, "2 of the header's 3"},
         {"goroutine 1 [running]:\nmain.f(0x1", WICK_ERR_FORMAT, "line 2: cut short"},
         {"goroutine 1 [a]:\ngoroutine x [b]:\nf()\n\ta.go:1\n", WICK_ERR_FORMAT, "line 2: corrupt"},
+        {"--- heapz 1 ---\nresolution = words\n", WICK_ERR_FORMAT, "line 2: corrupt"},
+        {"--- heapz 1 ---\n8 0 @ 0x1\n", WICK_ERR_FORMAT, "line 2: corrupt: a record has bytes"},
+        {SPEEDSCOPE, WICK_ERR_FORMAT, "the JSON is cut short"},
+        {SPEEDSCOPE "\"type\":\"sampled\",\"samples\":[[1]],\"weights\":[1]}]}", WICK_ERR_FORMAT,
+         "profile 0: sample 0: corrupt: it names a frame"},
+        {SPEEDSCOPE "\"type\":\"sampled\",\"samples\":[[0]],\"weights\":[]}]}", WICK_ERR_FORMAT,
+         "1 samples and 0 weights"},
+        {SPEEDSCOPE "\"type\":\"evented\",\"events\":[{\"type\":\"O\",\"frame\":0,\"at\":1}]}]}",
+         WICK_ERR_FORMAT, "profile 0: cut short"},
+        {"PERFILE2h", WICK_ERR_FORMAT, "`perf script -i FILE"},
+        {"\x28\xb5\x2f\xfd\x04", WICK_ERR_FORMAT, "`zstd -dc FILE"},
+        {"\xef\xbb\xbf# callgrind format\r\nfn=a\r\n16 20\r\n", WICK_ERR_FORMAT, "is a callgrind"},
+        {"{\"nodes\": [{\"id\": 1, \"callFrame\": {}}]}", WICK_ERR_FORMAT, "is a V8 CPU profile"},
         {"a 1 2.0: 3 cycles:\n\t1f f (/a)\n\t2f g (/", WICK_ERR_FORMAT, "line 3: cut short"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
@@ -302,6 +373,10 @@ static void random_stacks_survive_round_trips(void **state)
         assert_int_equal(wick_profile_write(profile, NULL, &bytes, &size, NULL), WICK_OK);
         assert_true(vec_push(&text, '\0'));
         expect_folded(read_as("pprof", bytes, size), NULL, (const char *)text.items);
+        free(bytes);
+        const struct wick_write_options json = {.size = sizeof json, .format = "speedscope"};
+        assert_int_equal(wick_profile_write(profile, &json, &bytes, &size, NULL), WICK_OK);
+        expect_folded(read_as("speedscope", bytes, size), NULL, (const char *)text.items);
         wick_profile_free(profile);
         free(bytes);
         vec_free(&text);
@@ -316,6 +391,9 @@ int main(void)
         cmocka_unit_test(cpu_profiles_read_in_every_layout),
         cmocka_unit_test(mappings_are_kept_for_symbolizing),
         cmocka_unit_test(labels_and_events_are_kept),
+        cmocka_unit_test(go_labels_are_read_in_each_form),
+        cmocka_unit_test(speedscope_profiles_add_up_in_one_unit),
+        cmocka_unit_test(a_shared_caller_is_left_out_only_if_it_is_a_signal_handler),
         cmocka_unit_test(damage_is_named_with_its_place),
         cmocka_unit_test(limits_are_enforced),
         cmocka_unit_test(odd_names_stay_one_frame),
