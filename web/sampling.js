@@ -59,10 +59,11 @@ export function unitFactor(from, to, type) {
  * @param {number} value
  * @param {number} count At least 1, as is `amount`.
  * @param {number} amount
+ * @param {number} weight Only one in so many of its samples was kept.
  */
-function varianceOf({ model, interval }, isAmount, value, count, amount) {
+function varianceOf({ model, interval }, isAmount, value, count, amount, weight) {
   const mean = amount / count;
-  if (model === BYTES) return (value * value) / count / Math.expm1(mean / interval);
+  if (model === BYTES) return ((value * value) / count) * (weight / -Math.expm1(-mean / interval) - 1);
   if (model === WAITS)
     return isAmount ? interval * Math.min(value, (count * interval) / 4) : value * Math.max(interval / mean - 1, 0);
   return interval > 0 ? (value * interval * value) / amount : (value * value) / count;
@@ -140,12 +141,16 @@ export function measureVariances(selections, sampling, numbers) {
     const { type } = profile.types[column];
     const [toUnit, toAmount] = [type, sampling.amount].map((name) => unitFactor(profile, first, name));
     const scale = (factor / toUnit) ** 2;
-    selection.variances = profile.data.sections.map((/** @type {import("./decode.js").Section} */ { values }) => {
+    /** @type {import("./decode.js").ProfileData} */
+    const { labelSets, sections } = profile.data;
+    const weights = labelSets.map((set) => Number(set.find(([key]) => key === "sample_weight")?.[1]) || 1);
+    selection.variances = sections.map(({ values, labelSet }) => {
       const [counts, amounts] = [sampling.count, sampling.amount].map((name) => values[placeOf(profile, name)]);
       return values[column].map((value, i) => {
         const count = Math.max(Math.abs(counts[i]), 1);
         const amount = Math.max(Math.abs(amounts[i]) * toAmount, 1);
-        return scale * varianceOf(sampling, type === sampling.amount, Math.abs(value) * toUnit, count, amount);
+        const size = Math.abs(value) * toUnit;
+        return scale * varianceOf(sampling, type === sampling.amount, size, count, amount, weights[labelSet[i]]);
       });
     });
   }

@@ -49,8 +49,10 @@ enum arena_counter {
     COUNTER_SPANS_NEVER_ENDED,
     COUNTER_SPANS_TOO_DEEP,
     COUNTER_SPANS_WITHOUT_ROOM,
-    COUNTER_UNHOOKED,     /* The library was loaded too late to stand in front of libc. */
-    COUNTER_STARTED_LATE, /* Profiling began after the program had. */
+    COUNTER_UNHOOKED,           /* The library was loaded too late to stand in front of libc. */
+    COUNTER_STARTED_LATE,       /* Profiling began after the program had. */
+    COUNTER_UNHOOKED_LIBRARIES, /* By RTLD_DEEPBIND or dlmopen. */
+    COUNTER_OTHER_NAMESPACES,
     ARENA_COUNTERS
 };
 
@@ -118,12 +120,19 @@ struct thread_record {
     char name[ARENA_NAME_BYTES];
 };
 
+/* A late sample's frames are only what is known anyway. */
+enum cpu_lateness {
+    CPU_ON_TIME,
+    CPU_OVERDUE, /* No sample landed in this time. */
+    CPU_BLOCKED, /* The signal was blocked. */
+};
+
 /* Frames are as unwind.h packs them, leaf first. */
 struct cpu_record {
     uint32_t periods; /* How many sampling periods of CPU time this stands for. */
     uint8_t truncated;
     uint8_t main_thread;
-    uint8_t overdue; /* No sample landed in this time. The frames are only what is known anyway. */
+    uint8_t lateness;    /* An `enum cpu_lateness`. */
     uint8_t label_words; /* The thread's labels (labels.h) follow the frames. */
     uint64_t tid;        /* In the process's own namespace. */
     int64_t time_ns;     /* On the monotonic clock, as of the last tick. */

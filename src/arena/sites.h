@@ -23,6 +23,7 @@ enum site_kind {
     /* These use only `allocated`, for a count of waits and their nanoseconds. */
     SITE_HOLD_MUTEX,
     SITE_HOLD_RWLOCK,
+    SITE_HOLD_FUTEX,
     SITE_WAIT_MUTEX,
     SITE_WAIT_RWLOCK,
     SITE_WAIT_CONDITION,
@@ -41,19 +42,28 @@ struct site_amount {
     _Atomic uint64_t bytes;
 };
 
+/* One of two independent estimates of the live heap (probe/memory/peak.h). */
+enum { SITE_HALVES = 2 };
+
+struct site_half {
+    struct site_amount live;
+    /* What was live at the peak, if `peak_number` is the store's. Otherwise the site has not
+     * changed since that peak, and `live` is the answer. */
+    struct site_amount at_peak;
+    _Atomic uint64_t peak_number;
+};
+
 struct site {
     struct site_amount live;
     struct site_amount allocated; /* Ever. */
-    /* What was live at the process's peak, if `peak_number` is the store's. Otherwise the site has
-     * not changed since that peak, and `live` is the answer. */
-    struct site_amount at_peak;
-    _Atomic uint64_t peak_number;
+    struct site_half halves[SITE_HALVES];
     uint32_t next; /* For the probe's index. */
 
     /* The key, which never changes. A site with no frames holds what found the store full. */
     uint16_t n_frames;
     uint8_t kind;
-    uint8_t truncated;
+    uint8_t truncated : 1;
+    uint8_t thinning : 7; /* Of its heap samples, one in 2 to this power was kept. */
     char thread_name[ARENA_NAME_BYTES];
     uint64_t lock; /* A global one's place, packed as a frame is; or 0. */
     /* The offsets of text sites in the store, or 0. */
@@ -63,10 +73,10 @@ struct site {
 };
 
 struct site_store {
-    _Atomic uint64_t used;        /* Bytes of `sites` that are complete. */
-    _Atomic uint64_t changes;     /* Grows with every update. */
-    _Atomic uint64_t peak_number; /* Grows whenever the live heap is larger than ever. */
-    _Alignas(8) char sites[];     /* One after another. */
+    _Atomic uint64_t used;                      /* Bytes of `sites` that are complete. */
+    _Atomic uint64_t changes;                   /* Grows with every update. */
+    _Atomic uint64_t peak_numbers[SITE_HALVES]; /* Each grows at a new peak. */
+    _Alignas(8) char sites[];                   /* One after another. */
 };
 
 static inline size_t site_bytes(size_t n_frames)

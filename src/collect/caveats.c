@@ -66,6 +66,12 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
         "executable itself with -lwick, or use `wick run`. Processes",
     [COUNTER_STARTED_LATE] = "What was allocated before profiling started is missing. Call "
                              "wick_start earlier, or use `wick run`. Processes",
+    [COUNTER_UNHOOKED_LIBRARIES] =
+        "wick could not stand in front of the allocator for a library opened with dlmopen or "
+        "RTLD_DEEPBIND, so its blocks are missing. Give dlmopen a path with a slash. Libraries",
+    [COUNTER_OTHER_NAMESPACES] =
+        "Libraries opened with dlmopen have a libc of their own. Their waits and mappings, and "
+        "what their constructors allocated, are missing. Namespaces",
 };
 
 #define KEPT_IN_SITES                                                                  \
@@ -88,6 +94,8 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_UNHOOKED] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
     [COUNTER_OVERFLOWED_LABELS] = KEPT_IN_SITES,
     [COUNTER_STARTED_LATE] = RECORDS_HEAP | RECORDS_MAPPINGS,
+    [COUNTER_UNHOOKED_LIBRARIES] = RECORDS_HEAP,
+    [COUNTER_OTHER_NAMESPACES] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
 };
 
 /* These go on affecting a process's profiles. The rest count events. */
@@ -98,7 +106,8 @@ static const bool lasts_with_process[ARENA_COUNTERS] = {
     [COUNTER_SANITIZED] = true,         [COUNTER_NO_LEDGER] = true,
     [COUNTER_SHORTENED_SITES] = true,   [COUNTER_THINNED_BLOCKS] = true,
     [COUNTER_UNTRACKED_MEMORY] = true,  [COUNTER_UNHOOKED] = true,
-    [COUNTER_STARTED_LATE] = true,
+    [COUNTER_STARTED_LATE] = true,      [COUNTER_UNHOOKED_LIBRARIES] = true,
+    [COUNTER_OTHER_NAMESPACES] = true,
 };
 
 void caveat_add(struct wick_profile *profile, const char *format, ...)

@@ -7,6 +7,7 @@
 #include "sys/machine.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -186,15 +187,48 @@ static void add_main_mapping(struct naming *naming, const struct distinct_frame 
 }
 
 /* Where these have no hook of their own, they are seen calling malloc. */
-static bool is_way_in(const struct wick_profile *profile, wick_id id)
+static const char *const allocators[] = {"operator new*", "reallocarray", NULL};
+
+static const char *const locks[] = {
+    "__gthread_*lock*",
+    "std::__glibcxx_rwlock_*",
+    "std::?(__1::)*([a-z_])mutex*([a-z_])::*",
+    "std::?(__1::)@(lock_guard|unique_lock|scoped_lock|shared_lock)<*",
+    "std::sys*::@(futex|futex_wake|mutex|futex_mutex)?(::*)",
+    "std::sync::*@(Mutex|MutexGuard)*",
+    "<std::sync::*MutexGuard*",
+    "core::ptr::drop_in_place<std::sync::*MutexGuard*",
+    "core::mem::drop?(<*)",
+    NULL};
+
+static bool is_one_of(const struct wick_profile *profile, struct wick_line line,
+                      const char *const *patterns)
+{
+    while (*patterns &&
+           fnmatch(*patterns, profile->functions.items[line.function - 1].name, FNM_EXTMATCH) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
+/* A leaf without the functions that only lead to the allocator or the lock; or 0 if that is all. */
+static wick_id trim_leaf(const struct naming *naming, wick_id id)
 {
     struct wick_location location;
-    struct wick_function function;
-    return wick_profile_get_location(profile, id, &location) && location.n_lines > 0 &&
-           wick_profile_get_function(profile, location.lines[location.n_lines - 1].function,
-                                     &function) &&
-           (strncmp(function.name, "operator new", strlen("operator new")) == 0 ||
-            strcmp(function.name, "reallocarray") == 0);
+    if (!(naming->take->traits & (KIND_OF_ALLOCATIONS | KIND_OF_HOLDERS)) ||
+        !wick_profile_get_location(naming->profile, id, &location) || location.n_lines == 0)
+        return id;
+    if (naming->take->traits & KIND_OF_ALLOCATIONS)
+        return is_one_of(naming->profile, location.lines[location.n_lines - 1], allocators) ? 0
+                                                                                            : id;
+    size_t first = 0;
+    while (first < location.n_lines && is_one_of(naming->profile, location.lines[first], locks))
+        first++;
+    if (first == 0 || first == location.n_lines)
+        return first == 0 ? id : 0;
+    struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH];
+    location.n_lines -= first;
+    location.lines = memcpy(lines, location.lines + first, location.n_lines * sizeof *lines);
+    return wick_profile_add_location(naming->profile, &location);
 }
 
 struct labels {
@@ -262,9 +296,8 @@ static void add_row(struct naming *naming, const struct stack_row *row)
     for (uint32_t node = row->leaf; node != 0 && depth < ARRAY_COUNT(stack);
          node = take->nodes.items[node - 1].parent) {
         const wick_id location = naming->locations[naming->frame_of_node[node - 1]];
-        if (depth > 0 || !(take->traits & KIND_OF_ALLOCATIONS) ||
-            !is_way_in(naming->profile, location))
-            stack[depth++] = location;
+        stack[depth] = depth > 0 ? location : trim_leaf(naming, location);
+        depth += stack[depth] != 0;
     }
 
     int64_t values[NAMING_MAX_TAKES * SAMPLE_VALUES] = {0};

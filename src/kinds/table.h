@@ -25,6 +25,7 @@ enum kind_trait {
     KIND_EXPLAINS_PROCESSES = 8, /* It states their resident size, and which were killed. */
     KIND_HAS_TOTALS = 16,        /* A process knows its sum since it began. */
     KIND_CUSTOM = 32,            /* A program has defined it. */
+    KIND_OF_HOLDERS = 64,        /* Its stacks end at the caller of a lock's functions. */
     KIND_HELD = KIND_SNAPSHOT | KIND_ENDS_AT_EXEC,
 };
 
@@ -45,8 +46,8 @@ enum kind_trait {
       "space", "bytes", "Anonymous memory that the program mapped itself") \
     X(block, 7, RECORDS_WAITS, KIND_HAS_TOTALS, "contentions", "delay", "nanoseconds", \
       "contentions", "count", "Waits, by the thread that waited") \
-    X(mutex, 8, RECORDS_HOLDS, KIND_HAS_TOTALS, "contentions", "delay", "nanoseconds", \
-      "contentions", "count", "Waits for locks, by their holder") \
+    X(mutex, 8, RECORDS_HOLDS, KIND_HAS_TOTALS | KIND_OF_HOLDERS, "contentions", "delay", \
+      "nanoseconds", "contentions", "count", "Waits for locks, by their holder") \
     X(wall, 1, RECORDS_THREADS | RECORDS_CPU, 0, "samples", "wall", "nanoseconds", \
       "wall", "nanoseconds", "Every thread's time, running or not") \
     X(threads, 9, RECORDS_THREADS | RECORDS_CPU, KIND_HELD, "threads", NULL, NULL, \

@@ -1,7 +1,7 @@
 wick_sources(sources)
 add_library(wick_probe SHARED ${sources})
 # Or the compiler would turn these functions into calls to themselves.
-set_source_files_properties(bytes.c memory/malloc.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
+set_source_files_properties(bytes.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 target_link_libraries(wick_probe PRIVATE wick_protocol wick_unwind)
 set_target_properties(wick_probe PROPERTIES OUTPUT_NAME wick SOVERSION 0)
 wick_tell_layout(client/spawn.c)
@@ -15,7 +15,7 @@ set(WICK_LINK_FIRST "${link_first}" PARENT_SCOPE)
 
 # Hooks rely on tail calls, whatever the build type. They define functions that glibc's headers
 # would otherwise declare non-null, deprecated or fortified.
-target_compile_options(wick_probe PRIVATE -O2 -fno-plt -fno-delete-null-pointer-checks
+target_compile_options(wick_probe PRIVATE -O2 -fno-math-errno -fno-plt -fno-delete-null-pointer-checks
                                           -U_FORTIFY_SOURCE -Wno-deprecated-declarations)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   # arch_enter_handler_below follows the probe's own frame records.

@@ -3,7 +3,8 @@
  *
  *   struct stack_origin, STACK_ORIGIN_HERE   where a hook's walk starts, valid until it returns
  *   arch_origin_registers                    the same for the unwinder
- *   arch_context_sp, arch_context_result     the stack pointer and system call result of a context
+ *   arch_context_pc, _sp and _result         where a context is, and its system call's result
+ *   arch_is_after_system_call, arch_has_set_mask     whether it is leaving any call, or sigprocmask
  *   CALLED_BY_KERNEL(context)    in a handler: whether the kernel called it, and no other handler.
  *                                Only after this is `context` valid without SA_SIGINFO
  *   ARCH_RED_ZONE_BYTES          what a function may use below its stack pointer

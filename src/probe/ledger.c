@@ -27,7 +27,7 @@ static struct {
     size_t mapped_bytes;
     site_id *index; /* Heads of chains through `struct site`'s `next`. */
     size_t n_slots, n_sites;
-    uint64_t live_bytes, peak_bytes; /* Of the heap. */
+
 } ledger;
 
 _Static_assert(sizeof(struct site) <= THREAD_SCRATCH_HEADER_BYTES, "a site fits the scratch space");
@@ -83,7 +83,7 @@ struct site *ledger_describe(const struct ledger_visit *visit, enum site_kind ki
     site->n_frames = (uint16_t)walk.n_frames;
     site->kind = (uint8_t)kind;
     site->truncated = walk.truncated;
-    site->lock = site->labels = site->custom = 0;
+    site->lock = site->labels = site->custom = site->thinning = 0;
     memcpy(site->thread_name, thread_name_get(), ARENA_NAME_BYTES);
     return site;
 }
@@ -196,7 +196,7 @@ void ledger_close(void (*empty_tables)(void))
         ledger.store = NULL;
         ledger.index = NULL;
         ledger.mapped_bytes = ledger.n_slots = ledger.n_sites = 0;
-        ledger.live_bytes = ledger.peak_bytes = 0;
+
         ledger.has_failed = false;
         ledger_unlock();
     }
@@ -320,6 +320,7 @@ site_id ledger_site(struct site *described)
                               : OWN_FRAMES + SHORT_STACK_FRAMES;
     shortened->kind = described->kind;
     shortened->custom = described->custom;
+    shortened->thinning = described->thinning;
     shortened->truncated = true;
     memcpy(shortened->frames, described->frames, shortened->n_frames * sizeof(uint64_t));
     return find_or_add(shortened, capacity) ?: lost_site(described->kind);
@@ -345,22 +346,23 @@ void ledger_add_allocated(site_id site, struct amount amount)
 
 void ledger_add_live(site_id site, struct amount amount)
 {
-    struct site *const changed = site_at(site);
-    if (changed->peak_number != ledger.store->peak_number) {
-        changed->at_peak.object_parts = changed->live.object_parts;
-        changed->at_peak.bytes = changed->live.bytes;
-        changed->peak_number = ledger.store->peak_number;
-    }
-    add_amount(&changed->live, amount);
+    add_amount(&site_at(site)->live, amount);
     add_to(&ledger.store->changes, 1);
-    if (changed->kind == SITE_HEAP)
-        ledger.live_bytes += amount.bytes;
 }
 
-void ledger_check_peak(uint64_t least_bytes)
+void ledger_add_to_half(site_id site, size_t half, struct amount amount)
 {
-    if (ledger.live_bytes > ledger.peak_bytes && ledger.live_bytes >= least_bytes) {
-        ledger.peak_bytes = ledger.live_bytes;
-        add_to(&ledger.store->peak_number, 1);
+    struct site_half *const changed = &site_at(site)->halves[half];
+    const uint64_t peak_number = ledger.store->peak_numbers[half];
+    if (changed->peak_number != peak_number) {
+        changed->at_peak.object_parts = changed->live.object_parts;
+        changed->at_peak.bytes = changed->live.bytes;
+        changed->peak_number = peak_number;
     }
+    add_amount(&changed->live, amount);
+}
+
+void ledger_mark_peak(size_t half)
+{
+    add_to(&ledger.store->peak_numbers[half], 1);
 }

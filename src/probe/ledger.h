@@ -72,8 +72,9 @@ static inline struct amount amount_negated(struct amount amount)
     return (struct amount){-amount.object_parts, -amount.bytes};
 }
 
-/* Takes note if the live heap is now larger than ever, and at least `least_bytes`. */
-void ledger_check_peak(uint64_t least_bytes);
+/* For memory/peak.h. The second has a half of every site read as it is now. */
+void ledger_add_to_half(site_id site, size_t half, struct amount amount);
+void ledger_mark_peak(size_t half);
 
 /* Zeroed memory that a forked child does not get, or NULL. */
 void *ledger_map(size_t size);

@@ -89,7 +89,7 @@ static void bind_hooks_of(const struct link_map *library)
         void *const hook = lookup_in(ours, name) ?: lookup_from(ours, name, LOOKUP_OLD_VERSION);
         rebindings[i] = (struct rebinding){name, hook, &originals[i]};
     }
-    rebind(library, rebindings, N_BOUND);
+    rebind(library, rebindings, N_BOUND, REBIND_PROCESS);
 }
 
 void loading_bind_hooks(void)

@@ -6,18 +6,6 @@
 
 #include <string.h>
 
-static void *first_malloc(size_t size)
-{
-    real_resolve();
-    return real_functions.malloc(size);
-}
-
-static void first_free(void *block)
-{
-    real_resolve();
-    real_functions.free(block);
-}
-
 static int first_lock(pthread_mutex_t *mutex)
 {
     real_resolve();
@@ -30,16 +18,13 @@ static int first_unlock(pthread_mutex_t *mutex)
     return real_functions.pthread_mutex_unlock(mutex);
 }
 
-struct real_functions real_functions = {.malloc = first_malloc,
-                                        .free = first_free,
-                                        .pthread_mutex_lock = first_lock,
+struct real_functions real_functions = {.pthread_mutex_lock = first_lock,
                                         .pthread_mutex_unlock = first_unlock};
 
 /* One that is known stays, since its symbol may have been rebound to the hook (rebind.h). */
 static void resolve(void **slot, const struct link_map *first, const char *name, uint64_t version)
 {
-    if (!*slot || *slot == first_malloc || *slot == first_free || *slot == first_lock ||
-        *slot == first_unlock)
+    if (!*slot || *slot == first_lock || *slot == first_unlock)
         *slot = lookup_from(first, name, version);
 }
 

@@ -50,6 +50,7 @@ struct found_object {
     SAME(posix_memalign) SAME(valloc) SAME(pvalloc) \
     SAME(mmap) SAME(munmap) SAME(mprotect) SAME(mremap) \
     SAME(pthread_mutex_lock) SAME(pthread_mutex_unlock) SAME(pthread_mutex_timedlock) \
+    SAME(pthread_mutex_trylock) \
     AS(pthread_mutex_clocklock, CLOCKED(pthread_mutex_t *)) \
     SAME(mtx_lock) SAME(mtx_timedlock) SAME(mtx_unlock) \
     SAME(pthread_rwlock_rdlock) SAME(pthread_rwlock_timedrdlock) \
@@ -71,7 +72,7 @@ struct found_object {
     AS(pidfd_spawn, spawn_function) AS(pidfd_spawnp, spawn_function) SAME(popen) SAME(system) \
     AS(__libc_start_main, start_function) AS(_Fork, __typeof__(fork)) SAME(_exit) \
     SAME(pthread_create) SAME(thrd_create) SAME(pthread_setname_np) \
-    SAME(dlclose) AS(prctl, prctl_function) AS(syscall, syscall_function) \
+    SAME(dlopen) SAME(dlmopen) SAME(dlclose) AS(prctl, prctl_function) AS(syscall, syscall_function) \
     /* The rest have no hook. */ \
     SAME(pthread_key_create) SAME(pthread_key_delete) SAME(pthread_setspecific) \
     SAME(pthread_attr_getstacksize) \
@@ -94,7 +95,7 @@ struct real_functions {
     __typeof__(pthread_cond_timedwait) *first_cond_timedwait;
 };
 
-/* `malloc`, `free` and a mutex's lock and unlock can be called from the start, which spares their
+/* A mutex's lock and unlock can be called from the start, which spares their
  * hooks a test. */
 extern __attribute__((visibility("hidden"))) struct real_functions real_functions;
 

@@ -3,6 +3,7 @@
 #include "probe/arch.h"
 #include "probe/lookup.h"
 #include "probe/probe.h"
+#include "probe/stack/objects.h"
 #include "sys/raw_syscall.h"
 
 #include <string.h>
@@ -13,7 +14,9 @@ struct job {
     const struct rebinding *rebindings;
     size_t count;
     uintptr_t lowest, highest; /* Of the functions that are replaced. */
-    bool has_failed;
+    bool has_references, has_failed;
+    uintptr_t open_page; /* One that has been made writable, or 0. */
+    int open_protection;
 };
 
 static int protection_of(const struct dl_phdr_info *object, uintptr_t address)
@@ -34,6 +37,13 @@ static int protection_of(const struct dl_phdr_info *object, uintptr_t address)
     return protection;
 }
 
+static void close_page(struct job *job)
+{
+    if (job->open_page != 0)
+        raw_syscall(SYS_mprotect, job->open_page, PAGE_BYTES, job->open_protection);
+    job->open_page = 0;
+}
+
 static void write_word(struct job *job, const struct dl_phdr_info *object, uint64_t *word,
                        uint64_t value)
 {
@@ -41,15 +51,17 @@ static void write_word(struct job *job, const struct dl_phdr_info *object, uint6
     const uintptr_t page = (uintptr_t)word & ~(uintptr_t)(PAGE_BYTES - 1);
     if (*word == value)
         return;
-    if (protection & PROT_WRITE) {
-        *word = value;
-    } else if (!((protection & PROT_EXEC) && (probe.settings.forbidden & CALLS_TO_PATCH_CODE)) &&
-               raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection | PROT_WRITE) == 0) {
-        *word = value;
-        raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection);
-    } else {
-        job->has_failed = true;
+    if (!(protection & PROT_WRITE) && page != job->open_page) {
+        close_page(job);
+        if (((protection & PROT_EXEC) && (probe.settings.forbidden & CALLS_TO_PATCH_CODE)) ||
+            raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection | PROT_WRITE) != 0) {
+            job->has_failed = true;
+            return;
+        }
+        job->open_page = page;
+        job->open_protection = protection;
     }
+    __atomic_store_n(word, value, __ATOMIC_RELEASE);
 }
 
 static void rebind_reference(struct job *job, const struct dl_phdr_info *object, const char *name,
@@ -61,19 +73,6 @@ static void rebind_reference(struct job *job, const struct dl_phdr_info *object,
             memcmp(name, rebinding->name, strlen(rebinding->name) + 1) == 0)
             write_word(job, object, slot, (uintptr_t)rebinding->hook);
     }
-}
-
-/* Not C++ names: a program may have replaced operator new for the library too. */
-static void bind_to_itself(struct job *job, const struct dl_phdr_info *object, const char *name,
-                           const Elf64_Sym *symbol, uint64_t *slot)
-{
-    static const char *const stems[] = {"alloc", "memalign", "free"};
-    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
-        name[0] == '_')
-        return;
-    for (size_t i = 0; i < sizeof stems / sizeof *stems; i++)
-        if (strstr(name, stems[i]))
-            write_word(job, object, slot, object->dlpi_addr + symbol->st_value);
 }
 
 static void visit_references(struct job *job, const struct dl_phdr_info *object,
@@ -91,15 +90,9 @@ static void visit_references(struct job *job, const struct dl_phdr_info *object,
         const uint32_t type = ELF64_R_TYPE(references[i].r_info);
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(references[i].r_info)];
         uint64_t *const slot = (uint64_t *)(bias + references[i].r_offset);
-        if ((type != ARCH_R_JUMP_SLOT && type != ARCH_R_GLOB_DAT && type != ARCH_R_ADDRESS) ||
-            (uintptr_t)slot % sizeof *slot != 0)
-            continue;
-        if (entries != job->library->l_ld) {
-            if (*slot >= job->lowest && *slot <= job->highest)
-                rebind_reference(job, object, names + symbol->st_name, slot);
-        } else if (type != ARCH_R_ADDRESS && !lookup_is_libc(job->library)) {
-            bind_to_itself(job, object, names + symbol->st_name, symbol, slot);
-        }
+        if ((type == ARCH_R_JUMP_SLOT || type == ARCH_R_GLOB_DAT || type == ARCH_R_ADDRESS) &&
+            (uintptr_t)slot % sizeof *slot == 0 && *slot >= job->lowest && *slot <= job->highest)
+            rebind_reference(job, object, names + symbol->st_name, slot);
     }
 }
 
@@ -112,9 +105,11 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
         if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
             entries = (const Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
 
-    visit_references(job, object, entries, DT_RELA, DT_RELASZ,
-                     lookup_dynamic_value(entries, DT_RELACOUNT));
-    visit_references(job, object, entries, DT_JMPREL, DT_PLTRELSZ, 0);
+    if (job->has_references) {
+        visit_references(job, object, entries, DT_RELA, DT_RELASZ,
+                         lookup_dynamic_value(entries, DT_RELACOUNT));
+        visit_references(job, object, entries, DT_JMPREL, DT_PLTRELSZ, 0);
+    }
     for (size_t i = 0; entries == job->library->l_ld && i < job->count; i++) {
         const struct rebinding *rebinding = &job->rebindings[i];
         const uint64_t value = (uintptr_t)*rebinding->real - object->dlpi_addr;
@@ -126,9 +121,26 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
     return 0;
 }
 
-bool rebind(const struct link_map *library, const struct rebinding *rebindings, size_t count)
+/* dl_iterate_phdr sees only its caller's namespace. A library's ELF header is at its bias. */
+static void visit_library(const struct link_map *library, struct job *job)
 {
-    struct job job = {library, rebindings, count, UINTPTR_MAX, 0, false};
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)library->l_addr;
+    struct found_object found;
+    if (real_functions._dl_find_object
+            ? objects_find((uintptr_t)library->l_ld, &found) && found.start == header
+            : header != NULL)
+        visit_object(&(struct dl_phdr_info){.dlpi_addr = library->l_addr,
+                                            .dlpi_phdr = (const Elf64_Phdr *)((const char *)header +
+                                                                              header->e_phoff),
+                                            .dlpi_phnum = header->e_phnum},
+                     0, job);
+}
+
+bool rebind(const struct link_map *library, const struct rebinding *rebindings, size_t count,
+            enum rebind_scope scope)
+{
+    struct job job = {library, rebindings, count, .lowest = UINTPTR_MAX,
+                      .has_references = scope != REBIND_NOBODY};
     for (size_t i = 0; i < count; i++) {
         const Elf64_Sym *symbol =
             lookup_symbol(library, rebindings[i].name, LOOKUP_DEFAULT_VERSION);
@@ -139,7 +151,13 @@ bool rebind(const struct link_map *library, const struct rebinding *rebindings, 
         job.lowest = address < job.lowest ? address : job.lowest;
         job.highest = address > job.highest ? address : job.highest;
     }
-    if (job.highest != 0)
+    if (job.highest != 0 && scope != REBIND_NAMESPACE)
         lookup_visit_objects(visit_object, &job);
+    const struct link_map *object = scope == REBIND_NAMESPACE ? library : NULL;
+    while (object && object->l_prev)
+        object = object->l_prev;
+    for (; object; object = object->l_next)
+        visit_library(object, &job);
+    close_page(&job);
     return !job.has_failed;
 }

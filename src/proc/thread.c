@@ -1,5 +1,6 @@
 #include "proc/thread.h"
 
+#include "base/clock.h"
 #include "proc/procfs.h"
 
 #include <dirent.h>
@@ -98,7 +99,7 @@ bool remote_thread_schedule(pid_t pid, pid_t tid, const struct remote_files *kep
 /* The line is "TID (NAME) STATE ...", and the name may hold brackets. */
 bool remote_thread_status(pid_t pid, pid_t tid, struct remote_status *status)
 {
-    enum { STATE_FIELD = 3, CPU_FIELD = 39 };
+    enum { STATE_FIELD = 3, START_FIELD = 22, CPU_FIELD = 39 };
     char line[4 * LINE_BYTES];
     remote_thread_file(pid, tid, "stat", line, sizeof line);
     const char *const opening = strchr(line, '(');
@@ -109,8 +110,15 @@ bool remote_thread_status(pid_t pid, pid_t tid, struct remote_status *status)
     snprintf(status->name, sizeof status->name, "%.*s", (int)(closing - opening - 1), opening + 1);
     status->state = closing[2];
     const char *space = closing + 1;
-    for (int field = STATE_FIELD; space && field < CPU_FIELD; field++)
+    status->began_ns = 0;
+    for (int field = STATE_FIELD; space && field < CPU_FIELD; field++) {
+        if (field == START_FIELD) {
+            const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+            status->began_ns = strtoll(space, NULL, 10) * tick_ns + tick_ns / 2 -
+                               (clock_ns(CLOCK_BOOTTIME) - clock_ns(CLOCK_MONOTONIC));
+        }
         space = strchr(space + 1, ' ');
+    }
     status->cpu = space ? (int)strtol(space, NULL, 10) : -1;
     return true;
 }

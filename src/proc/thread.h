@@ -36,6 +36,7 @@ struct remote_status {
     char name[REMOTE_NAME_BYTES]; /* Any bytes, ending with a NUL. */
     char state;                   /* 'R', 'S', 'D', 'T', 't', 'Z' and so on. */
     int cpu;                      /* Where it last ran, or -1. */
+    int64_t began_ns;             /* On the monotonic clock, to 10 ms. */
 };
 
 typedef VEC(pid_t) tid_vec;

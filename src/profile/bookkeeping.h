@@ -11,6 +11,9 @@
 /* "Threshold: 1000000 ns": shorter waits were sampled. */
 #define COMMENT_THRESHOLD "Threshold: "
 
+/* A number on heap samples: only one in so many of those that were due was kept. */
+#define LABEL_WEIGHT "sample_weight"
+
 struct run_window {
     uint64_t run;
     uint64_t number; /* 0 if unknown. */

@@ -93,13 +93,13 @@ const char *sampling_remedy(const struct sampling *sampling)
 
 /* A stack's blocks or waits are taken to be of their mean size. */
 static double variance_of(const struct sampling *sampling, double value, double count,
-                          double amount)
+                          double amount, double weight)
 {
     const double interval = sampling->interval;
     const double mean = MAX(amount, 1) / MAX(count, 1);
     switch (sampling->model) {
     case SAMPLING_BYTES:
-        return value * value / MAX(count, 1) / expm1(mean / interval);
+        return value * value / MAX(count, 1) * (weight / -expm1(-mean / interval) - 1);
     case SAMPLING_WAITS:
         /* Long waits may hide short ones, so for the delay this is the most that it can be. */
         return sampling->type == sampling->amount
@@ -191,7 +191,11 @@ bool noise_measure(struct noise *noise, const struct wick_profile *profile, size
         for (size_t k = 0; k < ARRAY_COUNT(columns); k++)
             sizes[k] = fabs((double)sample.values[columns[k]]) /
                        (scales && !is_base ? scales[columns[k]] : 1);
-        const double variance = variance_of(sampling, sizes[0], sizes[1], sizes[2]);
+        double weight = 1;
+        for (size_t k = 0; k < sample.n_labels; k++)
+            if (sample.labels[k].number > 1 && strcmp(sample.labels[k].key, LABEL_WEIGHT) == 0)
+                weight = (double)sample.labels[k].number;
+        const double variance = variance_of(sampling, sizes[0], sizes[1], sizes[2], weight);
         if (is_base)
             noise->samples[i].base = variance;
         else

@@ -8,6 +8,9 @@
 /* Whether a call instruction ends at `address`. */
 bool arch_follows_call(const struct walk *walk, uint64_t address);
 
+/* Where that call leads, through any PLT; or 0 if that depends on a register. */
+uint64_t arch_call_target(const struct walk *walk, uint64_t address);
+
 /* Whether code could return to `address`: after a call, or into a known trampoline. */
 bool arch_is_return_address(const struct walk *walk, uint64_t address);
 

@@ -101,6 +101,15 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
                                   const struct unwind_registers *registers, uint64_t *frames,
                                   size_t max_frames);
 
+struct unwind_function {
+    uint64_t start, end;
+};
+
+/* The function that the call before a return address leads to, through any PLT. Zero for a call
+ * through a register, or to code with no table. */
+struct unwind_function unwind_find_callee(const struct unwind_space *space,
+                                          uint64_t return_address);
+
 /* The rule last used at each place on one thread's stack, by sp. The processor can step by it
  * before the return address that confirms it has arrived, so frames overlap. Zeroed memory is
  * empty. One walk at a time. */

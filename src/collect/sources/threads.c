@@ -62,6 +62,7 @@ static void mark_sample(struct collector *collector, const struct wall_cpu_sampl
 static void mark(const struct process *process)
 {
     struct collector *const collector = process->collector;
+
     if (!process->wall)
         return;
     vec_for_each (sample, &process->wall->samples)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #define LINGER_NS (200 * NS_PER_MS)
@@ -10,6 +11,7 @@
 #define CHURN_NS NS_PER_SECOND
 
 enum {
+    LONG_GAP_PERIODS = 2,
     IDLE_AFTER_PERIODS = 4,
     IDLE_THREADS_PER_LOOK = 100,
     MAX_WAITING_SAMPLES = 1 << 16, /* Beyond these, the earlier ones get the time. */
@@ -81,7 +83,26 @@ static bool has_as_many_threads(const struct process *process)
            status.st_nlink == 2 + process->wall->n_listed;
 }
 
-static void list_threads(struct process *process)
+/* As a rule, a thread that a look finds stands for all the time since the last, and makes up for
+ * those that it missed. But looks grow rare just when threads are many, so after a long gap each
+ * thread gets its own time. */
+static bool is_long_gap(const struct process *process, int64_t now)
+{
+    return now - process->wall->looked_ns >
+           LONG_GAP_PERIODS * (int64_t)process->collector->settings.wall_period_ns;
+}
+
+static int64_t first_moment(const struct process *process, pid_t tid, int64_t now)
+{
+    struct remote_status status;
+    const int64_t looked_ns = process->wall->looked_ns;
+    if (!is_long_gap(process, now))
+        return looked_ns;
+    return remote_thread_status(process->pid, tid, &status) ? MAX(status.began_ns, looked_ns)
+                                                            : (looked_ns + now) / 2;
+}
+
+static void list_threads(struct process *process, int64_t now)
 {
     struct wall_process *const wall = process->wall;
     tid_vec tids = {0};
@@ -91,7 +112,8 @@ static void list_threads(struct process *process)
             (*thread)->is_listed = false;
         vec_for_each (tid, &tids) {
             struct wall_thread *thread = find_thread(wall, n_known, *tid);
-            if (!thread && (thread = wall_thread_new(process, *tid, wall->looked_ns)))
+            if (!thread &&
+                (thread = wall_thread_new(process, *tid, first_moment(process, *tid, now))))
                 wall->threads.items[wall->threads.count++] = thread;
             if (thread)
                 thread->is_listed = true;
@@ -103,29 +125,48 @@ static void list_threads(struct process *process)
     vec_free(&tids);
 }
 
-/* A thread that came and went between two looks is known by its CPU samples alone. */
-static void pay_stray_sample(struct process *process, struct wall_cpu_sample *sample)
+/* For a thread that came and went between two looks. */
+static void pay_unseen(struct process *process, struct wall_account account)
 {
-    struct wall_account account = {.process = process,
-                                   .thread_name = sample->thread_name,
-                                   .running_ns = sample->ns,
-                                   .paid_ns = process->collector->wall.stray_ns,
-                                   .running_stack = sample->stack};
+    account.process = process;
+    account.paid_ns = process->collector->wall.stray_ns;
     wall_pay_all(&account);
     process->collector->wall.stray_ns = account.paid_ns;
     wall_account_free(&account);
 }
 
-static void hand_out_samples(struct process *process)
+/* Gives the threads their CPU samples and the times at which they ended. */
+static void hand_out_news(struct process *process, int64_t now)
 {
-    vec_for_each (sample, &process->wall->samples) {
+    struct wall_process *const wall = process->wall;
+    int64_t unseen_cpu_ns = 0;
+    vec_for_each (sample, &wall->samples) {
         struct wall_thread *const thread = find_inner_thread(process, sample->inner_tid);
-        if (thread && !thread->has_ended)
+        if (thread && !thread->has_ended) {
             wall_thread_add_sample(thread, sample);
-        else
-            pay_stray_sample(process, sample);
+            continue;
+        }
+        unseen_cpu_ns += sample->ns;
+        pay_unseen(process, (struct wall_account){.thread_name = sample->thread_name,
+                                                  .running_ns = sample->ns,
+                                                  .running_stack = sample->stack});
     }
-    process->wall->samples.count = 0;
+    wall->samples.count = 0;
+
+    for (size_t i = 0; i < process->ended_threads.count && is_long_gap(process, now); i++) {
+        const struct thread_life *life = &process->ended_threads.items[i];
+        struct wall_thread *const thread = find_inner_thread(process, life->inner_tid);
+        if (thread) {
+            thread->ended_ns = life->ended_ns;
+        } else if (life->began_ns >= wall->looked_ns) {
+            const int64_t cpu_ns = MIN(unseen_cpu_ns, life->ended_ns - life->began_ns);
+            unseen_cpu_ns -= cpu_ns;
+            pay_unseen(process, (struct wall_account){.thread_name = life->name,
+                                                      .asleep_ns = life->ended_ns - life->began_ns -
+                                                                   cpu_ns});
+        }
+    }
+    process->ended_threads.count = 0;
 }
 
 static bool any_thread_is_alive(const struct wall_process *wall)
@@ -160,7 +201,12 @@ static void drop_ended_threads(struct wall_process *wall, int64_t now)
 
 static void end_thread(struct wall_process *wall, struct wall_thread *thread, int64_t now)
 {
-    wall_thread_close(thread, wall->looked_ns);
+    int64_t until_ns = wall->looked_ns;
+    if (is_long_gap(thread->account.process, now)) {
+        until_ns = thread->ended_ns ?: thread->is_listed ? now : (until_ns + now) / 2;
+        thread->is_asleep |= !thread->was_seen;
+    }
+    wall_thread_close(thread, until_ns);
     thread->has_ended = true;
     thread->checked_ns = now;
     wall->n_lingering++;
@@ -213,9 +259,9 @@ static void look(struct process *process, bool at_all)
         wall->cpu_ns = process->cpu_ns;
         wall->cpu_moved_ns = now;
         if (now < wall->list_until_ns || !has_as_many_threads(process))
-            list_threads(process);
+            list_threads(process, now);
     }
-    hand_out_samples(process);
+    hand_out_news(process, now);
     if (wall->all_checked_ns >= wall->cpu_moved_ns)
         wall->all_checked_ns = now;
     else
@@ -237,7 +283,7 @@ void wall_settle(struct process *process)
     if (!wall)
         return;
     if (process->has_ended)
-        hand_out_samples(process);
+        hand_out_news(process, clock_ns(CLOCK_MONOTONIC));
     else
         look(process, true);
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -245,7 +291,7 @@ void wall_settle(struct process *process)
         if ((*thread)->has_ended)
             continue;
         if (process->has_ended)
-            wall_thread_close(*thread, now);
+            wall_thread_close(*thread, (*thread)->ended_ns ?: now);
         else
             wall_thread_settle(*thread, now);
     }

@@ -22,6 +22,7 @@ struct wall_thread {
     int64_t changed_ns;      /* The last look that found it had run. */
     int64_t checked_ns;      /* It had not run again by then. */
     int64_t booked_ns;       /* Its time until then is owed or paid. */
+    int64_t ended_ns;        /* 0 unless a source has said. */
     int64_t unbooked_cpu_ns; /* By its CPU samples since. */
     struct wall_account account;
 };

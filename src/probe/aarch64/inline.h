@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 #define ARCH_R_JUMP_SLOT R_AARCH64_JUMP_SLOT
 #define ARCH_R_GLOB_DAT R_AARCH64_GLOB_DAT
@@ -63,6 +64,24 @@ static inline uintptr_t arch_context_sp(const ucontext_t *context)
 static inline long arch_context_result(const ucontext_t *context)
 {
     return (long)context->uc_mcontext.regs[0];
+}
+
+static inline uintptr_t arch_context_pc(const ucontext_t *context)
+{
+    return context->uc_mcontext.pc;
+}
+
+/* Only the page of the next instruction is known to be there. */
+static inline bool arch_is_after_system_call(const ucontext_t *context)
+{
+    const uint32_t *next = (const uint32_t *)arch_context_pc(context), svc = 0xd4000001;
+    return *next == svc || (uintptr_t)next % 4096 == 0 || next[-1] == svc;
+}
+
+static inline bool arch_has_set_mask(const ucontext_t *context)
+{
+    return context->uc_mcontext.regs[8] == SYS_rt_sigprocmask &&
+           context->uc_mcontext.regs[1] != 0 && arch_is_after_system_call(context);
 }
 
 /* Both registers use only their lower halves. */

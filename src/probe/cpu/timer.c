@@ -5,6 +5,7 @@
 #include "probe/cpu/overdue.h"
 #include "probe/label/labels.h"
 #include "probe/random.h"
+#include "probe/stack/modules.h"
 #include "probe/stack/walk.h"
 #include "probe/thread/threads.h"
 #include "sys/perf_clock.h"
@@ -23,6 +24,8 @@ enum {
     YOUNG_PERIODS = 8,
     /* How far tick counts may stray from the exact clock before samples are corrected. */
     MAX_DRIFT_TICKS = 2,
+    ON_TIME_NS = 50000,
+    BLOCKED_TICKS = 8,
 };
 
 /* Their addresses mark our timers' signals. */
@@ -271,6 +274,21 @@ static void send_record(struct thread *thread, struct cpu_record *record, struct
         probe_count(COUNTER_LOST_CPU_PERIODS, record->periods);
 }
 
+/* Whether a signal that arrives as the mask is set had been blocked, and does not stand for that
+ * call's own time. One that is on time comes at the same point of a tick as the last did. */
+static bool waited_for_mask(struct cpu_clock *clock, const siginfo_t *info,
+                            const ucontext_t *context)
+{
+    uintptr_t start, end;
+    if (!arch_has_set_mask(context) ||
+        (modules_bounds(&probe, &start, &end) && arch_context_pc(context) - start < end - start))
+        return false;
+    const int64_t last_phase_ns = clock->phase_ns;
+    clock->phase_ns = clock_now_ns() % (int64_t)probe.settings.tick_ns;
+    return info->si_code != SI_TIMER || info->si_overrun > 0 ||
+           __builtin_llabs(clock->phase_ns - last_phase_ns) > ON_TIME_NS;
+}
+
 void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
 {
     struct cpu_record *const record = (struct cpu_record *)thread->scratch;
@@ -278,6 +296,17 @@ void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontex
     if (record->periods == 0)
         return;
 
+    /* Nothing but a mask holds a signal back for so long in a program's own code. This is where a
+     * handler had interrupted it. */
+    if (info->si_code == SI_TIMER &&
+        (uint64_t)info->si_overrun * probe.settings.cpu_period_ns >=
+            BLOCKED_TICKS * probe.settings.tick_ns &&
+        !arch_is_after_system_call(context)) {
+        record->lateness = CPU_BLOCKED;
+        send_record(thread, record, (struct stack_walk){0});
+        return;
+    }
+    record->lateness = waited_for_mask(&thread->cpu, info, context) ? CPU_BLOCKED : CPU_ON_TIME;
     struct unwind_registers registers;
     unwind_registers_from_context(&registers, context);
     send_record(thread, record, stack_capture(thread, &registers, record->frames));
@@ -297,7 +326,7 @@ void cpu_settle(struct thread *thread, const void *body)
 
     const uint64_t mask = signal_block_all();
     struct cpu_record *const record = (struct cpu_record *)thread->scratch;
-    *record = (struct cpu_record){.periods = periods, .overdue = true};
+    *record = (struct cpu_record){.periods = periods, .lateness = CPU_OVERDUE};
     cpu_stop(clock);
     send_record(thread, record, stack_of_function(body, record->frames));
     signal_set_mask(mask);

@@ -24,6 +24,7 @@ struct cpu_clock {
 
     int64_t started_ns; /* On the thread's exact clock. */
     int64_t covered_ns; /* The reading of the thread's exact clock that samples account for. */
+    int64_t phase_ns;   /* Within a tick, of the last signal that came as the mask was set. */
     struct idle_state idle;
 
     /* The rest serves periods shorter than the tick. */

@@ -1,17 +1,12 @@
 #include "probe/memory/allocators.h"
 
 #include "probe/lookup.h"
-#include "probe/memory/hook_shapes.h"
+#include "probe/memory/entry_point.h"
+#include "probe/memory/other_scopes.h"
 #include "probe/real.h"
 #include "probe/rebind.h"
 #include "probe/stack/modules.h"
 
-/* Every extra takes at most three words, so one signature passes them all on. */
-typedef uintptr_t word;
-#define WORDS (word a, word b, word c)
-#define BLOCK_AND_WORDS (void *block, word b, word c)
-
-/* The allocating ones have the size first. */
 // clang-format off
 #define ALLOCATING(X) \
     X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) \
@@ -28,23 +23,18 @@ typedef uintptr_t word;
     X(rallocx) X(tc_realloc) X(mi_realloc)
 // clang-format on
 
-#define DEFINE_ALLOCATING(name)       \
-    static void *(*real_##name)WORDS; \
-    ALLOCATING_HOOK(static, hook_##name, real_##name, WORDS, (a, b, c), a)
-#define DEFINE_FREEING(name)                   \
-    static void(*real_##name) BLOCK_AND_WORDS; \
-    FREEING_HOOK(static, hook_##name, real_##name, BLOCK_AND_WORDS, (block, b, c))
-#define DEFINE_RESIZING(name)                   \
-    static void *(*real_##name)BLOCK_AND_WORDS; \
-    RESIZING_HOOK(static, hook_##name, real_##name, BLOCK_AND_WORDS, (block, b, c), b)
+#define DEFINE(name, shape)                                                   \
+    static void *real_##name;                                                 \
+    static struct entry_point entry_##name = ENTRY_POINT(real_##name, shape); \
+    static ENTRY_HOOK(hook_##name, entry_##name, shape)
+#define DEFINE_ALLOCATING(name) DEFINE(name, LIKE_MALLOC)
+#define DEFINE_FREEING(name) DEFINE(name, LIKE_FREE)
+#define DEFINE_RESIZING(name) DEFINE(name, LIKE_REALLOC)
 
 ALLOCATING(DEFINE_ALLOCATING)
 FREEING(DEFINE_FREEING)
 RESIZING(DEFINE_RESIZING)
-
-static void *(*real_reallocarray)BLOCK_AND_WORDS;
-RESIZING_HOOK(static, hook_reallocarray, real_reallocarray, BLOCK_AND_WORDS, (block, b, c),
-              array_bytes(b, c))
+DEFINE(reallocarray, LIKE_REALLOCARRAY)
 
 /* Resizes in place as far as it can, and returns the new size. */
 static size_t (*real_xallocx)(void *block, size_t size, size_t extra, int flags);
@@ -92,9 +82,12 @@ static bool is_sanitizer(const struct link_map *library)
 void allocators_bind(bool is_wanted)
 {
     const struct link_map *library = modules_object_at((void *)REAL(malloc));
-    is_bound = is_wanted && !lookup_in(_r_debug.r_map, "malloc") && library &&
-               !is_sanitizer(library) &&
-               rebind(library, extras, sizeof extras / sizeof *extras - lookup_is_libc(library));
+    if (!is_wanted || !library || is_sanitizer(library))
+        return;
+    other_scopes_expect();
+    is_bound = !lookup_in(_r_debug.r_map, "malloc") &&
+               rebind(library, extras, sizeof extras / sizeof *extras - lookup_is_libc(library),
+                      REBIND_PROCESS);
 }
 
 void allocators_start(void)

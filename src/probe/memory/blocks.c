@@ -1,5 +1,6 @@
 #include "probe/memory/blocks.h"
 
+#include "probe/memory/peak.h"
 #include "probe/random.h"
 
 enum {
@@ -7,11 +8,6 @@ enum {
     USUAL_CAPACITY = 1 << 16, /* 32 GiB of heap, at the default interval. */
     DETAILED_CAPACITY = 1 << 22,
     MAX_UNLOCKED_STEPS = 64,
-    /* A sample from a storm may stand for hundreds of blocks, of which one at a time is live. No
-     * peak is taken while those among the latest samples make up more than this part of the heap.
-     */
-    RECENT_SAMPLES = 16,
-    STORM_FRACTION = 16,
 };
 
 /* Entries are numbered from 1. */
@@ -20,6 +16,7 @@ struct entry {
     _Atomic uint32_t next;     /* In its chain, or among the free. */
     site_id site;
     struct amount amount;
+    uint8_t thinning, halves;
 };
 
 _Alignas(PAGE_BYTES) _Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64];
@@ -31,12 +28,7 @@ static struct {
     _Atomic uint32_t n_chains;        /* Only grows, and after `chains`. */
     uint32_t capacity, n_made, n_live, first_free;
     uint64_t threshold; /* In bytes. */
-    struct {
-        uintptr_t address;
-        uint64_t storm_bytes;
-    } recent[RECENT_SAMPLES];
-    uint32_t n_added;
-    uint64_t recent_storm_bytes;
+    struct peak peak;
     struct entry *chunks[DETAILED_CAPACITY / CHUNK_ENTRIES];
 } table;
 
@@ -76,11 +68,10 @@ static void set_filter_bit(uint32_t bit, bool value)
     atomic_store_explicit(word, others | (uint64_t)value << bit % 64, memory_order_release);
 }
 
-static void set_recent(size_t at, uintptr_t address, uint64_t storm_bytes)
+static struct block block_of(const struct entry *entry)
 {
-    table.recent_storm_bytes += storm_bytes - table.recent[at].storm_bytes;
-    table.recent[at].address = address;
-    table.recent[at].storm_bytes = storm_bytes;
+    return (struct block){entry->address, entry->site,     probe.generation,
+                          entry->amount,  entry->thinning, entry->halves};
 }
 
 struct block blocks_remove(uintptr_t address)
@@ -102,25 +93,24 @@ struct block blocks_remove(uintptr_t address)
 
     const uint32_t number = *found;
     struct entry *const entry = entry_at(number);
+    const struct block block = block_of(entry);
     table.version++;
     *found = entry->next;
     entry->address = 0;
     entry->next = table.first_free;
     table.version++;
     table.first_free = number;
-    for (size_t i = 0; table.recent_storm_bytes > 0 && i < RECENT_SAMPLES; i++)
-        if (table.recent[i].address == address)
-            set_recent(i, 0, 0);
     if (--table.n_live < table.capacity / 4)
         table.threshold = 0;
     set_filter_bit(bit_of(address), shares_bit);
-    ledger_add_live(entry->site, amount_negated(entry->amount));
-    return (struct block){address, entry->site, probe.generation, entry->amount};
+    peak_change(&table.peak, &block, false);
+    return block;
 }
 
-/* Returns false if the amount is to be dropped, and otherwise scales it up to make up for that. */
-static bool survives(struct amount *amount, uint64_t *random)
+/* Returns false if the block is to be dropped, and otherwise scales it up to make up for that. */
+static bool survives(struct block *block, uint64_t *random)
 {
+    struct amount *const amount = &block->amount;
     const uint64_t weight = amount->bytes ?: 1;
     if (table.threshold == 0 || weight >= table.threshold)
         return true;
@@ -129,6 +119,7 @@ static bool survives(struct amount *amount, uint64_t *random)
     amount->object_parts =
         (uint64_t)((double)amount->object_parts * (double)table.threshold / (double)weight + 0.5);
     amount->bytes = amount->bytes ? table.threshold : 0;
+    block->halves = peak_draw_halves(*amount, random);
     return true;
 }
 
@@ -140,16 +131,18 @@ static void thin(uint64_t *random)
         threshold *= 2;
         for (uint32_t number = 1; number <= table.n_made; number++) {
             struct entry *const entry = entry_at(number);
-            struct amount amount = entry->amount;
+            const struct block before = block_of(entry);
+            struct block after = before;
             table.threshold = threshold;
             if (entry->address == 0)
                 continue;
-            if (!survives(&amount, random)) {
+            if (!survives(&after, random)) {
                 blocks_remove(entry->address);
-            } else if (amount.object_parts != entry->amount.object_parts) {
-                ledger_add_live(entry->site, amount_negated(entry->amount));
-                ledger_add_live(entry->site, amount);
-                entry->amount = amount;
+            } else if (after.amount.object_parts != before.amount.object_parts) {
+                peak_change(&table.peak, &before, false);
+                peak_change(&table.peak, &after, true);
+                entry->amount = after.amount;
+                entry->halves = after.halves;
             }
         }
     }
@@ -181,8 +174,7 @@ void blocks_clear(void)
     ledger_zero((void *)table.chains, table.n_chains * sizeof *table.chains);
     for (uint32_t i = 0; i * CHUNK_ENTRIES < table.n_made; i++)
         ledger_zero(table.chunks[i], CHUNK_ENTRIES * sizeof(struct entry));
-    for (size_t i = 0; i < RECENT_SAMPLES; i++)
-        set_recent(i, 0, 0);
+    table.peak = (struct peak){0};
     table.capacity = table.n_made = table.n_live = table.first_free = 0;
     table.threshold = 0;
     table.version++;
@@ -204,12 +196,12 @@ static uint32_t take_entry(void)
     return *chunk ? ++table.n_made : 0;
 }
 
-void blocks_add(struct block block, bool from_storm, uint64_t *random)
+void blocks_add(struct block block, uint64_t *random)
 {
     blocks_remove(block.address); /* In case it was freed behind our back. */
     if (table.n_live == table.capacity && table.capacity > 0)
         thin(random);
-    if (!survives(&block.amount, random))
+    if (!survives(&block, random))
         return;
     const uint32_t number = table.capacity > 0 || open_table() ? take_entry() : 0;
     if (number == 0) {
@@ -222,13 +214,12 @@ void blocks_add(struct block block, bool from_storm, uint64_t *random)
     _Atomic uint32_t *const chain = chain_of(block.address);
     entry->site = block.site;
     entry->amount = block.amount;
+    entry->thinning = block.thinning;
+    entry->halves = block.halves;
     entry->address = block.address;
     entry->next = *chain;
     *chain = number;
     table.n_live++;
     set_filter_bit(bit_of(block.address), true);
-    ledger_add_live(block.site, block.amount);
-    set_recent(table.n_added++ % RECENT_SAMPLES, block.address,
-               from_storm ? block.amount.bytes : 0);
-    ledger_check_peak(table.recent_storm_bytes * STORM_FRACTION);
+    peak_change(&table.peak, &block, true);
 }

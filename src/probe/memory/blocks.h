@@ -15,6 +15,8 @@ struct block {
     site_id site;
     uint32_t generation; /* The probe's, in which `site` has its meaning. Set on removal. */
     struct amount amount;
+    uint8_t thinning; /* As in a site. */
+    uint8_t halves;   /* See peak.h. */
 };
 
 /* A bit for each 16 bytes of address, modulo 32 MiB. Neighbours share a cache line, so the lines
@@ -35,7 +37,7 @@ static inline bool block_may_be_sampled(const void *address)
 bool blocks_may_hold(uintptr_t address);
 
 /* These need the ledger's lock, and keep its live totals in step. */
-void blocks_add(struct block block, bool from_storm, uint64_t *random);
+void blocks_add(struct block block, uint64_t *random);
 struct block blocks_remove(uintptr_t address);
 
 /* For `ledger_close`. */

@@ -1,65 +1,65 @@
 #include "probe/memory/heap.h"
 
+#include "probe/memory/peak.h"
 #include "probe/memory/poisson.h"
 #include "probe/random.h"
 
-enum {
-    /* A caller's first samples in each second are all kept. After that the chance halves each time
-     * that their number doubles, so a storm costs little and leaves most other callers as they
-     * were. */
-    CALM_SAMPLES = 2048,
-    /* Each doubling of the size, from this part of the interval up, counts as another caller. */
-    SMALL_BLOCK_FRACTION = 8,
-    /* The processor's counter stands in for the clock, whose function a host may have replaced with
-     * one that allocates. This makes it about a second. */
-    /* While no heap is recorded, a thread looks again after this much, in case it has begun. */
-    IDLE_BYTES = 4096,
-};
+/* While no heap is recorded, a thread looks again after this much, in case it has begun. */
+enum { IDLE_BYTES = 4096 };
 
 PROBE_LOCAL uint64_t heap_bytes_to_sample;
-static PROBE_LOCAL uint64_t random_state; /* 0 until the thread's count has been drawn. */
+static PROBE_LOCAL uint64_t random_state; /* 0 until it has been seeded. */
+static PROBE_LOCAL bool has_drawn;        /* The count is a real one. */
+static PROBE_LOCAL uint64_t outer_mark;   /* 1 more than the size of the watched call, or 0. */
 
 void heap_restart(void)
 {
     heap_bytes_to_sample = random_state = 0;
+    has_drawn = false;
 }
 
-static uint32_t calm(struct storm_gauge *gauge, size_t size, const void *caller)
+struct heap_nesting heap_begin_call(size_t size)
 {
-    const uint32_t second = (uint32_t)(machine_cycles() >> MACHINE_CYCLES_SHIFT);
-    if (gauge->second != second)
-        *gauge = (struct storm_gauge){.second = second};
+    const struct heap_nesting nesting = {heap_bytes_to_sample, size + 1 ?: SIZE_MAX, has_drawn};
+    heap_bytes_to_sample = 0;
+    outer_mark = nesting.mark;
+    return nesting;
+}
 
-    const uint64_t scale = size / (probe.settings.heap_interval / SMALL_BLOCK_FRACTION + 1);
-    const int doublings = scale ? 64 - __builtin_clzll(scale) : 0;
-    uint32_t *const by_caller =
-        gauge->samples[doublings < STORM_SIZES ? doublings : STORM_SIZES - 1];
-    const uint64_t hash = (uintptr_t)caller * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    const uint32_t laps = by_caller[hash % STORM_CALLERS]++ / CALM_SAMPLES;
-    const uint32_t multiple = laps ? 2U << (31 - __builtin_clz(laps)) : 1;
-    return (random_next(&random_state) & (multiple - 1)) == 0 ? multiple : 0;
+bool heap_end_call(struct heap_nesting nesting)
+{
+    const bool is_nested = outer_mark != nesting.mark;
+    outer_mark = 0;
+    heap_bytes_to_sample = nesting.bytes_to_sample;
+    has_drawn = nesting.has_drawn;
+    return is_nested;
 }
 
 uint32_t heap_choose(size_t size, const void *caller)
 {
     const uint64_t interval = probe.settings.heap_interval;
-    if (!probe.records_heap || !probe_is_active()) {
-        heap_bytes_to_sample = IDLE_BYTES;
-        random_state = 0;
+    const uint64_t mark = outer_mark;
+    outer_mark = 0;
+    has_drawn &= mark == 0 && probe.records_heap && probe_is_active();
+    if (!probe.records_heap || !probe_is_active() || (mark != 0 && size >= mark - 1)) {
+        heap_bytes_to_sample = mark != 0 ? 0 : IDLE_BYTES;
         return 0;
-    }
-    if (random_state == 0) {
-        random_state = machine_cycles() ^ (uintptr_t)&random_state;
-        heap_bytes_to_sample = poisson_distance(random_next(&random_state), interval);
-        if (interval > 1 && !heap_is_due(size))
-            return 0;
     }
     if (interval == 1) {
         heap_bytes_to_sample = 0;
         return 1;
     }
+    random_state = random_state ?: machine_cycles() ^ (uintptr_t)&random_state;
+    if (!has_drawn) {
+        has_drawn = true;
+        heap_bytes_to_sample = poisson_distance(random_next(&random_state), interval);
+        if (!heap_is_due(size))
+            return 0;
+    }
     heap_bytes_to_sample = poisson_distance(random_next(&random_state), interval);
-    return current_thread ? calm(&current_thread->storm, size, caller) : 1;
+    const uint32_t multiple =
+        current_thread ? storm_count(&current_thread->storm, size, caller) : 1;
+    return (random_next(&random_state) & (multiple - 1)) == 0 ? multiple : 0;
 }
 
 struct allocation {
@@ -84,19 +84,21 @@ static void record(const struct ledger_visit *visit, void *argument)
     const struct allocation *allocation = argument;
     struct site *const described = ledger_describe(visit, SITE_HEAP, NULL);
     struct block block = {.address = allocation->address, .amount = weigh(allocation)};
+    block.thinning = described->thinning = (uint8_t)__builtin_ctz(allocation->multiple);
+    block.halves = peak_draw_halves(block.amount, &random_state);
     if (!ledger_lock())
         return;
     block.site = ledger_site(described);
     ledger_add_allocated(block.site, block.amount);
-    blocks_add(block, allocation->multiple > 1, &random_state);
+    blocks_add(block, &random_state);
     ledger_unlock();
+    storm_keep(&visit->thread->storm, block.address, allocation->multiple);
 }
 
-void *heap_record(void *address, size_t size, uint32_t multiple)
+void heap_record(void *address, size_t size, uint32_t multiple)
 {
     if (address && multiple != 0 && (size > 0 || probe.settings.heap_interval == 1))
         ledger_enter(record, &(struct allocation){(uintptr_t)address, size, multiple});
-    return address;
 }
 
 static void forget(const struct ledger_visit *visit, void *argument)
@@ -125,7 +127,7 @@ static void restore(const struct ledger_visit *visit, void *argument)
     const struct block *block = argument;
     if (ledger_lock()) {
         if (block->generation == probe.generation)
-            blocks_add(*block, false, &random_state);
+            blocks_add(*block, &random_state);
         ledger_unlock();
     }
 }

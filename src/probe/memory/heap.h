@@ -18,8 +18,17 @@ static inline bool heap_is_due(size_t size)
  * 1 as a rule, more in a storm, and 0 if it is not to be recorded. */
 uint32_t heap_choose(size_t size, const void *caller);
 
-/* Records a block, unless it is NULL or the multiple is 0. Returns the block. */
-void *heap_record(void *address, size_t size, uint32_t multiple);
+/* Records a block, unless it is NULL or the multiple is 0. */
+void heap_record(void *address, size_t size, uint32_t multiple);
+
+/* Around a call of the allocator: keeps what it asks of other hooks from counting. The second
+ * returns whether it asked. If an exception skips that, one allocation as large may be missed. */
+struct heap_nesting {
+    uint64_t bytes_to_sample, mark;
+    bool has_drawn;
+};
+struct heap_nesting heap_begin_call(size_t size);
+bool heap_end_call(struct heap_nesting nesting);
 
 /* Call before the allocator can hand the address out again. Returns what was known of it. */
 struct block heap_forget(const void *address);

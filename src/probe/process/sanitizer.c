@@ -35,5 +35,5 @@ void sanitizer_allow_preloading(void)
                                              (void **)&hosts_options};
     /* A runtime that is linked into the executable makes no such check. */
     if (lookup_in(_r_debug.r_map, options.name) && !lookup_in(_r_debug.r_map, "__asan_init"))
-        rebind(_r_debug.r_map, &options, 1);
+        rebind(_r_debug.r_map, &options, 1, REBIND_PROCESS);
 }

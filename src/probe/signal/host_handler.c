@@ -9,6 +9,11 @@ enum { MAX_SIGNAL = 64 };
 /* The host's handlers, by signal, where the kernel has the trampoline. */
 static signal_handler *_Atomic wrapped[MAX_SIGNAL + 1];
 
+/* What each of those asked for. */
+static struct {
+    _Atomic bool wants_alternate;
+    _Atomic uint64_t mask;
+} wishes[MAX_SIGNAL + 1];
 /* Then any handler may pass a signal on to Go's. */
 static _Atomic bool host_has_go;
 
@@ -60,12 +65,31 @@ void host_handler_enter(const struct sigaction *action, int signal_number, sigin
     enter(action->sa_sigaction, action->sa_flags & SA_ONSTACK, signal_number, info, context);
 }
 
+/* A handler that blocks every signal is sampled all the same, unless it is about a crash or our
+ * handler would have too little room. */
+static void open_and_call(int signal_number, siginfo_t *info, void *interrupted)
+{
+    struct thread *const thread = current_thread;
+    const ucontext_t *context = interrupted;
+    const stack_t *alternate = &context->uc_stack;
+    const uint64_t crashes = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGABRT) |
+                             signal_bit(SIGILL) | signal_bit(SIGFPE) | signal_bit(SIGSYS) |
+                             signal_bit(SIGTRAP);
+    if (thread && !host_has_go && !(crashes & signal_bit(signal_number)) &&
+        alternate->ss_sp == thread_signal_stack(thread) &&
+        !stack_holds(alternate, (uintptr_t)context))
+        signal_mask_open_in_handler(thread, wishes[signal_number].mask, context);
+    wrapped[signal_number](signal_number, info, interrupted);
+}
+
 static void trampoline(int signal_number, siginfo_t *info, void *context)
 {
-    if (CALLED_BY_KERNEL(context))
-        enter(wrapped[signal_number], true, signal_number, info, context);
-    else
+    if (!CALLED_BY_KERNEL(context))
         wrapped[signal_number](signal_number, info, context);
+    else if (wishes[signal_number].wants_alternate)
+        enter(open_and_call, true, signal_number, info, context);
+    else
+        open_and_call(signal_number, info, context);
 }
 
 sighandler_t host_handler_unwrap(int signal_number, sighandler_t handler)
@@ -87,9 +111,14 @@ int host_handler_set(int signal_number, const struct sigaction *action, struct s
 
     signal_handler *const old_handler = wrapped[signal_number];
     struct sigaction changed;
-    if (action && (action->sa_flags & SA_ONSTACK) && action_has_handler(action) &&
-        action->sa_sigaction != trampoline && !host_has_go && probe_owns_process()) {
+    const uint64_t both = signal_bit(SIGNAL_PRIMARY) | signal_bit(SIGNAL_SPARE);
+    if (action &&
+        ((action->sa_flags & SA_ONSTACK) || (*signal_bits(&action->sa_mask) & both) == both) &&
+        action_has_handler(action) && action->sa_sigaction != trampoline && !host_has_go &&
+        probe_owns_process()) {
         changed = *action;
+        wishes[signal_number].wants_alternate = changed.sa_flags & SA_ONSTACK;
+        wishes[signal_number].mask = *signal_bits(&changed.sa_mask);
         wrapped[signal_number] = changed.sa_sigaction;
         changed.sa_sigaction = trampoline;
         action = &changed;

@@ -28,13 +28,17 @@ static bool singles_out_primary(uint64_t host)
     return (host & signal_bit(SIGNAL_PRIMARY)) && !(host & signal_bit(SIGNAL_SPARE));
 }
 
+static uint64_t escort_bit(const struct thread_signals *signals)
+{
+    return signal_bit(signals->number == SIGNAL_PRIMARY ? SIGNAL_SPARE : SIGPWR);
+}
+
 /* Records the host's mask, and returns the one that the kernel should have. */
 static uint64_t hide(struct thread_signals *signals, uint64_t host)
 {
     const uint64_t ours = signal_bit(signals->number);
-    const int escort = signals->number == SIGNAL_PRIMARY ? SIGNAL_SPARE : SIGPWR;
     if (host & ours) {
-        signals->escort = host & signal_bit(escort);
+        signals->escort = host & escort_bit(signals);
         signals->hidden = true;
     } else if (hides(signals, host)) {
         signals->hidden = false;
@@ -182,6 +186,23 @@ bool signal_mask_hold_back(struct thread *thread, const siginfo_t *info, ucontex
     *interrupted |= bit;
     signal_requeue(info);
     return true;
+}
+
+void signal_mask_open_in_handler(struct thread *thread, uint64_t blocked, const ucontext_t *context)
+{
+    struct thread_signals *const signals = &thread->signals;
+    const uint64_t ours = signal_bit(signals->number), escort = escort_bit(signals);
+    const uint64_t interrupted = *signal_bits(&context->uc_sigmask);
+    /* The return from the handler must leave the host's view as it was. */
+    if ((blocked & (ours | escort)) != (ours | escort) || (interrupted & ours) ||
+        ((interrupted & escort) && !hides(signals, interrupted)) || signals->parked ||
+        thread->cpu.timer < 0 || probe_is_confined() || !probe_owns_process())
+        return;
+    if (!hides(signals, interrupted)) {
+        signals->escort = escort;
+        signals->hidden = true;
+    }
+    raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
 }
 
 bool signal_mask_reveal(uint64_t *saved)

@@ -58,6 +58,11 @@ void signal_mask_review_in_handler(struct thread *thread, ucontext_t *context);
  * it from now on, leaves it pending and returns true. */
 bool signal_mask_hold_back(struct thread *thread, const siginfo_t *info, ucontext_t *context);
 
+/* As a handler of the host's begins, which has added `blocked` to the mask of `context`: opens our
+ * signal again, and has the host believe it blocked. */
+void signal_mask_open_in_handler(struct thread *thread, uint64_t blocked,
+                                 const ucontext_t *context);
+
 /* Around exec and posix_spawn: gives the kernel the host's mask, for the new program to inherit,
  * with no sample pending. If the first returns true, give its `saved` to the second afterwards. */
 bool signal_mask_reveal(uint64_t *saved);

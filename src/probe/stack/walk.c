@@ -96,15 +96,21 @@ static const struct unwind_module *find_module(void *context, uint64_t pc, bool 
                         guessed || walk->copy); /* It may have been unloaded since. */
 }
 
+static void begin_walk(struct walk *walk, const struct thread *thread,
+                       const struct stack_copy *copy)
+{
+    walk->thread = thread;
+    walk->copy = copy;
+    walk->good_page = walk->chunk_address = 0;
+    modules_begin_search(&walk->modules);
+}
+
 static struct stack_walk capture(const struct thread *thread,
                                  const struct unwind_registers *registers,
                                  const struct stack_copy *copy, uint64_t *frames)
 {
     struct walk walk;
-    walk.thread = thread;
-    walk.copy = copy;
-    walk.good_page = walk.chunk_address = 0;
-    modules_begin_search(&walk.modules);
+    begin_walk(&walk, thread, copy);
 
     struct unwind_space space = {
         .find_module = find_module,
@@ -154,6 +160,24 @@ bool stack_copy(const struct thread *thread, const struct stack_origin *origin,
     copy->size = end - sp;
     memcpy(copy->bytes, (const void *)sp, copy->size);
     return true;
+}
+
+struct unwind_function stack_find_callee(const struct thread *thread, uintptr_t return_address)
+{
+    struct walk walk;
+    begin_walk(&walk, thread, NULL);
+    const struct unwind_function callee = unwind_find_callee(
+        &(struct unwind_space){.find_module = find_module, .read = read_memory, .context = &walk},
+        return_address);
+    modules_end_search(&walk.modules);
+    return callee;
+}
+
+bool stack_read(const struct thread *thread, const void *from, void *out, size_t size)
+{
+    struct walk walk;
+    begin_walk(&walk, thread, NULL);
+    return read_memory(&walk, (uintptr_t)from, out, size);
 }
 
 struct stack_walk stack_of_function(const void *function, uint64_t *frames)

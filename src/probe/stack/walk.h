@@ -23,6 +23,12 @@ struct stack_walk stack_capture_from(const struct thread *thread, const struct s
 bool stack_copy(const struct thread *thread, const struct stack_origin *origin,
                 struct stack_copy *copy);
 
+/* As `unwind_find_callee`. */
+struct unwind_function stack_find_callee(const struct thread *thread, uintptr_t return_address);
+
+/* Copies memory that may be gone. */
+bool stack_read(const struct thread *thread, const void *from, void *out, size_t size);
+
 /* A stack of that one function or variable, or of none if it is in no module. */
 struct stack_walk stack_of_function(const void *function, uint64_t *frames);
 

@@ -5,6 +5,7 @@
 #include "arena/labels.h"
 #include "arena/sites.h"
 #include "probe/cpu/timer.h"
+#include "probe/memory/storm.h"
 #include "probe/probe.h"
 #include "probe/signal/mask.h"
 #include "probe/stack/copy.h"
@@ -14,16 +15,9 @@ enum {
     /* Some of the host's handlers run here too (host_handler.h). */
     SIGNAL_STACK_BYTES = 64 * 1024,
     WORK_STACK_BYTES = 16 * 1024,
-    THREAD_SCRATCH_HEADER_BYTES = 128,
+    THREAD_SCRATCH_HEADER_BYTES = 192,
     DEFERRED_WAITS = 2, /* One as a waiter, and one as a holder. */
-    STORM_SIZES = 16,
-    STORM_CALLERS = 8,
-};
 
-/* How many heap samples have been due in this second, by size and by a hash of the caller. */
-struct storm_gauge {
-    uint32_t second;
-    uint32_t samples[STORM_SIZES][STORM_CALLERS];
 };
 
 struct wait_sample {
@@ -48,7 +42,7 @@ struct thread {
     struct thread_signals signals;
     struct cpu_clock cpu;
 
-    struct storm_gauge storm;
+    struct storm storm;
     uintptr_t stack_start, stack_end; /* Certainly within the thread's own stack. */
     stack_t host_stack;               /* The alternate stack that the host set. */
 

@@ -9,7 +9,7 @@ enum { SLOT_BITS = 8, SLOTS = 1 << SLOT_BITS, COUNT_BITS = 16, COUNT_MASK = (1 <
 
 /* All waiting up to time t comes to count * t + departures - arrivals. Times are shifted up by
  * COUNT_BITS, and wrap. */
-struct debt {
+struct lock_waiters {
     _Alignas(64) const void *_Atomic lock;
     _Atomic uint64_t waiters; /* Arrivals less departures, plus the count. */
     _Atomic uint64_t taken;   /* All waiting, as of the last unlock. */
@@ -17,14 +17,14 @@ struct debt {
     const void *_Atomic last_caller;
 };
 
-static struct debt private_table[SLOTS];
+static struct lock_waiters private_table[SLOTS];
 static _Atomic bool private_table_is_used;
-static struct debt *_Atomic shared_table;
+static struct lock_waiters *_Atomic shared_table;
 
 /* A lock may have either of two neighbouring slots. */
-static struct debt *slots_for(const void *lock, bool is_shared)
+static struct lock_waiters *slots_for(const void *lock, bool is_shared)
 {
-    struct debt *const table = is_shared && shared_table ? shared_table : private_table;
+    struct lock_waiters *const table = is_shared && shared_table ? shared_table : private_table;
     return &table[((uintptr_t)lock * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)) & ~1U];
 }
 
@@ -33,14 +33,14 @@ static uint64_t all_waiting(uint64_t waiters, uint64_t now_ns)
     return ((waiters & COUNT_MASK) * now_ns << COUNT_BITS) - (waiters & ~(uint64_t)COUNT_MASK);
 }
 
-static struct debt *claim_slot(struct debt *slots, const void *lock)
+static struct lock_waiters *claim_slot(struct lock_waiters *slots, const void *lock)
 {
     for (size_t i = 0; i < 2; i++)
         if (slots[i].lock == lock)
             return &slots[i];
     private_table_is_used = true;
     for (size_t i = 0; i < 2; i++) {
-        struct debt *const slot = &slots[i ^ (slots[0].lock && !slots[1].lock)];
+        struct lock_waiters *const slot = &slots[i ^ (slots[0].lock && !slots[1].lock)];
         const void *previous = slot->lock;
         const uint64_t waiters = slot->waiters;
         if (previous == lock)
@@ -58,57 +58,57 @@ static struct debt *claim_slot(struct debt *slots, const void *lock)
     return NULL;
 }
 
-struct debt *blame_begin_wait(const void *lock, bool is_shared, uint64_t now_ns)
+struct lock_waiters *blame_begin_wait(const void *lock, bool is_shared, uint64_t now_ns)
 {
-    struct debt *const debt = claim_slot(slots_for(lock, is_shared), lock);
-    if (debt)
-        debt->waiters += (now_ns << COUNT_BITS) + 1;
+    struct lock_waiters *const slot = claim_slot(slots_for(lock, is_shared), lock);
+    if (slot)
+        slot->waiters += (now_ns << COUNT_BITS) + 1;
     else
         probe_count(COUNTER_UNBLAMED_WAITS, 1);
-    return debt;
+    return slot;
 }
 
-static uint64_t take_up_to(struct debt *debt, uint64_t total)
+static uint64_t take_up_to(struct lock_waiters *slot, uint64_t total)
 {
-    uint64_t taken = debt->taken;
+    uint64_t taken = slot->taken;
     /* Threads may get here together, with clocks read at slightly different times. */
     if ((int64_t)(total - taken) <= 0 ||
-        !atomic_compare_exchange_strong(&debt->taken, &taken, total))
+        !atomic_compare_exchange_strong(&slot->taken, &taken, total))
         return 0;
     return (total - taken) >> COUNT_BITS;
 }
 
-void blame_end_wait(struct debt *debt, bool got_lock, uint64_t now_ns)
+void blame_end_wait(struct lock_waiters *slot, bool got_lock, uint64_t now_ns)
 {
     const uint64_t change = (now_ns << COUNT_BITS) + 1;
-    const uint64_t waiters = atomic_fetch_sub(&debt->waiters, change) - change;
+    const uint64_t waiters = atomic_fetch_sub(&slot->waiters, change) - change;
     if (got_lock && (waiters & COUNT_MASK) == 0)
-        atomic_store_explicit(&debt->waking_ns, take_up_to(debt, all_waiting(waiters, 0)),
+        atomic_store_explicit(&slot->waking_ns, take_up_to(slot, all_waiting(waiters, 0)),
                               memory_order_relaxed);
 }
 
-static bool is_owed(const struct debt *debt)
+static bool is_owed(const struct lock_waiters *slot)
 {
-    const uint64_t waiters = debt->waiters;
-    return (waiters & COUNT_MASK) != 0 || (int64_t)(all_waiting(waiters, 0) - debt->taken) > 0;
+    const uint64_t waiters = slot->waiters;
+    return (waiters & COUNT_MASK) != 0 || (int64_t)(all_waiting(waiters, 0) - slot->taken) > 0;
 }
 
-struct debt *blame_find(const void *lock, bool is_shared)
+struct lock_waiters *blame_find(const void *lock, bool is_shared)
 {
-    struct debt *const slots = slots_for(lock, is_shared);
+    struct lock_waiters *const slots = slots_for(lock, is_shared);
     for (size_t i = 0; i < 2; i++)
         if (slots[i].lock == lock && is_owed(&slots[i]))
             return &slots[i];
     return NULL;
 }
 
-uint64_t blame_take(struct debt *debt, const void *caller, uint64_t now_ns)
+uint64_t blame_take(struct lock_waiters *slot, const void *caller, uint64_t now_ns)
 {
     /* The holder has these two to itself. */
-    const uint64_t waking_ns = debt->last_caller == caller ? debt->waking_ns : 0;
-    atomic_store_explicit(&debt->waking_ns, 0, memory_order_relaxed);
-    atomic_store_explicit(&debt->last_caller, caller, memory_order_relaxed);
-    return take_up_to(debt, all_waiting(debt->waiters, now_ns)) + waking_ns;
+    const uint64_t waking_ns = slot->last_caller == caller ? slot->waking_ns : 0;
+    atomic_store_explicit(&slot->waking_ns, 0, memory_order_relaxed);
+    atomic_store_explicit(&slot->last_caller, caller, memory_order_relaxed);
+    return take_up_to(slot, all_waiting(slot->waiters, now_ns)) + waking_ns;
 }
 
 void blame_before_fork(void)
@@ -119,7 +119,7 @@ void blame_before_fork(void)
     const long mapped = raw_syscall(SYS_mmap, NULL, sizeof private_table, PROT_READ | PROT_WRITE,
                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (!raw_failed(mapped))
-        shared_table = (struct debt *)mapped;
+        shared_table = (struct lock_waiters *)mapped;
 }
 
 void blame_after_fork(void)

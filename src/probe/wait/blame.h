@@ -9,20 +9,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct debt;
+struct lock_waiters;
 
 /* Returns NULL, and counts it, if other locks have the slots. */
-struct debt *blame_begin_wait(const void *lock, bool is_shared, uint64_t now_ns);
+struct lock_waiters *blame_begin_wait(const void *lock, bool is_shared, uint64_t now_ns);
 
 /* The time that the last waiter took to wake up is kept aside, for the code that released the lock
- * to take with its next debt. That of a waiter who gave up stays owed by the holder. */
-void blame_end_wait(struct debt *debt, bool got_lock, uint64_t now_ns);
+ * to take with its next blame. That of a waiter who gave up stays owed by the holder. */
+void blame_end_wait(struct lock_waiters *slot, bool got_lock, uint64_t now_ns);
 
 /* The lock's slot, if anything is owed. */
-struct debt *blame_find(const void *lock, bool is_shared);
+struct lock_waiters *blame_find(const void *lock, bool is_shared);
 
 /* Takes the waiting time that no holder has been charged with yet. */
-uint64_t blame_take(struct debt *debt, const void *caller, uint64_t now_ns);
+uint64_t blame_take(struct lock_waiters *slot, const void *caller, uint64_t now_ns);
 
 void blame_before_fork(void);
 void blame_after_fork(void);

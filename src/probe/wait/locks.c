@@ -36,7 +36,7 @@ static bool was_awaited[1 << AWAITED_BITS];
 
 static inline bool *awaited_flag(const void *mutex)
 {
-    return &was_awaited[(uint32_t)(uintptr_t)mutex * 0x9e3779b1U >> (32 - AWAITED_BITS)];
+    return &was_awaited[lock_hash(mutex) >> (32 - AWAITED_BITS)];
 }
 
 static inline bool mutex_is_watched(const void *mutex)
@@ -80,7 +80,7 @@ static inline bool rwlock_stops_writers(const pthread_rwlock_t *lock)
 
 struct attempt {
     uint64_t start_ns; /* 0 if it is not timed. */
-    struct debt *debt;
+    struct lock_waiters *slot;
 };
 
 static struct attempt begin_attempt(const void *lock, bool is_shared)
@@ -110,8 +110,8 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
         return;
     const uint64_t now = waits_now() ?: attempt.start_ns;
     const bool has_lock = result == 0 || result == EOWNERDEAD;
-    if (attempt.debt)
-        blame_end_wait(attempt.debt, has_lock, now);
+    if (attempt.slot)
+        blame_end_wait(attempt.slot, has_lock, now);
     waits_record(kind, lock, now - attempt.start_ns, has_lock ? lock : NULL);
 }
 
@@ -127,6 +127,7 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
     HOOK int name PARAMETERS;                                                        \
     HOOK int name PARAMETERS                                                         \
     {                                                                                \
+        holder_note(lock, CALL_SITE);                                                \
         return __builtin_expect(is_in_the_way(lock), 0) ? name##_contended ARGUMENTS \
                                                         : real ARGUMENTS;            \
     }
@@ -143,13 +144,13 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
                  (pthread_rwlock_t * lock, clockid_t clock, const struct timespec *until),      \
                  (lock, clock, until), is_in_the_way, begin_rwlock_attempt, SITE_WAIT_RWLOCK)
 
-#define UNLOCKING_HOOK(name, real, type, may_owe, take_debt, kind)                           \
+#define UNLOCKING_HOOK(name, real, type, may_owe, take_blame, kind)                          \
     __attribute__((noinline)) static int name##_owing(type *lock)                            \
     {                                                                                        \
-        const uint64_t owed_ns = take_debt(lock, __builtin_return_address(0));               \
+        const uint64_t owed_ns = take_blame(lock, __builtin_return_address(0));              \
         const int result = real(lock);                                                       \
         if (owed_ns != 0 && result == 0)                                                     \
-            waits_record(kind, lock, owed_ns, NULL);                                         \
+            waits_record_release(kind, lock, owed_ns, CALL_SITE);                            \
         if (waits_are_deferred)                                                              \
             waits_flush(lock);                                                               \
         return result;                                                                       \
@@ -162,10 +163,10 @@ static void end_attempt(struct attempt attempt, enum site_kind kind, const void 
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-static uint64_t take(struct debt *debt, const void *caller)
+static uint64_t take(struct lock_waiters *slot, const void *caller)
 {
-    const uint64_t now = debt ? waits_now() : 0;
-    return now ? blame_take(debt, caller, now) : 0;
+    const uint64_t now = slot ? waits_now() : 0;
+    return now ? blame_take(slot, caller, now) : 0;
 }
 
 uint64_t locks_take_mutex_blame(const void *mutex, const void *caller)
@@ -175,17 +176,17 @@ uint64_t locks_take_mutex_blame(const void *mutex, const void *caller)
     return releases ? take(blame_find(mutex, mutex_is_shared(mutex)), caller) : 0;
 }
 
-static struct debt *rwlock_debt(const pthread_rwlock_t *lock)
+static struct lock_waiters *rwlock_waiters(const pthread_rwlock_t *lock)
 {
     return blame_find(lock, lock->__data.__shared);
 }
 
-static uint64_t take_rwlock_debt(const pthread_rwlock_t *lock, const void *caller)
+static uint64_t take_rwlock_blame(const pthread_rwlock_t *lock, const void *caller)
 {
     /* Of several readers, only the last lets anyone in. */
     const unsigned word = PEEK(lock->__data.__readers);
     const bool releases = (word & RWLOCK_WRITE_PHASE) || word >> RWLOCK_READER_SHIFT == 1;
-    return releases ? take(rwlock_debt(lock), caller) : 0;
+    return releases ? take(rwlock_waiters(lock), caller) : 0;
 }
 
 MUTEX_HOOK(pthread_mutex_lock, real_functions.pthread_mutex_lock, (pthread_mutex_t * lock), (lock))
@@ -200,12 +201,19 @@ MUTEX_HOOK(hook_mtx_timedlock, REAL(mtx_timedlock), (mtx_t * lock, const struct 
 RWLOCK_HOOKS(rdlock, rwlock_stops_readers)
 RWLOCK_HOOKS(wrlock, rwlock_stops_writers)
 
+/* A failed try by the holder itself would hide who took the lock, which does little harm. */
+HOOK int pthread_mutex_trylock(pthread_mutex_t *lock)
+{
+    holder_note(lock, CALL_SITE);
+    return REAL(pthread_mutex_trylock)(lock);
+}
+
 UNLOCKING_HOOK(pthread_mutex_unlock, real_functions.pthread_mutex_unlock, pthread_mutex_t,
                mutex_may_have_waiters, locks_take_mutex_blame, SITE_HOLD_MUTEX)
 UNLOCKING_HOOK(hook_mtx_unlock, REAL(mtx_unlock), mtx_t, mutex_may_have_waiters,
                locks_take_mutex_blame, SITE_HOLD_MUTEX)
-UNLOCKING_HOOK(pthread_rwlock_unlock, REAL(pthread_rwlock_unlock), pthread_rwlock_t, rwlock_debt,
-               take_rwlock_debt, SITE_HOLD_RWLOCK)
+UNLOCKING_HOOK(pthread_rwlock_unlock, REAL(pthread_rwlock_unlock), pthread_rwlock_t, rwlock_waiters,
+               take_rwlock_blame, SITE_HOLD_RWLOCK)
 
 HOOK_VERSION(pthread_mutex_clocklock, 30);
 HOOK_VERSION(pthread_mutex_clocklock, 34);

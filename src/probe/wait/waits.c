@@ -4,6 +4,7 @@
 #include "probe/random.h"
 #include "probe/stack/walk.h"
 #include "probe/thread/slots.h"
+#include "probe/wait/futex.h"
 
 PROBE_LOCAL bool waits_are_deferred;
 static PROBE_LOCAL uint64_t random_state;
@@ -34,16 +35,24 @@ uint64_t waits_now(void)
 struct job {
     const struct wait_sample *sample;
     const struct stack_copy *copy; /* NULL to walk the stack as it is. */
+    struct call_site release;      /* Or zero. */
 };
 
 static void record(const struct ledger_visit *visit, void *argument)
 {
     const struct job *job = argument;
     const struct wait_sample *sample = job->sample;
+    uint32_t word;
+    if (sample->kind == SITE_HOLD_FUTEX &&
+        !(stack_read(visit->thread, sample->lock, &word, sizeof word) &&
+          word <= FUTEX_LOCK_CONTENDED))
+        return;
     uint64_t lock = 0;
     stack_of_function(sample->lock, &lock); /* Only a global lock lies in a module. */
     struct site *const described = ledger_describe(visit, sample->kind, job->copy);
     described->lock = lock;
+    if (job->release.pc != 0)
+        holder_restore(visit, described, sample->lock, job->release);
     if (ledger_lock()) {
         ledger_add_allocated(ledger_site(described),
                              (struct amount){sample->count_parts, sample->delay_ns});
@@ -56,7 +65,7 @@ static void flush(struct deferred_wait *deferred)
     if (!deferred->is_set)
         return;
     deferred->is_set = false;
-    ledger_enter(record, &(struct job){&deferred->sample, &deferred->stack});
+    ledger_enter(record, &(struct job){&deferred->sample, &deferred->stack, {0}});
 }
 
 void waits_flush(const void *released)
@@ -88,22 +97,39 @@ __attribute__((noinline)) static bool defer(struct thread *thread, const struct 
     return true;
 }
 
-void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns, const void *held)
+/* Returns whether the wait is to be recorded, and then gives it its weight. */
+static bool choose(struct wait_sample *sample)
 {
+    const uint64_t duration_ns = sample->delay_ns;
     const uint64_t threshold = probe.settings.block_threshold_ns;
-    struct wait_sample sample = {kind, lock, held, SITE_OBJECT_PARTS, duration_ns};
+
     if ((int64_t)duration_ns <= 0 ||
-        !(probe.settings.records & (kind < SITE_WAIT_MUTEX ? RECORDS_HOLDS : RECORDS_WAITS)))
-        return;
+        !(probe.settings.records &
+          (sample->kind < SITE_WAIT_MUTEX ? RECORDS_HOLDS : RECORDS_WAITS)))
+        return false;
     if (duration_ns < threshold) {
         if (random_state == 0)
             random_state = waits_now() ^ (uintptr_t)&random_state;
         if ((uint64_t)((unsigned __int128)random_next(&random_state) * threshold >> 64) >=
             duration_ns)
-            return;
-        sample.count_parts = threshold * SITE_OBJECT_PARTS / duration_ns;
-        sample.delay_ns = threshold;
+            return false;
+        sample->count_parts = threshold * SITE_OBJECT_PARTS / duration_ns;
+        sample->delay_ns = threshold;
     }
-    if (!held || !current_thread || !defer(current_thread, &sample))
-        ledger_enter(record, &(struct job){&sample, NULL});
+    return true;
+}
+
+void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns, const void *held)
+{
+    struct wait_sample sample = {kind, lock, held, SITE_OBJECT_PARTS, duration_ns};
+    if (choose(&sample) && (!held || !current_thread || !defer(current_thread, &sample)))
+        ledger_enter(record, &(struct job){&sample, NULL, {0}});
+}
+
+void waits_record_release(enum site_kind kind, const void *lock, uint64_t duration_ns,
+                          struct call_site release)
+{
+    struct wait_sample sample = {kind, lock, NULL, SITE_OBJECT_PARTS, duration_ns};
+    if (choose(&sample))
+        ledger_enter(record, &(struct job){&sample, NULL, release});
 }

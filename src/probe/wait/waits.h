@@ -7,6 +7,7 @@
 #define WICK_PROBE_WAIT_WAITS_H
 
 #include "probe/ledger.h"
+#include "probe/wait/holder.h"
 
 /* Whether `waits_flush` has anything to do. */
 extern __attribute__((visibility("hidden"))) PROBE_LOCAL bool waits_are_deferred;
@@ -21,6 +22,10 @@ uint64_t waits_now(void);
 /* Records time that the caller waited or, for a holder's kind, made others wait. `held` is the lock
  * that the caller has now. Both may be NULL, and are never read. */
 void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns, const void *held);
+
+/* The same for a holder that has just released the lock from there. */
+void waits_record_release(enum site_kind kind, const void *lock, uint64_t duration_ns,
+                          struct call_site release);
 
 /* Records what was put off until `released` was, or everything for NULL. */
 void waits_flush(const void *released);

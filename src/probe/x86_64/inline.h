@@ -55,6 +55,25 @@ static inline long arch_context_result(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RAX];
 }
 
+static inline uintptr_t arch_context_pc(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+/* The instruction leaves its end in rcx. A call that is to start again is two bytes back. */
+static inline bool arch_is_after_system_call(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RCX] - arch_context_pc(context) <= 2;
+}
+
+static inline bool arch_has_set_mask(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return arch_is_after_system_call(context) && saved[REG_RAX] == 0 &&
+           saved[REG_R10] == sizeof(uint64_t) && saved[REG_RSI] > UINT16_MAX &&
+           ((int)saved[REG_RDI] == SIG_UNBLOCK || (int)saved[REG_RDI] == SIG_SETMASK);
+}
+
 static inline uint64_t arch_float_reset(void)
 {
     enum { DEFAULT_MXCSR = 0x1f80 };

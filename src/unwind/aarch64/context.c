@@ -53,6 +53,24 @@ bool arch_follows_call(const struct walk *walk, uint64_t address)
     return a64_is_call(a64_fetch(walk, address - A64_BYTES));
 }
 
+uint64_t arch_call_target(const struct walk *walk, uint64_t address)
+{
+    const uint32_t call = a64_fetch(walk, address - A64_BYTES);
+    if ((call & 0xfc000000) != 0x94000000) /* bl */
+        return 0;
+    uint64_t target = address - A64_BYTES + (uint64_t)((int32_t)(call << 6) >> 4);
+    /* A PLT entry: perhaps bti c; adrp x16, PAGE; ldr x17, [x16, OFFSET] */
+    const uint64_t entry = target + (a64_fetch(walk, target) == 0xd503245f ? A64_BYTES : 0);
+    const uint32_t page = a64_fetch(walk, entry), load = a64_fetch(walk, entry + A64_BYTES);
+    if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+        return target;
+    const int64_t pages = (int32_t)(page << 8) >> 13;
+    const uint64_t slot = (entry & ~UINT64_C(0xfff)) +
+                          (((uint64_t)pages << 2 | (page >> 29 & 3)) << 12) +
+                          (uint64_t)(load >> 10 & 0xfff) * 8;
+    return walk_read(walk, slot, &target, sizeof target) ? target : 0;
+}
+
 bool arch_is_return_address(const struct walk *walk, uint64_t address)
 {
     return arch_follows_call(walk, address) || is_system_call(walk, address, SYS_rt_sigreturn);

@@ -80,6 +80,34 @@ bool arch_follows_call(const struct walk *walk, uint64_t address)
     return x86_find_call(walk, address, &target);
 }
 
+/* Follows `call` or `jmp *OFFSET(%rip)`, whose second byte is given. Returns 0 for other code. */
+static uint64_t follow_slot(const struct walk *walk, uint64_t address, uint8_t form)
+{
+    struct __attribute__((packed)) {
+        uint8_t opcode, form;
+        int32_t offset;
+    } code;
+    uint64_t target;
+    return walk_read(walk, address, &code, sizeof code) && code.opcode == 0xff &&
+                   code.form == form &&
+                   walk_read(walk, address + sizeof code + (uint64_t)code.offset, &target,
+                             sizeof target)
+               ? target
+               : 0;
+}
+
+uint64_t arch_call_target(const struct walk *walk, uint64_t address)
+{
+    static const uint16_t ENDBR[] = {0xf3, 0x0f, 0x1e, 0xfa}, BND[] = {0xf2};
+    enum { SLOT_CALL_BYTES = 6, SLOT_CALL = 0x15, SLOT_JUMP = 0x25 };
+    uint64_t target = 0;
+    if (!x86_find_call(walk, address, &target) || target == 0)
+        return follow_slot(walk, address - SLOT_CALL_BYTES, SLOT_CALL);
+    uint64_t jump = target + (MATCHES(walk, target, ENDBR) ? sizeof ENDBR / sizeof *ENDBR : 0);
+    jump += MATCHES(walk, jump, BND);
+    return follow_slot(walk, jump, SLOT_JUMP) ?: target;
+}
+
 bool arch_is_return_address(const struct walk *walk, uint64_t address)
 {
     return address >= X86_PAGE_BYTES &&

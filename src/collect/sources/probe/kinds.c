@@ -12,7 +12,7 @@ static const struct site_query queries[] = {
     {&kind_peak, SITE_HEAP, SITE_HEAP, MEASURE_AT_PEAK, 0},
     {&kind_mapped, SITE_MAPPING, SITE_MAPPING, MEASURE_LIVE, 0},
     {&kind_block, SITE_WAIT_MUTEX, SITE_WAIT_FUTEX, MEASURE_GROWTH, 0},
-    {&kind_mutex, SITE_HOLD_MUTEX, SITE_HOLD_RWLOCK, MEASURE_GROWTH, 0},
+    {&kind_mutex, SITE_HOLD_MUTEX, SITE_HOLD_FUTEX, MEASURE_GROWTH, 0},
 };
 
 static void read_spans(struct process *process, struct sink sink)

@@ -108,8 +108,10 @@ static void read_cpu_sample(struct process *process, const struct ring_record *r
 
     struct frame frames[1 + PROCESS_MAX_FRAMES];
     struct sample sample = process_sample(process, &kind_cpu);
-    if (cpu->overdue)
-        frames[sample.n_frames++] = frame_named(NAME_LOST);
+    if (cpu->lateness != CPU_ON_TIME)
+        frames[sample.n_frames++] = cpu->lateness == CPU_BLOCKED
+                                        ? collector_frame(collector, "[signal blocked]")
+                                        : frame_named(NAME_LOST);
     sample.n_frames +=
         link_stack(process, (struct packed_stack){cpu->frames, n_packed, cpu->truncated, false},
                    frames + sample.n_frames);

@@ -2,6 +2,7 @@
 
 #include "collect/collector.h"
 #include "collect/process.h"
+#include "profile/bookkeeping.h"
 
 /* An exbibyte: no honest total comes near it. */
 #define MAX_AMOUNT (UINT64_C(1) << 60)
@@ -44,18 +45,34 @@ size_t sites_text(const struct process *process, uint32_t offset, char text[LABE
     return cursor.n_frames * sizeof(uint64_t);
 }
 
+/* The mean of the halves. A site that has not changed since either peak keeps its live amounts. */
+static void read_peak(const struct site_store *store, const struct site *site, uint64_t *parts,
+                      uint64_t *bytes)
+{
+    uint64_t all_parts = 0, all_bytes = 0;
+    bool has_changed = false;
+    for (size_t i = 0; i < SITE_HALVES; i++) {
+        const struct site_half *half = &site->halves[i];
+        const bool is_kept = half->peak_number == store->peak_numbers[i];
+        all_parts += (is_kept ? &half->at_peak : &half->live)->object_parts;
+        all_bytes += (is_kept ? &half->at_peak : &half->live)->bytes;
+        has_changed |= is_kept;
+    }
+    if (has_changed) {
+        *parts = all_parts / SITE_HALVES;
+        *bytes = all_bytes / SITE_HALVES;
+    }
+}
+
 bool sites_measure(struct process *process, const struct site_cursor *cursor,
                    enum site_measure measure, int64_t values[SAMPLE_VALUES])
 {
     struct probe_link *const link = process->probe;
     const struct site *site = cursor->site;
-    const bool has_changed_since_peak = site->peak_number == link->sites->peak_number;
-    const struct site_amount *amount = measure >= MEASURE_TOTAL ? &site->allocated
-                                       : measure == MEASURE_AT_PEAK && has_changed_since_peak
-                                           ? &site->at_peak
-                                           : &site->live;
-    const uint64_t parts = amount->object_parts;
-    const uint64_t bytes = amount->bytes;
+    const struct site_amount *amount = measure >= MEASURE_TOTAL ? &site->allocated : &site->live;
+    uint64_t parts = amount->object_parts, bytes = amount->bytes;
+    if (measure == MEASURE_AT_PEAK)
+        read_peak(link->sites, site, &parts, &bytes);
     const bool is_honest = parts < MAX_AMOUNT && bytes < MAX_AMOUNT;
     values[0] = is_honest ? (int64_t)((parts + SITE_OBJECT_PARTS / 2) / SITE_OBJECT_PARTS) : 0;
     values[1] = is_honest ? (int64_t)bytes : 0;
@@ -83,7 +100,7 @@ static uint32_t tags_of(struct process *process, uint8_t kind, uint64_t lock)
         [SITE_WAIT_MUTEX] = "mutex",    [SITE_WAIT_RWLOCK] = "rwlock",
         [SITE_WAIT_CONDITION] = "cond", [SITE_WAIT_BARRIER] = "barrier",
         [SITE_WAIT_JOIN] = "join",      [SITE_WAIT_SEMAPHORE] = "semaphore",
-        [SITE_WAIT_FUTEX] = "futex"};
+        [SITE_WAIT_FUTEX] = "futex",    [SITE_HOLD_FUTEX] = "futex"};
     struct collector *const collector = process->collector;
     if (!primitives[kind])
         return 0;
@@ -117,7 +134,15 @@ void sites_read(struct process *process, const struct site_query *query, struct 
         char name[ARENA_NAME_BYTES];
         memcpy(name, site->thread_name, sizeof name);
         sample.thread_name = collector_name(process->collector, name, sizeof name);
-        sample.tags = tags_of(process, kind, site->lock);
+        const unsigned thinning = site->thinning % 32;
+        sample.tags =
+            thinning == 0
+                ? tags_of(process, kind, site->lock)
+                : collector_tags(process->collector,
+                                 &(struct tag){.key = collector_name(process->collector,
+                                                                     LABEL_WEIGHT, SIZE_MAX),
+                                               .number = 1L << thinning},
+                                 1);
         char text[LABELS_MAX_BYTES];
         sample.labels =
             collector_labels(process->collector, text, sites_text(process, site->labels, text));
