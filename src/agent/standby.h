@@ -9,9 +9,19 @@
 #include "arena/layout.h"
 #include "arena/settings.h"
 #include "base/vec.h"
+#include "collect/kinds/kind.h"
 
 #include <sys/types.h>
 #include <wick/error.h>
+
+enum { RECENT_WINDOWS = 100 };
+
+/* For the summary, since times cannot find a run's files once the clock has been set. */
+struct recent_window {
+    uint64_t number;
+    int64_t duration_ns;
+    int64_t file_times_ns[MAX_KINDS]; /* As in their names, by the kind's place; or 0. */
+};
 
 struct run_state {
     uint64_t id;
@@ -19,6 +29,7 @@ struct run_state {
     _Atomic uint64_t n_written; /* The number of the last whose files were written. */
     _Atomic bool is_enabled;
     unsigned n_restarts;
+    struct recent_window recent[RECENT_WINDOWS]; /* By the remainder of their numbers. */
 };
 
 struct kept_arena {

@@ -153,7 +153,19 @@ def test_go_pprof_reads_both(forms):
 
 def test_rust_mutex(tmp_path):
     run("rustc", "-O", "-g", PROGRAMS / "locks_rust.rs", "-o", tmp_path / "locks_rust")
-    Waits(tmp_path, tmp_path / "locks_rust").assert_waiters_are_right()
+    waits = Waits(tmp_path, tmp_path / "locks_rust")
+    waits.assert_waiters_are_right()
+    assert total(under(waits.mutex, "hold")) >= waits.truth["futex_rust"].least
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-plt", "-fno-omit-frame-pointer"]], ids=["plt", "got"])
+def test_a_holder_that_ends_in_a_tail_call_is_blamed(build, tmp_path, flags):
+    wick("run", "-o", tmp_path, "--", build("locks_holders.cpp", *flags))
+    stacks = {tuple(sample.names[:sample.names.index("main")])
+              for sample in only_profile(tmp_path, "mutex").samples
+              if "main" in sample.names}
+    forms = ["plain", "guard", "tried", "nested", "rwlock", "wrapped"]
+    assert stacks == {(f"hold_{form}",) for form in forms} | {("hold_chained", "chain")}
 
 
 def test_cpp_atomic_wait(build, tmp_path):

@@ -12,7 +12,7 @@ from memory_support import (DEFAULT_INTERVAL, KIB, LINKED, MIB, PRELOADED, Measu
                             tolerance, under)
 from pprof import Profile, only_profile
 from run_support import PATIENCE_S, Running, wait_until
-from support import WICK, run, top, wick
+from support import WICK, run, top, top_with_errors, wick
 
 BLOCK = 64 * KIB  # What memory_lives.c holds its memory in.
 KINDS = {"cpu", "heap", "allocs", "peak", "mapped"}
@@ -178,3 +178,24 @@ def test_bad_interval_is_refused_before_the_command_runs(tmp_path, size):
     result = wick("run", "--heap-interval", size, "--", "touch", "ran", cwd=tmp_path, status=2)
     assert "--heap-interval" in result.stderr and f"'{size}'" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_level_heap_that_turns_over_has_no_false_peak(build, tmp_path):
+    """It holds 64 samples, and 16,000 pass through. The highest estimate would be 1.4 times the
+    truth, and the mean of 20 runs has a deviation of 3%."""
+    totals = {"peak": 0, "heap": 0}
+    for folder in (tmp_path / str(i) for i in range(20)):
+        wick("run", "-o", folder, "--profiles", "heap,peak", "--heap-interval", "64KiB", "--",
+             build("memory_level.c"), 4096)
+        for kind in totals:
+            profile = only_profile(folder, kind)
+            totals[kind] += profile.total("inuse_space") / 20
+            assert not any("sample_weight" in sample.labels for sample in profile.samples)
+    assert totals == pytest.approx(dict.fromkeys(totals, 4 << 20), rel=0.18)
+
+
+def test_a_storm_states_its_larger_error(build, tmp_path):
+    wick("run", "-o", tmp_path, "--heap-interval", "16KiB", "--", build("memory_level.c"), 1)
+    row = top_with_errors("--kind", "allocs", tmp_path)["rows"][0]
+    assert row["error"] > 2 * (1024e6 * 16384) ** 0.5
+    assert row["flat"] == pytest.approx(1024e6, abs=6 * row["error"])

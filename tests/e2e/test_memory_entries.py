@@ -101,3 +101,19 @@ def test_allocator_in_the_executable_is_reported(build, tmp_path, flags, is_hidd
     words = "linked into the executable"
     assert (words in measured.result.stderr) == is_hidden
     assert any(words in comment for comment in measured.profile("heap").comments) == is_hidden
+
+
+@pytest.mark.parametrize("interval", [1, 16 * KIB])
+def test_entry_points_that_call_one_another_count_once(build, tmp_path, interval):
+    library = build("memory_nested.c", "-shared", "-fPIC", "-fno-builtin")
+    measured = Measured(tmp_path, build("memory_nested.c", "-DHOST", library), 5000,
+                        interval=interval)
+    measured.assert_within(0 if interval == 1 else tolerance(2500 * 3000, interval))
+
+
+@on_each(PRELOADED[:2])
+@pytest.mark.parametrize("scope", ["deep", "namespace"])
+def test_libraries_with_a_scope_of_their_own(build, tmp_path, scope, allocator):
+    library = build("memory_scopes.c", "-DPLUGIN", "-shared", "-fPIC")
+    Measured(tmp_path, build("memory_scopes.c"), scope, library, interval=1,
+             env=allocator.env).assert_exact()

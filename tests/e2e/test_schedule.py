@@ -14,7 +14,7 @@ import pytest
 
 from pprof import Message, Profile
 from run_support import MS, PATIENCE_S, read_until, wait_until
-from support import WICK, wick
+from support import WICK, top, wick
 
 PERIOD = 10 * MS
 
@@ -249,3 +249,14 @@ def test_a_full_disk_is_reported_once_and_so_is_the_recovery(start):
     ("--trigger-cooldown soon", "WICK_TRIGGER_COOLDOWN")])
 def test_bad_options_are_refused(tmp_path, flags, message):
     assert message in wick("run", "-o", tmp_path, *flags.split(), "--", "true", status=2).stderr
+
+
+def test_a_clock_that_steps_back_loses_nothing(build, steps, tmp_path):
+    variables = {"LD_PRELOAD": build("clock_step.c", "-shared", "-fPIC"),
+                 "CLOCK_STEP": tmp_path / "step", **os.environ}
+    said = wick("run", "--every", "100ms", "-o", tmp_path, "--", "sh", "-c",
+                f"{steps} first=300; touch {tmp_path}/step; {steps} hold=64 second=300",
+                env=variables).stderr
+    assert 550 <= int(re.search(r"from (\d+) samples", said)[1]) * 10 <= 700
+    assert len(list(tmp_path.glob("cpu-*"))) >= 5
+    assert top("--kind", "heap", tmp_path)["total"] >= 64 << 20

@@ -27,3 +27,14 @@ def test_cpu_time_of_every_function(build, tmp_path, rate, short_tolerance):
     assert shares == pytest.approx(dict.fromkeys(shares, 1), abs=0.05)
     true_period = profile.total("cpu") / profile.total("samples")
     assert profile.period == pytest.approx(true_period, rel=0.01)
+
+
+@pytest.mark.parametrize("way, blamed", [("handler", "guilty"), ("alternate", "guilty"),
+                                         ("crash", "[signal blocked]"), ("raw", "[signal blocked]")])
+def test_time_with_every_signal_blocked(build, tmp_path, way, blamed):
+    wick("run", "-o", tmp_path, "--", build("cpu_blocked.c"), way)
+    profile = only_profile(tmp_path)
+    shares = {name: profile.total("cpu", lambda sample: name == next(
+                  (each for each in sample.names if each in (blamed, "innocent")), None))
+              / profile.total("cpu") for name in (blamed, "innocent")}
+    assert shares == pytest.approx(dict.fromkeys(shares, 0.5), abs=0.15)

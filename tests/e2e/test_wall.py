@@ -144,3 +144,8 @@ def test_denial_is_explained_and_time_still_adds_up(program):
                    for text in profile.comments) == 1
     assert cpu.cumulative("cpu", "spin") > 0
     assert cpu.comments == []
+
+
+def test_thousands_of_threads_have_the_time_that_they_lived(build, tmp_path):
+    lived_ns = int(wick("run", "-o", tmp_path, "--", build("wall_crowd.c")).stdout)
+    assert only_profile(tmp_path, "wall").total("wall") == pytest.approx(lived_ns, rel=0.1)

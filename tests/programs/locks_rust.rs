@@ -13,6 +13,7 @@ fn until(condition: impl Fn() -> bool) {
     }
 }
 
+#[inline(never)]
 fn hold() -> Duration {
     let _guard = COUNTER.lock().unwrap();
     STAGE.store(1, SeqCst);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/file_time.h"
 #include "collect/caveats.h"
 #include "collect/kinds/custom.h"
 #include "collect/naming.h"
@@ -26,6 +27,7 @@ struct stored_kind {
 
 struct held_profile {
     const struct kind *kind;
+    uint64_t window;
     int64_t time_ns;
     void *bytes;
     size_t size;
@@ -163,6 +165,10 @@ static enum file_outcome try_to_write(struct writer *writer, const struct held_p
     struct directory *const directory = writer->parts->directory;
     if (directory_write(directory, file->kind->name, file->time_ns, file->bytes, file->size, path,
                         err) == WICK_OK) {
+        struct recent_window *const recent =
+            &writer->parts->standby->state->recent[file->window % RECENT_WINDOWS];
+        if (recent->number == file->window)
+            file_time_parse(strrchr(path, '-') + 1, &recent->file_times_ns[kind_place(file->kind)]);
         writer->n_files++;
         return FILE_WRITTEN;
     }
@@ -173,7 +179,8 @@ static enum file_outcome try_to_write(struct writer *writer, const struct held_p
 static void write_held(struct writer *writer)
 {
     while (writer->held.count > 0) {
-        const enum file_outcome outcome = try_to_write(writer, writer->held.items, NULL, NULL);
+        char path[PATH_MAX];
+        const enum file_outcome outcome = try_to_write(writer, writer->held.items, path, NULL);
         if (outcome == FILE_HELD)
             return;
         if (outcome == FILE_LOST)
@@ -208,6 +215,7 @@ static void write_part(const struct window *window, const struct window_part *pa
     struct wick_error err;
     char path[PATH_MAX];
     struct held_profile file = {.kind = part->kind,
+                                .window = window->number,
                                 .time_ns =
                                     wick_profile_get_number(part->profile, WICK_PROFILE_TIME_NS)};
     enum file_outcome outcome = wick_profile_serialize(part->profile, WICK_ENCODING_GZIP,
@@ -252,8 +260,14 @@ static void write_window(struct job *job)
     struct writer *const writer = window->writer;
     const uint64_t n_files = writer->n_files, n_lost = writer->n_lost_files;
     bool has_written = false;
+    struct recent_window *const recent =
+        &writer->parts->standby->state->recent[window->number % RECENT_WINDOWS];
+    if (recent->number != window->number)
+        *recent = (struct recent_window){.number = window->number};
     write_held(writer);
     vec_for_each (part, &window->parts) {
+        recent->duration_ns =
+            recent->duration_ns ?: wick_profile_get_number(part->profile, WICK_PROFILE_DURATION_NS);
         const bool is_wanted = window->purpose != WINDOW_OF_MANY || is_news(window, part);
         if (window->reason[0])
             caveat_add(part->profile, COMMENT_TRIGGER "%s", window->reason);

@@ -1,6 +1,5 @@
 /* run.c: `wick run`. */
 #include "agent/sandbox.h"
-#include "base/clock.h"
 #include "cli/run/run_options.h"
 #include "cli/run/summary.h"
 #include "collect/caveats.h"
@@ -54,7 +53,6 @@ static int run(const struct arguments *arguments)
     if (excuse)
         cli_note("%s %s", program, excuse);
 
-    const int64_t started_ns = clock_ns(CLOCK_REALTIME);
     struct supervisor supervisor;
     if (supervisor_start(&supervisor, &plan, &directory, command, &err) != WICK_OK) {
         if (!output)
@@ -66,7 +64,7 @@ static int run(const struct arguments *arguments)
     supervisor_wait(&supervisor, show_log_line);
     summary_print(&(struct summary){.plan = &plan,
                                     .directory = &directory,
-                                    .started_ns = started_ns,
+
                                     .directory_was_named = output != NULL,
                                     .command_is_probed = !excuse,
                                     .quiet = arguments_flag(arguments, &run_option_quiet)},

@@ -7,7 +7,7 @@
 struct summary {
     const struct plan *plan;
     const struct directory *directory;
-    int64_t started_ns; /* Unix time, before the agent started. */
+
     bool directory_was_named;
     bool command_is_probed;
     bool quiet; /* Only failures are printed. */

@@ -2,6 +2,7 @@
 
 #include "agent/record/recording.h"
 #include "base/clock.h"
+#include "base/file_time.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
@@ -11,10 +12,11 @@
 
 #include <inttypes.h>
 #include <sys/wait.h>
+#include <wick/profile_edit.h>
 
 enum {
     TOP_ROWS = 5,
-    MAX_SUMMED_WINDOWS = 100,
+
     FEW_SAMPLES = 20,
     DESCRIBED_CUSTOMS = 3,
     NOTABLE_HEAP_BYTES = 4 * 1024 * 1024,
@@ -231,40 +233,47 @@ static void print_windows(const struct summary *summary, const struct results *r
 }
 
 /* Adds up the run's windows of each kind that the summary describes, or the last of very many. */
-static void read_windows(const struct summary *summary, struct results *results)
+static void read_windows(const struct summary *summary, const struct run_state *state,
+                         struct results *results)
 {
-    const int64_t every_ns = summary->plan->schedule.every_ns;
-    const bool is_cut = every_ns > 0 && results->n_windows > MAX_SUMMED_WINDOWS;
-    const int64_t since_ns =
-        is_cut ? clock_ns(CLOCK_REALTIME) - MAX_SUMMED_WINDOWS * every_ns : summary->started_ns;
-    if (is_cut)
-        cli_note("in the last %s:",
-                 units_format(MAX_SUMMED_WINDOWS * every_ns, "nanoseconds").text);
     const struct kind *const described[] = {&kind_cpu, &kind_mutex, &kind_spans};
     for (size_t i = 0; i < ARRAY_COUNT(described); i++) {
-        const char *name = described[i]->name;
-        const int place = kind_find(name, strlen(name));
-        const struct input_options options = {.kind = name,
-                                              .has_period = true,
-                                              .since_ns = since_ns - since_ns % NS_PER_MS,
-                                              .until_ns = INT64_MAX};
-        struct input_sum sum;
-        struct wick_error err;
-        results->paths[place][0] = '\0';
-        if (input_add_up((const char *[]){summary->directory->path}, 1, &options, &sum, &err) !=
-            WICK_OK)
-            continue; /* No window had any. */
-        if (top_add(&results->tops[place], sum.profile, NULL, &err) != WICK_OK)
+        const int place = kind_place(described[i]);
+        char *const path = results->paths[place];
+        struct wick_merger *const merger = wick_merger_new();
+        struct wick_profile *sum = NULL;
+        int64_t duration_ns = 0;
+        for (const struct recent_window *window = state->recent;
+             window < state->recent + RECENT_WINDOWS; window++) {
+            struct wick_profile *profile = NULL;
+            const int64_t time_ns = window->file_times_ns[place];
+            /* A file that has been deleted since takes its time with it. */
+            if (time_ns == 0 || (snprintf(path, PATH_MAX, "%s/%s-%s.pb.gz",
+                                          summary->directory->path, described[i]->name,
+                                          file_time_format(time_ns / NS_PER_MS).text) < PATH_MAX &&
+                                 source_read(path, &profile, NULL) == WICK_OK &&
+                                 wick_merger_add(merger, profile, NULL) == WICK_OK))
+                duration_ns += window->duration_ns;
+            wick_profile_free(profile);
+        }
+        path[0] = '\0';
+        if (wick_merger_take(merger, &sum, NULL) == WICK_OK &&
+            top_add(&results->tops[place], sum, NULL, NULL) != WICK_OK)
             top_free(&results->tops[place]);
-        wick_profile_free(sum.profile);
+        results->tops[place].duration_ns = duration_ns;
+        wick_profile_free(sum);
+        wick_merger_free(merger);
     }
+    if (results->n_windows > RECENT_WINDOWS)
+        cli_note("in the last %s:",
+                 units_format(top_of(results, &kind_cpu)->duration_ns, "nanoseconds").text);
 }
 
 void summary_print_results(const struct summary *summary, const struct supervisor *supervisor,
                            struct results *results)
 {
     if (results->is_divided)
-        read_windows(summary, results);
+        read_windows(summary, supervisor->standby.state, results);
     else if (results->has_nothing_to_write)
         cli_note("nothing was written: the command used no spans or custom profiles, and "
                  "--profiles asks for no other kind");
