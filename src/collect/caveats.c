@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { MAX_NAMED_PROGRAMS = 3, MAX_NAMED_KEYS = 8 };
 
@@ -276,6 +277,9 @@ void caveats_add_window(const struct collector *collector, const struct kind *ki
     if ((kind->records & RECORDS_THREADS) && !procfs_is_usable())
         caveat_add(profile, "The agent has no /proc of its own pid namespace, so sleeping threads "
                             "are missing. Mount one.");
+    if (kind == &kind_wall && procfs_is_usable() && access("/proc/self/schedstat", F_OK) != 0)
+        caveat_add(profile, "This kernel does not count the time that threads wait for a CPU, so "
+                            "some of it shows as sleep.");
     if (collector->wall.n_denied > baseline->n_denied && (kind->records & RECORDS_THREADS))
         caveat_add(
             profile,

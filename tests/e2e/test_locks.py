@@ -245,3 +245,9 @@ def test_last_reader_is_blamed_and_unversioned_references_work(build, tmp_path):
     profile = only_profile(tmp_path, "mutex")
     assert profile.cumulative("delay", "slow_reader") > 200e6
     assert profile.cumulative("delay", "quick_reader") == 0
+
+
+def test_a_waiter_that_was_killed_waits_no_more(build, tmp_path):
+    wick("run", "-o", tmp_path, "--", build("locks_killed.c"))
+    waited = only_profile(tmp_path, "block").total("delay")
+    assert only_profile(tmp_path, "mutex").total("delay") == pytest.approx(waited, abs=20 * MS)

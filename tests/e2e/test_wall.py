@@ -149,3 +149,10 @@ def test_denial_is_explained_and_time_still_adds_up(program):
 def test_thousands_of_threads_have_the_time_that_they_lived(build, tmp_path):
     lived_ns = int(wick("run", "-o", tmp_path, "--", build("wall_crowd.c")).stdout)
     assert only_profile(tmp_path, "wall").total("wall") == pytest.approx(lived_ns, rel=0.1)
+
+
+def test_processes_too_short_to_look_at_have_their_time(tmp_path):
+    wick("run", "-o", tmp_path, "--", "sh", "-c", "for i in $(seq 30); do sleep 0.02; done")
+    slept_ns = only_profile(tmp_path, "wall").total(
+        "wall", lambda sample: sample.labels["process"] == "sleep")
+    assert slept_ns >= 0.7 * 30 * 20e6

@@ -277,8 +277,27 @@ void wall_look(struct process *process)
         look(process, false);
 }
 
+/* For a process that has ended before its first look. One's samples may stand for more than its
+ * life, so several are added up. */
+static void pay_short_life(struct process *process)
+{
+    struct wall_sampler *const sampler = &process->collector->wall;
+    if (sampler->next_look_ns == INT64_MAX)
+        return;
+    sampler->short_lives_ns += clock_ns(CLOCK_MONOTONIC) - process->started_ns;
+    for (size_t i = 0; process->wall && i < process->wall->samples.count; i++)
+        sampler->short_lives_ns -= process->wall->samples.items[i].ns;
+    if (sampler->short_lives_ns < (int64_t)process->collector->settings.wall_period_ns)
+        return;
+    pay_unseen(process, (struct wall_account){.thread_name = process->name,
+                                              .asleep_ns = sampler->short_lives_ns});
+    sampler->short_lives_ns = 0;
+}
+
 void wall_settle(struct process *process)
 {
+    if (process->has_ended && (!process->wall || process->wall->n_looks == 0))
+        pay_short_life(process);
     struct wall_process *const wall = process->has_ended ? process->wall : wall_of(process);
     if (!wall)
         return;

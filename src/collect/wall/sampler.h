@@ -16,7 +16,8 @@ struct wall_sampler {
     int64_t credit_ns;     /* CPU time that looks may use before they grow rarer. */
     uint64_t random;
     size_t spare_descriptors;
-    int64_t stray_ns; /* Paid for threads that were never seen. */
+    int64_t short_lives_ns; /* Owed for processes that ended before their first look. */
+    int64_t stray_ns;       /* Paid for threads that were never seen. */
 
     size_t n_denied, n_ended_denied; /* Processes. */
     struct wick_error first_denial;

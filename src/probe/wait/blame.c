@@ -2,9 +2,14 @@
 
 #include "probe/probe.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
+#define CHECK_INTERVAL_NS UINT64_C(10000000)
+
+enum { SHARED_WAITERS = 18 };
 enum { SLOT_BITS = 8, SLOTS = 1 << SLOT_BITS, COUNT_BITS = 16, COUNT_MASK = (1 << COUNT_BITS) - 1 };
 
 /* All waiting up to time t comes to count * t + departures - arrivals. Times are shifted up by
@@ -15,6 +20,9 @@ struct lock_waiters {
     _Atomic uint64_t taken;   /* All waiting, as of the last unlock. */
     _Atomic uint64_t waking_ns;
     const void *_Atomic last_caller;
+    /* In the shared table, where a waiter's process may be killed. */
+    _Atomic uint64_t taken_ns, checked_ns;
+    _Atomic pid_t pids[SHARED_WAITERS];
 };
 
 static struct lock_waiters private_table[SLOTS];
@@ -26,6 +34,34 @@ static struct lock_waiters *slots_for(const void *lock, bool is_shared)
 {
     struct lock_waiters *const table = is_shared && shared_table ? shared_table : private_table;
     return &table[((uintptr_t)lock * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)) & ~1U];
+}
+
+static bool is_in_shared_table(const struct lock_waiters *slot)
+{
+    return shared_table && slot >= shared_table && slot < shared_table + SLOTS;
+}
+
+static void replace_pid(struct lock_waiters *slot, pid_t old, pid_t new)
+{
+    for (size_t i = 0; is_in_shared_table(slot) && i < SHARED_WAITERS; i++)
+        if (slot->pids[i] == old &&
+            atomic_compare_exchange_strong(&slot->pids[i], &(pid_t){old}, new))
+            return;
+}
+
+/* Each is taken to have waited until the last unlock. */
+static void sign_out_killed(struct lock_waiters *slot, uint64_t now_ns)
+{
+    for (size_t i = 0; i < SHARED_WAITERS; i++) {
+        pid_t pid = slot->pids[i];
+        const struct iovec byte = {&pid, 1};
+        if (pid != 0 &&
+            raw_syscall(SYS_process_vm_readv, pid, &(struct iovec){&(char){0}, 1}, 1, &byte, 1,
+                        0) == -ESRCH &&
+            atomic_compare_exchange_strong(&slot->pids[i], &pid, 0))
+            slot->waiters -= (slot->taken_ns << COUNT_BITS) + 1;
+    }
+    slot->checked_ns = now_ns;
 }
 
 static uint64_t all_waiting(uint64_t waiters, uint64_t now_ns)
@@ -61,10 +97,14 @@ static struct lock_waiters *claim_slot(struct lock_waiters *slots, const void *l
 struct lock_waiters *blame_begin_wait(const void *lock, bool is_shared, uint64_t now_ns)
 {
     struct lock_waiters *const slot = claim_slot(slots_for(lock, is_shared), lock);
-    if (slot)
-        slot->waiters += (now_ns << COUNT_BITS) + 1;
-    else
+    if (!slot) {
         probe_count(COUNTER_UNBLAMED_WAITS, 1);
+        return NULL;
+    }
+    if ((atomic_fetch_add(&slot->waiters, (now_ns << COUNT_BITS) + 1) & COUNT_MASK) == 0 &&
+        is_shared)
+        slot->taken_ns = now_ns;
+    replace_pid(slot, 0, probe.pid);
     return slot;
 }
 
@@ -80,6 +120,7 @@ static uint64_t take_up_to(struct lock_waiters *slot, uint64_t total)
 
 void blame_end_wait(struct lock_waiters *slot, bool got_lock, uint64_t now_ns)
 {
+    replace_pid(slot, probe.pid, 0);
     const uint64_t change = (now_ns << COUNT_BITS) + 1;
     const uint64_t waiters = atomic_fetch_sub(&slot->waiters, change) - change;
     if (got_lock && (waiters & COUNT_MASK) == 0)
@@ -104,6 +145,11 @@ struct lock_waiters *blame_find(const void *lock, bool is_shared)
 
 uint64_t blame_take(struct lock_waiters *slot, const void *caller, uint64_t now_ns)
 {
+    if (is_in_shared_table(slot)) {
+        if (now_ns - slot->checked_ns > CHECK_INTERVAL_NS && !probe_is_confined())
+            sign_out_killed(slot, now_ns);
+        slot->taken_ns = now_ns;
+    }
     /* The holder has these two to itself. */
     const uint64_t waking_ns = slot->last_caller == caller ? slot->waking_ns : 0;
     atomic_store_explicit(&slot->waking_ns, 0, memory_order_relaxed);
