@@ -54,10 +54,9 @@ static void sign_out_killed(struct lock_waiters *slot, uint64_t now_ns)
 {
     for (size_t i = 0; i < SHARED_WAITERS; i++) {
         pid_t pid = slot->pids[i];
-        const struct iovec byte = {&pid, 1};
-        if (pid != 0 &&
-            raw_syscall(SYS_process_vm_readv, pid, &(struct iovec){&(char){0}, 1}, 1, &byte, 1,
-                        0) == -ESRCH &&
+        char byte;
+        const struct iovec one = {&byte, 1};
+        if (pid != 0 && raw_syscall(SYS_process_vm_readv, pid, &one, 1, &one, 1, 0) == -ESRCH &&
             atomic_compare_exchange_strong(&slot->pids[i], &pid, 0))
             slot->waiters -= (slot->taken_ns << COUNT_BITS) + 1;
     }
