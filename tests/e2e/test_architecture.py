@@ -43,3 +43,16 @@ def test_public_headers_include_nothing_private():
     included = {name for path in (ROOT / "include/wick").iterdir()
                 for name in re.findall(r'#\s*include\s*["<](\w+)/', path.read_text())}
     assert "wick" in included and not included & FOLDERS
+
+
+def test_no_subfolders_include_each_other():
+    """Among the rooms of one folder. The files beside them are their common core, or their host.
+    Not in the probe, whose features each keep their state in `struct thread`."""
+    uses = {}
+    for path in (ROOT / "src").glob("*/*/**/*.[ch]"):
+        folder, room = path.relative_to(ROOT / "src").parts[:2]
+        uses.setdefault(f"{folder}/{room}", set()).update(
+            set(re.findall(rf'#include "({folder}/\w+)/', path.read_text())) - {f"{folder}/{room}"})
+    uses = {room: used for room, used in uses.items() if not room.startswith("probe/")}
+    assert len(uses) > 15
+    assert {room: sorted(uses[room]) for room in uses if room in below(room, uses)} == {}

@@ -6,7 +6,8 @@ import pytest
 from support import ROOT, wick
 
 README = ROOT / "README.md"
-MANUAL = {page: page.read_text() for page in [README, *sorted((ROOT / "docs").glob("*.md"))]}
+MANUAL = {page: page.read_text() for page in [README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md",
+                                              *sorted((ROOT / "docs").glob("*.md"))]}
 OPTION = r"(?<![\w-])--[a-z][a-z0-9-]*"
 WICK_NAME = r"\bWICK_[A-Z0-9_]*[A-Z0-9]\b"
 OPTIONS_OF_OTHER_TOOLS = {
@@ -92,3 +93,11 @@ def test_every_variable_and_constant_in_the_manual_exists(helps):
     known = set(re.findall(WICK_NAME, "\n".join([*helps.values(),
                                                  *(path.read_text() for path in sources)])))
     assert {name: page for name, page in mentions(WICK_NAME).items() if name not in known} == {}
+
+
+def test_every_source_file_that_the_manual_names_exists():
+    files = [str(path) for folder in ["src", "web", "tests", "bench", "include", "examples"]
+             for path in (ROOT / folder).rglob("*.*")]
+    named = mentions(r"`((?:[a-z_0-9]+/)+\w+\.(?:[ch]|js))`")
+    assert {name: page for name, page in named.items()
+            if not any(file.endswith("/" + name) for file in files)} == {}

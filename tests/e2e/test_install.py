@@ -14,7 +14,8 @@ import pytest
 from run_support import NOBODY
 from support import BUILD, ROOT, run, wick
 
-SOURCES = ["CMakeLists.txt", "LICENSE", "README.md", "cmake", "docs", "examples", "include",
+SOURCES = ["CHANGELOG.md", "CONTRIBUTING.md",
+           "CMakeLists.txt", "LICENSE", "README.md", "cmake", "docs", "examples", "include",
            "packaging", "src", "web"]
 MULTIARCH = "lib/" + run("gcc", "-print-multiarch").stdout.strip()
 GENERATED = BUILD / "packaging" / "generated"
