@@ -1,7 +1,7 @@
 /* capture.c: `wick capture`. */
 #include "base/units.h"
 #include "cli/live/ctl_status.h"
-#include "cli/live/live_wait.h"
+#include "cli/live_wait.h"
 #include "cli/output.h"
 
 #include <wick/profile.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/datetime.h"
-#include "cli/live/live_wait.h"
+#include "cli/live_wait.h"
 #include "cli/read/gate.h"
 
 const struct command_option option_kind = {

@@ -1,6 +1,6 @@
 /* live_wait.h: waits for a capture on the command line. */
-#ifndef WICK_CLI_LIVE_LIVE_WAIT_H
-#define WICK_CLI_LIVE_LIVE_WAIT_H
+#ifndef WICK_CLI_LIVE_WAIT_H
+#define WICK_CLI_LIVE_WAIT_H
 
 #include "input/live.h"
 

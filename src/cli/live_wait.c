@@ -1,4 +1,4 @@
-#include "cli/live/live_wait.h"
+#include "cli/live_wait.h"
 
 #include "base/units.h"
 #include "cli/command.h"
