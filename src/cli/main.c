@@ -1,4 +1,5 @@
 /* main.c: the way into a command. */
+#include "base/environment.h"
 #include "base/suggest.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
@@ -83,6 +84,7 @@ static int dispatch(char **words)
 
 int main(int argc, char **argv)
 {
+    environment_trim();
     if (argc < 2) {
         help_print_overview(stderr);
         return EXIT_USAGE;

@@ -2,6 +2,7 @@
 
 #include "agent/detach.h"
 #include "base/clock.h"
+#include "base/environment.h"
 #include "launch/preload.h"
 #include "launch/terminal.h"
 #include "proc/procfs.h"
@@ -77,6 +78,7 @@ static _Noreturn void become_command(char *const *command, const char *library,
                                      const struct inherited *inherited, int failure_pipe)
 {
     char path[PATH_MAX];
+    environment_restore();
     if (!executable_search(command[0], getenv("PATH"), path, sizeof path) ||
         executable_inspect(AT_FDCWD, path) != EXECUTABLE_FOREIGN)
         preload_export(library, settings);

@@ -25,8 +25,8 @@ static const char *find_command(char path[static PATH_MAX])
     if (dlsym(RTLD_DEFAULT, "wick_command_marker"))
         return "/proc/self/exe";
     const char *const chosen = secure_getenv("WICK_COMMAND");
-    if (chosen && *chosen)
-        return chosen;
+    if (chosen && snprintf(path, PATH_MAX, "%.*s", (int)strcspn(chosen, "\r"), chosen) > 0)
+        return path;
     Dl_info library;
     char file[PATH_MAX];
     const bool is_known = dladdr(relatives, &library) && realpath(library.dli_fname, file);

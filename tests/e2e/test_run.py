@@ -323,3 +323,11 @@ def test_scribbled_arena_spares_the_agent(steps, tmp_path, seed):
     assert_burned(profile, "second")
     possible_ns = (time.monotonic_ns() - start_ns) * os.cpu_count()
     assert profile.total("cpu") < 4 * possible_ns
+
+
+def test_variables_from_a_file_with_windows_line_ends(tmp_path):
+    """wick reads them without the carriage return, and the command gets them as they are."""
+    variables = {"WICK_OUTPUT": f"{tmp_path}/out\r", "WICK_HZ": "250\r", "WICK_SERVICE": "\r",
+                 "WICK_PROFILES": "cpu\r", "THEIRS": "x\r"}
+    printed = wick("run", "--", "printenv", "THEIRS", env=os.environ | variables, text=False).stdout
+    assert printed == b"x\r\n" and only_profile(tmp_path / "out").period == 4_000_000

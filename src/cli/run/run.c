@@ -1,5 +1,6 @@
 /* run.c: `wick run`. */
 #include "agent/sandbox.h"
+#include "base/environment.h"
 #include "cli/run/run_options.h"
 #include "cli/run/summary.h"
 #include "collect/caveats.h"
@@ -16,6 +17,7 @@ static void show_log_line(const char *line)
 static int run_unprofiled(char *const *command, const char *reason)
 {
     cli_note("%s runs unprofiled: %s", command[0], reason);
+    environment_restore();
     execvp(command[0], command);
     cli_note("cannot run %s: %s", command[0], strerror(errno));
     return EXIT_CANNOT_RUN;

@@ -84,8 +84,10 @@ static bool find_beside_library(struct job *job)
 
 static bool find_command(struct job *job)
 {
-    if (job->override && *job->override)
-        return try_command(job, "", 0, job->override);
+    if (job->override && *job->override) {
+        const size_t length = strlen(job->override);
+        return try_command(job, job->override, length - (job->override[length - 1] == '\r'), "");
+    }
     if (find_beside_library(job))
         return true;
     for (const char *folder = job->search_path; folder;) {
