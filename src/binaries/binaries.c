@@ -49,6 +49,11 @@ static bool is_open(const struct held_file *file)
     return file && file->fd >= 0;
 }
 
+static size_t count_descriptors(const struct held_file *file)
+{
+    return is_open(file) ? 1 + private_folders_count(&file->folders) : 0;
+}
+
 static bool has_whole_file(const struct binary *binary)
 {
     return binary->file && !binary->file->is_from_memory;
@@ -56,7 +61,7 @@ static bool has_whole_file(const struct binary *binary)
 
 static void replace_file(struct binaries *binaries, struct binary *binary, struct held_file *file)
 {
-    binaries->n_open += (size_t)is_open(file) - (size_t)is_open(binary->file);
+    binaries->n_open += count_descriptors(file) - count_descriptors(binary->file);
     binaries->copied_bytes -= binary->copied_bytes;
     binary->copied_bytes = 0;
     held_file_release(binary->file);
@@ -104,12 +109,22 @@ static bool adopt(struct binaries *binaries, struct binary *binary, int fd)
     return false;
 }
 
+/* For a file that has just been adopted. Files come first where descriptors are short. */
+static void hold_folders(struct binaries *binaries, struct binary *binary, pid_t pid, uid_t user)
+{
+    struct held_file *const file = binary->file;
+    if (binaries->n_open >= binaries->max_open / 2)
+        return;
+    file->folders = private_folders_hold(pid, user, file->path);
+    binaries->n_open += private_folders_count(&file->folders);
+}
+
 static int duplicate(int fd)
 {
     return fd >= 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
-static void find_file(struct binaries *binaries, struct binary *binary, pid_t pid,
+static void find_file(struct binaries *binaries, struct binary *binary, pid_t pid, uid_t user,
                       const struct module_record *module, int offered)
 {
     if (binary_path(binary) == vdso_name) {
@@ -118,8 +133,10 @@ static void find_file(struct binaries *binaries, struct binary *binary, pid_t pi
     }
     const bool may_look = binary->audience == BINARY_SHARED;
     if (adopt(binaries, binary, duplicate(offered)) ||
-        (may_look && adopt(binaries, binary, binary_file_find(pid, module))))
+        (may_look && adopt(binaries, binary, binary_file_find(pid, module)))) {
+        hold_folders(binaries, binary, pid, user);
         return;
+    }
 
     struct hash_search search = search_identity(binaries, &module->identity);
     for (const struct binary *twin; (twin = next_twin(binaries, &search, &module->identity));)
@@ -221,24 +238,25 @@ static bool may_share(struct binary *binary, pid_t pid, uid_t user, int offered)
     return true;
 }
 
-static struct binary *find_with_file(struct binaries *binaries, pid_t pid, uid_t audience,
-                                     const struct module_record *module, int offered)
+static struct binary *find_with_file(struct binaries *binaries, pid_t pid, uid_t user,
+                                     uid_t audience, const struct module_record *module,
+                                     int offered)
 {
     struct binary *const binary = find_or_add(binaries, &module->identity, module->path, audience);
     if (binary && !binary->file)
-        find_file(binaries, binary, pid, module, offered);
+        find_file(binaries, binary, pid, user, module, offered);
     return binary;
 }
 
 struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user,
                                 const struct module_record *module, int offered)
 {
-    struct binary *binary = find_with_file(binaries, pid, BINARY_SHARED, module, offered);
+    struct binary *binary = find_with_file(binaries, pid, user, BINARY_SHARED, module, offered);
     if (binary && !(user == BINARY_UNKNOWN_USER && is_known_loaded(binaries, binary)) &&
         !may_share(binary, pid, user, offered)) {
         if (binary->users == 0 && !binary->sampled)
             replace_file(binaries, binary, NULL);
-        binary = find_with_file(binaries, pid, user, module, offered);
+        binary = find_with_file(binaries, pid, user, user, module, offered);
     }
     if (!binary)
         return NULL;
@@ -253,7 +271,7 @@ struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user
     return binary;
 }
 
-struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid,
+struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, uid_t user,
                                      const struct mapping *mapping)
 {
     const char *path = mapping->path;
@@ -274,10 +292,10 @@ struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid,
         binary_file_inspect(fd, &headers)
             ? find_or_add(binaries, &headers.identity, path, BINARY_SHARED)
             : NULL;
-    if (binary && !binary->file)
-        adopt(binaries, binary, fd);
-    else
+    if (!binary || binary->file)
         close(fd);
+    else if (adopt(binaries, binary, fd))
+        hold_folders(binaries, binary, pid, user);
     if (binary) {
         binary->was_loaded = true;
         binary->users++;

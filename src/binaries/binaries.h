@@ -60,7 +60,7 @@ struct binary *binaries_acquire(struct binaries *binaries, pid_t pid, uid_t user
                                 const struct module_record *module, int offered);
 
 /* The same for a file that a process has mapped but not yet named. NULL if it is not ELF. */
-struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid,
+struct binary *binaries_acquire_file(struct binaries *binaries, pid_t pid, uid_t user,
                                      const struct mapping *mapping);
 
 void binaries_release(struct binaries *binaries, struct binary *binary);

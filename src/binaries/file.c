@@ -4,7 +4,9 @@
 #include "proc/procfs.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_SEGMENTS = 64, MAX_IMAGE_BYTES = 64 * 1024 * 1024, COPY_BYTES = 64 * 1024 };
+enum {
+    MAX_SEGMENTS = 64,
+    MAX_IMAGE_BYTES = 64 * 1024 * 1024,
+    COPY_BYTES = 64 * 1024,
+    MAX_TRIED_DESCRIPTORS = 128
+};
 
 struct elf_start {
     Elf64_Ehdr header;
@@ -94,6 +101,14 @@ int binary_file_open_regular(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
+int binary_path_descriptor(const char *path)
+{
+    return fnmatch("@(/proc/*/fd|/dev/fd)/+([0-9])", path, FNM_EXTMATCH) == 0 &&
+                   strlen(basename(path)) < 10
+               ? (int)strtol(basename(path), NULL, 10)
+               : -1;
+}
+
 int binary_file_open(pid_t pid, const char *path)
 {
     char inside[ARENA_PATH_BYTES + 32];
@@ -108,6 +123,30 @@ struct mapping_search {
     int fd;
 };
 
+/* Opens what a link in the process's folder leads to, if that is the mapping's file. */
+static int open_link(const struct mapping_search *search, const struct mapping *mapping,
+                     int descriptor)
+{
+    char link[64], target[PATH_MAX] = "";
+    if (descriptor < 0)
+        snprintf(link, sizeof link, "/proc/%d/exe", search->pid);
+    else
+        snprintf(link, sizeof link, "/proc/%d/fd/%d", search->pid, descriptor);
+    return readlink(link, target, sizeof target - 1) > 0 &&
+                   strncmp(target, mapping->path, strlen(mapping->path)) == 0
+               ? keep_if_matching(binary_file_open_regular(link), search->module)
+               : -1;
+}
+
+/* A memfd or a deleted file is in reach without privilege only while the process has it open. */
+static int open_pathless(const struct mapping_search *search, const struct mapping *mapping)
+{
+    int fd = open_link(search, mapping, binary_path_descriptor(search->module->path));
+    for (int descriptor = -1; fd < 0 && descriptor < MAX_TRIED_DESCRIPTORS; descriptor++)
+        fd = open_link(search, mapping, descriptor);
+    return fd;
+}
+
 static bool try_mapping(const struct mapping *mapping, void *context)
 {
     struct mapping_search *const search = context;
@@ -120,7 +159,9 @@ static bool try_mapping(const struct mapping *mapping, void *context)
              mapping->start, mapping->end);
     search->fd = keep_if_matching(binary_file_open_regular(link), search->module);
     if (search->fd < 0)
-        search->fd = keep_if_matching(binary_file_open_regular(mapping->path), search->module);
+        search->fd = keep_if_matching(binary_file_open(search->pid, mapping->path), search->module);
+    if (search->fd < 0)
+        search->fd = open_pathless(search, mapping);
     return search->fd < 0;
 }
 

@@ -23,6 +23,9 @@ bool binary_file_matches(int fd, const struct image_identity *identity);
 /* Whether the process has code mapped from this inode, which was found at `path`. */
 bool binary_file_is_mapped(pid_t pid, const char *path, dev_t device, ino_t inode);
 
+/* The N of a path such as /proc/self/fd/N or /dev/fd/N, or -1. */
+int binary_path_descriptor(const char *path);
+
 /* Each of these returns a descriptor, or -1. */
 
 /* Refuses anything but a regular file, since merely opening a device can have an effect. */
@@ -31,7 +34,7 @@ int binary_file_open_regular(const char *path);
 /* The same for a path as the process sees it. */
 int binary_file_open(pid_t pid, const char *path);
 
-/* Finds a module's file by its path, or else through the process's mappings. */
+/* Finds a module's file by its path, or else through the process's mappings and descriptors. */
 int binary_file_find(pid_t pid, const struct module_record *module);
 
 /* Rebuilds what was loaded of a module from the process's memory: enough for exported names and

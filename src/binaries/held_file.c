@@ -36,11 +36,13 @@ struct held_file *held_file_new(int fd, const struct binary_headers *headers, co
 
     struct stat status = {0};
     fstat(fd, &status);
-    const bool has_path = length > 0 && !text_starts_with(real, "/memfd:");
-    struct held_file *const file =
-        with_path(&(struct held_file){1, fd, status.st_dev, status.st_ino, status.st_uid,
-                                      status.st_size, is_from_memory, *headers},
-                  has_path ? real : path);
+    /* A memfd's own name says more than the descriptor through which it was loaded. */
+    const bool has_path = length > 0 && (!text_starts_with(real, "/memfd:") ||
+                                         (!is_from_memory && binary_path_descriptor(path) >= 0));
+    struct held_file *const file = with_path(
+        &(struct held_file){1, fd, status.st_dev, status.st_ino, status.st_uid, status.st_size,
+                            is_from_memory, *headers, .folders = {.user = 0}},
+        has_path ? real : path);
     if (!file)
         close(fd);
     return file;
@@ -54,10 +56,11 @@ static bool is_original(const struct held_file *file, const struct stat *status)
 struct held_file *held_file_closed(const struct held_file *file)
 {
     struct stat status;
-    if (stat(file->path, &status) != 0 || !is_original(file, &status))
+    if (private_folders_count(&file->folders) > 0 || stat(file->path, &status) != 0 ||
+        !is_original(file, &status))
         return NULL;
     return with_path(&(struct held_file){1, -1, file->device, file->inode, file->owner, file->size,
-                                         false, file->headers},
+                                         false, file->headers, .folders = {.user = 0}},
                      file->path);
 }
 
@@ -74,6 +77,7 @@ void held_file_release(struct held_file *file)
         return;
     if (file->fd >= 0)
         close(file->fd);
+    private_folders_close(&file->folders);
     free(file);
 }
 

@@ -4,6 +4,7 @@
 #define WICK_BINARIES_HELD_FILE_H
 
 #include "binaries/file.h"
+#include "symbols/private_folders.h"
 
 #include <stdatomic.h>
 
@@ -17,6 +18,7 @@ struct held_file {
     off_t size;
     bool is_from_memory; /* Only what was loaded of it. */
     struct binary_headers headers;
+    struct private_folders folders; /* Set, if at all, before it is shared. */
     char path[];
 };
 
@@ -25,7 +27,7 @@ struct held_file {
 struct held_file *held_file_new(int fd, const struct binary_headers *headers, const char *path,
                                 bool is_from_memory);
 
-/* The same file without a descriptor, or NULL if its path no longer leads to it. */
+/* The same file without a descriptor, or NULL if paths do not lead to it and its folders. */
 struct held_file *held_file_closed(const struct held_file *file);
 
 /* Both take NULL. */

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define NEEDED_AGAIN_NS (60 * NS_PER_SECOND)
@@ -23,6 +24,7 @@ struct tables {
     bool is_from_memory;
     int64_t used_ns, keep_until_ns;
     struct build_id missing; /* The debug file that it had to do without. */
+    char gap[SYMBOL_GAP_BYTES];
 };
 
 struct namer {
@@ -63,11 +65,21 @@ struct namer *namer_new(int64_t interval_ns)
     return namer;
 }
 
-static void close_tables(struct namer *namer, struct tables *tables)
+/* What the names lack is remembered, since they outlast the symbolizer. */
+static void note_lacks(struct tables *tables)
 {
     if (!tables->symbolizer)
         return;
     tables->missing = symbolizer_missing(tables->symbolizer);
+    if (symbolizer_gap(tables->symbolizer))
+        snprintf(tables->gap, sizeof tables->gap, "%s", symbolizer_gap(tables->symbolizer));
+}
+
+static void close_tables(struct namer *namer, struct tables *tables)
+{
+    if (!tables->symbolizer)
+        return;
+    note_lacks(tables);
     symbolizer_close(tables->symbolizer);
     close(tables->fd);
     tables->symbolizer = NULL;
@@ -89,11 +101,11 @@ void namer_free(struct namer *namer)
 void namer_begin(struct namer *namer)
 {
     vec_for_each (tables, &namer->recent) {
-        if (tables->symbolizer)
-            tables->missing = symbolizer_missing(tables->symbolizer);
+        note_lacks(tables);
         if (debuginfod_has_arrived(&tables->missing)) {
             close_tables(namer, tables);
             tables->missing = (struct build_id){0};
+            *tables->gap = '\0';
             name_cache_free(&namer->cache);
         }
     }
@@ -133,8 +145,8 @@ static struct symbolizer *open_tables(struct namer *namer, const struct binary_v
     tables->fd = held_file_open(binary->file);
     if (tables->fd < 0)
         return NULL;
-    if (symbolizer_open_copy(tables->fd, binary->path, binary->file->owner, &tables->symbolizer,
-                             NULL) != WICK_OK) {
+    if (symbolizer_open_copy(tables->fd, binary->path, binary->file->owner, &binary->file->folders,
+                             &tables->symbolizer, NULL) != WICK_OK) {
         close(tables->fd);
         tables->symbolizer = NULL;
         errno = ESTALE;
@@ -182,6 +194,17 @@ const char *namer_variable(struct namer *namer, const struct binary_view *binary
     return count > 0 && *frame->name ? frame->name : NULL;
 }
 
+const char *namer_gap(struct namer *namer, const struct binary_view *binary)
+{
+    vec_for_each (tables, &namer->recent) {
+        if (tables->serial == binary->serial) {
+            note_lacks(tables);
+            return *tables->gap ? tables->gap : NULL;
+        }
+    }
+    return NULL;
+}
+
 bool namer_rest(struct namer *namer)
 {
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -192,7 +215,7 @@ bool namer_rest(struct namer *namer)
         if (is_large || now >= tables->keep_until_ns)
             close_tables(namer, tables);
         if (tables->symbolizer || now - tables->used_ns < NEEDED_AGAIN_NS ||
-            (tables->missing.size > 0 && kept < MAX_RECENT))
+            ((tables->missing.size > 0 || *tables->gap) && kept < MAX_RECENT))
             namer->recent.items[kept++] = *tables;
     }
     namer->recent.count = kept;

@@ -2,6 +2,7 @@
 
 #include "profile/model.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* A location that could be improved. */
@@ -24,6 +25,15 @@ size_t symbolize_lines(struct wick_profile *profile, const struct symbol_frame *
             (struct wick_line){wick_profile_add_function(profile, &function), frames[i].line, 0};
     }
     return count;
+}
+
+void symbolize_note_gap(struct wick_profile *profile, const char *path, const char *gap)
+{
+    char *comment;
+    if (gap && asprintf(&comment, "The debug information of %s %s.", path, gap) >= 0) {
+        wick_profile_add_comment(profile, comment);
+        free(comment);
+    }
 }
 
 /* How much is known of a frame. */
@@ -91,6 +101,7 @@ static void symbolize_mapping(struct wick_profile *profile, const struct wanted 
                                     profile->locations.items[wanted[i].index].address, &address) &&
                 improve(profile, wanted[i].index, symbolizer, address);
         }
+        symbolize_note_gap(profile, file.path, symbolizer_gap(symbolizer));
     }
     if (outcome.n_improved > 0) {
         mapping->has_functions = true;

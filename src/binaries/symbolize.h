@@ -26,6 +26,9 @@ struct symbolize_options {
 int symbolize_profile(struct wick_profile **profile, const struct symbolize_options *options,
                       struct wick_error *err);
 
+/* Adds a comment with what `symbolizer_gap` gave, unless that is NULL. */
+void symbolize_note_gap(struct wick_profile *profile, const char *path, const char *gap);
+
 /* Adds the frames' functions to the profile, and gives their lines. Returns how many fit. */
 size_t symbolize_lines(struct wick_profile *profile, const struct symbol_frame *frames,
                        size_t count, struct wick_line lines[WICK_PROFILE_MAX_INLINE_DEPTH]);

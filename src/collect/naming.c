@@ -243,6 +243,16 @@ static void add_label(const struct naming *naming, struct labels *labels, struct
         labels->items[labels->count++] = label;
 }
 
+static void add_name(const struct naming *naming, struct labels *labels, const char *name,
+                     bool is_process)
+{
+    const struct naming_options *const options = naming->options;
+    add_label(naming, labels,
+              (struct wick_label){
+                  .key = is_process ? "process" : "thread",
+                  .text = options->bound_name ? options->bound_name(name, is_process) : name});
+}
+
 static void add_tags(struct naming *naming, struct labels *labels, struct interned set)
 {
     const struct take *take = naming->take;
@@ -268,12 +278,9 @@ static void list_labels(struct naming *naming, const struct stack_row *row, stru
     if (row->pid != STACK_TABLE_MANY_PIDS)
         add_label(naming, labels, (struct wick_label){.key = "pid", .number = row->pid});
     if (row->process != NAME_NONE)
-        add_label(
-            naming, labels,
-            (struct wick_label){.key = "process", .text = interner_text(texts, row->process)});
+        add_name(naming, labels, interner_text(texts, row->process), true);
     if (row->thread != NAME_NONE)
-        add_label(naming, labels,
-                  (struct wick_label){.key = "thread", .text = interner_text(texts, row->thread)});
+        add_name(naming, labels, interner_text(texts, row->thread), false);
     add_tags(naming, labels, texts->entries.items[row->tags]);
     const struct interned own = texts->entries.items[row->own];
     for (struct label_pair pair = {0}; labels_next(own.bytes, own.size, &pair);)
@@ -347,8 +354,16 @@ static bool add_samples(struct naming *naming)
     if (count != SIZE_MAX) {
         qsort(frames, count, sizeof *frames, compare_frames);
         add_main_mapping(naming, frames, count);
-        for (size_t i = 0; i < count; i++)
-            naming->locations[frames[i].number] = locate(naming, frames[i].frame);
+        for (size_t i = 0; i < count; i++) {
+            const struct frame frame = frames[i].frame;
+            naming->locations[frames[i].number] = locate(naming, frame);
+            if (frame.type == FRAME_NATIVE &&
+                (i + 1 == count || frames[i + 1].frame.type != FRAME_NATIVE ||
+                 frames[i + 1].frame.owner != frame.owner)) {
+                const struct binary_view *const binary = &naming->take->binaries.items[frame.owner];
+                symbolize_note_gap(naming->profile, binary->path, namer_gap(naming->namer, binary));
+            }
+        }
         vec_for_each (row, &naming->take->rows)
             add_row(naming, row);
     }

@@ -10,6 +10,8 @@ struct naming_options {
      * every process and every profile. */
     bool has_stable_addresses;
     bool drops_fleeting_labels;
+    /* May be NULL. Gives what stands for a thread's or a process's name, until the next profile. */
+    const char *(*bound_name)(const char *name, bool is_process);
     const struct wick_label *labels; /* For each sample that lacks their keys. */
     size_t n_labels;
 };

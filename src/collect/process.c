@@ -88,7 +88,7 @@ static bool hold_mapped_file(const struct mapping *mapping, void *context)
     if (process->mapped.count == ARENA_MAX_MODULES || !vec_reserve(&process->mapped, 1))
         return false;
     struct binary *const binary =
-        binaries_acquire_file(&process->collector->binaries, process->pid, mapping);
+        binaries_acquire_file(&process->collector->binaries, process->pid, process->user, mapping);
     if (binary)
         process->mapped.items[process->mapped.count++] = binary;
     return true;

@@ -2,13 +2,13 @@
 
 #include "symbols/access.h"
 #include "symbols/debuginfod.h"
+#include "symbols/private_folders.h"
 
 #include <libdeflate.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-
-#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+#include <unistd.h>
 
 struct search {
     const struct elf_file *file;
@@ -124,6 +124,48 @@ static bool try_link(const struct search *search)
            try_path(search, "%s/.debug/%s", search->folder, search->link);
 }
 
+__attribute__((format(printf, 3, 4))) static bool
+try_private(const struct search *search, enum private_folder folder, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    const int fd = private_folders_open(search->file->folders, folder, path);
+    if (fd < 0)
+        return false;
+    if (elf_file_open(search->found, fd, search->file->path, NULL) != WICK_OK) {
+        close(fd);
+        return false;
+    }
+    search->found->owns_fd = true;
+    if (is_wanted(search, search->found))
+        return true;
+    elf_file_close(search->found);
+    return false;
+}
+
+static bool try_private_folders(const struct search *search)
+{
+    static const char system[] = SYSTEM_DEBUG_FOLDER "/";
+    const char *const link = search->link;
+    char hex[BUILD_ID_HEX_BYTES];
+
+    build_id_hex(&search->id, hex);
+    if (!search->file->folders)
+        return false;
+    if (search->id.size > 1 &&
+        try_private(search, PRIVATE_DEBUG, ".build-id/%.2s/%s.debug", hex, hex + 2))
+        return true;
+    if (link && strncmp(link, system, strlen(system)) == 0)
+        return try_private(search, PRIVATE_DEBUG, "%s", link + strlen(system));
+    return link && (try_private(search, PRIVATE_OWN, "%s", basename(link)) ||
+                    try_private(search, PRIVATE_OWN, ".debug/%s", basename(link)) ||
+                    try_private(search, PRIVATE_DEBUG, "%s/%s", search->folder, basename(link)));
+}
+
 static bool try_debuginfod(const struct search *search)
 {
     char path[PATH_MAX];
@@ -152,7 +194,8 @@ static const char *find_folder(struct search *search)
 
 static bool try_link_places(const struct search *search)
 {
-    return try_debug_folders(search) || (try_link(search) && may_follow_link(search));
+    return try_debug_folders(search) || (try_link(search) && may_follow_link(search)) ||
+           try_private_folders(search);
 }
 
 static bool run_search(struct search *search)

@@ -35,6 +35,7 @@ struct elf_file {
     VEC(struct elf_section) sections; /* By section number. */
     Elf_Data *dynamic;
     struct build_id build_id;
+    const struct private_folders *folders; /* More places for its debug files. May be NULL. */
 };
 
 /* `fd` stays the caller's. On failure, these leave the file closed. */

@@ -8,6 +8,7 @@
 
 struct symbolizer {
     struct elf_file file;
+    struct private_folders folders;
     struct elf_file debug_file;
     struct elf_file debugdata_file;
     void *debugdata_image;
@@ -64,6 +65,7 @@ static int load(struct symbolizer *symbolizer, int fd, const char *path, uid_t o
     if (status != WICK_OK)
         return status;
     symbolizer->file.status.st_uid = owner;
+    symbolizer->file.folders = &symbolizer->folders;
     if (symbolizer->file.header.e_type != ET_EXEC && symbolizer->file.header.e_type != ET_DYN)
         return wick_fail(err, WICK_ERR_FORMAT, "%s: not a program or a shared library", path);
 
@@ -71,6 +73,7 @@ static int load(struct symbolizer *symbolizer, int fd, const char *path, uid_t o
     if (!elf_file_has_dwarf(debug) &&
         debug_file_find(debug, &symbolizer->debug_file, &symbolizer->missing))
         debug = &symbolizer->debug_file;
+    symbolizer->debug_file.folders = &symbolizer->folders;
     symbolizer->has_dwarf = elf_file_has_dwarf(debug);
     if (symbolizer->has_dwarf)
         symbolizer->dwarf = (struct dwarf_reader){.file = debug,
@@ -84,16 +87,18 @@ int symbolizer_open(int fd, const char *path, struct symbolizer **out, struct wi
 {
     struct stat status = {0};
     fstat(fd, &status);
-    return symbolizer_open_copy(fd, path, status.st_uid, out, err);
+    return symbolizer_open_copy(fd, path, status.st_uid, &(struct private_folders){0}, out, err);
 }
 
-int symbolizer_open_copy(int fd, const char *path, uid_t owner, struct symbolizer **out,
+int symbolizer_open_copy(int fd, const char *path, uid_t owner,
+                         const struct private_folders *folders, struct symbolizer **out,
                          struct wick_error *err)
 {
     *out = calloc(1, sizeof **out);
     if (!*out)
         return wick_fail_memory(err);
 
+    (*out)->folders = private_folders_copy(folders);
     const int status = load(*out, fd, path, owner, err);
     if (status != WICK_OK) {
         symbolizer_close(*out);
@@ -115,6 +120,7 @@ void symbolizer_close(struct symbolizer *symbolizer)
     free(symbolizer->debugdata_image);
     elf_file_close(&symbolizer->debug_file);
     elf_file_close(&symbolizer->file);
+    private_folders_close(&symbolizer->folders);
     free(symbolizer);
 }
 

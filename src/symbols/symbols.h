@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "symbols/build_id.h"
+#include "symbols/private_folders.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,8 +32,9 @@ struct symbolizer;
  * lookup may wait for a download (debuginfod.h). */
 int symbolizer_open(int fd, const char *path, struct symbolizer **out, struct wick_error *err);
 /* The same for a copy. `owner` is that of the original, and limits the debug files that it may link
- * to. */
-int symbolizer_open_copy(int fd, const char *path, uid_t owner, struct symbolizer **out,
+ * to. `folders` are searched too, and stay the caller's. */
+int symbolizer_open_copy(int fd, const char *path, uid_t owner,
+                         const struct private_folders *folders, struct symbolizer **out,
                          struct wick_error *err);
 void symbolizer_close(struct symbolizer *symbolizer);
 

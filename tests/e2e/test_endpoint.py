@@ -197,9 +197,36 @@ def test_text_forms_symbols_and_the_index(serve, tmp_path):
     assert endpoint.profile("goroutine").total("goroutine") == 1
 
 
+def test_the_names_of_threads_are_bounded_for_good(serve):
+    def by_thread():
+        sums = Counter()
+        for sample in endpoint.profile("allocs").samples:
+            if "serve_connection" in sample.names:
+                sums[sample.labels["thread"]] += sample.values["alloc_objects"]
+        return sums
+
+    endpoint = serve()
+    endpoint.order("t")
+    first = by_thread()
+    assert first.total() == 20000 and len(first) <= 65 and first["[overflow]"] > 0
+    assert not re.search(r"\d", "".join(first))
+    endpoint.order("t")
+    assert by_thread() == first + first
+
+
+@pytest.mark.parametrize("kinds, pages", [
+    ("cpu", ["allocs", "block", "mutex", "goroutine"]), ("heap", ["profile?seconds=3000"])])
+def test_the_pages_that_scrapers_expect_are_empty_if_not_recorded(serve, kinds, pages):
+    endpoint = serve("--profiles", kinds)
+    for page in pages:
+        profile = endpoint.profile(page)
+        assert not profile.samples and "is not being recorded; add" in profile.comments[0]
+    endpoint.get(f"{pages[0]}{'&' if '?' in pages[0] else '?'}debug=1")
+
+
 def test_bad_requests_get_reasons(serve):
     endpoint = serve("--profiles", "cpu,heap")
-    assert b"add 'block' to --profiles" in endpoint.get("block", status=404)
+    assert b"add 'wall' to --profiles" in endpoint.get("wall", status=404)
     for path in ("nothing", "threadcreate", "trace", "/other", "../../etc/passwd"):
         endpoint.get(path, status=404)
     for path in ("heap?seconds=x", "heap?seconds=-1", "heap?seconds=1&debug=1",

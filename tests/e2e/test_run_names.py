@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from run_support import NOBODY, Running, assert_burned, install, record
-from support import PROGRAMS, needs_root, run
+from pprof import Profile, only_profile
+from run_support import NOBODY, Running, assert_burned, install, record, unshare
+from support import PROGRAMS, needs_root, run, wick
 
 BUILD_IDS = pytest.mark.parametrize("build_id", ["sha1", "none"])
 
@@ -99,6 +100,70 @@ def test_program_overwritten_after_it_ran(steps, library, home):
         replace(program, other, "cp")
         running.proceed()
         assert_burned(running.profile(), "first")
+
+
+@pytest.mark.parametrize("place", ["beside", "system"])
+def test_a_debug_file_on_a_private_mount(steps, tmp_path, place):
+    stash, mount = tmp_path / "stash", tmp_path / "mount"
+    stash.mkdir(), mount.mkdir()
+    run("objcopy", "--only-keep-debug", steps, stash / "app.debug")
+    run("objcopy", "-S", f"--add-gnu-debuglink={stash}/app.debug", steps, stash / "app")
+    folder = mount if place == "beside" else Path(f"/usr/lib/debug{mount}")
+    if place == "system" and not Path("/usr/lib/debug").is_dir():
+        pytest.skip("there is no /usr/lib/debug to mount on")
+    script = (f"mount -t tmpfs x {mount} && cp {stash}/app {mount} && "
+              + "mount -t tmpfs x /usr/lib/debug && " * (place == "system")
+              + f"mkdir -p {folder} && cp {stash}/app.debug {folder} && {mount}/app first")
+    _, profile = record(tmp_path / "out", *unshare("-m"), "sh", "-c", script)
+    assert_burned(profile, "first", "compute")
+
+
+@needs_root
+@pytest.mark.parametrize("mode, is_named", [(0o644, True), (0o600, False)])
+def test_root_reads_a_private_debug_file_only_if_the_user_could(steps, mode, is_named):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        (folder / "mount").mkdir()
+        script = (f"mount -t tmpfs x mount && cd mount && objcopy --only-keep-debug {steps} debug "
+                  f"&& objcopy -S --add-gnu-debuglink=debug {steps} app && chmod {mode:o} debug && "
+                  f"setpriv --reuid {NOBODY} ./app first")
+        run(install(folder), "run", "-o", "out", "--", *unshare("-m"), "sh", "-c", script,
+            cwd=folder)
+        profile = only_profile(folder / "out")
+    assert profile.total("cpu") > 0 and (profile.cumulative("cpu", "first") > 0) == is_named
+
+
+@pytest.mark.parametrize("how", ["memfd library", "deleted library", "memfd program"])
+def test_code_with_no_path(steps, library, home, how):
+    folder, options = home
+    program, plugin = shutil.copy(steps, folder), shutil.copy(library("alpha"), folder)
+    with open(os.memfd_create("plugin"), "wb") if "memfd" in how else open(plugin, "rb") as file:
+        if "memfd" in how:
+            file.write(Path(program if "program" in how else plugin).read_bytes())
+            file.flush()
+        else:
+            os.unlink(plugin)
+        with open(f"/proc/self/fd/{file.fileno()}", "rb") as readable:
+            file.close()
+            path = f"/proc/self/fd/{readable.fileno()}"
+            words = [path, "first"] if "program" in how else [program, f"load={path}", "call"]
+            run(options.pop("program"), "run", "-o", folder / "out", "--", *words,
+                pass_fds=[readable.fileno()], **options)
+    assert_burned(only_profile(folder / "out"), "first" if "program" in how else "alpha")
+
+
+def test_debug_information_that_is_lost_has_a_note_in_every_window(tmp_path):
+    run("gcc", "-O2", "-g", "-gsplit-dwarf", "-D_GNU_SOURCE", "-pthread", PROGRAMS / "run_steps.c",
+        "-o", "app", cwd=tmp_path)
+    for part in tmp_path.glob("*.dwo"):
+        part.unlink()
+    wick("run", "-o", tmp_path / "out", "--profiles", "cpu", "--every", "100ms", "--",
+         tmp_path / "app", "first=300")
+    profiles = [Profile(path) for path in (tmp_path / "out").glob("cpu-*")]
+    notes = [sum("which is missing or from another build" in note for note in profile.comments)
+             for profile in profiles if profile.cumulative("cpu", "first")]
+    assert len(notes) > 1 and set(notes) == {1}
 
 
 @pytest.mark.parametrize("stale", [False, True], ids=["fresh", "stale"])

@@ -4,6 +4,7 @@
  *   k  keeps a block of 4,096 bytes, and a resource in the custom profile "sessions";
  *   b  burns a third of a second of CPU;
  *   w  waits for a lock that another thread holds;
+ *   t  starts 100 numbered threads that allocate, and then 100 whose names differ in letters;
  *   l  forks 40 workers that allocate under 1,000 sets of labels each, all different. */
 #include <pthread.h>
 #include <stdio.h>
@@ -90,6 +91,27 @@ static SEPARATE void hold_lock(void)
     pthread_join(thread, NULL);
 }
 
+static void *serve_in_thread(void *name)
+{
+    pthread_setname_np(pthread_self(), name);
+    serve_connection();
+    return NULL;
+}
+
+static void start_threads(void)
+{
+    for (int i = 0; i < 200; i++) {
+        char name[16];
+        pthread_t thread;
+        if (i < 100)
+            snprintf(name, sizeof name, "worker-%d", i);
+        else
+            snprintf(name, sizeof name, "job-%c%c", 'a' + i / 26, 'a' + i % 26);
+        pthread_create(&thread, NULL, serve_in_thread, name);
+        pthread_join(thread, NULL);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 2) {
@@ -101,6 +123,8 @@ int main(int argc, char **argv)
             keep_session();
         else if (order == 'b')
             burn();
+        else if (order == 't')
+            start_threads();
         else if (order == 'w')
             hold_lock();
         else

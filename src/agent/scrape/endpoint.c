@@ -221,6 +221,8 @@ static void request_profile(struct exchange *exchange, const char *name)
         return;
     }
     const char *const problem = read_parameters(&scrape);
+    if (!offer_is_recorded(&scrape.offer))
+        scrape.seconds = 0;
     if (problem)
         exchange_fail(exchange, HTTP_BAD_REQUEST, "%s", problem);
     else if (!enqueue(scrape))

@@ -2,8 +2,12 @@
 
 #include "base/clock.h"
 #include "base/loop.h"
+#include "collect/caveats.h"
 #include "collect/kinds/custom.h"
 #include "profile/model.h"
+#include "upload/series/series.h"
+
+#include <fnmatch.h>
 
 /* Those with no summary are not in the index. */
 static const struct offer offers[] = {
@@ -30,11 +34,19 @@ static struct {
     const struct parts *parts;
     struct capture *totals[ARRAY_COUNT(summed)];
     struct capture *growth[ARRAY_COUNT(summed)]; /* NULL until it is first asked for. */
+    struct interner names[2]; /* Of threads and processes. The naming worker's. */
 } served;
+
+#define NOT_RECORDED "'%s' is not being recorded; add '%s' to --profiles"
 
 static bool is_recorded(const struct kind *kind)
 {
     return (kind->records & ~served.parts->collector->settings.records) == 0;
+}
+
+bool offer_is_recorded(const struct offer *offer)
+{
+    return is_recorded(offer->kind);
 }
 
 bool offers_start(const struct parts *parts)
@@ -48,23 +60,27 @@ bool offers_start(const struct parts *parts)
     return true;
 }
 
+/* To Alloy and Parca, a target whose page is missing is down. As in Go, it is empty instead. */
+static bool is_scraped_by_default(const char *name)
+{
+    return fnmatch("@(profile|allocs|block|mutex|goroutine)", name, FNM_EXTMATCH) == 0;
+}
+
 int offers_find(const char *name, struct offer *offer, struct wick_error *err)
 {
     for (size_t i = 0; i < ARRAY_COUNT(offers); i++) {
         if (strcmp(offers[i].name, name) != 0)
             continue;
         *offer = offers[i];
-        return is_recorded(offer->kind)
+        return is_recorded(offer->kind) || is_scraped_by_default(name)
                    ? WICK_OK
-                   : wick_fail(err, WICK_ERR_NOT_FOUND,
-                               "'%s' is not being recorded; add '%s' to --profiles", name,
-                               offer->kind->name);
+                   : wick_fail(err, WICK_ERR_NOT_FOUND, NOT_RECORDED, name, offer->kind->name);
     }
     /* Looking one up by name would let a client use up the names that a run may have. */
     captures_discover_kinds(served.parts->collector);
     const struct kind *kind;
     for (size_t i = 0; (kind = custom_in_use(i)); i++) {
-        *offer = (struct offer){kind->name, kind, OFFER_SNAPSHOT, NULL};
+        *offer = (struct offer){.name = kind->name, .kind = kind, .shape = OFFER_SNAPSHOT};
         if (strcmp(kind->name, name) == 0)
             return WICK_OK;
     }
@@ -141,19 +157,44 @@ static struct take *take_sums(const struct offer *offer)
     return take;
 }
 
+static struct take *take_nothing(const struct offer *offer, const struct kind *kind)
+{
+    struct take *const take = take_new(served.parts->collector, kind, clock_ns(CLOCK_REALTIME), 0);
+    if (take && kind == offer->kind)
+        caveat_add(take->header, NOT_RECORDED, offer->name, kind->name);
+    return take;
+}
+
+/* A scraper makes a series of each value. One that is let in stays, or its total would shrink. */
+static const char *bound_name(const char *name, bool is_process)
+{
+    struct interner *const names = &served.names[is_process];
+    char group[NAME_MAX + 1];
+    snprintf(group, sizeof group, "%s", name);
+    series_hide_numbers(group, is_process);
+    const uint32_t number = names->entries.count < SERIES_MAX_VALUES
+                                ? interner_add_text(names, group)
+                                : interner_find(names, group, strlen(group));
+    return number == INTERNER_NONE ? SERIES_OVERFLOW : interner_text(names, number);
+}
+
 void offer_take(const struct offer *offer, struct capture *window, struct answer *answer)
 {
     const bool is_summed = offer->shape == OFFER_TOTALS || offer->shape == OFFER_GROWTH;
+    const bool is_empty = !offer_is_recorded(offer);
     answer->options = (struct naming_options){.has_stable_addresses = true,
                                               .drops_fleeting_labels =
                                                   is_summed || offer->shape == OFFER_GOROUTINE};
+    if (offer->kind != &kind_threads || offer->shape == OFFER_GOROUTINE)
+        answer->options.bound_name = bound_name;
     /* First, so that the totals include every block that it has. */
-    answer->takes[1] = is_summed && offer->kind == &kind_allocs ? take_now(&kind_heap) : NULL;
-    if (is_summed && offer->kind == &kind_allocs && !answer->takes[1])
+    if (is_summed && offer->kind == &kind_allocs &&
+        !(answer->takes[1] = is_empty ? take_nothing(offer, &kind_heap) : take_now(&kind_heap)))
         return;
-    struct take *const take = answer->takes[0] = is_summed ? take_sums(offer)
-                                                 : window  ? capture_take(window)
-                                                           : take_now(offer->kind);
+    struct take *const take = answer->takes[0] = is_empty    ? take_nothing(offer, offer->kind)
+                                                 : is_summed ? take_sums(offer)
+                                                 : window    ? capture_take(window)
+                                                             : take_now(offer->kind);
     if (take && offer->shape == OFFER_GOROUTINE) {
         take->header->types.count = 0;
         wick_profile_add_sample_type(take->header, "goroutine", "count");

@@ -31,6 +31,9 @@ bool offers_start(const struct parts *parts);
 /* Fails with a message for the client. */
 int offers_find(const char *name, struct offer *offer, struct wick_error *err);
 
+/* If not, its profile is empty, and says why. */
+bool offer_is_recorded(const struct offer *offer);
+
 /* An HTML page that links to each. Suits `exchange_print`. */
 void offers_print_index(FILE *out, const void *unused);
 

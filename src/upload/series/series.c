@@ -9,7 +9,6 @@
 #include <strings.h>
 
 #define HOUR_NS (3600 * NS_PER_SECOND)
-#define OVERFLOW "[overflow]"
 #define DIGITS "0123456789"
 
 enum { MAX_KINDS = 512 };
@@ -77,8 +76,7 @@ static struct key spell_key(enum series_style style, const char *key)
     return spelled;
 }
 
-/* "worker-12" becomes "worker-*". A program's version, as in "python3.11", is not a number. */
-static void hide_numbers(char *name, bool keeps_versions)
+void series_hide_numbers(char *name, bool keeps_versions)
 {
     char *out = name;
     unsigned char before = 0;
@@ -215,7 +213,7 @@ static bool choose_label(struct series *series, const struct wick_label *label,
     char value[SERIES_MAX_VALUE_BYTES + 1];
     sanitize_text(value, sizeof value, label->text);
     if (is_among(&given, thread_names) || is_among(&given, process_names))
-        hide_numbers(value, is_among(&given, process_names));
+        series_hide_numbers(value, is_among(&given, process_names));
 
     uint32_t group = INTERNER_NONE, member;
     if (series->n_fixed + chosen->count < SERIES_MAX_LABELS &&
@@ -241,7 +239,7 @@ static bool choose_label(struct series *series, const struct wick_label *label,
     pairs[place] = pair;
     chosen->items[chosen->count++] = (struct wick_label){
         .key = interner_text(&series->values.groups, group),
-        .text = member == INTERNER_NONE ? OVERFLOW : interner_text(values, member),
+        .text = member == INTERNER_NONE ? SERIES_OVERFLOW : interner_text(values, member),
     };
     return true;
 }
@@ -258,7 +256,7 @@ static bool bound_set(struct series *series, struct series_labels *chosen, const
     if (set == INTERNER_NONE) {
         chosen->items[0] = (struct wick_label){
             .key = series->style == SERIES_PROMETHEUS ? "wick_labels" : "wick.labels",
-            .text = OVERFLOW};
+            .text = SERIES_OVERFLOW};
         chosen->count = 1;
     }
     return true;

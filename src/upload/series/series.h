@@ -21,6 +21,8 @@ enum {
     SPAN_ID_DIGITS = 16,
 };
 
+#define SERIES_OVERFLOW "[overflow]"
+
 enum series_style {
     SERIES_PROMETHEUS,   /* Keys are identifiers. */
     SERIES_OPENTELEMETRY /* Keys stay as they are, and wick's own get their semantic names. */
@@ -61,6 +63,9 @@ int series_begin(struct series *series, const struct upload *upload, struct wick
 /* The strings last until the next `series_begin`. Returns false if memory ran out. */
 bool series_choose(struct series *series, const struct wick_sample *sample,
                    struct series_labels *chosen);
+
+/* "worker-12" becomes "worker-*". A program's version, as in "python3.11", may be kept. */
+void series_hide_numbers(char *name, bool keeps_versions);
 
 /* Whether it is a well-formed trace_id or span_id. */
 bool series_is_link(const struct wick_label *label);

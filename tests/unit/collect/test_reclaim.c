@@ -54,8 +54,8 @@ static void a_binary_is_closed_once_nothing_refers_to_it(void **state)
     struct binaries *const binaries = &collector->binaries;
     struct capture *capture = capture_open(collector, &kind_cpu, CAPTURE_WHOLE_TREE, 0);
     for (int round = 0; round < 2; round++) {
-        struct binary *const binary =
-            binaries_acquire_file(binaries, getpid(), &(struct mapping){.path = "/proc/self/exe"});
+        struct binary *const binary = binaries_acquire_file(
+            binaries, getpid(), getuid(), &(struct mapping){.path = "/proc/self/exe"});
         binaries_keep(binaries, binary);
         sink_add(collector->sink,
                  &(struct sample){.kind = &kind_cpu,
