@@ -95,7 +95,8 @@ def test_goroutines_get_their_usual_id(pyroscope):
 
 
 def test_kinds_with_the_same_types_do_not_collide(service):
-    kinds = ["heap", "peak", "mapped", "block", "mutex", "memory", "inuse", "memory_peak"]
+    kinds = ["heap", "peak", "mapped", "block", "mutex", "memory", "inuse", "memory_peak",
+             "resident", "faults"]
     for kind in kinds:
         service.send([(["f"], [1], {})], kind=kind, types=[("inuse_space", "bytes")])
     assert list(service.receiver.totals().values()) == [1] * len(kinds)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 
+from receivers import Receiver
 from support import BUILD, PROGRAMS, ROOT, WICK, run
 
 Frame = namedtuple("Frame", "name system_name file line start_line")
@@ -464,7 +465,8 @@ def test_debuginfod(symbolize, build, sample, tmp_path):
     file, addresses, expected = sample
     stripped, debug = strip(file, tmp_path)
     with debuginfod(tmp_path / "right", debug.read_bytes()) as (variables, requests):
-        assert symbolize(stripped, addresses, **variables) == expected
+        with Receiver() as proxy:  # It is not for this machine.
+            assert symbolize(stripped, addresses, http_proxy=proxy.url, **variables) == expected
         assert symbolize(stripped, addresses, WICK_DEBUGINFOD_SECONDS=0, **variables) == expected
         assert requests == [f"/buildid/{build_id_of(file)}/debuginfo"]
         assert "libcurl" not in symbolize.output(stripped, [], LD_DEBUG="files", **variables).stderr
