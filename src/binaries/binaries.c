@@ -71,7 +71,7 @@ static void replace_file(struct binaries *binaries, struct binary *binary, struc
 /* Closes a file that can be found again: if possible, one that no sample has landed in. */
 static void close_one(struct binaries *binaries)
 {
-    for (size_t i = 0; i < 2 * binaries->all.count; i++) {
+    for (size_t i = 0; binaries->all.count > 0 && i < 2 * binaries->all.count; i++) {
         struct binary *const binary =
             binaries->all.items[binaries->next_to_close++ % binaries->all.count];
         struct held_file *const closed =

@@ -17,7 +17,7 @@ static void put_character(struct reading *reading, uint32_t c)
 static void take_escape(struct reading *reading, struct slice *text)
 {
     static const char letters[] = "abfnrtv\\\"", meanings[] = "\a\b\f\n\r\t\v\\\"";
-    const char c = slice_is_empty(*text) ? ' ' : *text->at;
+    const int c = slice_is_empty(*text) ? ' ' : (unsigned char)*text->at;
     const char *const letter = strchr(letters, c);
     const size_t n_digits = c == 'x' ? 2 : c == 'u' ? 4 : c == 'U' ? 8 : 0;
     uint64_t number = 0;
@@ -29,7 +29,7 @@ static void take_escape(struct reading *reading, struct slice *text)
     if (number != 0 && c != 'x')
         put_character(reading, (uint32_t)number);
     else
-        put(reading, number ? (char)number : letter ? meanings[letter - letters] : '\\');
+        put(reading, (char)(number ? (int)number : letter ? meanings[letter - letters] : '\\'));
     text->at += number ? 1 + n_digits : letter != NULL;
 }
 

@@ -181,7 +181,7 @@ static struct slice without_details(struct slice text)
 {
     for (size_t i = 0; i < ARRAY_COUNT(detail_marks); i++)
         text.end = slice_search(text, detail_marks[i]) ?: text.end;
-    for (struct slice rest = text, word;; text = rest) {
+    for (struct slice rest = text, word;;) {
         while (rest.end > rest.at && is_blank(rest.end[-1]))
             rest.end--;
         text = rest;
@@ -233,7 +233,8 @@ static bool is_address_column(struct slice text)
     const size_t width = take_address(&text);
     const size_t next = address_width(text);
     return width >= ADDRESS_WIDTH ||
-           (width == ADDRESS_WIDTH - 1 && (next == ADDRESS_WIDTH - 1 || next == ADDRESS_WIDTH));
+           (width == ADDRESS_WIDTH - 1 &&
+            (next == ADDRESS_WIDTH - 1 || next == ADDRESS_WIDTH || take_literal(&text, "|OP")));
 }
 
 /* A name may hold blanks and anything else, so each word is tried as its last. The reading with

@@ -16,7 +16,7 @@ FIELDS = ["-dso", "-event", "-time", "-period", "-comm", "-tid", "+pid", "-time,
           "+srcline", "+addr,+data_src,+weight", "+misc,+flags,+tod", "+insn,+insnlen,+uregs",
           "+srccode", "ip,sym", "comm,ip,sym", "comm,pid,tid,ip,sym", "comm,period,ip,sym,dso",
           "comm,event,ip,sym", "tid,ip,sym,srcline", "comm,time,ip,sym,insn",
-          "tid,time,addr,ip,sym", "weight,ip,sym"]
+          "tid,time,addr,ip,sym", "weight,ip,sym", "data_src,ip,sym"]
 
 
 class Recording:
