@@ -24,6 +24,15 @@ struct remote_modules {
 /* Replaces the modules with those that a live thread sees now. Returns false, changing nothing,
  * if its map cannot be read. */
 bool remote_modules_read(struct remote_modules *modules, struct binaries *binaries, pid_t tid);
+/* Takes in executable memory that the kernel says was mapped, perhaps by a process that has ended
+ * since. Its file is looked for through the roots of `pid` and `relative`. Returns false if that
+ * file cannot be had. */
+bool remote_modules_add(struct remote_modules *modules, struct binaries *binaries, pid_t pid,
+                        pid_t relative, uid_t user, const struct mapping *code);
+
+/* For a forked child, whose modules are empty. */
+void remote_modules_copy(struct remote_modules *modules, const struct remote_modules *parents);
+
 void remote_modules_free(struct remote_modules *modules, struct binaries *binaries);
 
 /* NULL if no module holds the address. */

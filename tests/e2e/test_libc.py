@@ -16,7 +16,7 @@ HAZARDS = ROOT / "tests" / "hazards"
 FAMILIES = (r"alloc|memalign|^_*(libc_)?c?free|mmap|munmap|mprotect|mremap|^_*s?brk$|exec|spawn|[fF]ork|"
             r"clone|popen|^system$|daemon|wordexp|_[eE]xit|sig(?!nbit|n$|n[fl]$)|poll|select|"
             r"(mutex|mtx|rwlock)_.*lock|(cond|cnd|sem|barrier)_.*wait|join|(pthread|thrd)_create|"
-            r"setname|prctl|syscall|dlclose|dlm?open|start_main")
+            r"setns|unshare|setname|prctl|syscall|dlclose|dlm?open|start_main")
 ON_OLD_GLIBC = sorted(
     source.stem for source in HAZARDS.glob("[a-z]*.c*") if not source.name.startswith("lib")
 ) if os.environ.get("WICK_HAZARD_OLD_GLIBC") == "all" else [

@@ -31,7 +31,7 @@ static int run(const struct arguments *arguments)
 
     if (arguments->n_operands == 0)
         return cli_usage_error(&command_run, "name the command to run: wick run -- ./server");
-    const int usage = run_options_read(arguments, command[0], &plan);
+    const int usage = run_options_read(arguments, command[0], 0, &plan);
     if (usage != 0)
         return usage;
 
@@ -68,7 +68,8 @@ static int run(const struct arguments *arguments)
                                     .directory = &directory,
 
                                     .directory_was_named = output != NULL,
-                                    .command_is_probed = !excuse,
+                                    .command_is_sampled = executable_inspect(AT_FDCWD, program) !=
+                                                          EXECUTABLE_PRIVILEGED,
                                     .quiet = arguments_flag(arguments, &run_option_quiet)},
                   &supervisor);
     return supervisor_finish(&supervisor);
@@ -81,7 +82,8 @@ const struct command command_run = {
     .description =
         "Runs the command as it would run alone, and exits as it does. When its last "
         "process has ended, even by a crash or SIGKILL, one profile of each kind covers them all. "
-        "The command needs no rebuild, but must be dynamically linked.",
+        "The command needs no rebuild. Programs that wick cannot be loaded into, such as static "
+        "ones, are sampled from outside.",
     .options = run_options,
     .examples =
         (const struct command_example[]){
