@@ -62,8 +62,8 @@ static void take_in_descendants(const struct unprobed_search *search, pid_t pid,
 static void examine(const struct unprobed_search *search, pid_t pid)
 {
     const struct process *process = process_tree_find(search->tree, pid);
-    if ((!process ||
-         (!process->outside && !unannounced_maps_arena(pid, &process->collector->settings))) &&
+    if ((!process || (process->cpu_source == CPU_FROM_PROBE &&
+                      !unannounced_maps_arena(pid, &process->collector->settings))) &&
         is_wanted(search, pid))
         take_in(search->tree, pid, false);
     take_in_descendants(search, pid, false);

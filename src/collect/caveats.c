@@ -128,13 +128,13 @@ const char *caveat_for_executable(enum executable_kind kind)
     switch (kind) {
     case EXECUTABLE_STATIC:
         return "is statically linked, so wick cannot be loaded into it. " FROM_OUTSIDE
-               " For those, link it dynamically.";
+               " Link it dynamically for those.";
     case EXECUTABLE_PRIVILEGED:
         return "is setuid, setgid or has file capabilities, so the loader keeps wick out and it "
                "runs unprofiled. Run wick as the file's owner, or profile a plain copy.";
     case EXECUTABLE_FOREIGN:
         return "is not a 64-bit glibc program for this machine. " FROM_OUTSIDE
-               " For those, build it against glibc.";
+               " Build it against glibc for those.";
     case EXECUTABLE_PROBE_UNREADABLE:
         return "could not read libwick.so after a chroot or a change of user. " FROM_OUTSIDE
                " Make the library readable at the same path there.";

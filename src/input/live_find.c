@@ -166,10 +166,11 @@ int live_fail_no_agent(pid_t pid, const struct live_target *target, struct wick_
                          "owner and root may use it",
                          pid);
     if (!target->has_arena)
-        return wick_fail(err, WICK_ERR_NOT_RUNNING,
-                         "process %d is not being profiled; join it with `wick attach %d`, or "
-                         "start it with `wick run -- COMMAND`",
-                         pid, pid);
+        return wick_fail(
+            err, WICK_ERR_NOT_RUNNING,
+            "process %d is not being profiled; start it with `wick run -- COMMAND`, or "
+            "join it with `wick attach %d`",
+            pid, pid);
     if (is_in_other_namespace(pid, "net") || is_in_other_namespace(pid, "pid"))
         return wick_fail(err, WICK_ERR_NOT_RUNNING,
                          "process %d is in another network or pid namespace; run wick there, as "

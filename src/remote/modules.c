@@ -73,12 +73,11 @@ static bool read_file_image(struct loaded_image *loaded, int fd, const struct ma
     if (!lowest || !binary_file_inspect(fd, &headers))
         return false;
     bool fits = false;
-    uint64_t end = 0;
+
     for (const Elf64_Phdr *load = lowest; load < loaded->segments + loaded->image.n_segments;
          load++) {
         if (load->p_type != PT_LOAD)
             continue;
-        end = load->p_vaddr + load->p_memsz;
         if (!fits && (load->p_flags & PF_X) &&
             code->offset >= load->p_offset / PAGE_BYTES * PAGE_BYTES &&
             code->offset < load->p_offset + load->p_filesz) {
@@ -86,8 +85,8 @@ static bool read_file_image(struct loaded_image *loaded, int fd, const struct ma
             fits = true;
         }
     }
-    loaded->start = loaded->bias + lowest->p_vaddr / PAGE_BYTES * PAGE_BYTES;
-    loaded->end = loaded->bias + end;
+    loaded->start = loaded->bias + image_range(&loaded->image, 0).start;
+    loaded->end = loaded->bias + image_range(&loaded->image, 0).end;
     loaded->identity = headers.identity;
     return fits;
 }
@@ -138,8 +137,13 @@ static void add_module(struct remote_modules *modules, struct binaries *binaries
     snprintf(storage.bytes + offsetof(struct module_record, path), ARENA_PATH_BYTES, "%s",
              known_path(binaries, &record->identity, path));
     record->id = is_executable ? MODULE_ID_EXECUTABLE : 0;
+    const struct image_range code = image_range(&loaded->image, PF_X);
     const struct remote_module module = {
-        .unwind = {.start = loaded->start, .end = loaded->end, .bias = loaded->bias},
+        .unwind = {.start = loaded->bias + code.start,
+                   .end = loaded->bias + code.end,
+                   .bias = loaded->bias},
+        .start = loaded->start,
+        .end = loaded->end,
         .binary = binaries_acquire(binaries, loaded->tid, loaded->user, record, offered),
         .tables = remote_tables_acquire(&loaded->image, &record->identity),
     };
@@ -192,7 +196,9 @@ static bool add_file(struct remote_modules *modules, struct binaries *binaries,
         const bool is_executable = executable < 0
                                        ? modules->loaded.count == 0
                                        : binary_file_matches(executable, &loaded->identity);
-        remove_range(modules, binaries, (struct remote_range){loaded->start, loaded->end});
+        const struct image_range range = image_range(&loaded->image, PF_X);
+        remove_range(modules, binaries,
+                     (struct remote_range){loaded->bias + range.start, loaded->bias + range.end});
         add_module(modules, binaries, loaded, code->path[0] == '/' ? code->path : VDSO_NAME,
                    is_certain ? fd : -1, is_executable);
     }

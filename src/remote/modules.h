@@ -6,7 +6,8 @@
 #include "remote/unwind_tables.h"
 
 struct remote_module {
-    struct unwind_module unwind; /* Its id and tables are set by `remote_tables_attach`. */
+    struct unwind_module unwind; /* Of its code. `remote_tables_attach` sets its id and tables. */
+    uint64_t start, end;
     struct binary *binary;
     struct remote_tables *tables;
 };
@@ -35,7 +36,7 @@ void remote_modules_copy(struct remote_modules *modules, const struct remote_mod
 
 void remote_modules_free(struct remote_modules *modules, struct binaries *binaries);
 
-/* NULL if no module holds the address. */
+/* NULL if no module's code holds the address. */
 struct remote_module *remote_modules_find(const struct remote_modules *modules, uint64_t address);
 
 bool remote_modules_is_other_code(const struct remote_modules *modules, uint64_t address);

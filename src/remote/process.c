@@ -103,7 +103,11 @@ void remote_prepare(struct remote_process *remote, pid_t tid)
 struct binary *remote_locate(struct remote_process *remote, uint64_t address, uint64_t *elf_address)
 {
     update_modules(remote, remote->pid);
-    const struct remote_module *const module = remote_modules_find(&remote->modules, address);
+    const struct remote_module *module = NULL;
+    vec_for_each (other,
+                  &remote->modules.loaded) /* The last, since one may lie in another's gap. */
+        if (address >= other->start && address < other->end)
+            module = other;
     if (!module)
         return NULL;
     *elf_address = address - module->unwind.bias;

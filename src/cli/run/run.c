@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static void show_log_line(const char *line)
@@ -51,9 +52,12 @@ static int run(const struct arguments *arguments)
         return cli_fail(&err);
 
     /* Now, since a server may run for days before the summary. */
-    const char *excuse = caveat_for_executable(executable_inspect(AT_FDCWD, program));
-    if (excuse)
-        cli_note("%s %s", program, excuse);
+    const enum executable_kind kind = executable_inspect(AT_FDCWD, program);
+    char said[2 * PATH_MAX] = "";
+    if (caveat_for_executable(kind)) {
+        snprintf(said, sizeof said, "%s %s", program, caveat_for_executable(kind));
+        cli_note("%s", said);
+    }
 
     struct supervisor supervisor;
     if (supervisor_start(&supervisor, &plan, &directory, command, &err) != WICK_OK) {
@@ -66,10 +70,9 @@ static int run(const struct arguments *arguments)
     supervisor_wait(&supervisor, show_log_line);
     summary_print(&(struct summary){.plan = &plan,
                                     .directory = &directory,
-
+                                    .said = said,
                                     .directory_was_named = output != NULL,
-                                    .command_is_sampled = executable_inspect(AT_FDCWD, program) !=
-                                                          EXECUTABLE_PRIVILEGED,
+                                    .command_is_sampled = kind != EXECUTABLE_PRIVILEGED,
                                     .quiet = arguments_flag(arguments, &run_option_quiet)},
                   &supervisor);
     return supervisor_finish(&supervisor);

@@ -7,6 +7,7 @@
 struct summary {
     const struct plan *plan;
     const struct directory *directory;
+    const char *said; /* A caveat that the user has had already, or NULL. */
 
     bool directory_was_named;
     bool command_is_sampled;

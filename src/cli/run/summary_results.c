@@ -58,6 +58,8 @@ static void print_cpu(const struct summary *summary, struct usage usage, const s
                  1e9 / (double)period_ns,
                  samples < FEW_SAMPLES ? " (too few to trust: run longer, or raise --hz)" : "");
         top_print_summary(top, TOP_ROWS, stderr);
+    } else if (top->type && summary->plan->target) {
+        cli_note("no CPU samples: it was idle");
     } else if (top->type && !has_caveat(top) && summary->command_is_sampled) {
         print_too_short(summary, usage);
     }
@@ -138,9 +140,11 @@ static const struct kind *print_own_kinds(const struct results *results)
 }
 
 /* Each once, though several profiles have it. */
-static void print_comments(const struct results *results, bool with_resident_size)
+static void print_comments(const struct summary *summary, const struct results *results,
+                           bool with_resident_size)
 {
     struct interner seen = {0};
+    interner_add_text(&seen, summary->said ?: "");
     for (size_t i = 0; i < MAX_FILES; i++) {
         vec_for_each (comment, &results->tops[i].comments.entries) {
             const size_t n_seen = seen.entries.count;
@@ -306,7 +310,7 @@ void summary_print_results(const struct summary *summary, const struct superviso
     notable = print_faults(top_of(results, &kind_faults)) && !notable ? &kind_faults : notable;
     const bool was_contended = print_contention(top_of(results, &kind_mutex));
     const struct kind *own = print_own_kinds(results);
-    print_comments(results, notable == &kind_heap);
+    print_comments(summary, results, notable == &kind_heap);
     if (was_contended && notable != &kind_heap)
         notable = &kind_mutex;
     if (results->is_divided)
