@@ -1,4 +1,4 @@
-"""attached.py WICK [OPTION...] -- COMMAND...: runs a command that `wick attach` has joined first."""
+"""attached.py WICK [OPTION...] -- COMMAND: runs a command once `wick attach` has joined it."""
 import os
 import subprocess
 import sys

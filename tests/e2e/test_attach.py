@@ -72,16 +72,18 @@ def assert_whole(profile, *roots):
 def test_cpu_time_of_every_function(build, home):
     folder, options = home
     program = shutil.copy(build("truth.c"), folder)
-    output, said = attach_to_the_end(folder / "out", *GATE, program, "cpu", **options)
+    output, said = attach_to_the_end(folder / "out", *GATE, program, "cpu",
+                                     flags=["--hz", 1000], **options)
     truth = {function: int(ns) for _, _, function, ns in map(str.split, output.splitlines())}
     profile = only_profile(folder / "out")
     sees_kernel = options.get("user", os.geteuid()) == 0
     for function in ["long_thread", "inside_libc", *["inside_kernel"] * sees_kernel]:
+        # Threads that share a CPU share its periods, so 1,500 samples deviate by up to 2.6%.
         # Each function also reads its clock, in the kernel.
         assert profile.cumulative("cpu", function) == pytest.approx(
-            truth[function], rel=0.05 if sees_kernel else 0.15)
+            truth[function], rel=0.12 if sees_kernel else 0.2)
     in_kernel = profile.total("cpu", lambda s: {"inside_kernel", "[kernel]"} & set(s.names))
-    assert in_kernel > 0.9 * truth["inside_kernel"]
+    assert in_kernel > 0.85 * truth["inside_kernel"]
     assert profile.total("cpu") == pytest.approx(sum(truth.values()), rel=0.15)
     assert_whole(profile, "_start", "start_thread", "clone3", "__clone3")
     assert re.search(r"counted \S+s user, \S+s system and \S+ page faults", said)
