@@ -26,8 +26,8 @@ include_directories(include src)
 
 set(folders sys unwind arena protocol probe)
 if(NOT WICK_PROBE_ONLY)
-  list(APPEND folders base http proc profile formats symbols binaries remote collect store upload
-       agent launch doctor input report selection viewer sql cli)
+  list(APPEND folders base http proc profile times formats symbols binaries remote collect store
+       upload agent launch doctor input report selection viewer sql cli)
 endif()
 foreach(folder ${folders})
   add_subdirectory(src/${folder})

@@ -82,6 +82,19 @@ export function matchColour(isDark) {
   return isDark ? fromHsl(312, 62, 44) : fromHsl(312, 92, 74);
 }
 
+/** @param {boolean} isDark Stronger than a box's, since it may be one pixel wide. */
+export function timeMatchColour(isDark) {
+  return isDark ? fromHsl(312, 80, 62) : fromHsl(312, 85, 50);
+}
+
+/** @param {boolean} isDark For each of the STATES of lanes_model.js. */
+export function stateColours(isDark) {
+  const tones = isDark
+    ? [[135, 45, 48], [42, 85, 55], [212, 90, 64], [18, 85, 56], [220, 8, 62], [220, 10, 20]]
+    : [[135, 52, 40], [42, 95, 54], [212, 82, 48], [18, 88, 50], [220, 8, 42], [220, 18, 93]];
+  return [timeMatchColour(isDark), ...tones.map(([hue, saturation, lightness]) => fromHsl(hue, saturation, lightness))];
+}
+
 /**
  * @param {string} module
  * @param {boolean} isDark

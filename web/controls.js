@@ -1,6 +1,7 @@
 // The toolbar and the keys: from events to changes of state, and from state to the controls.
 
 import { byId, fill, onClick, setOptions, show } from "./dom.js";
+import { copyText } from "./notices.js";
 import { SCALES, oneOf } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */
@@ -12,6 +13,7 @@ import { SCALES, oneOf } from "./state.js";
  * @property {() => void} refresh
  * @property {import("./explorer.js").Explorer} explorer
  * @property {import("./labels.js").LabelChooser} labels
+ * @property {import("./history.js").HistoryPanel} timeline
  */
 
 /** @type {State["view"][]} */
@@ -29,15 +31,15 @@ function isDark({ theme }) {
 /** @param {App} app */
 function switchTheme({ state, change }) {
   const wantsDark = !isDark(state());
-  change({ theme: wantsDark === PREFERS_DARK.matches ? "auto" : wantsDark ? "dark" : "light" }, true);
+  change({ theme: wantsDark === PREFERS_DARK.matches ? "auto" : wantsDark ? "dark" : "light" });
 }
 
 /**
  * @param {App} app
  * @param {State["view"]} view
  */
-function switchView({ state, change }, view) {
-  change({ ...NO_ZOOM, view, pivot: view === "calls" ? state().func : "" });
+function switchView({ change, explorer: { chosen } }, view) {
+  change({ ...NO_ZOOM, view, pivot: "", ...(view === "calls" && chosen ? { pivot: chosen, func: chosen } : {}) });
 }
 
 /**
@@ -52,7 +54,7 @@ function stepBack({ state, change, labels, explorer }) {
     explorer.main.focus();
   } else if (zoom.length + callersZoom.length > 0) change(NO_ZOOM);
   else if (search) change({ search: "" });
-  else if (func) change({ func: "" }, true);
+  else if (func) change({ func: "" });
 }
 
 /** @param {App} app */
@@ -66,6 +68,12 @@ function bindKeys(app) {
     1: () => switchView(app, "down"),
     2: () => switchView(app, "up"),
     3: () => switchView(app, "calls"),
+    "+": () => app.timeline.zoom(1),
+    "=": () => app.timeline.zoom(1),
+    "-": () => app.timeline.zoom(-1),
+    z: () => app.timeline.zoomToRange(),
+    c: () => app.state().func && copyText(app.state().func),
+    p: () => app.explorer.chosen && switchView(app, "calls"),
     d: () => switchTheme(app),
     g: () => app.explorer.main.focus(),
     l: () => app.labels.open(),
@@ -81,6 +89,12 @@ function bindKeys(app) {
     if (!act) return;
     event.preventDefault();
     act();
+  });
+  document.addEventListener("copy", (event) => {
+    const { func } = app.state();
+    if (!func || getSelection()?.isCollapsed === false || document.activeElement instanceof HTMLInputElement) return;
+    event.preventDefault();
+    event.clipboardData?.setData("text/plain", func);
   });
   onClick("help-open", () => help.showModal());
 }
@@ -98,14 +112,13 @@ export function bindControls(app) {
   onChoice("group", (groupBy) => ({ ...NO_ZOOM, groupBy }));
   onChoice("scale", (scale) => ({ scale: oneOf(scale, SCALES) }));
   for (const view of VIEWS) onClick(`view-${view}`, () => switchView(app, view));
-  for (const panes of PANES) onClick(`panes-${panes}`, () => change({ panes }, true));
-  onClick("pattern", () => change({ isPattern: !state().isPattern }, true));
+  for (const panes of PANES) onClick(`panes-${panes}`, () => change({ panes }));
+  onClick("pattern", () => change({ isPattern: !state().isPattern }));
   onClick("theme", () => switchTheme(app));
   onClick("refresh", app.refresh);
   const search = byId("search", HTMLInputElement);
-  // A search is one step in the history, however many keys it took.
-  search.addEventListener("input", () => change({ search: search.value }, !!state().search && !!search.value));
-  search.addEventListener("keydown", ({ key }) => key === "Enter" && app.explorer.table.focus());
+  search.addEventListener("input", () => change({ search: search.value }, "typing"));
+  search.addEventListener("keydown", ({ key }) => key === "Enter" && app.explorer.table.enter());
   PREFERS_DARK.addEventListener("change", () => showState(state()));
   bindKeys(app);
 }
@@ -137,7 +150,7 @@ export function showCatalog({ title, kinds, descriptions, isLive }, kind) {
   fill("title", title);
   setOptions("kind", kinds.map((known) => [known, known]), kind);
   [...byId("kind", HTMLSelectElement).options].forEach((option, i) => (option.title = descriptions[i]));
-  byId("kind", HTMLElement).title = descriptions[kinds.indexOf(kind)];
+  byId("kind", HTMLElement).title = descriptions[kinds.indexOf(kind)] ?? "";
   show("kind-field", kinds.length > 1);
   show("refresh", isLive);
 }

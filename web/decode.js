@@ -18,6 +18,20 @@
  * @property {Uint32Array} node By sample.
  * @property {Uint32Array} labelSet By sample.
  * @property {Float64Array[]} values By type, then by sample.
+ * @property {Events | null} events Null if it has only sums.
+ */
+
+/**
+ * When a section's samples happened: by thread, and then by start. Times are Unix milliseconds.
+ * @typedef {object} Events
+ * @property {number} keptSince Older ones were let go. Or 0.
+ * @property {number} since The first start. A wait may have begun before its section.
+ * @property {{pid: number, tid: number, first: number, end: number, longest: number}[]} threads
+ * @property {Float64Array} start
+ * @property {Float64Array} length 0 for an instant.
+ * @property {Uint32Array} sample
+ * @property {Float64Array} count Its part of the sample's first value,
+ * @property {Float64Array} amount and of its last that is not 0.
  */
 
 /**
@@ -128,6 +142,36 @@ function readNodes(reader) {
 
 /**
  * @param {Reader} reader
+ * @param {number} origin The section's start.
+ * @returns {Events | null}
+ */
+function readEvents(reader, origin) {
+  const keptSince = reader.number() - 1;
+  const sample = new Uint32Array(reader.number());
+  const [start, length, count, amount] = Array.from({ length: 4 }, () => new Float64Array(sample.length));
+  let at = 0;
+  const threads = reader.list(() => {
+    const [pid, tid, first] = [reader.number(), reader.number(), at];
+    let [endUs, longestUs, lastAmount] = [0, 0, 0];
+    for (const end = first + reader.number(); at < end; at++) {
+      const startUs = endUs + reader.signed();
+      const lengthUs = reader.number();
+      start[at] = origin + startUs / 1000;
+      length[at] = lengthUs / 1000;
+      sample[at] = reader.number();
+      count[at] = reader.number();
+      amount[at] = lengthUs > 0 ? (lengthUs + reader.signed()) * 1000 : (lastAmount += reader.signed());
+      endUs = startUs + lengthUs;
+      longestUs = Math.max(longestUs, lengthUs);
+    }
+    return { pid, tid, first, end: at, longest: longestUs / 1000 };
+  });
+  const since = threads.reduce((least, { first }) => Math.min(least, start[first]), Infinity);
+  return keptSince < 0 ? null : { keptSince, since, threads, start, length, sample, count, amount };
+}
+
+/**
+ * @param {Reader} reader
  * @param {boolean[]} isCommon By stored type. The others are dropped, as a merge drops them.
  * @returns {Section}
  */
@@ -155,7 +199,8 @@ function readSection(reader, isCommon) {
     for (let type = 0; type < columns.length; type++) columns[type][sample] = reader.signed();
   }
   const values = columns.filter((_, i) => isCommon[i]);
-  return { barStart, start, end, duration, windowCount, comments, binaries, wholes, sampling, node, labelSet, values };
+  const events = readEvents(reader, start);
+  return { barStart, start, end, duration, windowCount, comments, binaries, wholes, sampling, node, labelSet, values, events };
 }
 
 /**
@@ -168,7 +213,7 @@ export function withSections(profile, sections) {
   return {
     ...profile,
     start: sections.find(({ start }) => start > 0)?.start ?? 0,
-    end: Math.max(...sections.map(({ end }) => end)),
+    end: Math.max(0, ...sections.map(({ end }) => end)),
     windowCount: sections.reduce((sum, section) => sum + section.windowCount, 0),
     duration: sections.reduce((sum, section) => sum + section.duration, 0),
     comments: [...new Set(sections.flatMap((section) => section.comments))],

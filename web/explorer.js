@@ -6,6 +6,7 @@ import { formatPercent } from "./format.js";
 import { GraphPane } from "./graph_pane.js";
 import { memo } from "./memo.js";
 import { buildTree, functionRows, matchedShare, wholesOf } from "./model.js";
+import { copyText } from "./notices.js";
 import { compileSearch, matchFlags } from "./search.js";
 import { FunctionTable, describeCell, sortRows } from "./table.js";
 
@@ -27,6 +28,8 @@ export class Explorer {
   #change;
   /** @type {State | null} */
   #state = null;
+  /** The function that the callers view would open on, or "". */
+  chosen = "";
   /** @type {Record<"plain" | "scaled" | "main" | "callers", Memo<Tree>>} */
   #trees = { plain: memo(), scaled: memo(), main: memo(), callers: memo() };
   /** @type {Record<"all" | "sorted", Memo<Row[]>>} */
@@ -41,19 +44,25 @@ export class Explorer {
   /** @param {import("./state.js").Change} change */
   constructor(change) {
     this.#change = change;
-    const onSelect = (/** @type {string} */ func) => change({ func }, true);
-    const onPivot = (/** @type {string} */ name) => this.#pivot(name);
-    this.main = new GraphPane("flame", "crumbs", { onZoom: (zoom) => change({ zoom }), onSelect, onPivot });
-    this.#callers = new GraphPane("callers", "callers-crumbs", {
-      onZoom: (callersZoom) => change({ callersZoom }),
-      onSelect,
-      onPivot,
-    });
+    /** @type {import("./graph_pane.js").PaneEvents["onSelect"]} */
+    const onSelect = (func, gesture) => change({ func }, gesture);
+    const shared = { onSelect, onPivot: (/** @type {string} */ name) => this.#pivot(name), onCopy: copyText };
+    this.main = new GraphPane("flame", "crumbs", { ...shared, onZoom: (zoom) => change({ zoom }) });
+    this.#callers = new GraphPane("callers", "callers-crumbs", { ...shared, onZoom: (callersZoom) => change({ callersZoom }) });
     this.table = new FunctionTable({
-      onSort: (sort) => change({ sort, isReversed: sort === this.#state?.sort && !this.#state.isReversed }, true),
-      onSelect: (name) => (this.#state?.view === "calls" ? this.#pivot(name, true) : onSelect(name)),
-      onOpen: onPivot,
+      ...shared,
+      onSort: (sort) => change({ sort, isReversed: sort === this.#state?.sort && !this.#state.isReversed }),
+      onSelect: (name, gesture) => (this.#state?.view === "calls" ? this.#pivot(name, gesture) : onSelect(name, gesture)),
+      onZoom: (name) => {
+        if (this.#state?.panes === "table") change({ panes: "both" });
+        this.main.zoomToFunction(name);
+      },
     });
+  }
+
+  /** @param {State} state */
+  searchOf({ search, isPattern }) {
+    return this.#search([search, isPattern], () => compileSearch(search, isPattern));
   }
 
   /**
@@ -73,6 +82,8 @@ export class Explorer {
    * @param {State} state With only choices that `loaded` has.
    */
   show(loaded, state) {
+    // The same choices again mean that newer data has come, under the user's eyes.
+    const keepsPlace = JSON.stringify(state) === JSON.stringify(this.#state);
     this.#state = state;
     const unscaled = this.plainTree(loaded, state);
     const scaling = chooseScaling(loaded, state.scale, unscaled);
@@ -81,12 +92,20 @@ export class Explorer {
     const byName = this.#rowsByName([rows], () => new Map(rows.map((row) => [row.func.name, row])));
     const find = (/** @type {string} */ name) => (name ? byName.get(name) : undefined);
     const selected = find(state.func);
-    const search = this.#search([state.search, state.isPattern], () => compileSearch(state.search, state.isPattern));
+    const search = this.searchOf(state);
+    const matches = search.isMatch && matchFlags(plain.funcs, search.isMatch);
+    const found = matches && rows.filter((row) => matches[row.number]);
+    // A selection that the search hides is not what the user is looking at.
+    this.chosen = (selected && (!found || found.includes(selected)) ? selected : found?.length === 1 ? found[0] : null)?.func.name ?? "";
+    const pivot = state.view === "calls" ? find(state.pivot || this.chosen) : undefined;
+    const needsPivot = state.view === "calls" && !pivot;
+    const panes = needsPivot ? "both" : state.panes;
     const isComparison = plain.baseTotal !== null;
     const measure = { unit: plain.unit, whole: wholesOf(plain)[isComparison ? 1 : 0], isComparison, isSampled: !!plain.noise };
-    byId("panes", HTMLElement).dataset.panes = state.panes;
-    show("graphs", state.panes !== "table");
-    show("table", state.panes !== "graph");
+    byId("panes", HTMLElement).dataset.panes = panes;
+    show("prompt", needsPivot);
+    show("graphs", panes !== "table" && !needsPivot);
+    show("table", panes !== "graph");
     show("callers-pane", state.view === "calls");
     showComparison(plain, scaling);
 
@@ -97,9 +116,13 @@ export class Explorer {
         const query = { type: loaded.type, labels: state.labels, groupBy, shape, pivot, isScaled: state.scale === "total" };
         return scaleBase(buildTree(loaded.profile, query, loaded.base), scaling.factor);
       });
-    const marks = { isMatch: search.isMatch, highlight: state.func };
-    if (state.view === "calls") {
-      const { func } = find(state.pivot) ?? selected ?? sortRows(rows, "self", false, isComparison)[0];
+    const marks = { isMatch: search.isMatch, highlight: state.func, keepsPlace };
+    if (needsPivot) {
+      const lack = state.pivot ? [element("strong", {}, state.pivot), " is not in this profile. "] : [];
+      fill("prompt", ...lack, "Choose a function in the table to see its callers and callees.");
+      this.#showMatched(plain, 0, search);
+    } else if (pivot) {
+      const { func } = pivot;
       const { name, label } = func;
       // The search that found this function should not fade its neighbours.
       if (search.isMatch?.(func)) marks.isMatch = null;
@@ -108,24 +131,24 @@ export class Explorer {
       this.main.show(shaped("main", "callees", "", name), { ...marks, title: `Callees of ${label}`, zoom: state.zoom });
       this.#showMatched(plain, 0, search);
     } else {
-      const tree = shaped("main", state.view, state.groupBy, "");
+      const tree = shaped("main", state.view === "up" ? "up" : "down", state.groupBy, "");
       this.main.show(tree, { ...marks, title: "All", zoom: state.zoom });
       this.#showMatched(tree, this.main.root, search);
     }
-    if (state.panes !== "graph") {
-      this.#showTable(rows, search.isMatch && matchFlags(plain.funcs, search.isMatch), measure, state);
-      this.table.select(selected);
+    if (panes !== "graph") {
+      this.#showTable(rows, matches, measure, state, keepsPlace);
+      this.table.select(selected, keepsPlace);
     }
     this.#drawn.selection([selected], () => this.#showSelection(selected, measure));
   }
 
   /**
    * @param {string} name
-   * @param {boolean} isMinor
+   * @param {"arrows"} [gesture]
    */
-  #pivot(name, isMinor = false) {
+  #pivot(name, gesture) {
     const panes = this.#state?.panes === "graph" ? "graph" : "both";
-    this.#change({ view: "calls", pivot: name, func: name, zoom: [], callersZoom: [], panes }, isMinor);
+    this.#change({ view: "calls", pivot: name, func: name, zoom: [], callersZoom: [], panes }, gesture);
   }
 
   /**
@@ -133,11 +156,12 @@ export class Explorer {
    * @param {Uint8Array | null} matches By function.
    * @param {Measure} measure
    * @param {State} state
+   * @param {boolean} keepsPlace
    */
-  #showTable(rows, matches, measure, { sort, isReversed }) {
+  #showTable(rows, matches, measure, { sort, isReversed }, keepsPlace) {
     const sorted = this.#rows.sorted([rows, sort, isReversed], () => sortRows(rows, sort, isReversed, measure.isComparison));
     this.#drawn.table([sorted, matches], () => {
-      this.table.setRows(matches ? sorted.filter((row) => matches[row.number]) : sorted, measure, sort);
+      this.table.setRows(matches ? sorted.filter((row) => matches[row.number]) : sorted, measure, sort, keepsPlace);
       this.table.showOrder(sort, isReversed);
     });
   }
@@ -178,8 +202,9 @@ export class Explorer {
       amount("self"),
       amount("total"),
       element("span", { class: "name place", title: file }, [module, file].filter(Boolean).join(" · ")),
+      button("Copy name", () => copyText(name)),
       button("Its callers and callees", () => this.#pivot(name)),
-      button("×", () => this.#change({ func: "" }, true), { "aria-label": "Clear the selection" }),
+      button("×", () => this.#change({ func: "" }), { "aria-label": "Clear the selection" }),
     );
   }
 }

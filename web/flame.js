@@ -6,7 +6,7 @@ import { addElement } from "./dom.js";
 import { FlameLayout } from "./flame_layout.js";
 import { FlamePainter, rowPixels } from "./flame_paint.js";
 import { describeFrame, fillLegend, modulesByArea } from "./flame_text.js";
-import { Tooltip, openMenu } from "./tooltip.js";
+import { Tooltip, functionActions, openMenu } from "./tooltip.js";
 
 /** @typedef {import("./types.js").Func} Func */
 /** @typedef {{x: number, y: number, width: number, height: number}} Box In CSS pixels. */
@@ -15,7 +15,7 @@ import { Tooltip, openMenu } from "./tooltip.js";
  * Each gets a node's number, and is called only for what the user does.
  * @typedef {object} FlameCallbacks
  * @property {(node: number) => void} [onZoom]
- * @property {(node: number) => void} [onSelect] A click or Enter, or the arrows came to it.
+ * @property {(node: number, gesture?: "arrows") => void} [onSelect] A click or Enter, or the arrows came to it.
  * @property {(node: number) => void} [onPivot] Asks for its callers and callees.
  * @property {(node: number) => void} [onCopy] Asks to copy its name.
  */
@@ -99,6 +99,15 @@ export class FlameGraph {
     this.#reveal(tree.depth[this.#cursor], 0.6);
     this.#hover(-1);
     this.#drawSoon();
+  }
+
+  /** How far it is scrolled. */
+  get place() {
+    return this.#scroller.scrollTop;
+  }
+
+  set place(pixels) {
+    this.#scroller.scrollTop = pixels;
   }
 
   /** @param {((func: Func) => boolean) | null} isMatch Colours these, and fades the rest. */
@@ -286,13 +295,18 @@ export class FlameGraph {
     this.#callbacks.onSelect?.(node);
   }
 
+  #zoomOut() {
+    this.zoomTo(0);
+    this.#speak(0, "Zoomed to ");
+    this.#callbacks.onZoom?.(0);
+  }
+
   /** @param {number} node */
   #actions(node) {
     const { onPivot, onCopy } = this.#callbacks;
-    const actions = [{ label: "Zoom", key: "Enter", run: () => this.#choose(node) }];
-    if (onPivot && node > 0) actions.push({ label: "Callers and callees", key: "p", run: () => onPivot(node) });
-    if (onCopy) actions.push({ label: "Copy name", key: "c", run: () => onCopy(node) });
-    return actions;
+    const tree = this.#scene?.layout.tree;
+    const isFunction = node > 0 && !tree?.funcs[tree.func[node]].isGroup;
+    return functionActions(() => this.#choose(node), onPivot && isFunction ? () => onPivot(node) : undefined, onCopy && (() => onCopy(node)));
   }
 
   /**
@@ -304,7 +318,8 @@ export class FlameGraph {
     const { layout, zoom } = this.#scene;
     const action = this.#actions(this.#cursor).find((each) => each.key === key);
     if (action) action.run();
-    else if (key === "Home" || (key === "Escape" && zoom > 0)) this.#choose(0);
+    else if (key === "Escape" && zoom > 0) this.#zoomOut();
+    else if (key === "Home") this.#moveTo(zoom);
     else if (key === "ArrowLeft" || key === "ArrowRight") this.#moveTo(layout.beside(this.#cursor, zoom, key === "ArrowLeft" ? -1 : 1));
     else if (key === (this.#growsUp ? "ArrowDown" : "ArrowUp")) this.#moveTo(layout.tree.parent[this.#cursor]);
     else if (key === "ArrowDown" || key === "ArrowUp") this.#moveTo(layout.widestChild(this.#cursor, zoom));
@@ -323,7 +338,7 @@ export class FlameGraph {
     const { x, y, height } = this.#viewportBox(node);
     this.#tooltip.show(describeFrame(tree, node, zoom), x, y + height / 2);
     this.#speak(node, "");
-    this.#callbacks.onSelect?.(node);
+    this.#callbacks.onSelect?.(node, "arrows");
   }
 
   /**

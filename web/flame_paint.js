@@ -4,6 +4,7 @@
 import { changeColour, functionColour, matchColour, neutralColour } from "./colour.js";
 import { nextAtLeast } from "./flame_layout.js";
 import { formatValue } from "./format.js";
+import { splitName } from "./names.js";
 import { isNodeNoise } from "./sampling.js";
 
 /**
@@ -195,12 +196,17 @@ export class FlamePainter {
   }
 
   /**
-   * Gives up a name's path and outer scopes, then its end.
+   * Gives up a name's parameters, then its path and outer scopes, then its end.
    * @param {CanvasRenderingContext2D} context
    * @param {string} text
    * @param {number} room
    */
   #fit(context, text, room) {
+    const parts = this.#head(context, text, room) === text ? null : splitName(text);
+    for (let first = 0; parts && first <= parts.scopes.length; first++) {
+      text = parts.scopes.slice(first).join("") + parts.name;
+      if (this.#head(context, text, room) === text) break;
+    }
     for (;;) {
       const head = this.#head(context, text, room);
       if (head === text) return text;

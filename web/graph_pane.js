@@ -11,8 +11,9 @@ import { findPath, pathOf, wholesOf } from "./model.js";
 /**
  * @typedef {object} PaneEvents
  * @property {(path: string[]) => void} onZoom
- * @property {(name: string) => void} onSelect
+ * @property {(name: string, gesture?: "arrows") => void} onSelect
  * @property {(name: string) => void} onPivot
+ * @property {(name: string) => void} onCopy
  */
 
 const MOST_CRUMBS = 4;
@@ -35,27 +36,29 @@ export class GraphPane {
    * @param {PaneEvents} events
    */
   constructor(graphId, crumbsId, events) {
-    const nameOf = (/** @type {number} */ node) => this.#tree?.funcs[this.#tree.func[node]].name ?? "";
+    const funcOf = (/** @type {number} */ node) => this.#tree?.funcs[this.#tree.func[node]];
+    const nameOf = (/** @type {number} */ node) => funcOf(node)?.name ?? "";
     this.#crumbs = byId(crumbsId, HTMLElement);
     this.#events = events;
     this.#graph = new FlameGraph(byId(graphId, HTMLElement), {
       onZoom: (node) => this.#zoom(node),
-      onSelect: (node) => events.onSelect(node === 0 ? "" : nameOf(node)),
+      onSelect: (node, gesture) => events.onSelect(node === 0 || funcOf(node)?.isGroup ? "" : nameOf(node), gesture),
       onPivot: (node) => events.onPivot(nameOf(node)),
-      // The clipboard is missing on a page that came by plain HTTP from another machine.
-      onCopy: (node) => void navigator.clipboard?.writeText(nameOf(node)).catch(() => {}),
+      onCopy: (node) => events.onCopy(nameOf(node)),
     });
   }
 
   /**
    * @param {Tree} tree
-   * @param {{title: string, zoom: string[], isMatch: Matcher, highlight: string, growsUp?: boolean}} view
+   * @param {{title: string, zoom: string[], isMatch: Matcher, highlight: string, keepsPlace: boolean, growsUp?: boolean}} view
    */
-  show(tree, { title, zoom, isMatch, highlight, growsUp = false }) {
+  show(tree, { title, zoom, isMatch, highlight, keepsPlace, growsUp = false }) {
     const isNew = tree !== this.#tree;
     const root = Math.max(0, findPath(tree, zoom));
+    const { place } = this.#graph;
     if (isNew) this.#graph.setTree(tree, { growsUp, hasLegend: !growsUp });
     if (isNew ? root !== 0 : root !== this.root) this.#graph.zoomTo(root);
+    if (isNew && keepsPlace) this.#graph.place = place;
     if (isNew || isMatch !== this.#isMatch) this.#graph.setMatches(isMatch);
     if (isNew || highlight !== this.#highlight) this.#graph.setHighlight(highlight);
     if (isNew || root !== this.root) this.#showCrumbs(tree, root, title);
@@ -67,6 +70,17 @@ export class GraphPane {
 
   focus() {
     this.#graph.focus();
+  }
+
+  /** @param {string} name Its widest box gets the width. */
+  zoomToFunction(name) {
+    if (!this.#tree) return;
+    const { count, funcs, func, total, baseTotal } = this.#tree;
+    const wanted = funcs.findIndex((each, i) => i > 0 && each.name === name);
+    const widthOf = (/** @type {number} */ node) => total[node] + (baseTotal?.[node] ?? 0);
+    let best = 0;
+    for (let node = 1; node < count; node++) if (func[node] === wanted && (best === 0 || widthOf(node) > widthOf(best))) best = node;
+    if (best > 0) this.#zoom(best);
   }
 
   /** @param {number} node */

@@ -3,13 +3,36 @@
 import { matchBuilds } from "./builds.js";
 import { button, byId, element, fill, show } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
-import { formatTime } from "./history.js";
 import { wholeOf } from "./model.js";
+import { formatTime } from "./timeline_axis.js";
+import { overlapOf, rangeOf, windowsIn } from "./times.js";
 
 /** @typedef {import("./loader.js").Loaded} Loaded */
 
 /** How the comments begin that inform, and do not warn. The agent writes them. */
 const REMARK = /^(?:Service: |Triggered: |Resident size )/;
+
+const COPIED_MS = 1500;
+
+/** @param {string} text */
+export function copyText(text) {
+  /** @param {string} outcome */
+  const say = (outcome) => {
+    fill("copied", outcome);
+    setTimeout(() => fill("copied"), COPIED_MS);
+  };
+  // The clipboard is missing on a page that came by plain HTTP from another machine.
+  (navigator.clipboard?.writeText(text) ?? Promise.reject(new Error("no clipboard"))).then(
+    () => say("Copied"),
+    () => say("Press Ctrl+C to copy the selected name"),
+  );
+}
+
+/** @param {boolean} isGone */
+export function showConnection(isGone) {
+  show("connection", isGone);
+  fill("connection", isGone ? "wick view has stopped, or cannot be reached. This page keeps what it has, and goes on if it comes back." : "");
+}
 
 /** @param {string} text What the page is waiting for, or "". */
 export function showBusy(text) {
@@ -46,8 +69,29 @@ export function showOptions({ baseTitle, filter }, { base, baseRange }) {
   fill("options", ...parts);
 }
 
-/** @param {Loaded} loaded */
-export function showCaveats({ profile, base, isRangeEmpty }) {
+/**
+ * What is on both sides of a comparison hides the difference.
+ * @param {import("./types.js").Catalog} catalog
+ * @param {Loaded} loaded
+ */
+function describeOverlap({ isBaseOfInputs }, { profile, base, timeline, range, baseRange: chosen }) {
+  const baseRange = chosen ?? (base && isBaseOfInputs && { since: base.start, until: base.end });
+  if (!base || !timeline || !baseRange) return "";
+  if (timeline.isSnapshot) return profile.end === base.end ? "The range and the base have the same snapshot." : "";
+  const inRange = new Set(windowsIn(timeline, range));
+  const both = { since: Math.max(range?.since ?? 0, baseRange.since), until: Math.min(range?.until ?? Infinity, baseRange.until) };
+  const shared = windowsIn(timeline, baseRange).filter((window) => inRange.has(window));
+  const ms = shared.reduce((sum, window) => sum + (window.isTimed ? overlapOf(rangeOf(window), both) : Math.max(1, window.duration)), 0);
+  return ms > 0 ? `The range and the base overlap: ${formatValue(ms * 1e6, "nanoseconds")} is on both sides, which hides differences.` : "";
+}
+
+/**
+ * @param {import("./types.js").Catalog} catalog
+ * @param {Loaded} loaded
+ * @param {string} whyNoCapture Why the last Refresh gave nothing, or "".
+ */
+export function showCaveats(catalog, loaded, whyNoCapture) {
+  const { profile, base, whyNoBase, isRangeEmpty } = loaded;
   const own = isRangeEmpty ? [] : profile.comments;
   const ofBase = (base?.comments ?? []).filter((comment) => !isRangeEmpty && !own.includes(comment));
   const choose = (/** @type {boolean} */ isRemark) => [
@@ -55,6 +99,11 @@ export function showCaveats({ profile, base, isRangeEmpty }) {
     ...ofBase.filter((comment) => REMARK.test(comment) === isRemark).map((comment) => `In the base: ${comment}`),
   ];
   const [remarks, caveats] = [choose(true), choose(false)];
+  caveats.unshift(...[
+    whyNoCapture && `This is the last profile that could be taken: ${whyNoCapture}`,
+    whyNoBase && `This is not compared with the base: ${whyNoBase}`,
+    describeOverlap(catalog, loaded),
+  ].filter(Boolean));
   if (base && matchBuilds(profile, base).hasJoined)
     caveats.push("The builds differ, so each binary's functions with no symbol are compared as one, [BINARY].");
   show("remarks", remarks.length > 0);

@@ -1,8 +1,8 @@
 // Answers from the data that `wick flame` put in the page.
 
-import { decodeProfile, withSections } from "./decode.js";
+import { decodeProfile } from "./decode.js";
+import { wholeSource } from "./times.js";
 
-/** @typedef {import("./decode.js").Section} Section */
 /** @typedef {import("./types.js").Profile} Profile */
 
 /**
@@ -14,7 +14,7 @@ import { decodeProfile, withSections } from "./decode.js";
  * Part 0. There is an entry for each of the catalog's kinds.
  * @typedef {object} Contents
  * @property {import("./types.js").Catalog} catalog
- * @property {{profile: Place, base: Place, hasTimeline: boolean, isSnapshot: boolean}[]} entries
+ * @property {{profile: Place, base: Place, isSnapshot: boolean}[]} entries
  */
 
 /** @param {string} text */
@@ -26,20 +26,6 @@ function fromBase64(text) {
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   return bytes;
-}
-
-/**
- * A snapshot holds until the next, so a range stands for the last one before its end. The one for no
- * range comes last, and has no bar.
- * @param {Section[]} sections
- * @param {import("./types.js").Range | null} range
- * @param {boolean} isSnapshot
- */
-function sectionsIn(sections, range, isSnapshot) {
-  const earlier = sections.filter(({ barStart }) => !range || (barStart > 0 && barStart < range.until));
-  const chosen = isSnapshot ? earlier.slice(-1) : earlier.filter(({ barStart }) => !range || barStart >= range.since);
-  if (chosen.length === 0) throw new Error("no profile starts in that period");
-  return chosen;
 }
 
 /**
@@ -70,26 +56,6 @@ export function embeddedSource(partText) {
   return {
     catalog: async () => catalog,
     base: async (kind) => load(entryOf(kind).base),
-
-    async profile(kind, range) {
-      const { profile: place, hasTimeline, isSnapshot } = entryOf(kind);
-      const whole = await load(place);
-      if (!hasTimeline) return whole;
-      return withSections(whole, sectionsIn(whole.data.sections, range, isSnapshot));
-    },
-
-    async timeline(kind, type) {
-      const { profile: place, hasTimeline, isSnapshot } = entryOf(kind);
-      if (!hasTimeline) return null;
-      const { types, defaultType, data } = await load(place);
-      const names = types.map((each) => each.type);
-      const column = names.indexOf(names.includes(type) ? type : defaultType);
-      const windows = /** @type {Section[]} */ (data.sections).filter(({ barStart }) => barStart > 0).map((section) => ({
-        start: section.barStart,
-        duration: Math.max(0, section.end - section.barStart),
-        total: section.values[column].reduce((sum, value) => sum + value, 0),
-      }));
-      return { unit: types[column].unit, isSnapshot, windows };
-    },
+    ...wholeSource(async (kind) => load(entryOf(kind).profile), (kind) => entryOf(kind).isSnapshot),
   };
 }

@@ -20,13 +20,18 @@
  * @property {"both" | "graph" | "table"} panes
  * @property {Range | null} range
  * @property {Range | null} baseRange
+ * @property {number} tid The only thread, or 0.
+ * @property {Range | null} time What the timeline is zoomed to.
+ * @property {boolean} hasLanes
  * @property {"auto" | "time" | "total" | "none"} scale How a comparison's base is scaled.
  * @property {"auto" | "light" | "dark"} theme
  */
 
 /**
- * Changes the state and the page. A change is a step in the browser's history, unless it `isMinor`.
- * @typedef {(fields: Partial<State>, isMinor?: boolean) => void} Change
+ * Changes the state and the page. Each change is a step in the browser's history, but those of one
+ * gesture in a row are one step.
+ * @typedef {(fields: Partial<State>, gesture?: Gesture) => void} Change
+ * @typedef {"arrows" | "typing" | "wheel"} Gesture
  */
 
 /** @type {State["scale"][]} */
@@ -79,6 +84,9 @@ export function parseState(fragment) {
     panes: oneOf(fields.get("show"), ["both", "graph", "table"]),
     range: parseRange(fields.get("range")),
     baseRange: parseRange(fields.get("base")),
+    tid: Number(/^\d{1,9}$/.exec(fields.get("tid") ?? "") ?? 0),
+    time: parseRange(fields.get("time")),
+    hasLanes: fields.get("threads") !== "0",
     scale: oneOf(fields.get("scale"), SCALES),
     theme: oneOf(fields.get("theme"), ["auto", "light", "dark"]),
   };
@@ -96,6 +104,9 @@ function toFields(state) {
     ["type", state.type],
     ["range", rangeText(state.range)],
     ["base", rangeText(state.baseRange)],
+    ["tid", String(state.tid)],
+    ["time", rangeText(state.time)],
+    ["threads", state.hasLanes ? "" : "0"],
     ["scale", state.scale],
     ...state.labels.map(([key, value]) => [`label.${key}`, value]),
     ["by", state.groupBy],

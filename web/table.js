@@ -2,7 +2,9 @@
 
 import { byId, element, fill, onClick } from "./dom.js";
 import { formatChange, formatChangePercent, formatPercent, formatValue } from "./format.js";
+import { splitName } from "./names.js";
 import { isNoise } from "./sampling.js";
+import { functionActions, openMenu } from "./tooltip.js";
 
 /** @typedef {import("./types.js").Row} Row */
 /** @typedef {import("./state.js").State["sort"]} Column */
@@ -129,16 +131,14 @@ class RowView {
   index = -1;
   #self = new AmountCell();
   #total = new AmountCell();
-  #shown = new Text();
+  #parts = [new Text(), new Text(), new Text()];
   #module = new Text();
-  #name = element("span", {}, element("bdi", { dir: "ltr" }, this.#shown));
+  #name = element("span", { class: "name parts" }, ...this.#parts.map((part) => element("span", {}, element("bdi", { dir: "ltr" }, part))));
   #nameCell = element("div", { role: "gridcell" }, this.#name, element("span", { class: "name module" }, this.#module));
   element = element("div", { role: "row", class: "row" }, this.#self.element, this.#total.element, this.#nameCell);
 
-  /** @param {TableEvents} events */
-  constructor(events) {
-    this.element.addEventListener("click", () => events.onSelect(this.#nameCell.title));
-    this.element.addEventListener("dblclick", () => events.onOpen(this.#nameCell.title));
+  get name() {
+    return this.#nameCell.title;
   }
 
   /**
@@ -152,9 +152,10 @@ class RowView {
     this.index = index;
     this.#self.show(row, "self", measure);
     this.#total.show(row, "total", measure);
-    setText(this.#shown, shown);
+    const split = splitName(shown);
+    const parts = split ? [split.scopes.join(""), split.name, split.rest] : /\.|\+0x/.test(shown) ? [shown, "", ""] : ["", shown, ""];
+    parts.forEach((part, i) => setText(this.#parts[i], part));
     setText(this.#module, module);
-    this.#name.className = /\.|::|\+0x/.test(shown) ? "name tail" : "name";
     this.#nameCell.title = name;
     this.element.id = `row-${index}`;
     this.element.setAttribute("aria-rowindex", String(index + 2));
@@ -165,8 +166,10 @@ class RowView {
 /**
  * @typedef {object} TableEvents
  * @property {(column: Column) => void} onSort
- * @property {(name: string) => void} onSelect
- * @property {(name: string) => void} onOpen
+ * @property {(name: string, gesture?: "arrows") => void} onSelect
+ * @property {(name: string) => void} onZoom
+ * @property {(name: string) => void} onPivot
+ * @property {(name: string) => void} onCopy
  */
 
 export class FunctionTable {
@@ -190,14 +193,28 @@ export class FunctionTable {
     this.#body.addEventListener("scroll", () => this.#draw());
     this.#body.addEventListener("keydown", (event) => this.#onKey(event));
     new ResizeObserver(() => this.#draw()).observe(this.#body);
+    const nameAt = (/** @type {MouseEvent} */ event) => this.#views.find((view) => event.composedPath().includes(view.element))?.name;
+    // Whatever the first click moves, a double click is on the row that it was on.
+    let clicked = "";
+    this.#body.addEventListener("click", (event) => {
+      if (event.detail < 2) clicked = nameAt(event) ?? "";
+      if (clicked && event.detail < 3) (event.detail === 2 ? events.onPivot : events.onSelect)(clicked);
+    });
+    this.#body.addEventListener("contextmenu", (event) => {
+      const name = nameAt(event) ?? this.#rows[this.#selected]?.func.name;
+      if (!name) return;
+      event.preventDefault();
+      openMenu(this.#body, this.#actions(name), event.clientX, event.clientY);
+    });
   }
 
   /**
    * @param {Row[]} rows In order.
    * @param {Measure} measure
    * @param {Column} sorted Errors are shown for this column, or else for self.
+   * @param {boolean} keepsPlace Whether these are only newer figures.
    */
-  setRows(rows, measure, sorted) {
+  setRows(rows, measure, sorted, keepsPlace) {
     this.#rows = rows;
     this.#measure = measure;
     this.#selected = -1;
@@ -205,7 +222,7 @@ export class FunctionTable {
     if (rows.length > 0) this.#nothing.remove();
     else this.#list.append(this.#nothing);
     this.#list.style.height = `${rows.length * ROW_PX}px`;
-    this.#body.scrollTop = 0;
+    if (!keepsPlace) this.#body.scrollTop = 0;
     this.#grid.setAttribute("aria-rowcount", String(rows.length + 1));
     const withError = !measure.isSampled ? "" : sorted === "total" ? "total" : "self";
     this.#grid.dataset.error = withError;
@@ -235,12 +252,13 @@ export class FunctionTable {
   /**
    * Marks a function's row, and scrolls to it.
    * @param {Row | undefined} row
+   * @param {boolean} keepsPlace
    */
-  select(row) {
+  select(row, keepsPlace) {
     const index = row ? this.#rows.indexOf(row) : -1;
     if (index === this.#selected) return;
     this.#selected = index;
-    if (index >= 0) {
+    if (index >= 0 && !keepsPlace) {
       const top = index * ROW_PX;
       this.#body.scrollTop = Math.min(top, Math.max(this.#body.scrollTop, top + ROW_PX - this.#body.clientHeight));
     }
@@ -251,6 +269,18 @@ export class FunctionTable {
     this.#body.focus();
   }
 
+  /** Gives it the focus and a selected row, so that the keys have something to act on. */
+  enter() {
+    this.focus();
+    if (this.#selected < 0 && this.#rows.length > 0) this.#events.onSelect(this.#rows[0].func.name, "arrows");
+  }
+
+  /** @param {string} name */
+  #actions(name) {
+    const { onZoom, onPivot, onCopy } = this.#events;
+    return functionActions(() => onZoom(name), () => onPivot(name), () => onCopy(name));
+  }
+
   #draw() {
     const first = Math.floor(this.#body.scrollTop / ROW_PX);
     const end = Math.min(this.#rows.length, first + Math.ceil(this.#body.clientHeight / ROW_PX) + 1);
@@ -259,7 +289,7 @@ export class FunctionTable {
     for (const view of spare.splice(Math.max(0, end - first - kept.size))) view.element.remove();
     this.#views = [];
     for (let index = end - 1; index >= first; index--) {
-      const view = kept.get(index) ?? spare.pop() ?? new RowView(this.#events);
+      const view = kept.get(index) ?? spare.pop() ?? new RowView();
       if (!kept.has(index)) {
         view.show(index, this.#rows[index], this.#measure);
         const next = this.#views[0]?.element ?? null;
@@ -278,12 +308,13 @@ export class FunctionTable {
     if (this.#rows.length === 0 || event.altKey || event.ctrlKey || event.metaKey) return;
     const page = Math.floor(this.#body.clientHeight / ROW_PX);
     /** @type {Record<string, number | undefined>} */
-    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity, Enter: 0 };
+    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
     const step = steps[event.key];
-    if (step === undefined) return;
+    const selected = this.#rows[this.#selected];
+    const action = selected && this.#actions(selected.func.name).find(({ key }) => key === event.key);
+    if (action) action.run();
+    else if (step) this.#events.onSelect(this.#rows[Math.max(0, Math.min(this.#rows.length - 1, this.#selected + step))].func.name, "arrows");
+    else return;
     event.preventDefault();
-    const { name } = this.#rows[Math.max(0, Math.min(this.#rows.length - 1, this.#selected + step))].func;
-    if (step === 0) this.#events.onOpen(name);
-    else this.#events.onSelect(name);
   }
 }

@@ -6,7 +6,10 @@ const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
+/** Earlier times are seconds since the machine started, as perf gives them. */
+const FIRST_DATE = Date.UTC(1990, 0);
 const TIME_STEPS = [
+  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
   ...[1, 2, 5, 10, 15, 30].map((n) => n * SECOND),
   ...[1, 2, 5, 10, 15, 30].map((n) => n * MINUTE),
   ...[1, 2, 3, 6, 12].map((n) => n * HOUR),
@@ -17,23 +20,44 @@ const TIME_STEPS = [
 const dayText = (time) => new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 /** @param {number} time */
 const clockText = (time) => new Date(time).toTimeString().slice(0, 8);
+/** @param {number} time */
+const millisecondText = (time) => `.${String(Math.floor(time % SECOND)).padStart(3, "0")}`;
+/** @param {number} time */
+const uptimeText = (time) => `${Math.floor(time / SECOND)}${millisecondText(time)}s`;
+
+/**
+ * A local date and time, as --since takes them.
+ * @param {number} time
+ */
+export function formatTime(time, isExact = false) {
+  if (time < FIRST_DATE) return uptimeText(time);
+  const local = new Date(time - new Date(time).getTimezoneOffset() * MINUTE);
+  return local.toISOString().slice(0, isExact ? 23 : 19).replace("T", " ");
+}
+
+/** @param {number} least The shortest round length of time that is this long. */
+export function timeStep(least) {
+  return TIME_STEPS.find((each) => each >= least) ?? Math.ceil(least / DAY) * DAY;
+}
 
 /**
  * To the nearest second, since a window may end a moment before the next begins.
  * @param {number} time
  */
 export function roundEnd(time) {
-  return Math.round(time / SECOND) * SECOND;
+  return time < FIRST_DATE ? time : Math.round(time / SECOND) * SECOND;
 }
 
 /**
- * "Mar 3 10:00:00 – 10:00:10".
+ * "Mar 3 10:00:00 – 10:00:10", or with milliseconds if it `isExact`.
  * @param {import("./types.js").Range} range
  */
-export function formatTimeRange(range) {
-  const [since, until] = [range.since, roundEnd(range.until)];
+export function formatTimeRange(range, isExact = false) {
+  const [since, until] = [range.since, isExact ? range.until : roundEnd(range.until)];
+  if (since < FIRST_DATE) return `${uptimeText(since)} – ${uptimeText(until)}`;
+  const [from, to] = [since, until].map((time) => clockText(time) + (isExact ? millisecondText(time) : ""));
   const lastDay = dayText(until) === dayText(since) ? "" : `${dayText(until)} `;
-  return `${dayText(since)} ${clockText(since)} – ${lastDay}${clockText(until)}`;
+  return `${dayText(since)} ${from} – ${lastDay}${to}`;
 }
 
 /**
@@ -43,8 +67,7 @@ export function formatTimeRange(range) {
  * @param {number} most
  */
 export function timeTicks(since, until, most) {
-  const least = (until - since) / Math.max(1, most);
-  const step = TIME_STEPS.find((each) => each >= least) ?? Math.ceil(least / DAY) * DAY;
+  const step = timeStep((until - since) / Math.max(1, most));
   /** @param {number} time */
   const zoneOffset = (time) => new Date(time).getTimezoneOffset() * MINUTE;
   const ticks = [];
@@ -52,7 +75,10 @@ export function timeTicks(since, until, most) {
   for (let even = Math.ceil((since - offset) / step) * step + offset; even <= until; even += step) {
     const time = step > HOUR ? even + zoneOffset(even) - offset : even;
     const clock = clockText(time);
-    const text = step >= DAY || clock === "00:00:00" ? dayText(time) : clock.slice(0, step < MINUTE ? 8 : 5);
+    const text = time < FIRST_DATE ? uptimeText(time)
+      : step < SECOND ? clock + millisecondText(time)
+      : step >= DAY || clock === "00:00:00" ? dayText(time)
+      : clock.slice(0, step < MINUTE ? 8 : 5);
     ticks.push({ time, text });
   }
   return ticks;

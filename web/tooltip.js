@@ -22,6 +22,7 @@ function floatAt(element, x, y, gap) {
  * @typedef {object} Tip
  * @property {string} title
  * @property {string[]} notes Empty ones are left out.
+ * @property {string[]} [stack] Functions, from the innermost.
  * @property {string[][]} rows A heading, then figures.
  */
 
@@ -40,10 +41,11 @@ export class Tooltip {
    * @param {number} x In the viewport, as is `y`.
    * @param {number} y
    */
-  show({ title, notes, rows }, x, y) {
+  show({ title, notes, stack = [], rows }, x, y) {
     this.#element.replaceChildren();
     addElement(this.#element, "div", "chart-tip-title", title);
     for (const note of notes) if (note) addElement(this.#element, "div", "chart-tip-note", note);
+    for (const name of stack) addElement(this.#element, "div", "chart-tip-frame", name);
     const table = addElement(this.#element, "table");
     for (const cells of rows) {
       const row = table.insertRow();
@@ -55,6 +57,19 @@ export class Tooltip {
   hide() {
     this.#element.hidden = true;
   }
+}
+
+/**
+ * What can be done with a function, by the same keys in the graph and in the table.
+ * @param {() => void} zoom
+ * @param {(() => void) | undefined} pivot
+ * @param {(() => void) | undefined} copy
+ */
+export function functionActions(zoom, pivot, copy) {
+  const actions = [{ label: "Zoom", key: "Enter", run: zoom }];
+  if (pivot) actions.push({ label: "Callers and callees", key: "p", run: pivot });
+  if (copy) actions.push({ label: "Copy name", key: "c", run: copy });
+  return actions;
 }
 
 /**

@@ -8,18 +8,21 @@
  * @property {string[]} descriptions Of each of those, or "".
  * @property {string} kind The one to show first.
  * @property {string} type The sample type to show first, or "" for the profile's default.
- * @property {boolean} hasBase Whether --base was given.
+ * @property {boolean} hasBase Whether the command line gave one.
+ * @property {boolean} isBaseOfInputs Whether that is only another period of the same inputs.
  * @property {string} baseTitle What it named.
  * @property {string} filter The options that filtered the profiles, or "".
- * @property {boolean} isLive Whether each load takes a new profile of a running process.
+ * @property {boolean} isLive Whether it is a running process, of which new profiles can be taken.
+ * @property {boolean} isFollowed Whether it is a served directory, in which files come and go.
  */
 
 /**
  * One window of a directory, idle or stored, or several that share a bar. A snapshot starts with the
- * window that it ends. Times are Unix milliseconds.
- * @typedef {{start: number, duration: number, total: number}} Window
+ * window that it ends. Times are Unix milliseconds. A range can have part of one that `isTimed`, and
+ * `bytes` is the size of its times file.
+ * @typedef {{start: number, duration: number, total: number, isTimed?: boolean, bytes?: number}} Window
  * @typedef {{unit: string, isSnapshot: boolean, windows: Window[]}} Timeline
- * @typedef {{since: number, until: number}} Range Windows that start in [since, until).
+ * @typedef {{since: number, until: number}} Range It has its start, and not its end.
  */
 
 /**
@@ -27,8 +30,12 @@
  * @typedef {object} Source
  * @property {() => Promise<Catalog>} catalog
  * @property {(kind: string, type: string) => Promise<Timeline | null>} timeline Null if there is none.
- * @property {(kind: string, range: Range | null) => Promise<Profile>} profile
+ * @property {(kind: string, range: Range | null, tid?: number) => Promise<Profile>} profile
+ * @property {(kind: string, starts: Range | null) => Promise<Profile>} history A section for each bar,
+ *   with its events, for at least the windows that start in `starts`.
  * @property {(kind: string) => Promise<Profile>} base What --base named.
+ * @property {(kind: string) => Promise<void>} [capture] A new profile takes the old one's place.
+ * @property {() => Promise<string>} [version] Of a server. It changes when the directory does.
  */
 
 /**

@@ -24,8 +24,9 @@ struct wick_trigger_options {
     const char *reason;  /* For the profiles' comments. The first 255 bytes are kept. */
 };
 
-/* Records every kind once, from now, even while disabled. Returns as soon as that has begun. Fails
- * with WICK_ERR_BUSY if a trigger is running. */
+/* Records every kind once, even while disabled, and keeps the 5 seconds or more before the call:
+ * an executable that uses this function is sampled between windows too, unless --trigger-before is
+ * 0s. Returns as soon as that has begun. Fails with WICK_ERR_BUSY if a trigger is running. */
 int wick_trigger(const struct wick_trigger_options *options, struct wick_error *err);
 
 enum wick_agent_flag {

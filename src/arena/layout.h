@@ -53,6 +53,10 @@ enum arena_counter {
     COUNTER_STARTED_LATE,       /* Profiling began after the program had. */
     COUNTER_UNHOOKED_LIBRARIES, /* By RTLD_DEEPBIND or dlmopen. */
     COUNTER_OTHER_NAMESPACES,
+    /* Their totals are kept, but they came too fast for a RECORD_INTERVAL. */
+    COUNTER_UNTIMED_WAITS,
+    COUNTER_UNTIMED_HOLDS,
+    COUNTER_UNTIMED_SPANS,
     ARENA_COUNTERS
 };
 
@@ -84,8 +88,8 @@ struct arena {
     struct arena_demand demand;
     _Atomic uint64_t n_known_filters; /* The probe raises it before a harmless one is installed. */
     _Atomic uint64_t is_detached;     /* The agent has read it for the last time. */
-    int64_t started_ns;               /* On the monotonic clock. */
     int64_t started_cpu_ns;           /* The process's CPU clock as sampling began. */
+    uint64_t may_trigger;             /* The program imports `wick_trigger`. */
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
     _Atomic uint64_t labels_offset; /* From a thread's pointer to its labels; 0 until one is set. */
@@ -101,6 +105,7 @@ enum record_type {
     RECORD_MODULE = 1,
     RECORD_CPU_SAMPLE = 2,
     RECORD_THREAD = 3,
+    RECORD_INTERVAL = 4,
 };
 
 enum { MODULE_ID_EXECUTABLE = 1 };
@@ -119,6 +124,14 @@ struct thread_record {
     uint64_t tid;
     int64_t began_ns, ended_ns;
     char name[ARENA_NAME_BYTES];
+};
+
+/* When a wait or a span happened. Its site (sites.h) has it among its totals already. */
+struct interval_record {
+    uint32_t site, tid;
+    int64_t ended_ns; /* On the monotonic clock. */
+    uint64_t length_ns;
+    uint64_t count_parts, amount_ns; /* What it added to the site. */
 };
 
 /* A late sample's frames are only what is known anyway. */

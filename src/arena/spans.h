@@ -13,6 +13,7 @@
 enum {
     SPAN_MAX_OPEN = 256, /* On one thread. */
     SPAN_MAX_NAME_BYTES = 255,
+    SPAN_SLOW_NS = 1000000, /* One this long gets a RECORD_INTERVAL. */
     SPAN_PIECE_FRAMES = LABELS_MAX_BYTES / sizeof(uint64_t) - 1,
     SPAN_PATH_LOST = 1, /* No offset: there was no room for the path. */
 };

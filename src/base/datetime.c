@@ -4,6 +4,7 @@
 #include "base/vec.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Each `take` moves `*at` past what it reads. */
@@ -15,11 +16,11 @@ static bool take_text(const char **at, const char *text)
     return is_there;
 }
 
-/* An optional ".DIGITS", as that part of `unit_ns`. */
+/* An optional ".DIGITS", or ",DIGITS" as many logs have it, as that part of `unit_ns`. */
 static int64_t take_fraction(const char **at, int64_t unit_ns)
 {
     int64_t part_ns = 0;
-    if (**at == '.' && isdigit((unsigned char)(*at)[1]))
+    if ((**at == '.' || **at == ',') && isdigit((unsigned char)(*at)[1]))
         for (++*at; isdigit((unsigned char)**at); ++*at)
             part_ns += (**at - '0') * (unit_ns /= 10);
     return part_ns;
@@ -87,7 +88,8 @@ static bool is_on_the_calendar(struct tm civil)
 
 /* What `format` leaves out stays as in `civil`. A fraction may follow seconds, and a zone a time.
  */
-static bool parse_civil(const char *text, const char *format, struct tm civil, int64_t *time_ns)
+static bool parse_civil(const char *text, const char *format, struct tm civil, bool is_utc,
+                        int64_t *time_ns)
 {
     const char last = format[strlen(format) - 1];
     const bool has_time = last != 'd';
@@ -101,12 +103,12 @@ static bool parse_civil(const char *text, const char *format, struct tm civil, i
     if (!end || *end || labs(zone.tm_gmtoff) >= 24L * 3600)
         return false;
     civil.tm_isdst = -1;
-    const int64_t seconds = *text ? timegm(&civil) - zone.tm_gmtoff : mktime(&civil);
+    const int64_t seconds = *text || is_utc ? timegm(&civil) - zone.tm_gmtoff : mktime(&civil);
     return !__builtin_mul_overflow(seconds, NS_PER_SECOND, time_ns) &&
            !__builtin_add_overflow(*time_ns, fraction_ns, time_ns);
 }
 
-bool datetime_parse(const char *text, int64_t now_ns, int64_t *time_ns)
+static bool parse_time(const char *text, int64_t now_ns, bool is_utc, int64_t *time_ns)
 {
     int64_t age_ns = 0;
     if (strcmp(text, "now") == 0 || duration_parse(text, &age_ns))
@@ -120,11 +122,21 @@ bool datetime_parse(const char *text, int64_t now_ns, int64_t *time_ns)
         "%Y-%m-%d",      "%Y%m%d",      "%H:%M:%S",    "%H:%M",
     };
     struct tm today = {0};
-    localtime_r(&(time_t){now_ns / NS_PER_SECOND}, &today);
+    (is_utc ? gmtime_r : localtime_r)(&(time_t){now_ns / NS_PER_SECOND}, &today);
     for (size_t i = 0; i < ARRAY_COUNT(formats); i++)
-        if (parse_civil(text, formats[i], today, time_ns))
+        if (parse_civil(text, formats[i], today, is_utc, time_ns))
             return true;
     return false;
+}
+
+bool datetime_parse(const char *text, int64_t now_ns, int64_t *time_ns)
+{
+    return parse_time(text, now_ns, false, time_ns);
+}
+
+bool datetime_parse_utc(const char *text, int64_t now_ns, int64_t *time_ns)
+{
+    return parse_time(text, now_ns, true, time_ns);
 }
 
 struct datetime datetime_format(int64_t time_ns)
@@ -133,5 +145,18 @@ struct datetime datetime_format(int64_t time_ns)
     localtime_r(&(time_t){time_ns / NS_PER_SECOND}, &civil);
     struct datetime datetime;
     strftime(datetime.text, sizeof datetime.text, civil.tm_gmtoff ? "%F %T%z" : "%F %TZ", &civil);
+    return datetime;
+}
+
+struct datetime datetime_format_ms(int64_t time_ns)
+{
+    struct tm civil = {0};
+    localtime_r(&(time_t){time_ns / NS_PER_SECOND}, &civil);
+    struct datetime datetime;
+    size_t size = strftime(datetime.text, sizeof datetime.text, "%FT%T", &civil);
+    size += (size_t)snprintf(datetime.text + size, sizeof datetime.text - size, ".%03d",
+                             (int)(time_ns % NS_PER_SECOND / NS_PER_MS));
+    strftime(datetime.text + size, sizeof datetime.text - size, civil.tm_gmtoff ? "%z" : "Z",
+             &civil);
     return datetime;
 }

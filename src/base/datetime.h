@@ -17,11 +17,17 @@ bool duration_parse(const char *text, int64_t *duration_ns);
  *   @1798185541                   Unix seconds. */
 bool datetime_parse(const char *text, int64_t now_ns, int64_t *time_ns);
 
+/* The same, where a time with no zone is in UTC. */
+bool datetime_parse_utc(const char *text, int64_t now_ns, int64_t *time_ns);
+
 struct datetime {
     char text[40];
 };
 
 /* In local time, in a form that `datetime_parse` takes: "2026-12-25 07:59:01Z". */
 struct datetime datetime_format(int64_t time_ns);
+
+/* The same to the millisecond, and as one word: "2026-12-25T07:59:01.123Z". It is not negative. */
+struct datetime datetime_format_ms(int64_t time_ns);
 
 #endif

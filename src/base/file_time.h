@@ -8,6 +8,10 @@
 /* Where runs go, and are looked for, when no directory is named. Holds TIME-COMMAND folders. */
 #define RUNS_FOLDER "wick-profiles"
 
+/* A window's times file is named by these, around its time. */
+#define TIMES_FILE_PREFIX "times"
+#define TIMES_FILE_SUFFIX ".gz"
+
 /* `time_ms` is Unix time, and not negative. */
 struct datetime file_time_format(int64_t time_ms);
 

@@ -156,3 +156,19 @@ char *text_trim(char *text)
         *--end = '\0';
     return text;
 }
+
+char *text_shell_word(const char *name)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
+    static const char quoted_quote[] = "'\\''";
+    const char *const quote = name[strspn(name, plain)] ? "'" : "";
+    char *const word = malloc(strlen(name) * strlen(quoted_quote) + sizeof "'./'");
+    if (!word)
+        return NULL;
+    char *end = stpcpy(stpcpy(word, quote), name[0] == '-' && name[1] ? "./" : "");
+    for (const char *at = name; *at; at++)
+        end = *at == '\'' ? stpcpy(end, quoted_quote) : mempcpy(end, at, 1);
+    stpcpy(end, quote);
+    return word;
+}

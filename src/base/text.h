@@ -20,6 +20,10 @@ char *text_trim(char *text);
 /* An escaped copy to free. NULL if memory ran out. */
 char *text_escape(const char *text);
 
+/* A file's name as one word that a shell and then a command take for that: a copy to free, or NULL
+ * if memory ran out. */
+char *text_shell_word(const char *name);
+
 /* Prints the text, escaped. */
 void text_print(FILE *out, const char *text);
 

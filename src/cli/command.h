@@ -45,16 +45,17 @@ struct command {
     const struct command_option *const *options; /* Ends with NULL. */
     const struct command_example *examples;      /* Ends with {0}. */
     const char *preferred_kind; /* Of profile to read from a directory that has it. May be NULL. */
+    bool hides_comments;        /* What it prints lacks the profile's comments. */
     bool stops_at_operand;      /* All that follows the first operand is an operand too. */
     int (*run)(const struct arguments *arguments); /* Returns the exit status. */
 };
 
 extern const struct command command_run;
-extern const struct command command_attach;
 extern const struct command command_agent;
 extern const struct command command_debuginfod;
 extern const struct command command_top;
 extern const struct command command_tree;
+extern const struct command command_slow;
 extern const struct command command_usage;
 extern const struct command command_info;
 extern const struct command command_merge;

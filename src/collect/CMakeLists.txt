@@ -1,1 +1,1 @@
-wick_module(collect USES protocol remote)
+wick_module(collect USES protocol remote times)

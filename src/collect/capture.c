@@ -6,7 +6,11 @@
 #include "collect/kinds/custom.h"
 #include "collect/sources/source.h"
 
+#include <sys/param.h>
 #include <wick/profile_edit.h>
+
+/* What times are rounded to. Samples are no more exact than this, but waits and spans are. */
+enum { SAMPLE_TICK_NS = 100000, INTERVAL_TICK_NS = 1000 };
 
 struct capture {
     struct collector *collector;
@@ -16,6 +20,8 @@ struct capture {
     unsigned flags;
     bool is_prepared; /* Its window has just been brought up to date, for a take. */
     struct stack_table table;
+    struct time_log log;
+    int64_t log_start_ns; /* The window's start, on the monotonic clock. */
     struct caveat_baseline baseline;
     struct custom_baseline custom_baseline;
     int64_t resident_bytes;  /* Of the processes whose state is in the table. */
@@ -136,6 +142,8 @@ static void start_window(struct capture *capture)
     stack_table_free(&capture->table);
     capture->resident_bytes = 0;
     capture->window_start_ns = capture->caught_up_ns;
+    time_log_free(&capture->log);
+    capture->log_start_ns = capture->counted_until_ns;
     capture->baseline = caveats_baseline(capture->collector);
     capture->counted_ns = 0;
 }
@@ -149,6 +157,8 @@ static struct capture *add_capture(const struct capture *fields)
     }
     *capture = *fields;
     capture->table = (struct stack_table){.is_lasting = fields->flags & CAPTURE_LASTING};
+    capture->log = (struct time_log){
+        .tick_ns = fields->kind->traits & KIND_OF_INTERVALS ? INTERVAL_TICK_NS : SAMPLE_TICK_NS};
     return capture;
 }
 
@@ -183,6 +193,7 @@ void capture_close(struct capture *capture)
         if (*slot == capture)
             *slot = collector->captures.items[--collector->captures.count];
     stack_table_free(&capture->table);
+    time_log_free(&capture->log);
     free(capture);
 }
 
@@ -267,9 +278,25 @@ struct take *capture_peek(struct capture *capture)
     return take;
 }
 
+static uint64_t count_untimed(const struct capture *capture)
+{
+    const uint64_t records = capture->kind->records;
+    const enum arena_counter counter = records == RECORDS_WAITS   ? COUNTER_UNTIMED_WAITS
+                                       : records == RECORDS_HOLDS ? COUNTER_UNTIMED_HOLDS
+                                                                  : COUNTER_UNTIMED_SPANS;
+    return records & (RECORDS_WAITS | RECORDS_HOLDS | RECORDS_SPANS)
+               ? capture->collector->counters[counter] - capture->baseline.counters[counter]
+               : 0;
+}
+
 struct take *capture_take(struct capture *capture)
 {
     struct take *const take = capture_peek(capture);
+    if (take && (capture->flags & CAPTURE_KEEPS_TIMES)) {
+        take->log = capture->log;
+        take->log.n_let_go += count_untimed(capture);
+        capture->log = (struct time_log){.tick_ns = take->log.tick_ns};
+    }
     capture->custom_baseline = custom_baseline(capture->kind);
     start_window(capture);
     return take;
@@ -294,12 +321,29 @@ uint64_t captures_need(const struct collector *collector, pid_t pid)
     return records;
 }
 
+static void add_sample(struct capture *capture, const struct sample *sample)
+{
+    const bool keeps_time = (capture->flags & CAPTURE_KEEPS_TIMES) && sample->time_ns > 0;
+    const uint32_t row =
+        keeps_time || !sample->is_in_sum ? stack_table_add(&capture->table, sample) : 0;
+    if (!keeps_time || row == 0)
+        return;
+    const int64_t end_ns = MAX(sample->time_ns - capture->log_start_ns, 0);
+    int64_t start_ns = end_ns - sample->length_ns;
+    if (start_ns < 0 && !(capture->kind->traits & KIND_OF_INTERVALS))
+        start_ns = 0;
+    time_log_add(&capture->log,
+                 (struct time_event){
+                     start_ns, sample->length_ns > 0 ? MAX(end_ns - start_ns, 1) : 0,
+                     sample->values[0], sample->values[1], row - 1, sample->pid, sample->tid});
+}
+
 void captures_add(void *collector, const struct sample *sample)
 {
     vec_for_each (slot, &((struct collector *)collector)->captures) {
         struct capture *const capture = *slot;
         if (capture->kind == sample->kind && !capture->paused &&
             !(capture->flags & CAPTURE_OF_TOTALS) && covers(capture, sample->pid))
-            stack_table_add(&capture->table, sample);
+            add_sample(capture, sample);
     }
 }

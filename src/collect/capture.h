@@ -12,6 +12,7 @@ enum capture_flag {
     CAPTURE_OUTLASTS_PAUSES = 1, /* A snapshot gets the last state of a process that ends in one. */
     CAPTURE_OF_TOTALS = 2,       /* A snapshot of what each process has added up since it began. */
     CAPTURE_LASTING = 4,         /* For running totals. See `is_lasting` in stack_table.h. */
+    CAPTURE_KEEPS_TIMES = 8,     /* For `capture_take` to give, if its samples have any. */
 };
 
 /* Starts a window now, for one pid or CAPTURE_WHOLE_TREE. Returns NULL if memory ran out. */

@@ -3,7 +3,7 @@
 #include "binaries/symbolize.h"
 #include "collect/caveats.h"
 #include "collect/process.h"
-#include "profile/model.h"
+#include "profile/build.h"
 #include "sys/machine.h"
 
 #include <errno.h>
@@ -311,9 +311,11 @@ static void add_row(struct naming *naming, const struct stack_row *row)
     memcpy(values + naming->first_value, row->values, take->header->types.count * sizeof *values);
     struct labels labels;
     list_labels(naming, row, &labels);
-    wick_profile_add_sample(naming->profile, &(struct wick_sample){stack, depth, values,
-                                                                   naming->profile->types.count,
-                                                                   labels.items, labels.count});
+    const size_t sample = build_add_sample(
+        naming->profile, &(struct wick_sample){stack, depth, values, naming->profile->types.count,
+                                               labels.items, labels.count});
+    if (naming->options->samples)
+        naming->options->samples[row - take->rows.items] = (uint32_t)sample;
 }
 
 /* `frames` has room for every node. Returns how many there are, or SIZE_MAX if memory ran out. */

@@ -14,6 +14,8 @@ struct naming_options {
     const char *(*bound_name)(const char *name, bool is_process);
     const struct wick_label *labels; /* For each sample that lacks their keys. */
     size_t n_labels;
+    uint32_t
+        *samples; /* Unless NULL, it gets the index of the sample of each row of a lone take. */
 };
 
 enum { NAMING_MAX_TAKES = 2 };

@@ -108,21 +108,24 @@ static int64_t *row_values(struct stack_table *table, uint32_t leaf, const struc
                                   STACK_TABLE_LASTING_ROWS);
 }
 
-void stack_table_add(struct stack_table *table, const struct sample *sample)
+uint32_t stack_table_add(struct stack_table *table, const struct sample *sample)
 {
     for (size_t i = 0; i < SAMPLE_VALUES; i++) {
         if (sample->values[i] > STACK_TABLE_MAX_TOTAL - table->totals[i]) {
-            table->n_refused++;
-            return;
+            table->n_refused += !sample->is_in_sum;
+            return 0;
         }
     }
     const uint32_t node = leaf_of(table, sample);
     int64_t *const row = node ? row_values(table, node, sample) : NULL;
     int64_t *const sums = row ? row : table->overflow;
-    for (size_t i = 0; i < SAMPLE_VALUES; i++) {
+    for (size_t i = 0; i < SAMPLE_VALUES && !sample->is_in_sum; i++) {
         sums[i] += sample->values[i];
         table->totals[i] += sample->values[i] > 0 ? sample->values[i] : 0;
     }
+    return row ? (uint32_t)(((char *)row - (char *)table->rows.items) / sizeof(struct stack_row)) +
+                     1
+               : 0;
 }
 
 static void add_to_table(void *table, const struct sample *sample)

@@ -61,7 +61,8 @@ struct stack_table {
     uint64_t n_refused; /* Samples that would have taken a total past the limit. */
 };
 
-void stack_table_add(struct stack_table *table, const struct sample *sample);
+/* Returns the sample's row, from 1; or 0 if it got none. */
+uint32_t stack_table_add(struct stack_table *table, const struct sample *sample);
 struct sink stack_table_sink(struct stack_table *table);
 
 /* Empties it. */

@@ -174,6 +174,7 @@ void take_free(struct take *take)
         binary_view_close(binary);
     vec_free(&take->nodes);
     vec_free(&take->rows);
+    time_log_free(&take->log);
     vec_free(&take->binaries);
     interner_free(&take->texts);
     free(take);

@@ -6,6 +6,7 @@
 #include "binaries/namer.h"
 #include "collect/collector.h"
 #include "collect/stack_table.h"
+#include "times/log.h"
 
 struct take {
     unsigned traits; /* Its kind's. */
@@ -18,6 +19,7 @@ struct take {
     VEC(struct stack_row) rows;
     VEC(struct binary_view) binaries;
     struct interner texts; /* Number 0 is "". */
+    struct time_log log;   /* Of `rows`. It is zeroed unless times were kept. */
     bool lacks_memory;
 };
 

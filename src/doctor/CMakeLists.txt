@@ -1,1 +1,1 @@
-wick_module(doctor USES launch)
+wick_module(doctor USES agent)

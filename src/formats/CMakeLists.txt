@@ -1,4 +1,4 @@
-wick_module(formats USES profile LIBRARIES PkgConfig::WICK_JANSSON m)
+wick_module(formats USES times LIBRARIES PkgConfig::WICK_JANSSON m)
 
 # libwick-profile.so is this folder and src/profile, showing only what exports.map lists.
 set(exports ${PROJECT_SOURCE_DIR}/src/profile/exports.map)

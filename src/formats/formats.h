@@ -44,6 +44,12 @@ int formats_read(const struct format *const *candidates, const void *bytes, size
                  const struct wick_read_options *options, struct wick_profile **profile,
                  const char **format, struct wick_error *err);
 
+/* `wick_profile_read`, and the times of a format that has them, in no order. `times` starts zeroed
+ * or is NULL, and the caller frees its events either way. */
+int formats_read_timed(const void *bytes, size_t size, const struct wick_read_options *options,
+                       struct wick_profile **profile, const char **format, struct times *times,
+                       struct wick_error *err);
+
 struct format_names {
     char text[256];
 };

@@ -42,6 +42,7 @@ struct perf {
     bool is_open;     /* The fields below describe a sample. */
     struct origin origin;
     int64_t period;
+    int64_t time_ns;    /* 0 if it has none. */
     wick_id only_frame; /* For use if no call chain follows. May be 0. */
 };
 
@@ -278,6 +279,12 @@ static void close_sample(struct perf *perf)
     struct tally *const tally = &perf->tallies.items[number];
     tally->count++;
     tally->period = reading_sum(reading, tally->period, perf->period);
+    if (reading->times && perf->time_ns > 0) {
+        const int32_t tid = (int32_t)MAX(perf->origin.tid, 0),
+                      pid = (int32_t)MAX(perf->origin.pid, 0);
+        const struct time_event event = {perf->time_ns, 0, 1, perf->period, number, pid, tid};
+        profile_allocated(reading->profile, vec_push(&reading->times->events, event));
+    }
 }
 
 static void open_sample(struct perf *perf, const struct perf_header *header)
@@ -296,6 +303,7 @@ static void open_sample(struct perf *perf, const struct perf_header *header)
         perf->first_ns = MIN(perf->first_ns, header->time_ns);
         perf->last_ns = MAX(perf->last_ns, header->time_ns);
     }
+    perf->time_ns = header->fields & PERF_TIME ? MIN(header->time_ns, INT64_MAX / 2) : 0;
     perf->is_open = true;
     perf->origin =
         (struct origin){reading_text(reading, header->comm), header->pid, header->tid, event};
@@ -437,6 +445,13 @@ static void add_samples(const struct perf *perf)
     if (perf->last_ns > perf->first_ns)
         wick_profile_set_number(reading->profile, WICK_PROFILE_DURATION_NS,
                                 perf->last_ns - perf->first_ns);
+    struct times *const times = reading->times;
+    if (times && times->events.count > 0) {
+        times->is_known = true;
+        times->window =
+            (struct period){MAX(perf->first_ns, 1), MIN(perf->last_ns, INT64_MAX / 2) + 1};
+        times->kept_since_ns = times->window.since_ns;
+    }
 }
 
 static void read_perf(struct reading *reading)

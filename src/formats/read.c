@@ -16,6 +16,7 @@ struct request {
     struct wick_profile *profile; /* First, so that `read_inflated` finds the rest from it. */
     const struct format *const *candidates;
     struct wick_read_options options;
+    struct times *times;
     const struct format *format;
 };
 
@@ -101,7 +102,8 @@ static int read_match(struct request *request, struct match match, struct slice 
     if (!match.format)
         return fail_unrecognised(input, err);
     const struct slice above = {input.at, match.start};
-    struct reading reading = {.profile = wick_profile_new(), .above = above, .rest = above};
+    struct reading reading = {
+        .profile = wick_profile_new(), .times = request->times, .above = above, .rest = above};
     if (!reading.profile)
         return wick_fail_memory(err);
     request->format = match.format;
@@ -149,11 +151,10 @@ static int read_inflated(const uint8_t *bytes, size_t size, struct wick_profile 
     return status;
 }
 
-int formats_read(const struct format *const *candidates, const void *bytes, size_t size,
-                 const struct wick_read_options *options, struct wick_profile **profile,
-                 const char **format, struct wick_error *err)
+static int read_request(struct request request, const void *bytes, size_t size,
+                        const struct wick_read_options *options, struct wick_profile **profile,
+                        const char **format, struct wick_error *err)
 {
-    struct request request = {.candidates = candidates};
     int status = options_read(&request.options, sizeof request.options, options, err);
     if (status == WICK_OK)
         status = gzip_parse(bytes, size, read_inflated, &request.profile, err);
@@ -161,6 +162,22 @@ int formats_read(const struct format *const *candidates, const void *bytes, size
     if (format)
         *format = request.profile ? request.format->name : NULL;
     return status;
+}
+
+int formats_read(const struct format *const *candidates, const void *bytes, size_t size,
+                 const struct wick_read_options *options, struct wick_profile **profile,
+                 const char **format, struct wick_error *err)
+{
+    return read_request((struct request){.candidates = candidates}, bytes, size, options, profile,
+                        format, err);
+}
+
+int formats_read_timed(const void *bytes, size_t size, const struct wick_read_options *options,
+                       struct wick_profile **profile, const char **format, struct times *times,
+                       struct wick_error *err)
+{
+    return read_request((struct request){.candidates = all_formats, .times = times}, bytes, size,
+                        options, profile, format, err);
 }
 
 int wick_profile_read(const void *bytes, size_t size, const struct wick_read_options *options,

@@ -6,13 +6,14 @@
 #define WICK_FORMATS_READING_H
 
 #include "formats/slice.h"
-#include "profile/model.h"
+#include "times/times.h"
 
 struct reading {
     struct wick_profile *profile;
-    struct slice above; /* The text before the format's first line. */
-    struct slice rest;  /* What is yet to be read. */
-    size_t line_number; /* Of the line last given. */
+    struct times *times; /* NULL unless they are wanted. */
+    struct slice above;  /* The text before the format's first line. */
+    struct slice rest;   /* What is yet to be read. */
+    size_t line_number;  /* Of the line last given. */
     size_t n_skipped;
     size_t first_skipped;
     VEC(char *) warnings;

@@ -1,6 +1,7 @@
 /* read.c: one source to one profile. */
 #include "base/error.h"
 #include "base/units.h"
+#include "formats/formats.h"
 #include "input/input.h"
 #include "input/live.h"
 #include "input/url.h"
@@ -11,7 +12,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool is_standard_input(const char *name)
@@ -31,6 +34,27 @@ struct source_title source_title(const char *name)
     return title;
 }
 
+void input_warn(const struct input_options *options, const char *name, const char *format, ...)
+{
+    char line[2048];
+    const size_t size =
+        name ? (size_t)snprintf(line, sizeof line, "%s: ", source_title(name).text) : 0;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(line + size, sizeof line - size, format, args);
+    va_end(args);
+    if (options->warn)
+        options->warn(options->context, line);
+}
+
+void source_cache_free(struct source_cache *cache)
+{
+    interner_free(&cache->names);
+    vec_for_each (bytes, &cache->contents)
+        vec_free(bytes);
+    vec_free(&cache->contents);
+}
+
 static int read_descriptor(int fd, byte_vec *bytes, struct wick_error *err)
 {
     if (isatty(fd))
@@ -42,6 +66,41 @@ static int read_descriptor(int fd, byte_vec *bytes, struct wick_error *err)
         return wick_fail(err, WICK_ERR_LIMIT, "larger than the limit of %s",
                          units_format(WICK_PROFILE_MAX_BYTES, "bytes").text);
     return wick_fail_errno(err, "cannot read it");
+}
+
+static int keep_copy(struct source_cache *cache, const char *name, const byte_vec *bytes,
+                     struct wick_error *err)
+{
+    byte_vec copy = {0};
+    if (vec_append(&copy, bytes->items, bytes->count) && vec_reserve(&cache->contents, 1) &&
+        interner_add_text(&cache->names, name) != INTERNER_NONE) {
+        cache->contents.items[cache->contents.count++] = copy;
+        return WICK_OK;
+    }
+    vec_free(&copy);
+    return wick_fail_memory(err);
+}
+
+static int read_file(const char *name, struct source_cache *cache, byte_vec *bytes,
+                     struct wick_error *err)
+{
+    const uint32_t known = cache ? interner_find(&cache->names, name, strlen(name)) : INTERNER_NONE;
+    if (known != INTERNER_NONE) {
+        const byte_vec *const kept = &cache->contents.items[known];
+        return vec_append(bytes, kept->items, kept->count) ? WICK_OK : wick_fail_memory(err);
+    }
+    const int fd =
+        is_standard_input(name) ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return wick_fail_errno(err, "cannot open it");
+    struct stat file;
+    int status = read_descriptor(fd, bytes, err);
+    if (status == WICK_OK && cache &&
+        (is_standard_input(name) || fstat(fd, &file) != 0 || !S_ISREG(file.st_mode)))
+        status = keep_copy(cache, name, bytes, err);
+    if (!is_standard_input(name))
+        close(fd);
+    return status;
 }
 
 static const char *choose_live_kind(const struct input_options *input)
@@ -59,15 +118,34 @@ int source_read_bytes(const char *name, const struct input_options *input, byte_
     if (live_is_source(name))
         return live_parse_source(name, choose_live_kind(input), &request, err)
                    ?: live_ask(&request, input->live_wait, bytes, err);
-    if (is_standard_input(name))
-        return read_descriptor(STDIN_FILENO, bytes, err);
     if (url_is(name))
         return url_fetch(name, (size_t)WICK_PROFILE_MAX_BYTES, input->live_wait, bytes, err);
-    const int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return wick_fail_errno(err, "cannot open it");
-    const int status = read_descriptor(fd, bytes, err);
-    close(fd);
+    return read_file(name, input->cache, bytes, err);
+}
+
+struct named_source {
+    const char *name;
+    const struct input_options *options;
+};
+
+static void warn_of_source(void *context, const char *message)
+{
+    const struct named_source *const source = context;
+    input_warn(source->options, source->name, "%s", message);
+}
+
+int source_load(const char *name, const struct input_options *options,
+                struct wick_profile **profile, const char **format, struct times *times,
+                struct wick_error *err)
+{
+    *profile = NULL;
+    const struct wick_read_options reading = {sizeof reading, warn_of_source,
+                                              &(struct named_source){name, options}};
+    byte_vec bytes = {0};
+    const int status =
+        source_read_bytes(name, options, &bytes, err)
+            ?: source_parse(bytes.items, bytes.count, &reading, profile, format, times, err);
+    vec_free(&bytes);
     return status;
 }
 
@@ -92,10 +170,11 @@ static void demangle_functions(struct wick_profile *profile)
 }
 
 int source_parse(const void *bytes, size_t size, const struct wick_read_options *options,
-                 struct wick_profile **profile, const char **format, struct wick_error *err)
+                 struct wick_profile **profile, const char **format, struct times *times,
+                 struct wick_error *err)
 {
     const char *found;
-    const int status = wick_profile_read(bytes, size, options, profile, &found, err);
+    const int status = formats_read_timed(bytes, size, options, profile, &found, times, err);
     if (status == WICK_OK && strcmp(found, "perf-script") == 0)
         demangle_functions(*profile);
     if (format)
@@ -105,11 +184,7 @@ int source_parse(const void *bytes, size_t size, const struct wick_read_options 
 
 int source_read(const char *name, struct wick_profile **profile, struct wick_error *err)
 {
-    *profile = NULL;
-    byte_vec bytes = {0};
-    const int status = source_read_bytes(name, &(struct input_options){0}, &bytes, err)
-                           ?: source_parse(bytes.items, bytes.count, NULL, profile, NULL, err);
-    vec_free(&bytes);
+    const int status = source_load(name, &(struct input_options){0}, profile, NULL, NULL, err);
     if (status != WICK_OK)
         error_prefix(err, "%s", source_title(name).text);
     return status;

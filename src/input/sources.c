@@ -263,6 +263,21 @@ static int find_newest_run(const char *path, char **run, struct wick_error *err)
     return status;
 }
 
+uint64_t input_directory_version(const char *name)
+{
+    struct stat status;
+    char *run = NULL;
+    name = name ?: RUNS_FOLDER;
+    if (stat(name, &status) != 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    if (status.st_nlink != 2) /* Otherwise it holds no folder, and a long listing is spared. */
+        find_newest_run(name, &run, NULL);
+    const uint64_t version =
+        hash_pair((uint64_t)timespec_ns(status.st_mtim), (uint64_t)last_change_ns(run));
+    free(run);
+    return version;
+}
+
 static int open_directory(struct input *input, const char *path,
                           const struct input_options *options, struct wick_error *err)
 {

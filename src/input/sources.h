@@ -39,6 +39,10 @@ int inputs_add_up(const input_vec *inputs, const struct input_options *options,
 
 bool input_is_directory(const char *name);
 
+/* Changes when a file comes to a directory or to its newest run, or leaves. `name` is NULL for the
+ * folder of runs. */
+uint64_t input_directory_version(const char *name);
+
 /* Whether a file or a run was made before the clock stepped back: its time is later than the last
  * change of the directory that holds it. */
 bool source_predates_clock_step(const struct source *source, int64_t directory_changed_ns);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/bookkeeping.h"
+#include "profile/kinds.h"
 #include "profile/values.h"
 
 #include <math.h>
@@ -13,6 +14,40 @@
 /* Under --for, a snapshot is taken a little after its window has ended. */
 #define MAX_SNAPSHOT_DELAY_NS (100 * NS_PER_MS)
 
+/* Several agents may share a directory, so the window that holds a moment need not be the last
+ * that starts before it. */
+enum { MAX_EARLIER_MISSES = 4 };
+
+struct window {
+    int64_t start_ns, duration_ns;
+};
+
+typedef VEC(struct window) window_vec;
+
+struct period window_of_profile(const struct wick_profile *profile)
+{
+    const int64_t start_ns = profile->numbers[WICK_PROFILE_TIME_NS];
+    int64_t end_ns;
+    if (__builtin_add_overflow(start_ns, MAX(profile->numbers[WICK_PROFILE_DURATION_NS], 0),
+                               &end_ns))
+        end_ns = start_ns;
+    return (struct period){start_ns, end_ns};
+}
+
+bool file_has_intervals(const char *name)
+{
+    const struct profile_kind *const kind =
+        profile_kind_find(basename(name), file_kind_length(basename(name)));
+    return kind && kind->of_intervals;
+}
+
+bool window_overlaps(struct period window, struct period period)
+{
+    if (window.until_ns <= window.since_ns)
+        return period_holds(period, window.since_ns);
+    return !period_gap_is_slight(period_length_ns(period_overlap(window, period)), window, period);
+}
+
 /* 0 if it cannot be read. */
 static int64_t read_duration_ns(const struct source *file)
 {
@@ -22,6 +57,27 @@ static int64_t read_duration_ns(const struct source *file)
     const int64_t duration_ns = wick_profile_get_number(profile, WICK_PROFILE_DURATION_NS);
     wick_profile_free(profile);
     return duration_ns > 0 && duration_ns < INT64_MAX / 2 - file->time_ns / 2 ? duration_ns : 0;
+}
+
+struct period windows_reaching(const struct input *input, const struct input_options *options)
+{
+    const struct period period = input_period(options), starts = input_starts(options);
+    struct period reach = period;
+    for (size_t i = input->sources.count, n_misses = 0; i-- > 0 && n_misses < MAX_EARLIER_MISSES;) {
+        const struct source *const file = &input->sources.items[i];
+        if (!file->has_time_in_name || file->time_ns >= period.since_ns ||
+            file->time_ns < starts.since_ns)
+            continue;
+        /* A name's time is rounded down. */
+        const int64_t duration_ns = read_duration_ns(file);
+        if (duration_ns > 0 && file->time_ns + duration_ns + NS_PER_MS > period.since_ns)
+            reach.since_ns = MIN(reach.since_ns, file->time_ns);
+        else
+            n_misses++;
+    }
+    if (file_has_intervals(input->sources.items[0].name))
+        reach.until_ns = MIN(reach.until_ns, INT64_MAX - WINDOWS_REACH_NS) + WINDOWS_REACH_NS;
+    return period_overlap(reach, starts);
 }
 
 static size_t count_before(const source_vec *files, int64_t time_ns)
@@ -171,14 +227,30 @@ static bool find_in_gaps(const source_vec *files, int64_t since_ns, int64_t unti
     return true;
 }
 
-bool windows_find_idle(const struct input *input, int64_t since_ns, int64_t until_ns,
-                       window_vec *idle)
+bool windows_find_idle(const struct input *input, const struct input_options *options,
+                       period_vec *idle)
 {
     if (input->is_snapshot || !input->sources.items[0].has_time_in_name)
         return true;
+    const struct period period = input_period(options);
+    struct period starts = period;
+    const size_t n_before = count_before(&input->windows, period.since_ns);
+    if (n_before > 0)
+        starts.since_ns = input->windows.items[n_before - 1].time_ns - SAME_TIME_NS + 1;
+    starts = period_overlap(starts, input_starts(options));
+
     const bool has_wall = interner_find(&input->kinds, "wall", strlen("wall")) != INTERNER_NONE;
-    return find_in_other_kinds(input, since_ns, until_ns, idle) &&
-           (has_wall || find_in_gaps(&input->windows, since_ns, until_ns, idle));
+    window_vec found = {0};
+    bool is_whole =
+        find_in_other_kinds(input, starts.since_ns, starts.until_ns, &found) &&
+        (has_wall || find_in_gaps(&input->windows, starts.since_ns, starts.until_ns, &found));
+    vec_for_each (each, &found) {
+        const struct period window = {each->start_ns, each->start_ns + each->duration_ns};
+        if (window_overlaps(window, period))
+            is_whole = is_whole && vec_push(idle, period_overlap(window, period));
+    }
+    vec_free(&found);
+    return is_whole;
 }
 
 int64_t windows_start_of_snapshot(const struct input *input, const struct source *snapshot)

@@ -7,16 +7,28 @@
 
 #include "input/sources.h"
 
-struct window {
-    int64_t start_ns, duration_ns;
-};
+/* A wait or a span is in the window that it ends in. Those that end this long after a period are
+ * still found, and those in a window that starts this long after it began are still cut. */
+#define WINDOWS_REACH_NS INT64_C(60000000000)
 
-typedef VEC(struct window) window_vec;
+/* What the profile says of itself. It starts at 0 if it does not say. */
+struct period window_of_profile(const struct wick_profile *profile);
 
-/* Appends the windows that start in [since_ns, until_ns) and have no file of the input's kind.
- * Returns false if memory ran out. */
-bool windows_find_idle(const struct input *input, int64_t since_ns, int64_t until_ns,
-                       window_vec *idle);
+/* Whether a file's kind is of waits or spans. */
+bool file_has_intervals(const char *name);
+
+/* When the input's windows that may have something of the period start. It reads a few of them. */
+struct period windows_reaching(const struct input *input, const struct input_options *options);
+
+/* Whether a window that has only sums counts for a period. */
+bool window_overlaps(struct period window, struct period period);
+
+typedef VEC(struct period) period_vec;
+
+/* Appends the windows that have no file of the input's kind, cut to the period. Returns false if
+ * memory ran out. */
+bool windows_find_idle(const struct input *input, const struct input_options *options,
+                       period_vec *idle);
 
 /* When one of the input's snapshots begins to stand for a period. It is taken as a window ends, and
  * belongs with the other kinds of that window. So that is the window's start, or the time of the

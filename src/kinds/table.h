@@ -14,9 +14,6 @@ enum {
     RECORDS_THREADS = 32, /* The agent reads threads from outside, which the process must allow. */
     RECORDS_SPANS = 64,
     RECORDS_CUSTOM = 128,
-    RECORDS_FAULTS = 256,
-    /* What needs no probe. */
-    RECORDS_FROM_OUTSIDE = RECORDS_CPU | RECORDS_THREADS | RECORDS_FAULTS,
 };
 
 enum kind_trait {
@@ -29,6 +26,7 @@ enum kind_trait {
     KIND_HAS_TOTALS = 16,        /* A process knows its sum since it began. */
     KIND_CUSTOM = 32,            /* A program has defined it. */
     KIND_OF_HOLDERS = 64,        /* Its stacks end at the caller of a lock's functions. */
+    KIND_OF_INTERVALS = 128,     /* Each counts when it ends, and may be older than its window. */
     KIND_HELD = KIND_SNAPSHOT | KIND_ENDS_AT_EXEC,
 };
 
@@ -47,18 +45,16 @@ enum kind_trait {
       "Heap blocks in use at each process's peak") \
     X(mapped, 5, RECORDS_MAPPINGS, KIND_HELD, "inuse_objects", "inuse_space", "bytes", \
       "space", "bytes", "Anonymous memory that the program mapped itself") \
-    X(block, 7, RECORDS_WAITS, KIND_HAS_TOTALS, "contentions", "delay", "nanoseconds", \
-      "contentions", "count", "Waits, by the thread that waited") \
+    X(block, 7, RECORDS_WAITS, KIND_HAS_TOTALS | KIND_OF_INTERVALS, "contentions", "delay", \
+      "nanoseconds", "contentions", "count", "Waits, by the thread that waited") \
     X(mutex, 8, RECORDS_HOLDS, KIND_HAS_TOTALS | KIND_OF_HOLDERS, "contentions", "delay", \
       "nanoseconds", "contentions", "count", "Waits for locks, by their holder") \
     X(wall, 1, RECORDS_THREADS | RECORDS_CPU, 0, "samples", "wall", "nanoseconds", \
       "wall", "nanoseconds", "Every thread's time, running or not") \
     X(threads, 9, RECORDS_THREADS | RECORDS_CPU, KIND_HELD, "threads", NULL, NULL, \
       "threads", "count", "Where each thread is") \
-    X(faults, 6, RECORDS_FAULTS, 0, "faults", "space", "bytes", "faults", "count", \
-      "Page faults, and the memory that they brought in") \
-    X(spans, 11, RECORDS_SPANS, 0, "count", "time", "nanoseconds", "count", "count", \
-      "The program's own spans")
+    X(spans, 11, RECORDS_SPANS, KIND_OF_INTERVALS, "count", "time", "nanoseconds", \
+      "count", "count", "The program's own spans")
 // clang-format on
 
 /* "cpu, heap, ...": each name, with a comma and a space after it. */

@@ -2,6 +2,7 @@
 
 #include "arena/sites.h"
 #include "probe/clock.h"
+#include "probe/lookup.h"
 #include "probe/probe.h"
 #include "probe/stack/modules.h"
 #include "probe/thread/name.h"
@@ -111,11 +112,11 @@ bool connection_open(bool is_new_program, const struct thread_status *status)
     probe.sized_arena = (uintptr_t)mapped + (uintptr_t)__builtin_ctzll(probe.settings.ring_words);
     probe.generation++;
     int executable = -1;
-    probe.arena->started_ns = clock_now_ns();
     probe.arena->n_known_filters = probe.settings.n_filters;
     probe.arena->advice.spare_timers = thread_status_spare_timers(status);
     if (is_new_program) {
         probe.arena->started_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+        probe.arena->may_trigger = lookup_program_imports("wick_trigger");
         /* Before the hello, so that the agent opens the files before anything replaces them. */
         modules_publish();
         agents_network = identify_network();

@@ -138,6 +138,30 @@ const struct link_map *lookup_first(bool (*matches)(const struct link_map *objec
     return object;
 }
 
+/* Not `strcmp`, which a sanitizer that has yet to start may have replaced. */
+static bool is_same(const char *text, const char *name)
+{
+    const size_t length = strlen(name);
+    return strlen(text) == length && memcmp(text, name, length) == 0;
+}
+
+bool lookup_program_imports(const char *name)
+{
+    const struct link_map *const program = _r_debug.r_map;
+    const char *const names =
+        program ? lookup_dynamic_table(program->l_ld, program->l_addr, DT_STRTAB) : NULL;
+    bool is_linked = false;
+    for (const Elf64_Dyn *entry = names ? program->l_ld : NULL; entry && entry->d_tag != DT_NULL;
+         entry++)
+        is_linked |=
+            entry->d_tag == DT_NEEDED && is_same(names + entry->d_un.d_val, "libwick.so.0");
+    const size_t size = is_linked ? lookup_dynamic_value(program->l_ld, DT_STRSZ) : 0;
+    for (size_t at = 0; at < size; at += strlen(names + at) + 1)
+        if (is_same(names + at, name))
+            return true;
+    return false;
+}
+
 int lookup_visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
 {
     static __typeof__(dl_iterate_phdr) *iterate;

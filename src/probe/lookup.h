@@ -26,6 +26,9 @@ void *lookup_in(const struct link_map *object, const char *name);
 /* The same in the first object that has it, from `first` on. No other thread may be unloading. */
 void *lookup_from(const struct link_map *first, const char *name, uint64_t version);
 
+/* Whether the executable is linked with this library, and names a symbol. */
+bool lookup_program_imports(const char *name);
+
 bool lookup_is_libc(const struct link_map *object);
 
 /* The first of the loaded objects that matches, or NULL. */

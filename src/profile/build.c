@@ -198,11 +198,19 @@ static void merge_last_sample(struct wick_profile *profile, size_t duplicate)
     profile->samples.count--;
 }
 
-void wick_profile_add_sample(struct wick_profile *profile, const struct wick_sample *sample)
+size_t build_add_sample(struct wick_profile *profile, const struct wick_sample *sample)
 {
     wick_profile_append_sample(profile, sample);
-    if (profile_is_sound(profile))
-        merge_last_sample(profile, duplicate_of_last_sample(profile));
+    if (!profile_is_sound(profile))
+        return 0;
+    const size_t index = duplicate_of_last_sample(profile);
+    merge_last_sample(profile, index);
+    return index;
+}
+
+void wick_profile_add_sample(struct wick_profile *profile, const struct wick_sample *sample)
+{
+    build_add_sample(profile, sample);
 }
 
 void build_sample(struct wick_profile *profile, const struct wick_sample *sample)

@@ -14,7 +14,8 @@ struct profile_kind {
     const char *count_type, *amount_type; /* Its sample types. The second may be NULL. */
     bool is_snapshot;                     /* It holds a state, and is not a sum over a window. */
     bool of_allocations;                  /* Its stacks end at the caller of an allocator. */
-    bool is_foreign;                      /* Only other tools write it. */
+    bool of_intervals; /* Each counts when it ends, and may be older than its window. */
+    bool is_foreign;   /* Only other tools write it. */
 };
 
 /* In the order in which they are offered: the first is the default. The last row has no name. */

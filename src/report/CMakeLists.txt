@@ -1,1 +1,1 @@
-wick_module(report USES profile LIBRARIES PkgConfig::WICK_JANSSON)
+wick_module(report USES times LIBRARIES PkgConfig::WICK_JANSSON)

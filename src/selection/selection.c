@@ -1,23 +1,14 @@
 #include "selection/selection.h"
 
+#include "base/datetime.h"
 #include "binaries/symbolize.h"
 #include "input/url.h"
 #include "report/wrappers.h"
 #include "selection/builds.h"
 
-#include <stdarg.h>
+#include <sys/param.h>
 
-__attribute__((format(printf, 2, 3))) static void warn(const struct selection *selection,
-                                                       const char *format, ...)
-{
-    char message[2048];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
-    va_end(args);
-    if (selection->options.warn)
-        selection->options.warn(selection->options.context, message);
-}
+#define warn(selection, ...) input_warn(&(selection)->options, NULL, __VA_ARGS__)
 
 int selection_read(const struct selection *selection, const input_vec *inputs,
                    const struct input_options *options, struct input_sum *sum,
@@ -34,13 +25,20 @@ int selection_read_side(const struct selection *selection, bool is_base, struct 
 {
     *sum = (struct input_sum){0};
     struct input_options options = selection->options;
-    options.has_period &= !is_base;
+    const bool reads_bases = is_base && selection->n_bases > 0;
+    if (is_base) {
+        options.has_period = selection->has_base_period;
+        options.period = selection->base_period;
+        options.tid = reads_bases ? 0 : options.tid;
+    }
     input_vec inputs = {0};
     const int status =
-        inputs_open(&inputs, is_base ? selection->bases : selection->inputs,
-                    is_base ? selection->n_bases : selection->n_inputs, &options, err)
+        inputs_open(&inputs, reads_bases ? selection->bases : selection->inputs,
+                    reads_bases ? selection->n_bases : selection->n_inputs, &options, err)
             ?: selection_read(selection, &inputs, &options, sum, err);
     inputs_close(&inputs);
+    if (status != WICK_OK && is_base && selection->has_base_period)
+        error_prefix(err, "the base");
     return status;
 }
 
@@ -102,14 +100,32 @@ static void find_scales(const struct wick_profile *profile, const struct wick_pr
     }
 }
 
-static int compare(const struct selection *selection, struct wick_profile **profile, double *scales,
-                   struct wick_error *err)
+/* Two periods of one input invite two mistakes. */
+static void check_periods(const struct selection *selection, struct period extent,
+                          const struct wick_profile *profile, const struct input_sum *base)
+{
+    const int64_t shared_ns = period_length_ns(period_overlap(extent, base->extent));
+    if (selection->n_bases == 0 && !period_gap_is_slight(shared_ns, extent, base->extent))
+        warn(selection, "the two periods share %s, which counts on both sides",
+             units_format(shared_ns, "nanoseconds").text);
+    const int64_t own_ns = profile->numbers[WICK_PROFILE_DURATION_NS];
+    const int64_t base_ns = base->profile->numbers[WICK_PROFILE_DURATION_NS];
+    if (!selection->normalizes && own_ns > 0 && base_ns > 0 &&
+        llabs(own_ns - base_ns) > MAX(own_ns, base_ns) / 20)
+        warn(selection, "the base covers %s and this covers %s; --normalize compares shares",
+             units_format(base_ns, "nanoseconds").text, units_format(own_ns, "nanoseconds").text);
+}
+
+static int compare(const struct selection *selection, struct period extent,
+                   struct wick_profile **profile, double *scales, struct wick_error *err)
 {
     struct input_sum base;
     struct wick_profile *difference = NULL;
     size_t n_joined = 0;
     int status = selection_read_side(selection, true, &base, err)
                      ?: builds_reconcile(*profile, base.profile, &n_joined, err);
+    if (status == WICK_OK && selection->has_base_period)
+        check_periods(selection, extent, *profile, &base);
     const unsigned flags =
         WICK_SUBTRACT_KEEP_BASE | (selection->normalizes ? WICK_SUBTRACT_NORMALIZE : 0);
     if (status == WICK_OK &&
@@ -137,9 +153,9 @@ int selection_load(const struct selection *selection, struct report *report, str
                               .is_filtered = selection_has_filter(selection),
                               .skips_allocators = selection->skips_allocators};
     double scales[WICK_PROFILE_MAX_SAMPLE_TYPES];
-    const bool is_scaled = selection->n_bases > 0 && selection->normalizes;
-    if (status == WICK_OK && selection->n_bases > 0)
-        status = compare(selection, &report->profile, scales, err);
+    const bool is_scaled = selection_has_base(selection) && selection->normalizes;
+    if (status == WICK_OK && selection_has_base(selection))
+        status = compare(selection, sum.extent, &report->profile, scales, err);
     size_t type = 0;
     if (status == WICK_OK)
         status = wick_profile_find_sample_type(report->profile, selection->options.type, &type, err)
@@ -148,7 +164,7 @@ int selection_load(const struct selection *selection, struct report *report, str
         return status;
     report->type = report->profile->types.items[type];
     report->total = sums_whole(report->sums);
-    report->is_comparison = selection->n_bases > 0 || report->sums.before != 0;
+    report->is_comparison = selection_has_base(selection) || report->sums.before != 0;
 
     struct filter_outcome outcome;
     status = selection_filter(selection, report->profile, &outcome, err);
@@ -162,8 +178,20 @@ int selection_load(const struct selection *selection, struct report *report, str
     return status;
 }
 
+static struct source_title describe_period(struct period period)
+{
+    const bool has_start = period.since_ns > 0, has_end = period.until_ns < INT64_MAX;
+    struct source_title title;
+    snprintf(title.text, sizeof title.text, "the period%s%s%s%s", has_start ? " from " : "",
+             has_start ? datetime_format_ms(period.since_ns).text : "", has_end ? " until " : "",
+             has_end ? datetime_format_ms(MAX(period.until_ns, 0)).text : "");
+    return title;
+}
+
 struct source_title selection_title(const struct selection *selection, bool is_base)
 {
+    if (is_base && selection->n_bases == 0 && selection->has_base_period)
+        return describe_period(selection->base_period);
     const size_t count = is_base ? selection->n_bases : selection->n_inputs;
     input_vec newest = {0};
     const bool is_run = count == 0 && !is_base &&
@@ -204,6 +232,9 @@ struct source_title selection_filter_text(const struct selection *selection)
     append_option(&text, "hide", selection->filter.hide);
     for (size_t i = 0; i < selection->filter.n_labels; i++)
         append_option(&text, "label", selection->filter.labels[i]);
+    char tid[16];
+    snprintf(tid, sizeof tid, "%d", selection->options.tid);
+    append_option(&text, "tid", selection->options.tid ? tid : NULL);
     append_option(&text, "skip-allocators", selection->skips_allocators ? "" : NULL);
     return text;
 }

@@ -11,12 +11,19 @@
 struct selection {
     const char *const *inputs, *const *bases;
     size_t n_inputs, n_bases;
-    struct input_options options; /* The period does not apply to the bases. */
+    struct input_options options; /* The period and the thread do not apply to the bases. */
+    bool has_base_period;         /* Of the bases, or with none, of the inputs. */
+    struct period base_period;
     struct wick_filter filter;
     bool skips_allocators;
     bool keeps_missing_names; /* Does not look in binaries for them. */
     bool normalizes;          /* Scales the total to the base's. */
 };
+
+static inline bool selection_has_base(const struct selection *selection)
+{
+    return selection->n_bases > 0 || selection->has_base_period;
+}
 
 /* Adds up the inputs with these options, and fills in missing names. The caller frees the sum's
  * profile either way. */

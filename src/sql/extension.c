@@ -8,9 +8,19 @@ enum { OLDEST_SQLITE = 3035000 };
 const sqlite3_api_routines *sqlite3_api;
 
 static const struct sql_table *const tables[] = {
-    &sql_tree,           &sql_top,           &sql_samples,       &sql_frames,
-    &sql_profiles,       &sql_threads,       &sql_profile_cpu,   &sql_profile_memory,
-    &sql_profile_allocs, &sql_profile_block, &sql_profile_mutex, &sql_profile_threads,
+    &sql_tree,
+    &sql_top,
+    &sql_samples,
+    &sql_frames,
+    &sql_events,
+    &sql_profiles,
+    &sql_threads,
+    &sql_profile_cpu,
+    &sql_profile_memory,
+    &sql_profile_allocs,
+    &sql_profile_block,
+    &sql_profile_mutex,
+    &sql_profile_threads,
 };
 
 int sqlite3_wicksqlite_init(sqlite3 *db, char **message, const sqlite3_api_routines *api)

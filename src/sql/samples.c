@@ -1,5 +1,7 @@
 #include "sql/samples.h"
 
+#include "base/error.h"
+
 struct named_stacks {
     struct stacks stacks;
     struct interner names;
@@ -44,4 +46,25 @@ bool sql_samples_next(struct sql_samples *samples)
             return true;
     }
     return false;
+}
+
+int sql_samples_give_stack(const struct sql_samples *samples, sqlite3_context *result,
+                           struct wick_error *err)
+{
+    sqlite3_str *const text = sqlite3_str_new(sqlite3_context_db_handle(result));
+    for (size_t i = samples->sample.n_locations; i-- > 0 && !sqlite3_str_errcode(text);) {
+        const struct index_range range =
+            stacks_location(samples->stacks, samples->sample.locations[i]);
+        for (uint32_t j = range.count; j-- > 0;) {
+            sqlite3_str_appendall(text, samples->stacks->frames[range.first + j].name);
+            sqlite3_str_append(text, ";", i > 0 || j > 0);
+        }
+    }
+    const int code = sqlite3_str_errcode(text);
+    char *const stack = sqlite3_str_finish(text);
+    sql_result_text(result, stack ?: "");
+    sqlite3_free(stack);
+    return code == SQLITE_OK ? WICK_OK
+                             : wick_fail(err, WICK_ERR_LIMIT, "the stack of sample %zu: %s",
+                                         samples->number, sqlite3_errstr(code));
 }

@@ -20,4 +20,8 @@ int sql_samples_start(struct sql_samples *samples, struct sql_scan *scan, struct
 /* Skips samples whose value is zero. Returns false after the last. */
 bool sql_samples_next(struct sql_samples *samples);
 
+/* The sample's names from root to leaf, joined by ";". */
+int sql_samples_give_stack(const struct sql_samples *samples, sqlite3_context *result,
+                           struct wick_error *err);
+
 #endif

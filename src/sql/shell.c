@@ -59,6 +59,7 @@ static int is_interrupted(void *shell)
 
 int shell_open(struct shell *shell, const char *path, struct wick_error *err)
 {
+    sql_default_period = shell->period;
     const int status = connect_to(shell, path ?: ":memory:", err);
     if (status != WICK_OK)
         return status;

@@ -4,6 +4,7 @@
 #define WICK_SQL_SHELL_H
 
 #include "report/print/grid.h"
+#include "times/times.h"
 
 #include <signal.h>
 
@@ -19,6 +20,7 @@ struct shell {
     FILE *out;
     enum grid_format format;
     void (*warn)(const char *message);
+    struct period period;                   /* For a query that gives none. */
     VEC(struct shell_parameter) parameters; /* Of two with one name, the later counts. */
 
     struct sqlite3 *db;

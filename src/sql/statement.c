@@ -1,5 +1,7 @@
 #include "sql/statement.h"
 
+#include "base/clock.h"
+#include "base/datetime.h"
 #include "base/error.h"
 #include "base/interner.h"
 #include "input/sources.h"
@@ -19,6 +21,7 @@ struct sql_statement {
     struct sql_statement *next;
     struct sql_connection *connection;
     size_t n_holders;
+    int64_t began_ns;                   /* What ages count back from. */
     VEC(struct run) runs;               /* All that were under way when it began. */
     VEC(struct sql_profile *) profiles; /* The most recently wanted last. */
     struct interner listed, left_out;   /* Paths. */
@@ -81,7 +84,8 @@ struct sql_statement *sql_statement_enter(struct sql_connection *connection)
     struct sql_statement *const statement = calloc(1, sizeof *statement);
     if (!statement)
         return NULL;
-    *statement = (struct sql_statement){.connection = connection, .n_holders = 1};
+    *statement = (struct sql_statement){
+        .connection = connection, .n_holders = 1, .began_ns = clock_ns(CLOCK_REALTIME)};
     connection->n_holders++;
     *link = statement;
     for (struct run run = {0}; next_run(connection->db, &run);) {
@@ -146,12 +150,16 @@ bool sql_statement_note_listed(struct sql_statement *statement, const char *path
     return interner_add_text(&statement->listed, path) != INTERNER_NONE;
 }
 
+static bool is_listed(const struct sql_statement *statement, const struct sql_value *input)
+{
+    return input && interner_find(&statement->listed, input->bytes, input->size) != INTERNER_NONE;
+}
+
 /* Warns once of each file. */
 int sql_statement_judge(struct sql_statement *statement, const struct sql_value *input, int status,
                         const struct wick_error *err)
 {
-    if (status == WICK_OK || status == WICK_ERR_MEMORY || !input ||
-        interner_find(&statement->listed, input->bytes, input->size) == INTERNER_NONE)
+    if (status == WICK_OK || status == WICK_ERR_MEMORY || !is_listed(statement, input))
         return status;
     const size_t n_known = statement->left_out.entries.count;
     if (interner_add(&statement->left_out, input->bytes, input->size) >= n_known)
@@ -159,28 +167,89 @@ int sql_statement_judge(struct sql_statement *statement, const struct sql_value 
     return SQL_LEFT_OUT;
 }
 
+struct period sql_default_period = {INT64_MIN, INT64_MAX};
+
+/* A number is Unix seconds. Text with no zone is in UTC, as SQLite's own times are. */
+static int read_time(const struct sql_value *value, const char *name, int64_t now_ns,
+                     int64_t *time_ns, struct wick_error *err)
+{
+    const char *text;
+    char seconds[40];
+    const int status = sql_value_text(value, name, &text, err);
+    if (status != WICK_OK || !text)
+        return status;
+    snprintf(seconds, sizeof seconds, "@%s", text);
+    if (datetime_parse_utc(value->type == SQLITE_TEXT ? text : seconds, now_ns, time_ns))
+        return WICK_OK;
+    return wick_fail(err, WICK_ERR_ARGUMENT,
+                     "%s takes a time such as '2026-12-25 14:30:05.250', an age such as '10m', or "
+                     "Unix seconds, not '%s'",
+                     name, text);
+}
+
+static bool takes_default_period(const struct sql_request *request)
+{
+    const struct sql_value *const input = request->input;
+    return (sql_default_period.since_ns > INT64_MIN || sql_default_period.until_ns < INT64_MAX) &&
+           !request->is_whole && !request->since && !request->until &&
+           (!input ||
+            (input->type == SQLITE_TEXT && !live_is_source(input->bytes) && !url_is(input->bytes)));
+}
+
+int sql_request_options(struct sql_statement *statement, const struct sql_request *request,
+                        const struct live_wait *wait, struct input_options *options,
+                        struct wick_error *err)
+{
+    *options = (struct input_options){
+        .preferred_kind = request->prefers_heap ? "heap" : NULL,
+        .kind_option = "the argument 'kind'",
+        .period = takes_default_period(request) ? sql_default_period : PERIOD_ALWAYS,
+        .hides_comments = true,
+        .warn = sql_warn,
+        .is_cancelled = is_cancelled,
+        .context = statement,
+        .live_wait = wait,
+    };
+    struct period *const period = &options->period;
+    int status = sql_value_text(request->kind, "kind", &options->kind, err)
+                     ?: sql_value_text(request->type, "type", &options->type, err);
+    status =
+        status ?: read_time(request->since, "since", statement->began_ns, &period->since_ns, err);
+    status =
+        status ?: read_time(request->until, "until", statement->began_ns, &period->until_ns, err);
+    options->has_period = period->since_ns > INT64_MIN || period->until_ns < INT64_MAX;
+    if (status == WICK_OK && period->since_ns >= period->until_ns)
+        return wick_fail(err, WICK_ERR_ARGUMENT, "since must be earlier than until");
+    if (status == WICK_OK && options->has_period && request->input &&
+        request->input->type == SQLITE_BLOB)
+        return wick_fail(err, WICK_ERR_ARGUMENT,
+                         "since and until need a file or a directory, not a blob");
+    return status;
+}
+
+void sql_request_release(const struct sql_request *request)
+{
+    sql_value_release(request->input);
+    sql_value_release(request->kind);
+    sql_value_release(request->type);
+    sql_value_release(request->since);
+    sql_value_release(request->until);
+}
+
 static int read_profile(struct sql_statement *statement, struct sql_profile *read,
                         struct wick_error *err)
 {
     const struct sql_value *const input = read->request.input;
     const struct live_wait wait = sql_statement_live_wait(statement);
-    struct input_options options = {
-        .preferred_kind = read->request.prefers_heap ? "heap" : NULL,
-        .kind_option = "the argument 'kind'",
-        .warn = sql_warn,
-        .is_cancelled = is_cancelled,
-        .context = statement,
-        .live_wait = &wait,
-    };
-    int status = sql_value_text(read->request.kind, "kind", &options.kind, err)
-                     ?: sql_value_text(read->request.type, "type", &options.type, err);
+    struct input_options options;
+    int status = sql_request_options(statement, &read->request, &wait, &options, err);
     read->type = options.type;
     read->is_repeatable = true;
     if (status != WICK_OK)
         return status;
     if (input && input->type == SQLITE_BLOB) {
         const struct wick_read_options reading = {sizeof reading, sql_warn, NULL};
-        status = source_parse(input->bytes, input->size, &reading, &read->profile, NULL, err);
+        status = source_parse(input->bytes, input->size, &reading, &read->profile, NULL, NULL, err);
         if (status != WICK_OK)
             error_prefix(err, "a blob of %zu bytes", input->size);
         return status;
@@ -198,6 +267,9 @@ static int read_profile(struct sql_statement *statement, struct sql_profile *rea
     struct input_sum sum;
     status = input_add_up(&name, name ? 1 : 0, &options, &sum, err);
     read->profile = sum.profile;
+    /* A join over a directory's files meets many that are outside the period. */
+    if (status == WICK_ERR_NOT_FOUND && options.has_period && is_listed(statement, input))
+        return SQL_LEFT_OUT;
     return sql_statement_judge(statement, input, status, err);
 }
 
@@ -216,6 +288,9 @@ static bool is_for(const struct sql_profile *profile, const struct sql_request *
     return sql_value_equals(profile->request.input, request->input) &&
            sql_value_equals(profile->request.kind, request->kind) &&
            sql_value_equals(profile->request.type, request->type) &&
+           sql_value_equals(profile->request.since, request->since) &&
+           sql_value_equals(profile->request.until, request->until) &&
+           takes_default_period(&profile->request) == takes_default_period(request) &&
            (profile->request.prefers_heap == request->prefers_heap || !leaves_kind_open(request));
 }
 
@@ -247,9 +322,13 @@ static int read_new(struct sql_statement *statement, const struct sql_request *r
     if (!(*profile = calloc(1, sizeof **profile)))
         return wick_fail_memory(err);
     (*profile)->n_holders = 1;
-    (*profile)->request =
-        (struct sql_request){sql_value_hold(request->input), sql_value_hold(request->kind),
-                             sql_value_hold(request->type), request->prefers_heap};
+    (*profile)->request = (struct sql_request){sql_value_hold(request->input),
+                                               sql_value_hold(request->kind),
+                                               sql_value_hold(request->type),
+                                               sql_value_hold(request->since),
+                                               sql_value_hold(request->until),
+                                               request->prefers_heap,
+                                               request->is_whole};
     (*profile)->reader = reader;
     return reader(statement, *profile, err);
 }
@@ -292,9 +371,7 @@ void sql_profile_release(struct sql_profile *profile)
     }
     vec_free(&profile->derived);
     wick_profile_free(profile->profile);
-    sql_value_release(profile->request.input);
-    sql_value_release(profile->request.kind);
-    sql_value_release(profile->request.type);
+    sql_request_release(&profile->request);
     free(profile);
 }
 

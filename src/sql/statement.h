@@ -1,13 +1,14 @@
 /* statement.h: the profiles that one run of a statement has read.
  *
- * Whatever names the same input, kind and type in a statement gets the same profile, so a join
- * reads it once, and holds together even if the input is live or changes. The next run reads it
- * afresh. Nothing here is shared between connections, and SQLite lets one thread at a time use
+ * Whatever names the same input, kind, type and period in a statement gets the same profile, so a
+ * join reads it once, and holds together even if the input is live or changes. The next run reads
+ * it afresh. Nothing here is shared between connections, and SQLite lets one thread at a time use
  * each. */
 #ifndef WICK_SQL_STATEMENT_H
 #define WICK_SQL_STATEMENT_H
 
 #include "base/vec.h"
+#include "input/input.h"
 #include "input/live.h"
 #include "sql/value.h"
 
@@ -48,9 +49,21 @@ int sql_statement_judge(struct sql_statement *statement, const struct sql_value 
 
 /* Any may be NULL. The input is an INPUT, a pid, or a blob of a profile's bytes. */
 struct sql_request {
-    struct sql_value *input, *kind, *type;
+    struct sql_value *input, *kind, *type, *since, *until;
     bool prefers_heap; /* Where the input has several kinds, and nothing says which. */
+    bool is_whole;     /* The default period does not apply. */
 };
+
+void sql_request_release(const struct sql_request *request);
+
+/* The options for reading what the request names. They refer to the request, and to `wait`. */
+int sql_request_options(struct sql_statement *statement, const struct sql_request *request,
+                        const struct live_wait *wait, struct input_options *options,
+                        struct wick_error *err);
+
+/* The period of files and directories for which a query gives none. It is for `wick sql`, and is
+ * set before any connection is open. */
+extern struct period sql_default_period;
 
 struct sql_profile;
 

@@ -248,8 +248,11 @@ int sql_table_register(struct sql_connection *connection, const struct sql_table
 
 int sql_scan_load(struct sql_scan *scan, struct wick_error *err)
 {
-    const struct sql_request request = {
-        .input = scan->arguments[0], .kind = scan->arguments[1], .type = scan->arguments[2]};
+    const struct sql_request request = {.input = scan->arguments[0],
+                                        .kind = scan->arguments[1],
+                                        .type = scan->arguments[2],
+                                        .since = scan->arguments[3],
+                                        .until = scan->arguments[4]};
     return sql_profile_get(scan->statement, &request, &scan->profile, err);
 }
 

@@ -6,12 +6,12 @@
 
 #include "sql/statement.h"
 
-enum { SQL_MAX_ARGUMENTS = 4, SQL_MAX_CONDITIONS = 8 };
+enum { SQL_MAX_ARGUMENTS = 5, SQL_MAX_CONDITIONS = 8 };
 
 /* The arguments of a table over a profile. */
-#define SQL_PROFILE_ARGUMENTS   \
-    {                           \
-        "input", "kind", "type" \
+#define SQL_PROFILE_ARGUMENTS                     \
+    {                                             \
+        "input", "kind", "type", "since", "until" \
     }
 
 /* "COLUMN OP VALUE", from the query. SQLite checks it again, so a table may ignore it. */
@@ -55,6 +55,7 @@ struct sql_table {
 
 /* Each is also a row in extension.c. */
 extern const struct sql_table sql_tree, sql_top, sql_samples, sql_frames, sql_profiles, sql_threads;
+extern const struct sql_table sql_events;
 extern const struct sql_table sql_profile_cpu, sql_profile_memory, sql_profile_allocs,
     sql_profile_block, sql_profile_mutex, sql_profile_threads;
 

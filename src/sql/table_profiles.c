@@ -22,21 +22,6 @@ struct state {
     bool is_read;
 };
 
-/* In UTC, as SQLite's datetime() gives it, so that they compare. Milliseconds follow, if any. */
-static struct text format_time(int64_t time_ns)
-{
-    const int64_t rest_ns = time_ns % NS_PER_SECOND;
-    const time_t seconds = time_ns / NS_PER_SECOND - (rest_ns < 0);
-    const int ms = (int)((rest_ns < 0 ? rest_ns + NS_PER_SECOND : rest_ns) / NS_PER_MS);
-    struct tm parts;
-    struct text text;
-    const size_t size =
-        strftime(text.bytes, sizeof text.bytes, "%F %T", gmtime_r(&seconds, &parts));
-    if (ms != 0)
-        snprintf(text.bytes + size, sizeof text.bytes - size, ".%03d", ms);
-    return text;
-}
-
 static struct text kind_of(const struct source *file)
 {
     struct text text;
@@ -54,8 +39,9 @@ static bool fails(const struct source *file, const struct sql_condition *conditi
     const char *const wanted = (const char *)sqlite3_value_text(condition->value);
     if (!wanted || strlen(wanted) != (size_t)sqlite3_value_bytes(condition->value))
         return false;
-    const struct text own = condition->column == TIME ? format_time(file->time_ns) : kind_of(file);
-    const int order = strcmp(own.bytes, wanted);
+    const int order = strcmp(condition->column == TIME ? sql_format_time(file->time_ns).text
+                                                       : kind_of(file).bytes,
+                             wanted);
     switch (condition->op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
         return order != 0;
@@ -111,7 +97,7 @@ static int give_content(const struct wick_profile *profile, int index, sqlite3_c
         const int64_t ns = wick_profile_get_number(
             profile, index == TIME ? WICK_PROFILE_TIME_NS : WICK_PROFILE_DURATION_NS);
         if (ns != 0 && index == TIME)
-            sql_result_text(result, format_time(ns).bytes);
+            sql_result_text(result, sql_format_time(ns).text);
         else if (ns != 0)
             sqlite3_result_double(result, (double)ns / NS_PER_SECOND);
         return WICK_OK;
@@ -141,12 +127,14 @@ static int column(struct sql_scan *scan, int index, sqlite3_context *result, str
         return WICK_OK;
     }
     if (index == KIND || (index == TIME && file->has_time_in_name)) {
-        sql_result_text(result, (index == KIND ? kind_of(file) : format_time(file->time_ns)).bytes);
+        sql_result_text(result,
+                        index == KIND ? kind_of(file).bytes : sql_format_time(file->time_ns).text);
         return WICK_OK;
     }
     int status = WICK_OK;
     if (!state->is_read) {
-        const struct sql_request request = {.input = sql_value_of_text(file->name)};
+        const struct sql_request request = {.input = sql_value_of_text(file->name),
+                                            .is_whole = true};
         status = request.input ? sql_profile_get(scan->statement, &request, &scan->profile, err)
                                : wick_fail_memory(err);
         sql_value_release(request.input);

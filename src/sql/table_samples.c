@@ -31,26 +31,6 @@ static int64_t count_frames(const struct sql_samples *samples)
     return count;
 }
 
-static int give_stack(const struct sql_samples *samples, sqlite3_context *result,
-                      struct wick_error *err)
-{
-    sqlite3_str *const text = sqlite3_str_new(sqlite3_context_db_handle(result));
-    for (size_t i = samples->sample.n_locations; i-- > 0 && !sqlite3_str_errcode(text);) {
-        const struct index_range range = frames_at(samples, i);
-        for (uint32_t j = range.count; j-- > 0;) {
-            sqlite3_str_appendall(text, samples->stacks->frames[range.first + j].name);
-            sqlite3_str_append(text, ";", i > 0 || j > 0);
-        }
-    }
-    const int code = sqlite3_str_errcode(text);
-    char *const stack = sqlite3_str_finish(text);
-    sql_result_text(result, stack ?: "");
-    sqlite3_free(stack);
-    return code == SQLITE_OK ? WICK_OK
-                             : wick_fail(err, WICK_ERR_LIMIT, "the stack of sample %zu: %s",
-                                         samples->number, sqlite3_errstr(code));
-}
-
 static int column(struct sql_scan *scan, int index, sqlite3_context *result, struct wick_error *err)
 {
     const struct sql_samples *const samples = scan->state;
@@ -73,7 +53,7 @@ static int column(struct sql_scan *scan, int index, sqlite3_context *result, str
         sqlite3_result_int64(result, count_frames(samples));
         break;
     case STACK:
-        return give_stack(samples, result, err);
+        return sql_samples_give_stack(samples, result, err);
     default:
         return sql_result_labels(result, &samples->sample, NULL, err);
     }

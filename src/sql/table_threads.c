@@ -242,7 +242,7 @@ static int read_input(struct sql_statement *statement, struct sql_profile *read,
     if (input && input->type == SQLITE_BLOB)
         return threads_read_bytes(input->bytes, input->size, &read->profile, err);
     const char *name;
-    const int status = sql_value_text(input, "input", &name, err);
+    int status = sql_value_text(input, "input", &name, err);
     if (status != WICK_OK)
         return status;
     pid_t pid;
@@ -253,7 +253,9 @@ static int read_input(struct sql_statement *statement, struct sql_profile *read,
     if (name && live_is_source(name) && live_parse_pid(strchr(name, ':') + 1, &pid))
         return read_process(statement, pid, &read->profile, err);
     const struct live_wait wait = sql_statement_live_wait(statement);
-    const struct input_options options = {.live_wait = &wait, .warn = sql_warn};
+    struct input_options options;
+    if ((status = sql_request_options(statement, &read->request, &wait, &options, err)) != WICK_OK)
+        return status;
     return sql_statement_judge(statement, input, threads_read(name, options, &read->profile, err),
                                err);
 }

@@ -6,7 +6,7 @@
 
 #define NAME "wick_usage"
 
-enum { INPUT, FUNCTION, KIND, TYPE, N_ARGUMENTS };
+enum { INPUT, FUNCTION, KIND, TYPE, SINCE, UNTIL, N_ARGUMENTS };
 
 /* What SQLite keeps under a negative number lasts until the statement's run ends. */
 enum { CALLS_KEY = -0x7769636b };
@@ -24,9 +24,7 @@ struct calls {
 static void free_calls(void *kept)
 {
     struct calls *const calls = kept;
-    sql_value_release(calls->request.input);
-    sql_value_release(calls->request.kind);
-    sql_value_release(calls->request.type);
+    sql_request_release(&calls->request);
     sql_profile_release(calls->profile);
     sql_statement_leave(calls->statement);
     free(calls);
@@ -116,7 +114,9 @@ static void usage(sqlite3_context *context, int argc, sqlite3_value **argv)
     struct calls *const calls = find_calls(context);
     if (!calls || !sql_value_keep(&calls->request.input, argv[INPUT]) ||
         !sql_value_keep(&calls->request.kind, argc > KIND ? argv[KIND] : NULL) ||
-        !sql_value_keep(&calls->request.type, argc > TYPE ? argv[TYPE] : NULL)) {
+        !sql_value_keep(&calls->request.type, argc > TYPE ? argv[TYPE] : NULL) ||
+        !sql_value_keep(&calls->request.since, argc > SINCE ? argv[SINCE] : NULL) ||
+        !sql_value_keep(&calls->request.until, argc > UNTIL ? argv[UNTIL] : NULL)) {
         sqlite3_result_error_nomem(context);
         return;
     }

@@ -1,5 +1,6 @@
 #include "sql/value.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/utf8.h"
 #include "report/json.h"
@@ -126,6 +127,19 @@ void sql_result_amount(sqlite3_context *result, int64_t amount, const char *unit
         sqlite3_result_double(result, (double)amount / WICK_FRACTIONAL_SCALE);
     else
         sqlite3_result_int64(result, amount);
+}
+
+struct datetime sql_format_time(int64_t time_ns)
+{
+    const int64_t rest_ns = time_ns % NS_PER_SECOND;
+    const time_t seconds = time_ns / NS_PER_SECOND - (rest_ns < 0);
+    const int ms = (int)((rest_ns < 0 ? rest_ns + NS_PER_SECOND : rest_ns) / NS_PER_MS);
+    struct tm parts;
+    struct datetime time;
+    const size_t size = strftime(time.text, sizeof time.text, "%F %T", gmtime_r(&seconds, &parts));
+    if (ms != 0)
+        snprintf(time.text + size, sizeof time.text - size, ".%03d", ms);
+    return time;
 }
 
 void sql_result_unit(sqlite3_context *result, const char *unit)

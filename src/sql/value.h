@@ -2,6 +2,8 @@
 #ifndef WICK_SQL_VALUE_H
 #define WICK_SQL_VALUE_H
 
+#include "base/datetime.h"
+
 #include <sqlite3ext.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,6 +45,9 @@ void sql_result_text(sqlite3_context *result, const char *text);
 /* An amount in a profile's unit, and that unit. As in reports, fractional counts show as such. */
 void sql_result_amount(sqlite3_context *result, int64_t amount, const char *unit);
 void sql_result_unit(sqlite3_context *result, const char *unit);
+
+/* In UTC, as SQLite's datetime() gives it, so that they compare. Milliseconds follow, if any. */
+struct datetime sql_format_time(int64_t time_ns);
 
 /* A sample's labels as a JSON object. `is_wanted` may be NULL for all. */
 int sql_result_labels(sqlite3_context *result, const struct wick_sample *sample,

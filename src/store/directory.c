@@ -88,15 +88,17 @@ static bool publish(const struct directory *directory, const struct name *draft,
     return true;
 }
 
+/* `kind` is NULL for a times file. */
 static bool write_file(const struct directory *directory, const char *kind, int64_t time_ms,
                        const void *bytes, size_t size, struct name *name)
 {
     struct name draft;
-    if (!write_draft(directory, bytes, size, true, &draft))
+    if (!write_draft(directory, bytes, size, kind != NULL, &draft))
         return false;
     do {
-        snprintf(name->text, sizeof name->text, "%.*s-%s.pb.gz", DIRECTORY_MAX_KIND, kind,
-                 file_time_format(time_ms++).text);
+        snprintf(name->text, sizeof name->text, "%.*s-%s%s", DIRECTORY_MAX_KIND,
+                 kind ?: TIMES_FILE_PREFIX, file_time_format(time_ms++).text,
+                 kind ? ".pb.gz" : TIMES_FILE_SUFFIX);
         if (publish(directory, &draft, name)) {
             bytes_written += directory_room_for((int64_t)size);
             return true;
@@ -184,6 +186,14 @@ int directory_write(struct directory *directory, const char *kind, int64_t time_
     const int status = fail_to_write(directory->path, err);
     errno = error;
     return status;
+}
+
+bool directory_write_times(const struct directory *directory, int64_t time_ns, const void *bytes,
+                           size_t size)
+{
+    struct name name;
+    return directory->fd >= 0 &&
+           write_file(directory, NULL, time_ns / NS_PER_MS, bytes, size, &name);
 }
 
 static int open_readable(const struct directory *directory)

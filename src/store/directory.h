@@ -34,6 +34,11 @@ int directory_open_run(struct directory *directory, const char *command, int64_t
 int directory_write(struct directory *directory, const char *kind, int64_t time_ns,
                     const void *bytes, size_t size, char *path, struct wick_error *err);
 
+/* The same for a window's times file, times-20261225T075901.123Z.gz. It is not synced: the profiles
+ * do without it. Returns whether it was written. */
+bool directory_write_times(const struct directory *directory, int64_t time_ns, const void *bytes,
+                           size_t size);
+
 /* Call after writing files, so that their names outlast a power cut. */
 void directory_sync(const struct directory *directory);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file_time.h"
+#include "base/text.h"
 #include "store/log.h"
 
 #include <dirent.h>
@@ -23,7 +24,10 @@ enum {
     /* Each writer lists again once it has added this fraction of the size, which bounds the excess
      * when there are several. */
     LISTINGS_PER_FILL = 16,
+    TIMES_SHARE = 8,
 };
+
+#define TIMES_KIND UINT32_MAX
 
 static int newest_first(const void *left, const void *right)
 {
@@ -44,6 +48,12 @@ static void keep_oldest(struct file_queue *queue)
     }
 }
 
+static void push(struct file_queue *queue, struct stored_file file)
+{
+    if (vec_push(&queue->oldest, file) && queue->oldest.count == (size_t)2 * QUEUE_FILES)
+        keep_oldest(queue);
+}
+
 static void enqueue(struct file_queue *queue, struct stored_file file)
 {
     while (queue->newest.count <= file.kind)
@@ -55,9 +65,8 @@ static void enqueue(struct file_queue *queue, struct stored_file file)
         *newest = file;
         file = older;
     }
-    if (file.bytes > 0 && vec_push(&queue->oldest, file) &&
-        queue->oldest.count == (size_t)2 * QUEUE_FILES)
-        keep_oldest(queue);
+    if (file.bytes > 0)
+        push(queue, file);
 }
 
 static bool stat_own(const struct sweeper *sweeper, const char *name, struct stat *status)
@@ -66,8 +75,8 @@ static bool stat_own(const struct sweeper *sweeper, const char *name, struct sta
            S_ISREG(status->st_mode) && status->st_uid == geteuid();
 }
 
-/* Gives the length of the kind, or 0 unless the name is exactly KIND-STAMP.pb.gz. */
-static size_t parse_name(const char *name, int64_t *time_ms)
+/* Gives the length of the kind, or 0 unless the name is exactly KIND-STAMP and the suffix. */
+static size_t parse_name(const char *name, const char *suffix, int64_t *time_ms)
 {
     const size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
@@ -75,7 +84,7 @@ static size_t parse_name(const char *name, int64_t *time_ms)
         return 0;
     int64_t time_ns;
     const char *const rest = file_time_parse(name + length + 1, &time_ns);
-    if (!rest || strcmp(rest, ".pb.gz") != 0)
+    if (!rest || strcmp(rest, suffix) != 0)
         return 0;
     *time_ms = time_ns / NS_PER_MS;
     return length;
@@ -90,7 +99,16 @@ static void list_entry(struct sweeper *sweeper, const char *name, struct sweep_m
 {
     struct stat status;
     int64_t time_ms;
-    const size_t length = parse_name(name, &time_ms);
+    const int64_t future_ms = (now.unix_ns + CLOCK_SLACK_NS) / NS_PER_MS;
+    if (text_starts_with(name, TIMES_FILE_PREFIX "-") &&
+        parse_name(name, TIMES_FILE_SUFFIX, &time_ms) && stat_own(sweeper, name, &status)) {
+        const struct stored_file file = {time_ms, directory_room_for(status.st_size), TIMES_KIND};
+        sweeper->bytes += file.bytes;
+        sweeper->times_bytes += file.bytes;
+        push(time_ms > future_ms ? &sweeper->future : &sweeper->times, file);
+        return;
+    }
+    const size_t length = parse_name(name, ".pb.gz", &time_ms);
     if (length == 0) {
         if (fnmatch(".wick-+([0-9])-+([0-9]).tmp", name, FNM_EXTMATCH) == 0 &&
             stat_own(sweeper, name, &status) &&
@@ -105,14 +123,13 @@ static void list_entry(struct sweeper *sweeper, const char *name, struct sweep_m
         return;
     const struct stored_file file = {time_ms, directory_room_for(status.st_size), kind};
     sweeper->bytes += file.bytes;
-    const bool is_future = time_ms > (now.unix_ns + CLOCK_SLACK_NS) / NS_PER_MS;
-    enqueue(is_future ? &sweeper->future : &sweeper->past, file);
+    enqueue(time_ms > future_ms ? &sweeper->future : &sweeper->past, file);
 }
 
 static void list(struct sweeper *sweeper, struct sweep_moment now)
 {
     sweeper_free(sweeper);
-    sweeper->bytes = 0;
+    sweeper->bytes = sweeper->times_bytes = 0;
     sweeper->written_at_list = directory_bytes_written();
     sweeper->list_again_ns = now.boot_ns;
     const int fd = openat(sweeper->directory->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -130,6 +147,7 @@ static void list(struct sweeper *sweeper, struct sweep_moment now)
     closedir(entries);
     keep_oldest(&sweeper->past);
     keep_oldest(&sweeper->future);
+    keep_oldest(&sweeper->times);
 }
 
 static void check_clock(struct sweeper *sweeper, struct sweep_moment now)
@@ -157,28 +175,56 @@ static bool is_too_big(const struct sweeper *sweeper)
            sweeper->bytes + written_since_list(sweeper) > sweeper->plan.max_bytes;
 }
 
-/* Deletes while the directory is too big, or the oldest file is from before `before_ms`. Returns
- * whether it emptied the queue and got somewhere, so that another listing is worthwhile. */
-static bool drain(struct sweeper *sweeper, struct file_queue *queue, int64_t before_ms)
+static const struct stored_file *oldest_of(const struct file_queue *queue)
+{
+    return queue->oldest.count > 0 ? &queue->oldest.items[queue->oldest.count - 1] : NULL;
+}
+
+/* Takes it off the queue either way. */
+static bool delete_oldest(struct sweeper *sweeper, struct file_queue *queue)
+{
+    const struct stored_file file = queue->oldest.items[--queue->oldest.count];
+    const bool is_times = file.kind == TIMES_KIND;
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%s-%s%s",
+             is_times ? TIMES_FILE_PREFIX : interner_text(&sweeper->kinds, file.kind),
+             file_time_format(file.time_ms).text, is_times ? TIMES_FILE_SUFFIX : ".pb.gz");
+    struct stat status;
+    if (stat_own(sweeper, name, &status) && unlinkat(sweeper->directory->fd, name, 0) != 0 &&
+        errno != ENOENT) {
+        log_line("cannot delete old profiles in '%s': %m", sweeper->directory->path);
+        return false;
+    }
+    sweeper->bytes -= file.bytes;
+    sweeper->times_bytes -= is_times ? file.bytes : 0;
+    return true;
+}
+
+/* The queue whose oldest file goes next, or NULL. `before_ms` is where age ends. */
+static struct file_queue *choose_queue(struct sweeper *sweeper, int64_t before_ms)
+{
+    const struct stored_file *const profile = oldest_of(&sweeper->past);
+    const struct stored_file *const times = oldest_of(&sweeper->times);
+    const bool needs_room = is_too_big(sweeper);
+    if (needs_room && oldest_of(&sweeper->future))
+        return &sweeper->future;
+    if (times && (times->time_ms < before_ms ||
+                  (needs_room && (!profile || times->time_ms <= profile->time_ms ||
+                                  sweeper->times_bytes > sweeper->plan.max_bytes / TIMES_SHARE))))
+        return &sweeper->times;
+    return profile && (needs_room || profile->time_ms < before_ms) ? &sweeper->past : NULL;
+}
+
+/* Returns whether it emptied a queue and got somewhere, so that another listing is worthwhile. */
+static bool drain(struct sweeper *sweeper, int64_t before_ms)
 {
     bool has_deleted = false;
-    for (; queue->oldest.count > 0; queue->oldest.count--) {
-        const struct stored_file *const file = &queue->oldest.items[queue->oldest.count - 1];
-        if (file->time_ms >= before_ms && !is_too_big(sweeper))
-            return false;
-        char name[NAME_MAX + 1];
-        snprintf(name, sizeof name, "%s-%s.pb.gz", interner_text(&sweeper->kinds, file->kind),
-                 file_time_format(file->time_ms).text);
-        struct stat status;
-        if (stat_own(sweeper, name, &status) && unlinkat(sweeper->directory->fd, name, 0) != 0 &&
-            errno != ENOENT) {
-            log_line("cannot delete old profiles in '%s': %m", sweeper->directory->path);
-            continue;
-        }
-        sweeper->bytes -= file->bytes;
-        has_deleted = true;
+    for (struct file_queue *queue; (queue = choose_queue(sweeper, before_ms));) {
+        has_deleted |= delete_oldest(sweeper, queue);
+        if (has_deleted && queue->oldest.count == 0)
+            return true;
     }
-    return has_deleted;
+    return false;
 }
 
 void sweeper_run(struct sweeper *sweeper, struct sweep_moment now)
@@ -190,7 +236,7 @@ void sweeper_run(struct sweeper *sweeper, struct sweep_moment now)
         list(sweeper, now);
     const int64_t before_ms =
         plan->max_age_ns > 0 ? (believed_ns(sweeper, now) - plan->max_age_ns) / NS_PER_MS : 0;
-    while (drain(sweeper, &sweeper->future, 0) || drain(sweeper, &sweeper->past, before_ms))
+    while (drain(sweeper, before_ms))
         list(sweeper, now);
 }
 
@@ -202,4 +248,5 @@ void sweeper_free(struct sweeper *sweeper)
     vec_free(&sweeper->past.newest);
     vec_free(&sweeper->future.oldest);
     vec_free(&sweeper->future.newest);
+    vec_free(&sweeper->times.oldest);
 }

@@ -4,6 +4,9 @@
  * drafts that a killed writer left. The newest of each kind stays, since an unchanged snapshot is
  * not stored again.
  *
+ * Times files make room first, down to an eighth of the size, so that a full directory still has
+ * those of its newest windows. None outlasts the profiles that are older than it.
+ *
  * A listing remembers the total size and only the oldest few thousand files, so memory does not
  * depend on the directory. Other writers' files are noticed by the next listing.
  *
@@ -37,7 +40,8 @@ struct sweeper {
     const struct directory *directory;
 
     struct interner kinds;
-    struct file_queue past, future;
+    struct file_queue past, future, times;
+    int64_t times_bytes;      /* The part of `bytes` in times files. */
     int64_t bytes;            /* As listed, less what has been deleted. */
     int64_t written_at_list;  /* `directory_bytes_written` then. */
     int64_t list_again_ns;    /* Since boot. */

@@ -4,6 +4,7 @@
 #include "input/live.h"
 #include "input/url.h"
 #include "profile/kinds.h"
+#include "viewer/sections.h"
 
 #include <sys/param.h>
 
@@ -32,15 +33,14 @@ static int add_kind(struct viewer *viewer, const char *kind, size_t length, stru
 }
 
 /* Asks for its status, which unlike a capture takes no time. */
-static int check_process(const char *name, const char *kind, const struct live_wait *wait,
-                         struct wick_error *err)
+static int check_process(const char *name, const char *kind, struct wick_error *err)
 {
     struct live_request capture;
     byte_vec answer = {0};
     int status = live_parse_source(name, kind, &capture, err);
     if (status == WICK_OK)
         status = live_ask(&(struct live_request){.pid = capture.pid, .command = REQUEST_STATUS},
-                          wait, &answer, err);
+                          NULL, &answer, err);
     vec_free(&answer);
     if (status != WICK_OK)
         error_prefix(err, "%s", name);
@@ -61,7 +61,7 @@ static int open_live(struct viewer *viewer, struct wick_error *err)
             status = add_kind(viewer, kind->name, strlen(kind->name), err);
     for (size_t i = 0; status == WICK_OK && i < selection->n_inputs; i++)
         if (live_is_source(selection->inputs[i]))
-            status = check_process(selection->inputs[i], wanted, selection->options.live_wait, err);
+            status = check_process(selection->inputs[i], wanted, err);
     return status;
 }
 
@@ -108,6 +108,21 @@ static int add_held_kinds(struct viewer *viewer, const input_vec *inputs, struct
     return status;
 }
 
+static bool is_empty(const char *directory)
+{
+    source_vec files = {0};
+    const bool has_none = sources_list_all(&files, directory, NULL) == WICK_OK && files.count == 0;
+    sources_free(&files);
+    return has_none;
+}
+
+static bool is_waiting(const struct viewer *viewer)
+{
+    const struct selection *const selection = &viewer->selection;
+    return viewer->may_wait && viewer->kinds.entries.count == 0 && selection->n_inputs > 0 &&
+           are_all(is_empty, selection->inputs, selection->n_inputs);
+}
+
 int viewer_find_kinds(struct viewer *viewer, struct wick_error *err)
 {
     if (viewer->mode != VIEWER_DIRECTORY)
@@ -118,19 +133,22 @@ int viewer_find_kinds(struct viewer *viewer, struct wick_error *err)
     const int status =
         open_first_kind(&viewer->selection, &inputs, err) ?: add_held_kinds(viewer, &inputs, err);
     inputs_close(&inputs);
-    return status;
+    viewer->has_kinds = viewer->kinds.entries.count > 0;
+    return status == WICK_ERR_NOT_FOUND && is_waiting(viewer) ? WICK_OK : status;
 }
 
-int viewer_open(struct viewer *viewer, const struct selection *selection, struct wick_error *err)
+int viewer_open(struct viewer *viewer, const struct selection *selection, bool may_wait,
+                struct wick_error *err)
 {
-    *viewer = (struct viewer){.selection = *selection, .mode = VIEWER_DIRECTORY};
+    *viewer =
+        (struct viewer){.selection = *selection, .mode = VIEWER_DIRECTORY, .may_wait = may_wait};
+    viewer->selection.options.cache = &viewer->pipes;
     if (selection->n_inputs > 0 && are_all(is_live, selection->inputs, selection->n_inputs))
         return open_live(viewer, err);
     const int status = are_all(input_is_directory, selection->inputs, selection->n_inputs)
                            ? viewer_find_kinds(viewer, err)
                            : WICK_OK;
-    viewer->has_kinds = viewer->kinds.entries.count > 0;
-    if (status != WICK_OK || viewer->has_kinds)
+    if (status != WICK_OK || viewer->has_kinds || is_waiting(viewer))
         return status;
     const char *const kind = selection->options.kind ?: "profile";
     viewer->mode = VIEWER_FIXED;
@@ -147,6 +165,7 @@ void viewer_free(struct viewer *viewer)
     vec_free(&viewer->fixed);
     vec_free(&viewer->fixed_base);
     timeline_cache_free(&viewer->cache);
+    source_cache_free(&viewer->pipes);
 }
 
 int viewer_choose_kind(struct viewer *viewer, const char *kind, struct wick_error *err)
@@ -180,19 +199,22 @@ json_t *viewer_catalog(struct viewer *viewer, bool is_served)
         kinds = report_json_append(kinds, report_json_text(name.bytes));
         descriptions = report_json_append(descriptions, json_string(kind ? kind->description : ""));
     }
-    viewer_choose_kind(viewer, interner_text(&viewer->kinds, 0), NULL);
+    const char *const first = viewer->kinds.entries.count ? interner_text(&viewer->kinds, 0) : "";
+    viewer_choose_kind(viewer, first, NULL);
     // clang-format off
     return json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:b}",
+        "{s:o, s:o, s:o, s:o, s:o, s:b, s:b, s:o, s:o, s:b, s:b}",
         "title", report_json_text(selection_title(selection, false).text),
         "kinds", kinds,
         "descriptions", descriptions,
-        "kind", report_json_text(interner_text(&viewer->kinds, 0)),
+        "kind", report_json_text(first),
         "type", report_json_text(selection->options.type ?: ""),
-        "hasBase", selection->n_bases > 0,
+        "hasBase", selection_has_base(selection),
+        "isBaseOfInputs", selection->has_base_period && selection->n_bases == 0,
         "baseTitle", report_json_text(selection_title(selection, true).text),
         "filter", report_json_text(selection_filter_text(selection).text),
-        "isLive", is_live && is_served);
+        "isLive", is_live && is_served,
+        "isFollowed", viewer->mode == VIEWER_DIRECTORY && is_served);
     // clang-format on
 }
 
@@ -206,56 +228,13 @@ int viewer_timeline(struct viewer *viewer, const char *type, byte_vec *json, str
     return status ?: viewer_write_json(timeline, json, err);
 }
 
-int viewer_add_section(const struct selection *selection, struct input_sum *sum, int64_t bar_ns,
-                       struct page_profile *page, struct filter_outcome *outcome,
-                       struct wick_error *err)
-{
-    int64_t wholes[WICK_PROFILE_MAX_SAMPLE_TYPES];
-    int status = WICK_OK;
-    for (size_t i = 0; status == WICK_OK && i < sum->profile->types.count; i++) {
-        struct sums sums;
-        status = sums_take(&sums, sum->profile, i, err);
-        wholes[i] = sums_whole(sums);
-    }
-    const struct page_section section = {.profile = sum->profile,
-                                         .bar_ns = bar_ns,
-                                         .start_ns = sum->start_ns,
-                                         .end_ns = sum->end_ns,
-                                         .n_windows = sum->n_profiles + sum->n_idle,
-                                         .wholes = wholes};
-    status = status ?: selection_filter(selection, sum->profile, outcome, err)
-                           ?: page_profile_add(page, &section, err);
-    wick_profile_free(sum->profile);
-    sum->profile = NULL;
-    return status;
-}
-
-static int write_side(const struct selection *selection, bool is_base, bool is_first,
-                      byte_vec *bytes, struct wick_error *err)
-{
-    struct page_profile page = {.normalizes = is_base && selection->normalizes};
-    struct input_sum sum;
-    struct filter_outcome outcome;
-    size_t type;
-    int status = selection_read_side(selection, is_base, &sum, err);
-    if (status == WICK_OK && is_first)
-        status = wick_profile_find_sample_type(sum.profile, selection->options.type, &type, err);
-    status = status ?: viewer_add_section(selection, &sum, 0, &page, &outcome, err)
-                           ?: page_profile_write(&page, bytes, err);
-    if (status == WICK_OK && is_first)
-        selection_explain(selection, &outcome);
-    wick_profile_free(sum.profile);
-    page_profile_free(&page);
-    return status;
-}
-
 static int copy_bytes(const byte_vec *from, byte_vec *to, struct wick_error *err)
 {
     return vec_append(to, from->items, from->count) ? WICK_OK : wick_fail_memory(err);
 }
 
 /* A range is --since and --until. */
-int viewer_profile(struct viewer *viewer, const struct viewer_range *range, bool is_first,
+int viewer_profile(struct viewer *viewer, const struct period *range, bool is_first,
                    byte_vec *bytes, struct wick_error *err)
 {
     if (viewer->fixed.count > 0)
@@ -263,24 +242,48 @@ int viewer_profile(struct viewer *viewer, const struct viewer_range *range, bool
     struct selection selection = viewer->selection;
     struct input_options *const options = &selection.options;
     if (range && viewer->mode == VIEWER_DIRECTORY) {
-        options->since_ns =
-            MAX(options->has_period ? options->since_ns : INT64_MIN, range->since_ms * NS_PER_MS);
-        options->until_ns =
-            MIN(options->has_period ? options->until_ns : INT64_MAX, range->until_ms * NS_PER_MS);
+        options->period = period_overlap(input_period(options), *range);
         options->has_period = true;
         options->warn = NULL; /* The page has the comments. */
     }
-    return write_side(&selection, false, is_first, bytes, err);
+    return sections_write_one(&selection, false, viewer->mode == VIEWER_FIXED, is_first, bytes,
+                              err);
+}
+
+int viewer_history(struct viewer *viewer, struct period starts, byte_vec *bytes,
+                   struct wick_error *err)
+{
+    if (viewer->mode != VIEWER_DIRECTORY)
+        return wick_fail(err, WICK_ERR_NOT_FOUND, "only a directory has a history");
+    struct selection selection = viewer->selection;
+    selection.options.has_starts = true;
+    selection.options.starts = starts;
+    selection.options.warn = NULL;
+    struct timeline timeline = {0};
+    const int status = timeline_open(&timeline, &selection, err)
+                           ?: sections_write_bars(&selection, &timeline, false, bytes, err);
+    timeline_free(&timeline);
+    return status;
+}
+
+uint64_t viewer_version(const struct viewer *viewer)
+{
+    const struct selection *const selection = &viewer->selection;
+    uint64_t version = 0;
+    for (size_t i = 0; viewer->mode == VIEWER_DIRECTORY && i < MAX(selection->n_inputs, 1); i++)
+        version = hash_pair(
+            version, input_directory_version(selection->n_inputs ? selection->inputs[i] : NULL));
+    return version;
 }
 
 int viewer_base(struct viewer *viewer, byte_vec *bytes, struct wick_error *err)
 {
     const struct selection *const selection = &viewer->selection;
-    if (selection->n_bases == 0)
+    if (!selection_has_base(selection))
         return wick_fail(err, WICK_ERR_NOT_FOUND, "there is no base; name one with --base");
     if (viewer->fixed_base.count > 0)
         return copy_bytes(&viewer->fixed_base, bytes, err);
-    const int status = write_side(selection, true, false, bytes, err);
+    const int status = sections_write_one(selection, true, false, false, bytes, err);
     if (status != WICK_OK || are_all(input_is_directory, selection->bases, selection->n_bases))
         return status;
     return copy_bytes(bytes, &viewer->fixed_base, err);

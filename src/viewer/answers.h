@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "selection/selection.h"
-#include "viewer/page_profile.h"
 #include "viewer/timeline.h"
 
 struct viewer {
@@ -24,16 +23,14 @@ struct viewer {
     byte_vec fixed;
     byte_vec fixed_base; /* Unless it is directories: a pipe cannot be read again. */
     struct timeline_cache cache;
+    struct source_cache pipes;
+    bool may_wait; /* For a directory that is still empty, which has no kinds. */
 };
 
-/* The windows that start in [since_ms, until_ms), in Unix time. */
-struct viewer_range {
-    int64_t since_ms, until_ms;
-};
-
-/* What can be read only once, such as standard input, is read now. The caller frees `viewer` either
- * way. */
-int viewer_open(struct viewer *viewer, const struct selection *selection, struct wick_error *err);
+/* What can be read only once, such as standard input, is read now. `viewer` must not move, and the
+ * caller frees it either way. */
+int viewer_open(struct viewer *viewer, const struct selection *selection, bool may_wait,
+                struct wick_error *err);
 void viewer_free(struct viewer *viewer);
 
 /* Directories are listed anew. */
@@ -51,16 +48,18 @@ int viewer_timeline(struct viewer *viewer, const char *type, byte_vec *json,
 /* The chosen kind, for `decodeProfile`, which does the inflating: send no Content-Encoding. `range`
  * may be NULL. A live process is captured anew, which takes seconds. The first that the user sees
  * must have the sample type that was asked for, and gets warnings about the filters. */
-int viewer_profile(struct viewer *viewer, const struct viewer_range *range, bool is_first,
+int viewer_profile(struct viewer *viewer, const struct period *range, bool is_first,
                    byte_vec *bytes, struct wick_error *err);
 
-/* The same for what --base named. */
+/* The same in bars, with events, for a directory's windows that start in `starts`. */
+int viewer_history(struct viewer *viewer, struct period starts, byte_vec *bytes,
+                   struct wick_error *err);
+
+/* The same for the base. */
 int viewer_base(struct viewer *viewer, byte_vec *bytes, struct wick_error *err);
 
-/* Filters a sum, adds it to the page as a section, and frees its profile. */
-int viewer_add_section(const struct selection *selection, struct input_sum *sum, int64_t bar_ns,
-                       struct page_profile *page, struct filter_outcome *outcome,
-                       struct wick_error *err);
+/* Changes when the directories do. */
+uint64_t viewer_version(const struct viewer *viewer);
 
 /* Fills `bytes` and releases the document. NULL counts as one for which memory ran out. */
 int viewer_write_json(json_t *document, byte_vec *bytes, struct wick_error *err);

@@ -16,20 +16,27 @@
  *                 the number of windows; a list of comments; a list of file, build id;
  *                 for each type, the whole before filtering;
  *                 for each type, its sampling: model, count type, amount type, interval, remedy;
- *                 a list of samples: node, label set, a value for each type.
+ *                 a list of samples: node, label set, a value for each type;
+ *                 0 if it has only sums, or else when its events begin, in ms plus 1;
+ *                 the number of its events, and a list of threads: pid, tid, a list of events.
+ *     an event:   its start in us, from the end of the thread's last or the section's start;
+ *                 its length in us; its sample; its count; its amount, less the last instant's, or
+ *                 for a stretch in us and less its length.
  *
- * Values are zigzagged, and so is a sample's node, which is relative to the previous sample's. */
+ * Values and differences are zigzagged. A sample's node is relative to the previous sample's. */
 #ifndef WICK_VIEWER_PAGE_PROFILE_H
 #define WICK_VIEWER_PAGE_PROFILE_H
 
 #include "profile/pprof/wire.h"
+#include "times/times.h"
 #include "viewer/page_stacks.h"
 
 /* One profile, or one stretch of a timeline. Sections share their functions and stacks. */
 struct page_section {
     const struct wick_profile *profile;
     int64_t bar_ns; /* Where it begins on a timeline, or 0. */
-    int64_t start_ns, end_ns;
+    struct period extent;
+    bool has_events; /* Those added since the last section are all that it has times for. */
     size_t n_windows;
     const int64_t *wholes; /* By sample type: what 100% is. */
 };
@@ -49,7 +56,16 @@ struct page_profile {
     struct interner label_sets; /* Of pairs of texts. */
     struct wire_writer sections;
     size_t n_sections;
+
+    /* For the next section. An event's sample is a number in `rows`. */
+    struct times times;
+    struct interner rows; /* Of a node and a label set. */
 };
+
+/* Adds a window's events, as far as they are in the period, to the next section. */
+int page_profile_add_events(struct page_profile *page, const struct wick_profile *profile,
+                            const struct times *times, struct period period,
+                            struct wick_error *err);
 
 /* After a failure, `page` is fit only to be freed. */
 int page_profile_add(struct page_profile *page, const struct page_section *section,

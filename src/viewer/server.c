@@ -1,17 +1,19 @@
 /* server.c: passes the requests of `wick view` to workers. web/source_server.js makes them:
  *
- *   catalog    timeline?kind=&type=    profile?kind=[&since=&until=]    base?kind=
+ *   catalog    timeline?kind=&type=    profile?kind=[&since=&until=][&tid=]    base?kind=
+ *   version    history?kind=[&since=&until=]
  *
  * Any failure is a line of plain text. */
 #include "base/clock.h"
-#include "input/live.h"
 #include "viewer/access.h"
 #include "viewer/html.h"
 #include "viewer/viewer.h"
 #include "viewer/worker.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/queue.h>
 #include <sys/signalfd.h>
 
@@ -27,6 +29,7 @@ static const struct route {
     [VIEW_CATALOG] = {"catalog", "application/json", CATALOG_LANE, CATALOG_LANE},
     [VIEW_TIMELINE] = {"timeline", "application/json", TIMELINE_LANE, TIMELINE_LANE},
     [VIEW_PROFILE] = {"profile", "application/octet-stream", FIRST_LOAD_LANE, N_LANES - 1},
+    [VIEW_HISTORY] = {"history", "application/octet-stream", FIRST_LOAD_LANE, N_LANES - 1},
     [VIEW_BASE] = {"base", "application/octet-stream", FIRST_LOAD_LANE, N_LANES - 1},
 };
 
@@ -160,12 +163,10 @@ static int read_name(const struct exchange *exchange, const char *key, char name
                      VIEW_NAME_BYTES - 1);
 }
 
-static bool parse_time(const char *text, int64_t *time_ms)
+static bool parse_time(const char *text, int64_t *time_ns)
 {
-    if (!text || !*text || text[strspn(text, "0123456789")])
-        return false;
-    *time_ms = strtoll(text, NULL, 10);
-    return *time_ms <= INT64_MAX / NS_PER_MS;
+    return text && *text && !text[strspn(text, "0123456789")] &&
+           !__builtin_mul_overflow(strtoll(text, NULL, 10), NS_PER_MS, time_ns);
 }
 
 static int read_range(const struct exchange *exchange, struct view_question *question,
@@ -173,14 +174,23 @@ static int read_range(const struct exchange *exchange, struct view_question *que
 {
     const char *const since = exchange_parameter(exchange, "since");
     const char *const until = exchange_parameter(exchange, "until");
-    struct viewer_range *const range = &question->range;
+    struct period *const range = &question->range;
     question->has_range = since || until;
     if (!question->has_range ||
-        (parse_time(since, &range->since_ms) && parse_time(until, &range->until_ms) &&
-         range->since_ms < range->until_ms))
+        (parse_time(since, &range->since_ns) && parse_time(until, &range->until_ns) &&
+         range->since_ns < range->until_ns))
         return WICK_OK;
     return wick_fail(err, WICK_ERR_ARGUMENT,
                      "a range needs since and a later until, in Unix milliseconds");
+}
+
+static int read_tid(const struct exchange *exchange, int32_t *tid, struct wick_error *err)
+{
+    const char *const text = exchange_parameter(exchange, "tid") ?: "0";
+    if (!*text || text[strspn(text, "0123456789")] ||
+        __builtin_add_overflow(strtoll(text, NULL, 10), 0, tid))
+        return wick_fail(err, WICK_ERR_ARGUMENT, "tid must be a thread's id");
+    return WICK_OK;
 }
 
 static int read_question(const struct exchange *exchange, const char *page,
@@ -192,7 +202,8 @@ static int read_question(const struct exchange *exchange, const char *page,
         *question = (struct view_question){.subject = subject};
         return read_name(exchange, "kind", question->kind, err)
                    ?: read_name(exchange, "type", question->type, err)
-                      ?: read_range(exchange, question, err);
+                      ?: read_range(exchange, question, err)
+                         ?: read_tid(exchange, &question->tid, err);
     }
     return wick_fail(err, WICK_ERR_NOT_FOUND, "there is no such page");
 }
@@ -201,10 +212,14 @@ static void handle(struct exchange *exchange, const char *path)
 {
     struct view_question question;
     struct wick_error err;
+    const char *const page = path + strnlen(path, strlen(server.access.root));
     if (strcmp(path, server.access.root) == 0) {
         answer(exchange, "text/html; charset=utf-8", &server.page);
-    } else if (read_question(exchange, path + strnlen(path, strlen(server.access.root)), &question,
-                             &err) != WICK_OK) {
+    } else if (strcmp(page, "version") == 0) {
+        char text[sizeof "0123456789abcdef"];
+        snprintf(text, sizeof text, "%016" PRIx64, viewer_version(&server.viewer));
+        answer(exchange, "text/plain", &(byte_vec){(uint8_t *)text, strlen(text), 0});
+    } else if (read_question(exchange, page, &question, &err) != WICK_OK) {
         fail(exchange, &err);
     } else {
         struct job *const job = malloc(sizeof *job);
@@ -233,6 +248,8 @@ static void note_stop(void *unused)
  * one window is enough, and workers inherit the totals of all. */
 static int check_inputs(struct viewer *viewer, struct wick_error *err)
 {
+    if (viewer->kinds.entries.count == 0)
+        return WICK_OK;
     byte_vec bytes = {0};
     int status = viewer_choose_kind(viewer, interner_text(&viewer->kinds, 0), err);
     if (status == WICK_OK && viewer->mode == VIEWER_DIRECTORY) {
@@ -240,12 +257,14 @@ static int check_inputs(struct viewer *viewer, struct wick_error *err)
         status = timeline_describe(&viewer->selection, NULL, &viewer->cache, &timeline, err);
         const json_t *const first = json_array_get(json_object_get(timeline, "windows"), 0);
         const int64_t start_ms = json_integer_value(json_object_get(first, "start"));
-        const struct viewer_range range = {start_ms, start_ms + 1};
+        const int64_t length_ms = json_integer_value(json_object_get(first, "duration"));
+        const struct period range = {start_ms * NS_PER_MS,
+                                     (start_ms + (length_ms ?: 1)) * NS_PER_MS};
         status = status ?: viewer_profile(viewer, first ? &range : NULL, true, &bytes, err);
         json_decref(timeline);
         vec_free(&bytes);
     }
-    if (status == WICK_OK && viewer->selection.n_bases > 0)
+    if (status == WICK_OK && selection_has_base(&viewer->selection))
         status = viewer_base(viewer, &bytes, err);
     vec_free(&bytes);
     return status;
@@ -292,14 +311,13 @@ int viewer_serve(const struct selection *selection, const struct viewer_service 
     struct selection own = *selection;
     own.options.progress = NULL;
     own.options.finished = NULL;
-    const struct live_wait silent = {.start_agent = own.options.live_wait->start_agent};
-    own.options.live_wait = &silent;
+    own.options.live_wait = NULL;
 
     struct listen_address address = {.v4 = {.sin_family = AF_INET,
                                             .sin_port = htons(service->port),
                                             .sin_addr = {htonl(INADDR_LOOPBACK)}}};
     int listener = -1;
-    const int status = viewer_open(&server.viewer, &own, err)
+    const int status = viewer_open(&server.viewer, &own, true, err)
                            ?: listen_open(&address, &listener, err)
                            ?: view_access_init(&server.access, &address, service->wants_secret, err)
                            ?: check_inputs(&server.viewer, err)

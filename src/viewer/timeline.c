@@ -2,9 +2,13 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "input/events.h"
+#include "profile/kinds.h"
+
+#include <sys/param.h>
 
 struct measured_file {
-    struct window window;
+    struct period window;
     struct index_range types;
 };
 
@@ -18,26 +22,43 @@ static int oldest_first(const void *left, const void *right)
 {
     const struct timeline_entry *const a = left;
     const struct timeline_entry *const b = right;
-    return (a->window.start_ns > b->window.start_ns) - (a->window.start_ns < b->window.start_ns);
+    return (a->window.since_ns > b->window.since_ns) - (a->window.since_ns < b->window.since_ns);
 }
 
 static bool add_entries(struct timeline *timeline, const struct input *input,
                         const struct input_options *options)
 {
-    const int64_t since_ns = options->has_period ? options->since_ns : INT64_MIN;
-    const int64_t until_ns = options->has_period ? options->until_ns : INT64_MAX;
-    window_vec idle = {0};
-    bool is_whole = windows_find_idle(input, since_ns, until_ns, &idle);
+    const struct period starts = timeline->is_snapshot
+                                     ? period_overlap(input_period(options), input_starts(options))
+                                     : windows_reaching(input, options);
+    const int64_t until_ns = MIN(starts.until_ns, input_period(options).until_ns);
+    period_vec idle = {0};
+    bool is_whole = windows_find_idle(input, options, &idle);
     vec_for_each (window, &idle)
         is_whole = is_whole && vec_push(&timeline->entries, (struct timeline_entry){*window, NULL});
     vec_free(&idle);
     vec_for_each (file, &input->sources) {
-        const struct timeline_entry entry = {{file->time_ns, 0}, file};
+        const struct timeline_entry entry = {{file->time_ns, file->time_ns}, file};
         if (file->time_ns >= until_ns && timeline_start_ns(timeline, &entry) >= until_ns)
             break;
-        is_whole = is_whole && (file->time_ns < since_ns || vec_push(&timeline->entries, entry));
+        is_whole =
+            is_whole && (file->time_ns < starts.since_ns || vec_push(&timeline->entries, entry));
     }
     return is_whole;
+}
+
+int64_t timeline_times_bytes(const struct timeline *timeline, int64_t start_ns)
+{
+    int64_t bytes = 0;
+    vec_for_each (input, &timeline->inputs)
+        bytes += times_file_bytes(input->sources.items[0].name, start_ns);
+    return bytes;
+}
+
+static bool may_have_times(const char *file)
+{
+    const struct profile_kind *const kind = profile_kind_find(file, file_kind_length(file));
+    return kind && !kind->is_snapshot && !kind->of_allocations;
 }
 
 int timeline_open(struct timeline *timeline, const struct selection *selection,
@@ -48,6 +69,8 @@ int timeline_open(struct timeline *timeline, const struct selection *selection,
     if (status != WICK_OK)
         return status;
     timeline->is_snapshot = timeline->inputs.items[0].is_snapshot;
+    timeline->may_have_times =
+        may_have_times(basename(timeline->inputs.items[0].sources.items[0].name));
     /* Snapshots from several directories add up, while those in one replace each other. */
     bool is_timeline = !timeline->is_snapshot || timeline->inputs.count == 1;
     vec_for_each (input, &timeline->inputs)
@@ -59,7 +82,9 @@ int timeline_open(struct timeline *timeline, const struct selection *selection,
     if (timeline->entries.count > 1)
         qsort(timeline->entries.items, timeline->entries.count, sizeof *timeline->entries.items,
               oldest_first);
-    else
+    else if (timeline->entries.count == 1 && !selection->options.has_starts &&
+             !(timeline->may_have_times &&
+               timeline_times_bytes(timeline, timeline->entries.items[0].window.since_ns) > 0))
         timeline->entries.count = 0;
     return WICK_OK;
 }
@@ -73,7 +98,7 @@ void timeline_free(struct timeline *timeline)
 int64_t timeline_start_ns(const struct timeline *timeline, const struct timeline_entry *entry)
 {
     return timeline->is_snapshot ? windows_start_of_snapshot(timeline->inputs.items, entry->file)
-                                 : entry->window.start_ns;
+                                 : entry->window.since_ns;
 }
 
 void timeline_cache_free(struct timeline_cache *cache)
@@ -107,20 +132,20 @@ static int keep_totals(struct timeline_cache *cache, const struct wick_profile *
     return status;
 }
 
-/* Only a filter needs names. */
-static int read_file(const struct selection *selection, const char *name,
-                     struct wick_profile **profile, struct wick_error *err)
+/* Leaves in the file what the selection counts. Only a filter needs names. */
+static int read_file(const struct selection *selection, const struct timeline *timeline,
+                     const char *name, struct input_sum *sum, struct wick_error *err)
 {
-    if (!selection_has_filter(selection))
-        return source_read(name, profile, err);
     struct selection one = *selection;
-    one.bases = &name;
-    one.n_bases = 1;
-    struct input_sum sum;
+    one.inputs = &name;
+    one.n_inputs = 1;
+    one.keeps_missing_names |= !selection_has_filter(selection);
+    one.options.has_period &= !timeline->is_snapshot;
+    one.options.warn = NULL;
+    one.options.progress = NULL;
     struct filter_outcome outcome;
-    const int status = selection_read_side(&one, true, &sum, err);
-    *profile = sum.profile;
-    return status ?: selection_filter(selection, sum.profile, &outcome, err);
+    return selection_read_side(&one, false, sum, err)
+               ?: selection_filter(selection, sum->profile, &outcome, err);
 }
 
 static int measure(const struct selection *selection, const struct timeline *timeline,
@@ -133,17 +158,20 @@ static int measure(const struct selection *selection, const struct timeline *tim
         *file = cache->files.items[known];
         return WICK_OK;
     }
-    struct wick_profile *profile;
+    struct input_sum sum;
     file->types.first = (uint32_t)cache->types.count;
     const int status =
-        read_file(selection, name, &profile, err) ?: keep_totals(cache, profile, err);
+        read_file(selection, timeline, name, &sum, err) ?: keep_totals(cache, sum.profile, err);
     file->types.count = (uint32_t)cache->types.count - file->types.first;
-    file->window.start_ns = timeline_start_ns(timeline, entry);
-    if (status == WICK_OK)
-        file->window.duration_ns = timeline->is_snapshot
-                                       ? entry->file->time_ns - file->window.start_ns
-                                       : profile->numbers[WICK_PROFILE_DURATION_NS];
-    wick_profile_free(profile);
+    const int64_t start_ns = timeline_start_ns(timeline, entry);
+    if (timeline->is_snapshot)
+        file->window = (struct period){start_ns, entry->file->time_ns};
+    else if (status == WICK_OK)
+        file->window = (struct period){
+            MAX(start_ns, sum.extent.since_ns),
+            MAX(start_ns, sum.extent.since_ns) +
+                MIN(period_length_ns(window_of_profile(sum.profile)), INT64_MAX / 4)};
+    wick_profile_free(sum.profile);
     if (status != WICK_OK)
         return status;
     if (!vec_reserve(&cache->files, 1) || interner_add_text(&cache->names, name) == INTERNER_NONE)
@@ -186,11 +214,18 @@ int timeline_describe(const struct selection *selection, const char *type,
         }
         const struct measured_type *const chosen = choose_type(cache, file.types, type);
         unit = chosen ? chosen->unit : unit;
-        windows = report_json_append(
-            windows,
-            json_pack("{s:I, s:I, s:I}", "start", (json_int_t)(file.window.start_ns / NS_PER_MS),
-                      "duration", (json_int_t)(file.window.duration_ns / NS_PER_MS), "total",
-                      (json_int_t)(chosen ? chosen->total : 0)));
+        const int64_t start_ns =
+            timeline.is_snapshot ? file.window.since_ns : entry->window.since_ns;
+        const int64_t bytes = timeline_times_bytes(&timeline, start_ns);
+        // clang-format off
+        windows = report_json_append(windows, json_pack(
+            "{s:I, s:I, s:I, s:I, s:b}",
+            "start", (json_int_t)(file.window.since_ns / NS_PER_MS),
+            "duration", (json_int_t)(period_length_ns(file.window) / NS_PER_MS),
+            "total", (json_int_t)(chosen ? chosen->total : 0),
+            "bytes", (json_int_t)bytes,
+            "isTimed", timeline.may_have_times && bytes > 0));
+        // clang-format on
     }
     if (status == WICK_OK && !windows)
         status = wick_fail_memory(err);

@@ -7,16 +7,17 @@
 
 /* A window, idle or stored, or a snapshot. */
 struct timeline_entry {
-    struct window window;      /* Of a file, only the time in its name. */
+    struct period window;      /* Of a file, only the time in its name. */
     const struct source *file; /* NULL if it is idle. */
 };
 
 /* A zeroed one is empty. */
 struct timeline {
     input_vec inputs;
-    VEC(struct timeline_entry)
-    entries; /* In the period, oldest first; none if they make no timeline. */
+    /* Those that may reach into the period, oldest first; none if they make no timeline. */
+    VEC(struct timeline_entry) entries;
     bool is_snapshot;
+    bool may_have_times; /* Its kind may. */
 };
 
 /* Lists the files of the selection's kind. The caller frees `timeline` either way. */
@@ -26,6 +27,9 @@ void timeline_free(struct timeline *timeline);
 
 /* Where the entry's bar begins. For a snapshot, that takes reading a file. */
 int64_t timeline_start_ns(const struct timeline *timeline, const struct timeline_entry *entry);
+
+/* The size of the times file of the window that starts then, whichever kinds it has; or 0. */
+int64_t timeline_times_bytes(const struct timeline *timeline, int64_t start_ns);
 
 /* What has been read of files, which never change. A zeroed one is empty. */
 struct timeline_cache {

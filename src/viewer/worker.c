@@ -26,8 +26,13 @@ static int answer_question(struct viewer *viewer, const struct view_question *qu
         return status;
     if (question->subject == VIEW_TIMELINE)
         return viewer_timeline(viewer, question->type, answer, err);
+    if (question->subject == VIEW_HISTORY)
+        return viewer_history(viewer, question->has_range ? question->range : PERIOD_ALWAYS, answer,
+                              err);
     if (question->subject == VIEW_BASE)
         return viewer_base(viewer, answer, err);
+    /* The process answers only this question. */
+    viewer->selection.options.tid = question->tid ?: viewer->selection.options.tid;
     return viewer_profile(viewer, question->has_range ? &question->range : NULL, false, answer,
                           err);
 }

@@ -6,7 +6,7 @@
 
 #include "viewer/answers.h"
 
-enum view_subject { VIEW_CATALOG, VIEW_TIMELINE, VIEW_PROFILE, VIEW_BASE };
+enum view_subject { VIEW_CATALOG, VIEW_TIMELINE, VIEW_PROFILE, VIEW_HISTORY, VIEW_BASE };
 
 enum { VIEW_NAME_BYTES = 256 };
 
@@ -14,7 +14,8 @@ struct view_question {
     enum view_subject subject;
     char kind[VIEW_NAME_BYTES], type[VIEW_NAME_BYTES];
     bool has_range;
-    struct viewer_range range;
+    struct period range;
+    int32_t tid; /* 0 for all threads. */
 };
 
 /* Zero means that there is no process yet. */

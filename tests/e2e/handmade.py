@@ -50,7 +50,7 @@ def write_profile(path, stacks, *, measure=("cpu", "milliseconds"), start_s=0, c
 
 
 def write_samples(path, samples, types=(("cpu", "nanoseconds"),), age_s=0, drop_frames="",
-                  default="", period=0, modules=()):
+                  default="", period=0, modules=(), time_ns=0, duration_ns=0, comment=""):
     """Each sample is (names from the leaf, values, labels). A name that is a number is a bare
     address. Each name in `modules` has a mapping of its own. A period is of the last type."""
     strings, places = {b"": 0}, {}
@@ -62,7 +62,8 @@ def write_samples(path, samples, types=(("cpu", "nanoseconds"),), age_s=0, drop_
         return message((1, text(key)), (3, value) if isinstance(value, int) else (2, text(value)))
 
     fields = [(1, message((1, text(name)), (2, text(unit)))) for name, unit in types]
-    fields += [(9, time.time_ns() - age_s * 10**9), (7, text(drop_frames)), (14, text(default))]
+    fields += [(9, time_ns or time.time_ns() - age_s * 10**9), (10, duration_ns)]
+    fields += [(7, text(drop_frames)), (14, text(default))] + [(13, text(comment))] * bool(comment)
     fields += [(11, fields[len(types) - 1][1]), (12, period)] if period else []
     mappings = {name: id_ for id_, name in enumerate(modules, 1)}
     fields += [(3, message((1, id_), (5, text(name)))) for name, id_ in mappings.items()]

@@ -34,7 +34,7 @@ def held(folder, kind, key=lambda sample: sample.names[0]):
 
 
 def kinds_in(folder):
-    return {path.name.split("-")[0] for path in folder.iterdir()}
+    return {path.name.split("-")[0] for path in folder.glob("*.pb.gz")}
 
 
 def test_each_profile_is_a_kind_of_its_own(program, tmp_path):

@@ -71,7 +71,7 @@ def test_scripts_and_a_database(tmp_path):
     assert sql("--db", "db", "--csv", "-f", "q.sql", cwd=tmp_path).stdout == "a\n1\n\nb\n2\n"
     assert run("sqlite3", tmp_path / "db", "SELECT x FROM t").stdout == "7\n"
     listed = sql("--db", tmp_path / "db", "--tables").stdout
-    assert "t\n    x\n" in listed and "wick_tree(input, kind, type)\n    function, " in listed
+    assert "t\n    x\n" in listed and "wick_tree(input, kind, type, since, until)\n" in listed
     assert "not a database" in sql("--db", tmp_path / "q.sql", "SELECT 1", status=1).stderr
 
 

@@ -170,12 +170,11 @@ def test_standard_input_survives_a_reload(profile):
 
 
 def test_bad_input_is_reported_before_serving(view, profile, tmp_path):
-    (tmp_path / "empty").mkdir()
     (tmp_path / "junk").write_bytes(b"\x00\x01junk")
     write_window(tmp_path / "day", 0, 1)
     write_window(tmp_path / "day", 1, 1)
     for words, status, message in [
-        (["missing"], 1, "missing"), (["junk"], 1, "junk"), (["empty"], 1, "no profiles"),
+        (["missing"], 1, "missing"), (["junk"], 1, "junk"),
         ([], 1, "no run"), ([profile, "--base", "missing"], 1, "missing"),
         ([profile, "--type", "nope"], 1, "nope"), (["day", "--type", "nope"], 1, "nope"),
         (["day", "--kind", "heap"], 1, "heap"), (["day", "--since", "1m"], 1, "period"),

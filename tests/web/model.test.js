@@ -176,7 +176,7 @@ test("a directory has every kind, and ranges of buckets", async () => {
   const { windows, unit } = await source.timeline("cpu", "");
   assert.equal(unit, "nanoseconds");
   assert.ok(windows.length > 60 && windows.length <= 120);
-  assert.deepEqual(windows[0], { start: first, duration: 30_000, total: sum(cpu.slice(0, 3)) });
+  assert.deepEqual(windows[0], { start: first, duration: 30_000, total: sum(cpu.slice(0, 3)), isTimed: false });
   assert.equal((await treeOf("cpu", null)).total[0], sum(cpu));
   const range = { since: windows[7].start, until: windows[20].start };
   const period = ["--since", `@${range.since / 1000}`, "--until", `@${range.until / 1000}`];

@@ -117,7 +117,7 @@ test("the keyboard alone", () =>
     await page.keyboard.type("d_med");
     await settle(page);
     assert.equal(await page.getAttribute("html", "data-theme"), "light", "a letter in the search is no shortcut");
-    await press(page, "Enter", "Enter");
+    await press(page, "Enter", "p");
     assert.equal(await zoomedTo(page), "Callees of find_median");
     await press(page, "1", "g", "ArrowDown", "ArrowDown", "Enter");
     assert.notEqual(await zoomedTo(page), "All");
@@ -174,7 +174,7 @@ test("a long table makes only the rows in sight", () => {
   });
 });
 
-/** Drags from one share of the timeline's width to another, and returns the windows now in `field`. */
+/** Drags from one share of the timeline's width to another, and returns the range now in `field`. */
 async function drag(page, from, to, field) {
   const { x, y, width, height } = await page.locator("#timeline canvas").boundingBox();
   await page.mouse.move(x + width * from, y + height / 2);
@@ -183,24 +183,23 @@ async function drag(page, from, to, field) {
   await page.mouse.up();
   await settle(page);
   const [since, until] = new URLSearchParams(new URL(page.url()).hash.slice(1)).get(field).split("-");
-  const chosen = windows.filter(({ start }) => Math.round(start - since) >= -1 && Math.round(start - until) < -1);
-  assert.ok(chosen.length > 0 && chosen.length < windows.length);
-  return chosen;
+  return { since, until };
 }
 
-const filesOf = (chosen) => chosen.map(({ file }) => file);
-const timeOf = (chosen) => chosen.reduce((sum, { duration }) => sum + duration, 0);
+const periodOf = ({ since, until }, lead = "--") => [`${lead}since`, `@${since / 1000}`, `${lead}until`, `@${until / 1000}`];
+const timeOf = ({ since, until }) =>
+  windows.reduce((sum, { start, duration }) => sum + Math.max(0, Math.min(until, start + duration) - Math.max(since, start)), 0);
 
 test("a range, then a shorter base", () =>
   withPage(browser, flame(redis), async (page) => {
     await settle(page);
     await assertTable(page, top(redis));
     const range = await drag(page, 0.5, 0.99, "range");
-    const now = top(...filesOf(range));
+    const now = top(redis, ...periodOf(range));
     await assertTable(page, now);
 
     await page.keyboard.down("Shift");
-    const base = await drag(page, 0.1, 0.15, "base");
+    const base = await drag(page, 0.15, 0.3, "base");
     await page.keyboard.up("Shift");
     const text = await page.textContent("#comparison-text");
     const factor = timeOf(range) / timeOf(base);
@@ -211,8 +210,7 @@ test("a range, then a shorter base", () =>
     await page.selectOption("#scale", "none");
     await page.reload();
     await settle(page);
-    const bases = filesOf(base).flatMap((file) => ["--base", file]);
-    await assertTable(page, top(...bases, ...filesOf(range)), "flat", formatChange);
+    await assertTable(page, top(redis, ...periodOf(range), ...periodOf(base, "--base-")), "flat", formatChange);
 
     await click(page, "Stop comparing");
     await assertTable(page, now);

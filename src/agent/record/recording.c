@@ -21,9 +21,12 @@ enum { MAX_RECORDED = MAX_KINDS + MAX_CUSTOM_KINDS, MAX_WINDOWS_UNDER_WAY = 64 }
 static bool take_in(const struct kind *kind, void *context)
 {
     struct recording *const recording = context;
+    const unsigned flags =
+        CAPTURE_OUTLASTS_PAUSES |
+        (kind->traits & (KIND_SNAPSHOT | KIND_OF_ALLOCATIONS) ? 0 : CAPTURE_KEEPS_TIMES);
     struct capture *const capture =
         vec_reserve(&recording->recorded, 1)
-            ? capture_open(recording->collector, kind, CAPTURE_WHOLE_TREE, CAPTURE_OUTLASTS_PAUSES)
+            ? capture_open(recording->collector, kind, CAPTURE_WHOLE_TREE, flags)
             : NULL;
     if (!capture)
         return false;
@@ -64,6 +67,17 @@ static size_t list_captures(const struct recording *recording,
     return recording->recorded.count;
 }
 
+/* Only the snapshots, or only the others. */
+static size_t list_some_captures(const struct recording *recording, bool are_snapshots,
+                                 struct capture *captures[static MAX_RECORDED])
+{
+    size_t count = 0;
+    vec_for_each (recorded, &recording->recorded)
+        if (((recorded->kind->traits & KIND_SNAPSHOT) != 0) == are_snapshots)
+            captures[count++] = recorded->capture;
+    return count;
+}
+
 void recording_pause(struct recording *recording)
 {
     struct capture *captures[MAX_RECORDED];
@@ -79,12 +93,20 @@ void recording_put_off(struct recording *recording)
     recording->has_window = false;
 }
 
+static void resume(struct recording *recording, struct capture *const *restarted, size_t count)
+{
+    captures_restart(restarted, count);
+    window_free(recording->earlier);
+    recording->earlier = NULL;
+    recording->next_checkpoint_ns = clock_ns(CLOCK_MONOTONIC) + CHECKPOINT_INTERVAL_NS;
+    recording->is_running = true;
+    recording->is_listening = false;
+}
+
 void recording_resume(struct recording *recording)
 {
     struct capture *captures[MAX_RECORDED];
-    captures_restart(captures, list_captures(recording, captures));
-    recording->next_checkpoint_ns = clock_ns(CLOCK_MONOTONIC) + CHECKPOINT_INTERVAL_NS;
-    recording->is_running = true;
+    resume(recording, captures, list_captures(recording, captures));
 }
 
 void recording_note_death(pid_t pid, void *context)
@@ -166,8 +188,6 @@ static void add_caveats(const struct recording *recording, const struct recordin
     custom_explain_refusals(profile);
     if (kind != &kind_cpu)
         return;
-    if (recording->plan->kernel_caveat[0])
-        wick_profile_add_comment(profile, recording->plan->kernel_caveat);
     if (recording->plan->rate_caveat[0])
         wick_profile_add_comment(profile, recording->plan->rate_caveat);
     compare_with_kernel(recording, window->kernel_cpu_ns, profile);
@@ -239,6 +259,50 @@ void recording_write(struct recording *recording, const struct recording_window 
         recording->has_window = recording->follows_kill = false;
     }
     writer_add(&recording->writer, window);
+}
+
+void recording_listen(struct recording *recording)
+{
+    struct capture *captures[MAX_RECORDED];
+    const size_t count = list_some_captures(recording, false, captures);
+    if (!recording->is_listening) {
+        captures_restart(captures, count);
+        recording->is_listening = true;
+        return;
+    }
+    window_free(recording->earlier);
+    recording->earlier = new_window(recording, WINDOW_OF_MANY);
+    captures_prepare_takes(captures, count);
+    vec_for_each (recorded, &recording->recorded) {
+        if (recorded->kind->traits & KIND_SNAPSHOT)
+            continue;
+        struct take *const take = capture_take(recorded->capture);
+        if (is_unused(recording->collector, recorded->kind, take))
+            take_free(take);
+        else
+            add_part(recording->earlier, recorded->kind, take);
+    }
+}
+
+void recording_resume_for_trigger(struct recording *recording, const char *reason)
+{
+    if (!recording->is_listening) {
+        recording_resume(recording);
+        return;
+    }
+    struct window *const earlier = recording->earlier;
+    recording->earlier = NULL;
+    if (earlier) {
+        vec_for_each (part, &earlier->parts)
+            if (part->take)
+                add_caveats(recording, &(struct recording_window){0}, part->kind,
+                            part->take->header);
+        snprintf(earlier->reason, sizeof earlier->reason, "%s", reason);
+        earlier->number = ++recording->state->n_windows;
+        writer_add(&recording->writer, earlier);
+    }
+    struct capture *captures[MAX_RECORDED];
+    resume(recording, captures, list_some_captures(recording, true, captures));
 }
 
 /* A window with no end planned could hold days of profile. */

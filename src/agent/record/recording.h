@@ -23,10 +23,12 @@ struct recording {
     bool
         is_enabled; /* The schedule's. While it is not, nothing is written at a death or the end. */
     bool is_running;
-    bool has_window;   /* Some time has been recorded and not yet written. */
-    bool has_paused;   /* Ever. */
-    bool is_divided;   /* Into windows, rather than one profile of each kind. */
-    bool follows_kill; /* This window is the first since an agent was killed. */
+    bool is_listening;      /* It is not running, but keeps the last moments for a trigger. */
+    struct window *earlier; /* Those before the ones that the captures hold, or NULL. */
+    bool has_window;        /* Some time has been recorded and not yet written. */
+    bool has_paused;        /* Ever. */
+    bool is_divided;        /* Into windows, rather than one profile of each kind. */
+    bool follows_kill;      /* This window is the first since an agent was killed. */
     struct run_state *state;
 };
 
@@ -53,6 +55,14 @@ void recording_put_off(struct recording *recording);
 /* Write the window before resuming, which starts a new one. */
 void recording_pause(struct recording *recording);
 void recording_resume(struct recording *recording);
+
+/* While it is not running: starts to listen; or goes on, and forgets what it had heard before the
+ * last call. */
+void recording_listen(struct recording *recording);
+
+/* Resumes for a trigger. The new window begins with what was heard, and what was heard before that
+ * is written. */
+void recording_resume_for_trigger(struct recording *recording, const char *reason);
 
 /* A tree's `on_death`, with the recording as its context. */
 void recording_note_death(pid_t pid, void *context);

@@ -6,6 +6,7 @@
 #include "base/units.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 #define NEVER INT64_MAX
 /* When the last process has ended, the agent is told that the run is over within this time. */
@@ -21,6 +22,7 @@ struct schedule {
     struct slot slot; /* The present or the next one, while enabled. */
     uint64_t random;
     int64_t trigger_ends_ns; /* NEVER while none is running. */
+    int64_t listen_again_ns;
     char reason[MAX_TRIGGER_REASON_BYTES];
     uint64_t n_triggers;
 };
@@ -54,19 +56,46 @@ static void write_window(struct schedule *schedule, const char *reason, bool goe
     recording_write(recording, &(struct recording_window){.reason = reason});
 }
 
+static int64_t time_before_ns(const struct schedule *schedule)
+{
+    const struct schedule_plan *plan = schedule->plan;
+    if (plan->has_before)
+        return plan->before_ns;
+    int64_t before_ns = schedule->parts->collector->may_trigger ? DEFAULT_BEFORE_NS : 0;
+    for (size_t i = 0; i < plan->n_span_triggers; i++)
+        before_ns = MAX(before_ns, DEFAULT_BEFORE_NS + plan->span_triggers[i].length_ns);
+    return before_ns;
+}
+
 /* Starts the recording if that is due, and sets the alarm for the next change. */
 static void proceed(struct schedule *schedule)
 {
     struct recording *const recording = schedule->parts->recording;
-    if (!recording->is_running && wants_sampling(schedule))
+    const int64_t now_ns = clock_ns(CLOCK_MONOTONIC), before_ns = time_before_ns(schedule);
+    if (!recording->is_running && is_triggered(schedule)) {
+        recording_resume_for_trigger(recording, schedule->reason);
+    } else if (!recording->is_running && wants_sampling(schedule)) {
         recording_resume(recording);
+    } else if (!recording->is_running && before_ns > 0 &&
+               (!recording->is_listening || now_ns >= schedule->listen_again_ns)) {
+        recording_listen(recording);
+        schedule->listen_again_ns = now_ns + before_ns;
+    }
     schedule->parts->standby->state->is_enabled = schedule->is_enabled;
     recording->is_enabled = schedule->is_enabled || is_triggered(schedule);
 
     int64_t next_ns = schedule->trigger_ends_ns;
     if (!is_triggered(schedule) && schedule->is_enabled)
         next_ns = recording->is_running ? schedule->slot.end_ns : schedule->slot.start_ns;
-    alarm_set(&schedule->alarm, next_ns);
+    alarm_set(&schedule->alarm,
+              recording->is_listening ? MIN(next_ns, schedule->listen_again_ns) : next_ns);
+}
+
+void schedule_poll(struct schedule *schedule)
+{
+    const struct recording *recording = schedule->parts->recording;
+    if (!recording->is_running && !recording->is_listening && time_before_ns(schedule) > 0)
+        proceed(schedule);
 }
 
 /* Whether the run may be over, so that its last profile is about to cover this window. */

@@ -2,6 +2,8 @@
 #ifndef WICK_AGENT_RECORD_SCHEDULE_H
 #define WICK_AGENT_RECORD_SCHEDULE_H
 
+#include "arena/spans.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <wick/error.h>
@@ -11,7 +13,14 @@
 #define DEFAULT_TRIGGER_NS INT64_C(10000000000)
 #define DEFAULT_COOLDOWN_NS INT64_C(60000000000)
 
-enum { MAX_TRIGGER_REASON_BYTES = 256 };
+#define DEFAULT_BEFORE_NS INT64_C(5000000000)
+
+enum { MAX_TRIGGER_REASON_BYTES = 256, MAX_SPAN_TRIGGERS = 16 };
+
+struct span_trigger {
+    char name[SPAN_MAX_NAME_BYTES + 1];
+    int64_t length_ns;
+};
 
 struct parts;
 
@@ -24,7 +33,11 @@ struct schedule_plan {
     int64_t trigger_ns; /* How long a trigger lasts by default; 0 for `for_ns`, or else 10 s. */
     double trigger_cpu_percent; /* Of one core. Both are 0 for no level. */
     int64_t trigger_resident_bytes;
+    struct span_trigger span_triggers[MAX_SPAN_TRIGGERS];
+    size_t n_span_triggers;
     int64_t cooldown_ns; /* Between two triggers by one level. */
+    bool has_before;     /* Otherwise the time is kept if a span or the program may trigger. */
+    int64_t before_ns;   /* The least that a trigger keeps of the time before it. */
 };
 
 /* Returns NULL if it ran out of memory or descriptors. */
@@ -35,8 +48,12 @@ void schedule_enable(struct schedule *schedule);
 /* Writes the window so far. A trigger that is running goes on to its end. */
 void schedule_disable(struct schedule *schedule);
 
-/* Records every kind once, from now, even while disabled. A `duration_ns` of 0 is the default.
- * `reason` goes into the profiles' comments. Fails with WICK_ERR_BUSY if a trigger is running. */
+/* Starts to keep the time before a trigger, if a program that may call for one has appeared. */
+void schedule_poll(struct schedule *schedule);
+
+/* Records every kind once, from the time before that was kept, even while disabled. A `duration_ns`
+ * of 0 is the default. `reason` goes into the profiles' comments. Fails with WICK_ERR_BUSY if a
+ * trigger is running. */
 int schedule_trigger(struct schedule *schedule, int64_t duration_ns, const char *reason,
                      struct wick_error *err);
 

@@ -43,6 +43,7 @@ static void free_parts(struct window *window)
 {
     vec_for_each (part, &window->parts) {
         take_free(part->take);
+        free(part->samples);
         wick_profile_free(part->profile);
         wick_profile_free(part->uploaded);
     }
@@ -65,9 +66,13 @@ static void name_parts(struct window *window)
     vec_for_each (part, &window->parts) {
         wick_profile_free(part->profile);
         wick_profile_free(part->uploaded);
-        part->profile = naming_make_profile(
-            parts->namer, &part->take, 1,
-            &(struct naming_options){.labels = labels, .n_labels = plan->labels.count});
+        if (!part->samples && part->take && part->take->log.tick_ns > 0 &&
+            part->take->rows.count > 0)
+            part->samples = calloc(part->take->rows.count, sizeof *part->samples);
+        part->profile = naming_make_profile(parts->namer, &part->take, 1,
+                                            &(struct naming_options){.labels = labels,
+                                                                     .n_labels = plan->labels.count,
+                                                                     .samples = part->samples});
         part->uploaded = uploads_apart ? naming_make_profile(parts->namer, &part->take, 1,
                                                              &(struct naming_options){0})
                                        : NULL;
@@ -238,6 +243,28 @@ static void write_part(const struct window *window, const struct window_part *pa
     writer->is_in_outage |= outcome != FILE_WRITTEN;
 }
 
+/* After the profiles, which matter more if the disk is nearly full. They are not held. */
+static void write_times(const struct window *window)
+{
+    const struct parts *parts = window->writer->parts;
+    struct time_track tracks[MAX_KINDS];
+    size_t count = 0;
+    int64_t time_ns = 0;
+    vec_for_each (part, &window->parts) {
+        if (!part->samples || !part->profile || !profile_is_sound(part->profile))
+            continue;
+        tracks[count++] = (struct time_track){part->kind->name, &part->take->log, part->samples,
+                                              part->take->rows.count, part->profile->samples.count};
+        time_ns = part->profile->numbers[WICK_PROFILE_TIME_NS];
+    }
+    byte_vec bytes = {0};
+    if (count > 0 && window->writer->held.count == 0 &&
+        time_log_write((struct run_window){parts->standby->state->id, window->number}, tracks,
+                       count, &bytes, NULL) == WICK_OK)
+        directory_write_times(parts->directory, time_ns, bytes.items, bytes.count);
+    vec_free(&bytes);
+}
+
 /* An outage is over once a round has written all that it had. A disk with room for the small files
  * alone would otherwise seem to recover in every window. */
 static void end_round(struct writer *writer, uint64_t n_files_before, uint64_t n_lost_before)
@@ -281,6 +308,7 @@ static void write_window(struct job *job)
             write_part(window, part);
         has_written |= is_wanted;
     }
+    write_times(window);
     /* The latest heap in the directory must be that of the living. */
     struct stored_kind *const heap =
         window->purpose == WINDOW_LAST_HEAPS ? stored_kind(writer, &kind_heap) : NULL;
@@ -333,6 +361,13 @@ static void name_window(struct job *job)
         worker_add(parts->disk_worker, job);
     }
     namer_rest(parts->namer);
+}
+
+void window_free(struct window *window)
+{
+    if (window)
+        free_parts(window);
+    free(window);
 }
 
 void writer_add(struct writer *writer, struct window *window)

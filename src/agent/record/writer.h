@@ -22,6 +22,7 @@ struct window_part {
     struct take *take;             /* NULL if memory ran out. */
     struct wick_profile *profile;  /* These two are the writer's. */
     struct wick_profile *uploaded; /* The same without the user's labels, or NULL. */
+    uint32_t *samples; /* The profile's, by the take's row, while its times are to be written. */
 };
 
 enum window_purpose {
@@ -47,6 +48,9 @@ struct window {
     void (*done)(void *context); /* On the loop. May be NULL. */
     void *context;
 };
+
+/* For one that is not to be written after all. Takes NULL. */
+void window_free(struct window *window);
 
 /* A zeroed one with `parts` set is ready. It must stay where it is. */
 struct writer {

@@ -51,14 +51,32 @@ const struct command_option option_label_filter = {
 const struct command_option option_since = {
     .name = "since",
     .value = "TIME",
-    .help = "read only profiles that start at or after TIME: an age such as 10m, or 14:30, or "
+    .help = "count only what happened from TIME on: an age such as 10m, or 14:30:05.250, or "
             "2026-12-25T14:30",
 };
 
 const struct command_option option_until = {
     .name = "until",
     .value = "TIME",
-    .help = "read only profiles that start before TIME",
+    .help = "count only what happened before TIME",
+};
+
+const struct command_option option_tid = {
+    .name = "tid",
+    .value = "ID",
+    .help = "count only this thread",
+};
+
+const struct command_option option_base_since = {
+    .name = "base-since",
+    .value = "TIME",
+    .help = "show the change from the period that starts at TIME, in the same inputs or in --base",
+};
+
+const struct command_option option_base_until = {
+    .name = "base-until",
+    .value = "TIME",
+    .help = "where that period ends (default: at --since)",
 };
 
 const struct command_option option_base = {
@@ -128,14 +146,52 @@ static bool gather_pattern(const struct arguments *arguments, const struct comma
 static bool take_time(const struct arguments *arguments, const struct command_option *option,
                       int64_t *time_ns)
 {
+    static int64_t now_ns; /* So that equal ages are one moment. */
+    now_ns = now_ns ?: clock_ns(CLOCK_REALTIME);
     const char *const text = arguments_text(arguments, option);
-    if (!text || datetime_parse(text, clock_ns(CLOCK_REALTIME), time_ns))
+    if (!text || datetime_parse(text, now_ns, time_ns))
         return true;
     cli_usage_error(arguments->command,
                     "--%s takes an age such as 10m or 2d, or a time such as 14:30 or "
                     "2026-12-25T14:30:00Z, not '%s'",
                     option->name, text);
     return false;
+}
+
+int cli_take_period(const struct arguments *arguments, bool is_base, struct period *period,
+                    bool *is_given)
+{
+    const struct command_option *const since = is_base ? &option_base_since : &option_since;
+    const struct command_option *const until = is_base ? &option_base_until : &option_until;
+    *period = PERIOD_ALWAYS;
+    *is_given = arguments_text(arguments, since) || arguments_text(arguments, until);
+    if (!take_time(arguments, since, &period->since_ns) ||
+        !take_time(arguments, until, &period->until_ns))
+        return EXIT_USAGE;
+    if (period->since_ns >= period->until_ns)
+        return cli_usage_error(arguments->command, "--%s must be earlier than --%s", since->name,
+                               until->name);
+    return EXIT_SUCCESS;
+}
+
+/* Of two periods of the same inputs, the later begins where the earlier ends, unless both say. */
+static int take_periods(struct selection *selection, const struct arguments *arguments)
+{
+    struct period *const own = &selection->options.period, *const base = &selection->base_period;
+    const int status = cli_take_period(arguments, false, own, &selection->options.has_period)
+                           ?: cli_take_period(arguments, true, base, &selection->has_base_period);
+    if (status != EXIT_SUCCESS || !selection->has_base_period || selection->n_bases > 0)
+        return status;
+    if (base->until_ns == INT64_MAX && own->since_ns > base->since_ns)
+        base->until_ns = own->since_ns;
+    else if (own->since_ns == INT64_MIN && base->until_ns < own->until_ns)
+        own->since_ns = base->until_ns;
+    else if (!selection->options.has_period)
+        return cli_usage_error(arguments->command,
+                               "--base-since needs --since or --base-until, to say where the base "
+                               "ends");
+    selection->options.has_period = true;
+    return EXIT_SUCCESS;
 }
 
 /* Tries the filters on an empty profile, so that a slip shows before a long merge or fetch. */
@@ -173,10 +229,8 @@ int cli_select(struct cli_selection *chosen, const struct arguments *arguments,
                     .preferred_kind = arguments->command->preferred_kind,
                     /* A check must not pass for want of a window. */
                     .is_strict = arguments_text(arguments, &option_fail_above),
-                    .has_period = arguments_text(arguments, &option_since) ||
-                                  arguments_text(arguments, &option_until),
-                    .since_ns = INT64_MIN,
-                    .until_ns = INT64_MAX,
+                    .hides_comments = arguments->command->hides_comments ||
+                                      arguments_flag(arguments, &option_json),
                     .warn = warn,
                     .progress = show_progress,
                     .finished = end_progress,
@@ -189,12 +243,14 @@ int cli_select(struct cli_selection *chosen, const struct arguments *arguments,
         .normalizes = arguments_flag(arguments, &option_normalize),
     };
 
-    if (!take_time(arguments, &option_since, &selection->options.since_ns) ||
-        !take_time(arguments, &option_until, &selection->options.until_ns))
+    int64_t tid = 0;
+    if (take_periods(selection, arguments) != EXIT_SUCCESS ||
+        !arguments_integer(arguments, &option_tid, 1, INT32_MAX, &tid))
         return EXIT_USAGE;
-    if (selection->options.since_ns >= selection->options.until_ns)
-        return cli_usage_error(arguments->command, "--since must be earlier than --until");
-    if (selection->normalizes && selection->n_bases == 0)
+    selection->options.tid = (int32_t)tid;
+    if (selection->has_base_period)
+        selection->options.cache = &chosen->cache;
+    if (selection->normalizes && !selection_has_base(selection))
         return cli_usage_error(arguments->command, "--normalize needs --base");
     return check_filter(arguments, &selection->filter);
 }
@@ -203,6 +259,7 @@ void cli_selection_free(struct cli_selection *chosen)
 {
     vec_free(&chosen->bases);
     vec_free(&chosen->labels);
+    source_cache_free(&chosen->cache);
     for (size_t i = 0; i < ARRAY_COUNT(chosen->patterns); i++)
         free(chosen->patterns[i]);
 }

@@ -18,13 +18,16 @@
 extern const struct command_option option_kind, option_type, option_since, option_until;
 extern const struct command_option option_focus, option_ignore, option_hide, option_label_filter;
 extern const struct command_option option_base, option_normalize, option_no_symbols, option_json;
-extern const struct command_option option_skip_allocators;
+extern const struct command_option option_skip_allocators, option_tid;
+extern const struct command_option option_base_since, option_base_until;
 
 /* For a command's list of options. The command itself acts on --json. */
-#define INPUT_OPTIONS                                                                              \
-    &option_kind, &option_type, &option_focus, &option_ignore, &option_hide,                       \
-        &option_skip_allocators, &option_label_filter, &option_since, &option_until, &option_base, \
-        &option_normalize, &option_no_symbols, &option_json
+#define FILTER_OPTIONS                                                                          \
+    &option_focus, &option_ignore, &option_hide, &option_skip_allocators, &option_label_filter, \
+        &option_tid, &option_since, &option_until
+#define BASE_OPTIONS &option_base, &option_base_since, &option_base_until, &option_normalize
+#define INPUT_OPTIONS \
+    &option_kind, &option_type, FILTER_OPTIONS, BASE_OPTIONS, &option_no_symbols, &option_json
 
 /* For the end of a command's description. */
 #define INPUT_DESCRIPTION                                                                         \
@@ -41,7 +44,12 @@ struct cli_selection {
     struct progress progress;
     text_vec bases, labels;
     char *patterns[3];
+    struct source_cache cache; /* For `options.cache`. */
 };
+
+/* Takes --since and --until, or the base's. Returns an exit status. */
+int cli_take_period(const struct arguments *arguments, bool is_base, struct period *period,
+                    bool *is_given);
 
 /* Takes INPUT_OPTIONS, and the operands from `first_operand` on. Reads nothing. Returns
  * EXIT_SUCCESS, or another exit status after printing why. The caller frees `chosen` either way. */

@@ -108,14 +108,11 @@ const struct command command_view = {
     .operands = "[INPUT...]",
     .description =
         "Serves the flame graph viewer on 127.0.0.1, to you alone, and prints its URL. "
-        "A directory gets a timeline, and shows new windows on reload. A process, which "
-        "may be given by its bare pid, is captured anew on each load. " INPUT_DESCRIPTION,
+        "A directory gets a timeline, and shows new windows as they arrive. A process, which "
+        "may be given by its bare pid, is captured anew on each Refresh. " INPUT_DESCRIPTION,
     .options = (const struct command_option *const[]){&option_port, &option_open, &option_secret,
-                                                      &option_kind, &option_type, &option_focus,
-                                                      &option_ignore, &option_hide,
-                                                      &option_skip_allocators, &option_label_filter,
-                                                      &option_since, &option_until, &option_base,
-                                                      &option_normalize, &option_no_symbols, NULL},
+                                                      &option_kind, &option_type, FILTER_OPTIONS,
+                                                      BASE_OPTIONS, &option_no_symbols, NULL},
     .examples =
         (const struct command_example[]){
             {"wick view --open", "the newest run, in your browser"},

@@ -53,6 +53,23 @@ const struct command_option option_trigger_rss = {
     .variable = "WICK_TRIGGER_RSS",
 };
 
+const struct command_option option_trigger_span = {
+    .name = "trigger-span",
+    .value = "NAME=TIME",
+    .help =
+        "trigger when a span of this name takes this long, as in request=100ms; may be repeated",
+    .variable = "WICK_TRIGGER_SPAN",
+};
+
+const struct command_option option_trigger_before = {
+    .name = "trigger-before",
+    .value = "TIME",
+    .help =
+        "sample between windows too, so that a trigger keeps this much from before it (default: "
+        "5s with --trigger-span or a program that calls wick_trigger, or else 0s)",
+    .variable = "WICK_TRIGGER_BEFORE",
+};
+
 const struct command_option option_trigger_cooldown = {
     .name = "trigger-cooldown",
     .value = "TIME",
@@ -77,6 +94,43 @@ static int read_time(const struct arguments *arguments, const struct command_opt
     return 0;
 }
 
+static int add_span_trigger(const struct arguments *arguments, const char *text, struct plan *plan)
+{
+    struct schedule_plan *const schedule = &plan->schedule;
+    struct span_trigger trigger = {0};
+    const char *const equals = strrchr(text, '=');
+    if (!equals || equals == text || equals - text > SPAN_MAX_NAME_BYTES ||
+        !duration_parse(equals + 1, &trigger.length_ns) || trigger.length_ns < SPAN_SLOW_NS ||
+        trigger.length_ns > MAX_WINDOW_NS)
+        return cli_usage_error(
+            arguments->command,
+            "--trigger-span (or %s) takes a span's name and a time from 1ms to 1d, "
+            "such as request=100ms, not '%s'",
+            option_trigger_span.variable, text);
+    if (!plan->kinds[kind_place(&kind_spans)])
+        return cli_usage_error(arguments->command, "--trigger-span needs spans among --profiles");
+    if (schedule->n_span_triggers == MAX_SPAN_TRIGGERS)
+        return cli_usage_error(arguments->command, "give --trigger-span %d times at most",
+                               MAX_SPAN_TRIGGERS);
+    memcpy(trigger.name, text, (size_t)(equals - text));
+    schedule->span_triggers[schedule->n_span_triggers++] = trigger;
+    return 0;
+}
+
+static int read_span_triggers(const struct arguments *arguments, struct plan *plan)
+{
+    vec_for_each (given, &arguments->options)
+        if (given->option == &option_trigger_span &&
+            add_span_trigger(arguments, given->value, plan))
+            return EXIT_USAGE;
+    const char *before = arguments_text(arguments, &option_trigger_before);
+    plan->schedule.has_before = before != NULL;
+    if (!before || strcmp(before, "0") == 0 ||
+        (duration_parse(before, &plan->schedule.before_ns) && plan->schedule.before_ns == 0))
+        return 0;
+    return read_time(arguments, &option_trigger_before, &plan->schedule.before_ns);
+}
+
 static int read_triggers(const struct arguments *arguments, struct schedule_plan *schedule)
 {
     schedule->cooldown_ns = DEFAULT_COOLDOWN_NS;
@@ -99,7 +153,8 @@ int schedule_options_read(const struct arguments *arguments, struct plan *plan)
     schedule->has_jitter = arguments_flag(arguments, &option_jitter);
     schedule->starts_disabled = arguments_flag(arguments, &option_disabled);
     if (read_time(arguments, &option_every, &schedule->every_ns) ||
-        read_time(arguments, &option_for, &schedule->for_ns) || read_triggers(arguments, schedule))
+        read_time(arguments, &option_for, &schedule->for_ns) ||
+        read_triggers(arguments, schedule) || read_span_triggers(arguments, plan))
         return EXIT_USAGE;
     if (schedule->for_ns > 0 && schedule->every_ns == 0)
         return cli_usage_error(arguments->command,

@@ -140,7 +140,8 @@ static int run(const struct arguments *arguments)
                           .format = is_json  ? GRID_JSON
                                     : is_csv ? GRID_CSV
                                              : GRID_TABLE};
-    const int status = read_parameters(&shell, arguments) ?: run_in(&shell, arguments);
+    bool has_period;
+    const int status = cli_take_period(arguments, false, &shell.period, &has_period) ?: read_parameters(&shell, arguments) ?: run_in(&shell, arguments);
     shell_close(&shell);
     return status;
 }
@@ -152,9 +153,9 @@ const struct command command_sql = {
     .description = "Runs SQLite statements, in which profiles are tables: wick_top(INPUT), "
                    "wick_tree(INPUT) and the others that --tables lists. With no query, it reads "
                    "standard input, or on a terminal gives a prompt.",
-    .options =
-        (const struct command_option *const[]){&option_csv, &option_json, &option_file,
-                                               &option_param, &option_db, &option_tables, NULL},
+    .options = (const struct command_option *const[]){&option_csv, &option_json, &option_file,
+                                                      &option_param, &option_since, &option_until,
+                                                      &option_db, &option_tables, NULL},
     .examples =
         (const struct command_example[]){
             {"wick sql \"SELECT * FROM wick_top('cpu.pb.gz') LIMIT 5\"", "the hottest functions"},

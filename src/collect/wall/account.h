@@ -3,6 +3,9 @@
  * Time is first owed, as running, runnable or asleep, and is paid into the `wall` profile when a
  * stack of that sort turns up. So the totals do not depend on how often a thread is caught in each
  * state. What is owed may be negative for a while, since the kernel books a wait only when it ends.
+ *
+ * Each payment has a stretch of time. Busy time lies before its CPU sample, and sleep in the gaps
+ * between samples, so stretches are as sharp as samples are frequent, however rare the looks.
  */
 #ifndef WICK_COLLECT_WALL_ACCOUNT_H
 #define WICK_COLLECT_WALL_ACCOUNT_H
@@ -20,15 +23,25 @@ struct wall_stack {
 struct wall_cpu_sample {
     pid_t inner_tid;
     uint32_t thread_name;
-    int64_t ns;
+    int64_t ns, time_ns;
+    double waiting; /* For `wall_pay_samples`. */
     struct wall_stack stack;
+};
+
+/* So much of the sleep that is owed was between these two times. */
+struct wall_gap {
+    int64_t start_ns, end_ns, asleep_ns;
 };
 
 struct wall_account {
     struct process *process;
+    pid_t inner_tid;
     uint32_t thread_name;
     int64_t running_ns, runnable_ns, asleep_ns; /* Owed. */
     int64_t paid_ns;
+    int64_t busy_until_ns; /* The end of the last busy stretch that was paid. */
+    int64_t ran_ns;        /* When it was last found to have run: where time with no place ends. */
+    VEC(struct wall_gap) gaps; /* Oldest first. */
 
     VEC(struct wall_cpu_sample) samples; /* Not yet paid to. */
     struct wall_stack running_stack;     /* The last that was paid to. */
@@ -36,6 +49,9 @@ struct wall_account {
     const char *sleeping_state;
     const char *sleeping_call; /* Or NULL. */
 };
+
+/* Owes sleep from between two times, in which it has had the samples that are not yet paid to. */
+void wall_owe_sleep(struct wall_account *account, int64_t ns, int64_t start_ns, int64_t end_ns);
 
 /* Pays all the running and runnable time to the CPU samples, if there are any. */
 void wall_pay_samples(struct wall_account *account);

@@ -20,8 +20,7 @@ enum {
 /* NULL if threads are not being watched, or memory ran out. */
 static struct wall_process *wall_of(struct process *process)
 {
-    if (!process->wall && ((process->collector->settings.records & RECORDS_THREADS) ||
-                           process->cpu_source == CPU_FROM_LOOKS)) {
+    if (!process->wall && (process->collector->settings.records & RECORDS_THREADS)) {
         process->wall = calloc(1, sizeof *process->wall);
         if (process->wall)
             process->wall->looked_ns = process->started_ns;
@@ -32,8 +31,10 @@ static struct wall_process *wall_of(struct process *process)
 void wall_add_cpu_sample(struct process *process, const struct sample *sample)
 {
     struct wall_process *const wall = wall_of(process);
-    struct wall_cpu_sample kept = {
-        .inner_tid = sample->tid, .thread_name = sample->thread_name, .ns = sample->values[1]};
+    struct wall_cpu_sample kept = {.inner_tid = sample->tid,
+                                   .thread_name = sample->thread_name,
+                                   .ns = sample->values[1],
+                                   .time_ns = sample->time_ns};
     if (wall && kept.ns > 0 && wall->samples.count < MAX_WAITING_SAMPLES &&
         vec_reserve(&wall->samples, 1) &&
         vec_append(&kept.stack.frames, sample->frames, sample->n_frames)) {
@@ -66,7 +67,7 @@ static struct wall_thread *find_thread(const struct wall_process *wall, size_t c
 
 static struct wall_thread *find_inner_thread(const struct process *process, pid_t inner_tid)
 {
-    if (process->pid == process->inner_pid || process->cpu_source != CPU_FROM_PROBE)
+    if (process->pid == process->inner_pid)
         return find_thread(process->wall, process->wall->threads.count, inner_tid);
     vec_for_each (thread, &process->wall->threads)
         if ((*thread)->inner_tid == inner_tid)
@@ -148,7 +149,9 @@ static void hand_out_news(struct process *process, int64_t now)
             continue;
         }
         unseen_cpu_ns += sample->ns;
-        pay_unseen(process, (struct wall_account){.thread_name = sample->thread_name,
+        pay_unseen(process, (struct wall_account){.inner_tid = sample->inner_tid,
+                                                  .ran_ns = sample->time_ns,
+                                                  .thread_name = sample->thread_name,
                                                   .running_ns = sample->ns,
                                                   .running_stack = sample->stack});
     }
@@ -162,7 +165,9 @@ static void hand_out_news(struct process *process, int64_t now)
         } else if (life->began_ns >= wall->looked_ns) {
             const int64_t cpu_ns = MIN(unseen_cpu_ns, life->ended_ns - life->began_ns);
             unseen_cpu_ns -= cpu_ns;
-            pay_unseen(process, (struct wall_account){.thread_name = life->name,
+            pay_unseen(process, (struct wall_account){.inner_tid = life->inner_tid,
+                                                      .ran_ns = life->ended_ns,
+                                                      .thread_name = life->name,
                                                       .asleep_ns = life->ended_ns - life->began_ns -
                                                                    cpu_ns});
         }
@@ -233,7 +238,8 @@ static void look_at_threads(struct wall_process *wall, size_t stride, int64_t no
             thread->checked_ns = wall->all_checked_ns;
         const bool may_have_run = !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
         const bool has_turn = !is_idle(thread, now) || (i + wall->n_looks) % stride == 0;
-        if (!thread->is_listed || (may_have_run && has_turn && !wall_thread_look(thread)))
+        if (!thread->is_listed ||
+            (may_have_run && has_turn && !wall_thread_look(thread, wall->remote)))
             end_thread(wall, thread, now);
         else
             any_in_doubt |= !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
@@ -244,11 +250,14 @@ static void look_at_threads(struct wall_process *wall, size_t stride, int64_t no
 
 static void look(struct process *process, bool at_all)
 {
+    struct collector *const collector = process->collector;
     struct wall_process *const wall = process->wall;
-    if (!process_remote(process))
+    if (!wall->remote)
+        wall->remote = remote_open(process->pid, &collector->binaries, collector->keeps_own_frames);
+    if (!wall->remote)
         return;
     if (wall->library_kb != process->library_kb)
-        remote_libraries_changed(process->remote);
+        remote_libraries_changed(wall->remote);
     wall->library_kb = process->library_kb;
 
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -325,7 +334,8 @@ void wall_forget(struct process *process)
         wall_stack_free(&sample->stack);
     vec_free(&wall->threads);
     vec_free(&wall->samples);
-
+    if (wall->remote)
+        remote_close(wall->remote);
     free(wall);
     process->wall = NULL;
 }

@@ -1,5 +1,6 @@
 /* spans.c: begins and ends spans (wick/spans.h). A beginning finds the span's total, so that an end
  * has only to add to it. */
+#include "probe/intervals.h"
 #include "probe/label/labels.h"
 #include "probe/span/profile.h"
 #include "probe/span/stack.h"
@@ -54,6 +55,19 @@ static void drop_span(struct span_thread *thread, struct open_span **link)
     remove_span(thread, link);
 }
 
+__attribute__((cold, noinline)) static void
+report_slow(const struct span_thread *thread, const struct open_span *span, uint64_t elapsed_ns)
+{
+    if (span->profile)
+        return;
+    const char *const site = (const char *)span->total - offsetof(struct site, allocated);
+    intervals_report(COUNTER_UNTIMED_SPANS,
+                     (struct interval_record){.site = (site_id)(site - thread->index->store),
+                                              .length_ns = elapsed_ns,
+                                              .count_parts = SITE_OBJECT_PARTS,
+                                              .amount_ns = elapsed_ns - span->inner_ns});
+}
+
 static inline void record_span(struct span_thread *thread, struct open_span **link, uint64_t end_ns)
 {
     const struct open_span *const span = *link;
@@ -62,6 +76,8 @@ static inline void record_span(struct span_thread *thread, struct open_span **li
     const uint64_t elapsed = measured > span->inner_ns ? measured : span->inner_ns;
     atomic_fetch_add_explicit(&span->total->object_parts, SITE_OBJECT_PARTS, memory_order_relaxed);
     atomic_fetch_add_explicit(&span->total->bytes, elapsed - span->inner_ns, memory_order_relaxed);
+    if (elapsed >= SPAN_SLOW_NS)
+        report_slow(thread, span, elapsed);
     if (span->parent)
         span->parent->inner_ns += elapsed;
     remove_span(thread, link);

@@ -25,6 +25,7 @@ struct wait_sample {
     const void *lock;
     const void *held;
     uint64_t count_parts, delay_ns;
+    uint64_t length_ns, ended_ns; /* By `waits_now`. */
 };
 
 /* See waits.h. */

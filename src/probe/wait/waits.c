@@ -1,6 +1,7 @@
 #include "probe/wait/waits.h"
 
 #include "probe/clock.h"
+#include "probe/intervals.h"
 #include "probe/random.h"
 #include "probe/stack/walk.h"
 #include "probe/thread/slots.h"
@@ -53,11 +54,15 @@ static void record(const struct ledger_visit *visit, void *argument)
     described->lock = lock;
     if (job->release.pc != 0)
         holder_restore(visit, described, sample->lock, job->release);
-    if (ledger_lock()) {
-        ledger_add_allocated(ledger_site(described),
-                             (struct amount){sample->count_parts, sample->delay_ns});
-        ledger_unlock();
-    }
+    if (!ledger_lock())
+        return;
+    const site_id site = ledger_site(described);
+    ledger_add_allocated(site, (struct amount){sample->count_parts, sample->delay_ns});
+    ledger_unlock();
+    intervals_report(sample->kind < SITE_WAIT_MUTEX ? COUNTER_UNTIMED_HOLDS : COUNTER_UNTIMED_WAITS,
+                     (struct interval_record){site, 0, (int64_t)(waits_now() - sample->ended_ns),
+                                              sample->length_ns, sample->count_parts,
+                                              sample->delay_ns});
 }
 
 static void flush(struct deferred_wait *deferred)
@@ -116,12 +121,14 @@ static bool choose(struct wait_sample *sample)
         sample->count_parts = threshold * SITE_OBJECT_PARTS / duration_ns;
         sample->delay_ns = threshold;
     }
+    sample->length_ns = duration_ns;
+    sample->ended_ns = waits_now();
     return true;
 }
 
 void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns, const void *held)
 {
-    struct wait_sample sample = {kind, lock, held, SITE_OBJECT_PARTS, duration_ns};
+    struct wait_sample sample = {kind, lock, held, SITE_OBJECT_PARTS, duration_ns, 0, 0};
     if (choose(&sample) && (!held || !current_thread || !defer(current_thread, &sample)))
         ledger_enter(record, &(struct job){&sample, NULL, {0}});
 }
@@ -129,7 +136,7 @@ void waits_record(enum site_kind kind, const void *lock, uint64_t duration_ns, c
 void waits_record_release(enum site_kind kind, const void *lock, uint64_t duration_ns,
                           struct call_site release)
 {
-    struct wait_sample sample = {kind, lock, NULL, SITE_OBJECT_PARTS, duration_ns};
+    struct wait_sample sample = {kind, lock, NULL, SITE_OBJECT_PARTS, duration_ns, 0, 0};
     if (choose(&sample))
         ledger_enter(record, &(struct job){&sample, NULL, release});
 }

@@ -68,6 +68,13 @@ static inline uint64_t wire_read_varint(struct wire_reader *reader, struct wire_
     return value;
 }
 
+/* A sint64, which is zigzagged. */
+static inline int64_t wire_read_signed(struct wire_reader *reader, struct wire_slice *slice)
+{
+    const uint64_t value = wire_read_varint(reader, slice);
+    return (int64_t)(value >> 1 ^ -(value & 1));
+}
+
 /* Takes the next field off a message. Returns false at its end, or once the reader has failed. */
 static inline __attribute__((always_inline)) bool
 wire_next(struct wire_reader *reader, struct wire_slice *message, struct wire_field *field)
@@ -139,6 +146,11 @@ static inline void wire_write_varint(struct wire_writer *writer, uint64_t value)
         writer->bytes.items[writer->bytes.count++] = (uint8_t)value;
     else
         wire_write_long_varint(writer, value);
+}
+
+static inline void wire_write_signed(struct wire_writer *writer, int64_t value)
+{
+    wire_write_varint(writer, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
 }
 
 void wire_write_varints(struct wire_writer *writer, const uint32_t *values, size_t count);

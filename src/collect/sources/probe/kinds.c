@@ -15,18 +15,51 @@ static const struct site_query queries[] = {
     {&kind_mutex, SITE_HOLD_MUTEX, SITE_HOLD_FUTEX, MEASURE_GROWTH, 0},
 };
 
+static void add_span(struct process *process, const struct site_cursor *cursor,
+                     struct sample sample, struct sink sink)
+{
+    struct span_key key = {.path = SPAN_PATH_LOST};
+    if (cursor->n_frames * sizeof(uint64_t) == sizeof key)
+        memcpy(&key, cursor->site->frames, sizeof key);
+    span_stack_add_sample(process, &key, sample, sink);
+}
+
 static void read_spans(struct process *process, struct sink sink)
 {
     for (struct site_cursor cursor = sites_begin(process); sites_next(&cursor);) {
-        int64_t values[SAMPLE_VALUES] = {0};
-        if (cursor.site->kind != SITE_SPAN ||
-            !sites_measure(process, &cursor, MEASURE_GROWTH, values))
-            continue;
-        struct span_key key = {.path = SPAN_PATH_LOST};
-        if (cursor.n_frames * sizeof(uint64_t) == sizeof key)
-            memcpy(&key, cursor.site->frames, sizeof key);
-        span_stack_add_sample(process, &key, values, sink);
+        struct sample sample = process_sample(process, &kind_spans);
+        if (cursor.site->kind == SITE_SPAN &&
+            sites_measure(process, &cursor, MEASURE_GROWTH, sample.values))
+            add_span(process, &cursor, sample, sink);
     }
+}
+
+void probe_read_interval(struct process *process, const struct ring_record *record)
+{
+    const struct interval_record *interval = (const struct interval_record *)record->words;
+    struct site_cursor cursor;
+    if (record->n_words * sizeof(uint64_t) != sizeof *interval || interval->ended_ns <= 0 ||
+        interval->length_ns > (uint64_t)interval->ended_ns || interval->amount_ns > INT64_MAX ||
+        !sites_seek(process, interval->site, &cursor))
+        return;
+    const uint8_t kind = *(const volatile uint8_t *)&cursor.site->kind;
+    if (kind < SITE_HOLD_MUTEX || kind > SITE_SPAN)
+        return;
+    const bool is_hold = kind < SITE_WAIT_MUTEX; /* Its amount is the others' time. */
+    struct sample sample = process_sample(process, is_hold             ? &kind_mutex
+                                                   : kind == SITE_SPAN ? &kind_spans
+                                                                       : &kind_block);
+    sample.time_ns = interval->ended_ns;
+    sample.length_ns = is_hold ? 0 : (int64_t)interval->length_ns;
+    sample.is_in_sum = true;
+    sample.tid = (pid_t)interval->tid;
+    sample.values[0] =
+        (int64_t)((interval->count_parts + SITE_OBJECT_PARTS / 2) / SITE_OBJECT_PARTS);
+    sample.values[1] = (int64_t)interval->amount_ns;
+    if (kind == SITE_SPAN)
+        add_span(process, &cursor, sample, process->collector->sink);
+    else
+        sites_add_sample(process, &cursor, kind, sample, process->collector->sink);
 }
 
 /* Books the notes on custom profiles (arena/custom.h). Returns the offset of the one that declares

@@ -8,4 +8,7 @@
 void probe_read_kind(struct process *process, const struct kind *kind, enum reading reading,
                      struct sink sink);
 
+/* Takes a RECORD_INTERVAL. */
+void probe_read_interval(struct process *process, const struct ring_record *record);
+
 #endif

@@ -31,14 +31,20 @@ bool sites_next(struct site_cursor *cursor)
     return true;
 }
 
+bool sites_seek(const struct process *process, uint32_t offset, struct site_cursor *cursor)
+{
+    *cursor = sites_begin(process);
+    const size_t skipped = offset - sizeof(struct site_store);
+    if (offset % sizeof(uint64_t) != 0 || skipped >= (size_t)(cursor->end - cursor->next))
+        return false;
+    cursor->next += skipped;
+    return sites_next(cursor);
+}
+
 size_t sites_text(const struct process *process, uint32_t offset, char text[LABELS_MAX_BYTES])
 {
-    struct site_cursor cursor = sites_begin(process);
-    const size_t skipped = offset - sizeof(struct site_store);
-    if (offset % sizeof(uint64_t) != 0 || skipped >= (size_t)(cursor.end - cursor.next))
-        return 0;
-    cursor.next += skipped;
-    if (!sites_next(&cursor) || cursor.site->kind != SITE_TEXT ||
+    struct site_cursor cursor;
+    if (!sites_seek(process, offset, &cursor) || cursor.site->kind != SITE_TEXT ||
         cursor.n_frames * sizeof(uint64_t) > LABELS_MAX_BYTES)
         return 0;
     memcpy(text, cursor.site->frames, cursor.n_frames * sizeof(uint64_t));
@@ -119,6 +125,37 @@ static uint32_t tags_of(struct process *process, uint8_t kind, uint64_t lock)
     return collector_tags(collector, tags, 1 + is_global);
 }
 
+void sites_add_sample(struct process *process, const struct site_cursor *cursor, uint8_t kind,
+                      struct sample sample, struct sink sink)
+{
+    const struct site *site = cursor->site;
+    char name[ARENA_NAME_BYTES];
+    memcpy(name, site->thread_name, sizeof name);
+    sample.thread_name = collector_name(process->collector, name, sizeof name);
+    const unsigned thinning = site->thinning % 32;
+    sample.tags = thinning == 0
+                      ? tags_of(process, kind, site->lock)
+                      : collector_tags(process->collector,
+                                       &(struct tag){.key = collector_name(process->collector,
+                                                                           LABEL_WEIGHT, SIZE_MAX),
+                                                     .number = 1L << thinning},
+                                       1);
+    char text[LABELS_MAX_BYTES];
+    sample.labels =
+        collector_labels(process->collector, text, sites_text(process, site->labels, text));
+
+    struct frame frames[PROCESS_MAX_FRAMES];
+    frames[0] = frame_named(NAME_LOST);
+    sample.frames = frames;
+    sample.n_frames = cursor->n_frames == 0
+                          ? 1
+                          : link_stack(process,
+                                       (struct packed_stack){site->frames, cursor->n_frames,
+                                                             site->truncated, .is_old = true},
+                                       frames);
+    sink_add(sink, &sample);
+}
+
 void sites_read(struct process *process, const struct site_query *query, struct sink sink)
 {
     for (struct site_cursor cursor = sites_begin(process); sites_next(&cursor);) {
@@ -128,34 +165,7 @@ void sites_read(struct process *process, const struct site_query *query, struct 
             (kind == SITE_CUSTOM && site->custom != query->custom))
             continue;
         struct sample sample = process_sample(process, query->kind);
-        if (!sites_measure(process, &cursor, query->measure, sample.values))
-            continue;
-
-        char name[ARENA_NAME_BYTES];
-        memcpy(name, site->thread_name, sizeof name);
-        sample.thread_name = collector_name(process->collector, name, sizeof name);
-        const unsigned thinning = site->thinning % 32;
-        sample.tags =
-            thinning == 0
-                ? tags_of(process, kind, site->lock)
-                : collector_tags(process->collector,
-                                 &(struct tag){.key = collector_name(process->collector,
-                                                                     LABEL_WEIGHT, SIZE_MAX),
-                                               .number = 1L << thinning},
-                                 1);
-        char text[LABELS_MAX_BYTES];
-        sample.labels =
-            collector_labels(process->collector, text, sites_text(process, site->labels, text));
-
-        struct frame frames[PROCESS_MAX_FRAMES];
-        frames[0] = frame_named(NAME_LOST);
-        sample.frames = frames;
-        sample.n_frames = cursor.n_frames == 0
-                              ? 1
-                              : link_stack(process,
-                                           (struct packed_stack){site->frames, cursor.n_frames,
-                                                                 site->truncated, .is_old = true},
-                                           frames);
-        sink_add(sink, &sample);
+        if (sites_measure(process, &cursor, query->measure, sample.values))
+            sites_add_sample(process, &cursor, kind, sample, sink);
     }
 }

@@ -15,6 +15,9 @@ struct site_cursor {
 struct site_cursor sites_begin(const struct process *process);
 bool sites_next(struct site_cursor *cursor);
 
+/* Goes to the site at `offset`, which is not trusted. The cursor's `count` means nothing then. */
+bool sites_seek(const struct process *process, uint32_t offset, struct site_cursor *cursor);
+
 enum site_measure {
     MEASURE_LIVE,
     MEASURE_AT_PEAK,
@@ -32,6 +35,10 @@ struct site_query {
     enum site_measure measure;
     uint32_t custom; /* As the sites have it. */
 };
+
+/* Gives the sink the sample, with the stack, thread and labels of the cursor's site. */
+void sites_add_sample(struct process *process, const struct site_cursor *cursor, uint8_t kind,
+                      struct sample sample, struct sink sink);
 
 /* Gives the sink a sample for each such site whose values are not zero. */
 void sites_read(struct process *process, const struct site_query *query, struct sink sink);

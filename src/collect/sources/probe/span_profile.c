@@ -20,10 +20,13 @@ struct take *span_profile_read(struct process *process, const void *payload, siz
     struct stack_table table = {0};
     for (size_t at = sizeof window; at < size; at += sizeof row) {
         memcpy(&row, (const char *)payload + at, sizeof row);
+        struct sample sample = process_sample(process, &kind_spans);
+        sample.values[0] = (int64_t)row.count;
+        sample.values[1] = (int64_t)row.self_ns;
         if (row.count < MAX_VALUE && row.self_ns < MAX_VALUE)
-            span_stack_add_sample(
-                process, &(struct span_key){.path = row.path, .labels = row.labels},
-                (int64_t[]){(int64_t)row.count, (int64_t)row.self_ns}, stack_table_sink(&table));
+            span_stack_add_sample(process,
+                                  &(struct span_key){.path = row.path, .labels = row.labels},
+                                  sample, stack_table_sink(&table));
     }
     struct take *const take = take_new(process->collector, &kind_spans, window.start_ns,
                                        window.duration_ns > 0 ? window.duration_ns : 0);

@@ -104,7 +104,7 @@ static void weave(struct process *process, uint32_t path, struct woven *woven)
 }
 
 void span_stack_add_sample(struct process *process, const struct span_key *key,
-                           const int64_t values[SAMPLE_VALUES], struct sink sink)
+                           struct sample sample, struct sink sink)
 {
     struct woven woven;
     woven.count = 0;
@@ -112,11 +112,9 @@ void span_stack_add_sample(struct process *process, const struct span_key *key,
 
     char labels[LABELS_MAX_BYTES];
     const size_t labels_size = sites_text(process, key->labels, labels);
-    struct sample sample = process_sample(process, &kind_spans);
     sample.frames = woven.frames;
     sample.n_frames = woven.count;
     sample.thread_name = read_name(process, key->thread_name);
     sample.labels = collector_labels(process->collector, labels, labels_size);
-    memcpy(sample.values, values, sizeof sample.values);
     sink_add(sink, &sample);
 }

@@ -8,6 +8,6 @@
 
 /* Gives the sink one sample. The key, and what it refers to in the arena, are not trusted. */
 void span_stack_add_sample(struct process *process, const struct span_key *key,
-                           const int64_t values[SAMPLE_VALUES], struct sink sink);
+                           struct sample sample, struct sink sink);
 
 #endif

@@ -1,0 +1,1 @@
+wick_module(times USES profile LIBRARIES m)
