@@ -153,7 +153,7 @@ function cutProfile(profile, range, tid) {
   for (const section of /** @type {Section[]} */ (profile.data.sections)) {
     const { events } = section;
     const own = { since: section.start, until: section.end };
-    if (!events || events.start.length === 0) {
+    if (!events || (events.start.length === 0 && section.node.length > 0)) {
       if (!reaches(windowOf(section), range) || (tid !== 0 && section.node.length > 0)) continue;
       sections.push(section);
       if (section.node.length > 0 && !isSlight(own.until - own.since - overlapOf(own, range), own, range)) sums.push(own);
@@ -167,6 +167,8 @@ function cutProfile(profile, range, tid) {
       if (cut.sums) sums.push(cut.sums);
     }
   }
+  if (sections.length === 0)
+    throw new Error(tid ? "there are only sums, which do not tell threads apart by id" : "no profile starts in that period or reaches into it");
   const cut = withSections(profile, sections);
   const all = sums.length > 0 && { since: sums[0].since, until: sums[sums.length - 1].until };
   if (all) cut.comments.push(`Only sums were kept there, so the windows that overlap the range count whole: ${formatTimeRange(all)}.`);
