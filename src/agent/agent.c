@@ -7,9 +7,11 @@
 #include "agent/process_tree.h"
 #include "agent/record/recording.h"
 #include "agent/record/triggers.h"
+#include "agent/unprobed.h"
 #include "base/clock.h"
 #include "collect/processes.h"
 #include "collect/reclaim.h"
+#include "collect/sources/outside/outside.h"
 #include "collect/sources/probe/demand.h"
 #include "protocol/message.h"
 #include "store/log.h"
@@ -22,6 +24,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -47,6 +50,8 @@ struct agent {
     struct loop loop;
     struct collector *collector;
     struct process_tree tree;
+    struct unprobed_search search;
+    int64_t next_search_ns;
     struct recording recording;
     struct parts parts;
     struct watch link;
@@ -94,10 +99,14 @@ static void read_request(void *context)
     struct agent *const agent = context;
     struct agent_request request;
     agent->command_ended = true;
-    if (recv(agent->link.fd, &request, sizeof request, MSG_DONTWAIT) != sizeof request) {
+    const bool is_closed =
+        recv(agent->link.fd, &request, sizeof request, MSG_DONTWAIT) != sizeof request;
+    if (is_closed)
         close_link(agent);
+    if (agent->plan->target != 0)
+        agent->finish_by_ns = 0;
+    if (is_closed || agent->plan->target != 0)
         return;
-    }
     agent->request = request;
     const bool ends_now = request.wants_profile_now || agent->finish_by_ns != NEVER;
     *(ends_now ? &agent->finish_by_ns : &agent->answer_by_ns) =
@@ -108,7 +117,9 @@ static void read_signal(void *context)
 {
     struct agent *const agent = context;
     struct signalfd_siginfo info;
-    if (read(agent->signals.fd, &info, sizeof info) > 0 && agent->finish_by_ns == NEVER)
+    if (read(agent->signals.fd, &info, sizeof info) > 0 && agent->plan->target != 0)
+        agent->finish_by_ns = 0;
+    else if (agent->finish_by_ns == NEVER)
         agent->finish_by_ns =
             clock_ns(CLOCK_MONOTONIC) + (agent->command_ended ? LINGER_NS : SHUTDOWN_NS);
 }
@@ -123,6 +134,13 @@ static void note_detach(pid_t pid, void *context)
 {
     (void)context;
     program_captures_close_all(pid);
+}
+
+static void note_unprobed(pid_t pid, enum executable_kind kind, void *context)
+{
+    struct agent *const agent = context;
+    unprobed_suspect(&agent->search, pid, kind);
+    agent->next_search_ns = 0;
 }
 
 static void note_starter_exit(void *context)
@@ -183,7 +201,10 @@ static void rest_namer(struct agent *agent, int64_t now)
 /* Looks more often while some ring fills quickly. */
 static void drain(struct agent *agent, int64_t now)
 {
+    if (agent->collector->outside.rings.groups.count > 0) /* Or time would be sampled twice. */
+        process_tree_read_messages(&agent->tree);
     const double fullest = processes_drain(agent->collector);
+    agent->next_search_ns = 0;
     reclaim_if_due(agent->collector);
     if (now >= agent->next_rest_ns)
         rest_namer(agent, now);
@@ -255,19 +276,23 @@ static int64_t plan_drain(struct agent *agent)
 
 static void watch_tree(struct agent *agent)
 {
-    while (!agent->command_ended || !process_tree_has_ended(&agent->tree)) {
+    while (!(agent->command_ended || agent->plan->target != 0) ||
+           !process_tree_has_ended(&agent->tree)) {
         if (agent->stop_connection >= 0 &&
             !agent->is_writing_for_stop) /* The starter's children go on. */
             write_profiles(agent);
         const int64_t next_drain_ns = plan_drain(agent);
         const int64_t next_look_ns = agent->collector->wall.next_look_ns;
-        loop_wait(&agent->loop, next_look_ns < next_drain_ns ? next_look_ns : next_drain_ns);
+        loop_wait(&agent->loop, MIN(MIN(next_look_ns, next_drain_ns),
+                                    MIN(agent->next_search_ns, agent->finish_by_ns)));
         const int64_t now = clock_ns(CLOCK_MONOTONIC);
         const bool looks = now >= next_look_ns;
         if (looks || now >= agent->next_drain_ns) /* A look needs the latest samples. */
             drain(agent, now);
         if (looks)
             wall_sampler_look(agent->collector);
+        if (now >= agent->next_search_ns)
+            agent->next_search_ns = unprobed_poll(&agent->search, now);
         recording_poll(&agent->recording, now);
         triggers_poll(&agent->parts, now);
         if (now >= agent->finish_by_ns)
@@ -314,10 +339,25 @@ static bool set_up(struct agent *agent)
     agent->tree.standby = parts->standby;
     agent->tree.on_death = note_death;
     agent->tree.on_detach = note_detach;
+    agent->tree.on_unprobed = note_unprobed;
     agent->tree.context = agent;
+    agent->search.tree = &agent->tree;
+    agent->collector->outside.kernel_symbols = &agent->plan->kernel_symbols;
+    agent->collector->outside.may_stop_threads = agent->plan->may_stop_threads;
     directory_lock(parts->directory);
     process_tree_take_over(&agent->tree);
-    return recording_open(&agent->recording, parts);
+    if (agent->plan->target != 0)
+        unprobed_attach(&agent->search, agent->plan->target);
+    else if (parts->standby->state->command != 0) /* What a killed agent saw from outside. */
+        unprobed_resume(&agent->search, parts->standby->state->command);
+    else if (agent->plan->settings.starter_pid != 0 && plan_watches_all(agent->plan))
+        unprobed_suspect(&agent->search, (pid_t)agent->plan->settings.starter_pid,
+                         EXECUTABLE_DYNAMIC);
+    if (!recording_open(&agent->recording, parts))
+        return false;
+    if (agent->plan->duration_ns > 0 && agent->plan->target != 0)
+        agent->finish_by_ns = clock_ns(CLOCK_MONOTONIC) + agent->plan->duration_ns;
+    return true;
 }
 
 static int start_services(struct agent *agent, struct wick_error *err)
@@ -353,7 +393,13 @@ static void write_held_files(struct agent *agent)
 static void finish(struct agent *agent)
 {
     const struct parts *parts = &agent->parts;
-    agent->n_outliving = agent->tree.members.count;
+    if (agent->plan->target != 0) {
+        const struct usage usage = parts->standby->state->usage = unprobed_usage(&agent->search);
+        agent->request.kernel_cpu_ns = usage.user_ns + usage.system_ns;
+        processes_drain(agent->collector);
+    } else {
+        agent->n_outliving = agent->tree.members.count;
+    }
     process_tree_close(&agent->tree);
     control_finish();
     endpoint_finish();

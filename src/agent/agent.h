@@ -4,6 +4,8 @@
  * miss it, and it can outlast whoever started it. It ends when the tree does, or on SIGTERM.
  * Until then it holds a shared flock on its directory, by which scripts can wait for it.
  *
+ * With a `target` in its plan it attaches to that process, and ends when its link does too.
+ *
  * Where a probe asked for it (`starter_pid` in the settings), that process is the command. Its link
  * ends after AGENT_STARTED, and its REQUEST_STOP has the profiles written. */
 #ifndef WICK_AGENT_AGENT_H

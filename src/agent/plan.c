@@ -4,6 +4,7 @@
 #include "agent/sandbox.h"
 #include "arena/layout.h"
 #include "base/clock.h"
+#include "collect/sources/outside/events.h"
 #include "sys/machine.h"
 #include "sys/perf_clock.h"
 
@@ -25,10 +26,27 @@ enum {
     MAX_RING_WORDS = 1 << 22,
 };
 
+struct plan plan_default(const char *program, pid_t target)
+{
+    return (struct plan){.program = program,
+                         .target = target,
+                         .hz = DEFAULT_HZ,
+                         .heap_interval = DEFAULT_HEAP_INTERVAL,
+                         .block_threshold_ns = DEFAULT_BLOCK_THRESHOLD_NS,
+                         .wall_hz = DEFAULT_WALL_HZ};
+}
+
+bool plan_watches_all(const struct plan *plan)
+{
+    return plan->settings.has_kernel_frames || (plan->settings.records & RECORDS_FAULTS);
+}
+
 int plan_choose_kinds(struct plan *plan, const char *list, struct wick_error *err)
 {
     for (size_t i = 0; kinds[i]; i++)
-        plan->kinds[i] = !list;
+        plan->kinds[i] =
+            !list && (plan->target ? !(kinds[i]->records & ~(uint64_t)RECORDS_FROM_OUTSIDE)
+                                   : kinds[i] != &kind_faults);
 
     for (const char *name = list; name; name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
         name += strspn(name, " ");
@@ -40,6 +58,8 @@ int plan_choose_kinds(struct plan *plan, const char *list, struct wick_error *er
             return wick_fail(err, WICK_ERR_ARGUMENT,
                              "'%.*s' is no kind of profile; the kinds are: " KIND_NAMES "custom",
                              (int)length, name);
+        if (plan->target && (kinds[place]->records & ~(uint64_t)RECORDS_FROM_OUTSIDE))
+            return wick_fail(err, WICK_ERR_ARGUMENT, PLAN_NEEDS_PROBE, kinds[place]->name);
         plan->kinds[place] = true;
     }
     return WICK_OK;
@@ -70,6 +90,27 @@ static void settle_rate(struct plan *plan)
              1e9 / (double)settings->tick_ns, plan->hz, strerror((int)-fd));
 }
 
+/* A prime, so as not to keep step with a loop. */
+static uint64_t choose_fault_period(int64_t heap_interval)
+{
+    uint64_t period = (uint64_t)heap_interval / PAGE_BYTES ?: 1;
+    for (uint64_t factor = 2; factor * factor <= period; factor++)
+        if (period % factor == 0)
+            period++, factor = 1;
+    return period;
+}
+
+static void settle_kernel_frames(struct plan *plan)
+{
+    struct wick_error err = {WICK_ERR_SYSTEM, "a seccomp filter forbids perf_event_open"};
+    plan->settings.has_kernel_frames = !(plan->settings.forbidden & CALLS_FOR_PERF_CLOCK) &&
+                                       events_check(true, &err) == WICK_OK &&
+                                       kernel_symbols_read(&plan->kernel_symbols, &err) == WICK_OK;
+    if (!plan->settings.has_kernel_frames)
+        snprintf(plan->kernel_caveat, sizeof plan->kernel_caveat,
+                 "There are no kernel frames: %.600s.", err.message);
+}
+
 int plan_settle(struct plan *plan, struct wick_error *err)
 {
     struct settings *const settings = &plan->settings;
@@ -87,6 +128,7 @@ int plan_settle(struct plan *plan, struct wick_error *err)
                                   .ring_words = MIN_RING_WORDS,
                                   .heap_interval = (uint64_t)plan->heap_interval,
                                   .block_threshold_ns = (uint64_t)plan->block_threshold_ns,
+                                  .fault_period = choose_fault_period(plan->heap_interval),
                                   .wall_period_ns = (uint64_t)(NS_PER_SECOND / plan->wall_hz)};
     for (size_t i = 0; kinds[i]; i++)
         if (plan->kinds[i])
@@ -96,6 +138,8 @@ int plan_settle(struct plan *plan, struct wick_error *err)
         stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != FIRST_PID_NAMESPACE_INODE;
     sandbox_describe(settings);
     settle_rate(plan);
+    if (plan->wants_kernel_frames && (settings->records & RECORDS_CPU))
+        settle_kernel_frames(plan);
     if (settings->records & (RECORDS_WAITS | RECORDS_HOLDS | RECORDS_SPANS))
         settings->cycle_scale = cycles_measure_scale();
 

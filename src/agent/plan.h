@@ -7,6 +7,7 @@
 #include "arena/settings.h"
 #include "base/error.h"
 #include "collect/kinds/kind.h"
+#include "proc/kernel_symbols.h"
 #include "store/retention.h"
 #include "upload/delivery.h"
 
@@ -20,14 +21,20 @@ enum {
     MAX_HEAP_INTERVAL = 1 << 30
 };
 
-struct plan {
-    /* The user's. */
+#define PLAN_NEEDS_PROBE                                                                           \
+    "'%s' needs wick inside the program: start it with `wick run -- COMMAND`. From outside there " \
+    "are cpu, wall, threads, and faults, which shows who makes memory grow"
+
+struct plan { /* The user's. */
     int64_t hz;
     int64_t heap_interval;
     int64_t block_threshold_ns;
     int64_t wall_hz;
     bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
-    bool keeps_own_frames;
+    bool keeps_own_frames, wants_kernel_frames, may_stop_threads;
+    pid_t target;        /* A running process to attach to, or 0. */
+    int64_t duration_ns; /* After which to leave it, or 0. */
+    bool is_private;     /* It serves one request, and is not listed. */
     struct schedule_plan schedule;
     struct retention_plan retention;
     struct endpoint_plan endpoint;
@@ -37,11 +44,19 @@ struct plan {
 
     /* Filled in by `plan_settle`. */
     struct settings settings;
-    char rate_caveat[320]; /* Empty if the rate is the one asked for. */
+    char rate_caveat[320];   /* Empty if the rate is the one asked for. */
+    char kernel_caveat[640]; /* Likewise. */
+    struct kernel_symbols kernel_symbols;
 };
 
-/* Chooses the kinds of a comma-separated list, or all for NULL. */
+/* Every option at its default, and no kind. */
+struct plan plan_default(const char *program, pid_t target);
+
+/* Chooses the kinds of a comma-separated list, or the usual ones for NULL. */
 int plan_choose_kinds(struct plan *plan, const char *list, struct wick_error *err);
+
+/* Whether every process is watched from outside, even with a probe in it. */
+bool plan_watches_all(const struct plan *plan);
 
 int plan_settle(struct plan *plan, struct wick_error *err);
 

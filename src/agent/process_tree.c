@@ -1,14 +1,18 @@
 #include "agent/process_tree.h"
 
 #include "agent/unannounced.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "collect/processes.h"
+#include "collect/sources/outside/outside.h"
 #include "collect/sources/probe/probe.h"
 #include "proc/exit_signal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -48,6 +52,8 @@ static void remove_member(void *context)
 {
     struct member *const member = context;
     struct process_tree *const tree = member->tree;
+    if (member->process && member->process->outside)
+        outside_drain(tree->collector, clock_ns(CLOCK_MONOTONIC));
     struct process *const process = member->process;
     const int signal_number = process && probe_has_sites(process)
                                   ? death_violent_signal(member->pid, member->exit.fd)
@@ -115,20 +121,59 @@ static bool remove_if_gone_unwatched(struct member *member)
     return is_gone;
 }
 
+bool process_tree_has_stopped(const struct process_tree *tree, pid_t pid)
+{
+    return find_member(&tree->stopped, pid) != NULL;
+}
+
+bool process_tree_adopt(struct process_tree *tree, struct process *process)
+{
+    struct member *const member = add_member(tree, process->pid);
+    if (!member) {
+        tree->collector->refused_arenas++;
+        processes_discard(process);
+        return false;
+    }
+    detach_member(member, PROCESS_CALLED_EXEC);
+    member->process = processes_add(process) ? process : NULL;
+    return member->process != NULL;
+}
+
+/* One that perf events have announced goes on, with the probe. */
+static struct process *find_sender(struct process_tree *tree, const struct message *hello)
+{
+    struct process *process = process_tree_find(tree, hello->pid);
+    if (process && !process->probe) {
+        outside_yield(process);
+        process->inner_pid = (pid_t)hello->header.detail;
+        process->user = process->first_user = hello->user;
+        return process;
+    }
+    process = process_new(tree->collector, hello->pid, (pid_t)hello->header.detail, hello->user,
+                          hello->text);
+    if (!process || !process_tree_adopt(tree, process))
+        return NULL;
+    process->has_lost_probe = tree->collector->settings.has_kernel_frames;
+    return process;
+}
+
 static void take_hello(struct process_tree *tree, const struct message *hello)
 {
     struct member *const stopped = find_member(&tree->stopped, hello->pid);
     if (stopped)
         remove_member(stopped);
-    struct member *const member = add_member(tree, hello->pid);
-    if (!member) {
+    size_t size;
+    struct arena *const arena = probe_map_arena(hello->fds[0], &tree->collector->settings, &size);
+    if (arena && tree->collector->outside.rings.groups.count > 0)
+        outside_drain(tree->collector, MIN(arena->started_ns, clock_ns(CLOCK_MONOTONIC)));
+    struct process *const process = arena ? find_sender(tree, hello) : NULL;
+    if (!process || !probe_open(process, hello, arena, size)) {
+        if (arena)
+            munmap(arena, size);
         tree->collector->refused_arenas++;
         return;
     }
-    detach_member(member, PROCESS_CALLED_EXEC);
-    struct process *const process = probe_open(tree->collector, hello);
-    member->process = process && processes_add(process) ? process : NULL;
-    if (remove_if_gone_unwatched(member) || !member->process || !tree->standby)
+    if (remove_if_gone_unwatched(find_member(&tree->members, hello->pid)) || !tree->standby)
         return;
     struct kept_arena kept = {process->pid, process->inner_pid,  process->user,
                               "",           process->started_ns, .fd = hello->fds[0]};
@@ -140,16 +185,12 @@ static void take_hello(struct process_tree *tree, const struct message *hello)
 void process_tree_take_over(struct process_tree *tree)
 {
     vec_for_each (kept, &tree->standby->arenas) {
-        struct member *const member = add_member(tree, kept->pid);
-        if (!member)
-            continue;
-        detach_member(member, PROCESS_CALLED_EXEC);
         struct process *const process =
             process_new(tree->collector, kept->pid, kept->inner_pid, kept->user, kept->name);
         if (process && !probe_take_over(process, kept->arena, kept->size))
             process_free(process);
-        else if (process && processes_add(process))
-            (member->process = process)->started_ns = kept->started_ns;
+        else if (process && process_tree_adopt(tree, process))
+            process->started_ns = kept->started_ns;
     }
     tree->standby->arenas.count = 0;
 }
@@ -161,7 +202,11 @@ static void take_message(struct process_tree *tree, const struct message *messag
     } else if (message->header.type == MESSAGE_FILE) {
         probe_take_file(tree->collector, process_tree_find(tree, message->pid), message);
     } else if (message->header.type == MESSAGE_UNPROBED) {
-        collector_note_unprobed(tree->collector, message->header.detail, message->text);
+        if (message->header.detail != EXECUTABLE_OTHER_NETWORK &&
+            message->header.detail != EXECUTABLE_DYNAMIC)
+            collector_note_unprobed(tree->collector, message->header.detail, message->text);
+        if (tree->on_unprobed)
+            tree->on_unprobed(message->pid, message->header.detail, tree->context);
     }
 }
 
@@ -232,13 +277,42 @@ static void accept_connections(void *context)
     }
 }
 
+static struct process *find_for_events(void *tree, pid_t pid)
+{
+    return process_tree_find(tree, pid);
+}
+
+static bool adopt_for_events(void *tree, struct process *process)
+{
+    return process_tree_adopt(tree, process);
+}
+
+/* Hellos come first, so that no time is sampled from both sides. */
+static void read_rings(void *context)
+{
+    struct process_tree *const tree = context;
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    process_tree_read_messages(tree);
+    outside_drain(tree->collector, now);
+}
+
+static void watch_rings(void *context, int fd)
+{
+    struct process_tree *const tree = context;
+    tree->rings.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    loop_add(tree->loop, &tree->rings);
+}
+
 bool process_tree_open(struct process_tree *tree, const struct loop *loop,
                        struct collector *collector, int listener)
 {
     *tree = (struct process_tree){.loop = loop,
                                   .collector = collector,
                                   .listener = {listener, accept_connections, tree},
+                                  .rings = {-1, read_rings, tree},
                                   .spare_descriptors = file_descriptor_share(DESCRIPTOR_SHARE)};
+    collector->outside.owner =
+        (struct process_owner){find_for_events, adopt_for_events, watch_rings, tree};
     return loop_add(loop, &tree->listener);
 }
 
@@ -262,8 +336,8 @@ void process_tree_poll(struct process_tree *tree)
 static void add_unannounced(pid_t pid, void *context)
 {
     struct process_tree *const tree = context;
-    if (!find_member(&tree->stopped, pid))
-        add_member(tree, pid);
+    if (!process_tree_has_stopped(tree, pid) && add_member(tree, pid) && tree->on_unprobed)
+        tree->on_unprobed(pid, EXECUTABLE_FILTERED, tree->context);
 }
 
 bool process_tree_has_ended(struct process_tree *tree)
@@ -284,8 +358,9 @@ void process_tree_close(struct process_tree *tree)
         free(*connection);
     }
     vec_free(&tree->connections);
-    for (size_t i = tree->members.count; i-- > 0;)
-        remove_member(tree->members.items[i]);
+    loop_remove(tree->loop, &tree->rings);
+    while (tree->members.count > 0)
+        remove_member(tree->members.items[tree->members.count - 1]);
     for (size_t i = tree->stopped.count; i-- > 0;)
         remove_member(tree->stopped.items[i]);
     vec_free(&tree->members);

@@ -17,11 +17,14 @@ struct process_tree {
     struct collector *collector;
     struct watch listener;
     struct standby *standby; /* May be NULL. */
-    /* Both may be NULL. The first is for a death that the collector has noted. The second comes
+    /* All may be NULL. The first is for a death that the collector has noted. The second comes
      * whenever a process ends, stops or calls exec. The process is still there for both. */
     void (*on_death)(pid_t pid, void *context);
     void (*on_detach)(pid_t pid, void *context);
+    /* Is told that a process, or a child of it, is about to run without the probe. */
+    void (*on_unprobed)(pid_t pid, enum executable_kind kind, void *context);
     void *context;
+    struct watch rings;                   /* Of perf events. */
     VEC(struct connection *) connections; /* Accepted, and silent so far. Oldest first. */
     size_t spare_descriptors;             /* For pidfds. */
     struct members members;
@@ -40,6 +43,12 @@ void process_tree_read_messages(struct process_tree *tree);
 
 /* Returns NULL unless the process is attached. */
 struct process *process_tree_find(const struct process_tree *tree, pid_t pid);
+
+/* Takes over a process that is to be sampled from outside, in place of any with its pid. Returns
+ * false if it had to be freed. */
+bool process_tree_adopt(struct process_tree *tree, struct process *process);
+
+bool process_tree_has_stopped(const struct process_tree *tree, pid_t pid);
 
 /* Detaches a process as if it had exited. */
 void process_tree_stop(struct process_tree *tree, pid_t pid);

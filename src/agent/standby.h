@@ -10,6 +10,8 @@
 #include "arena/settings.h"
 #include "base/vec.h"
 #include "collect/kinds/kind.h"
+#include "proc/usage.h"
+#include "protocol/request.h"
 
 #include <sys/types.h>
 #include <wick/error.h>
@@ -29,6 +31,9 @@ struct run_state {
     _Atomic uint64_t n_written; /* The number of the last whose files were written. */
     _Atomic bool is_enabled;
     unsigned n_restarts;
+    _Atomic pid_t command; /* Of `wick run`, once it has started. */
+    struct control_name control;
+    struct usage usage; /* Of processes that were attached to, once that has ended. */
     struct recent_window recent[RECENT_WINDOWS]; /* By the remainder of their numbers. */
 };
 

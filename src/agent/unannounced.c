@@ -45,13 +45,33 @@ static bool find_arena(const struct mapping *mapping, void *context)
     return !search->is_found;
 }
 
-/* A forked child has its parent's arena until it has said hello. */
-static bool maps_arena(pid_t pid, const struct settings *settings)
+bool unannounced_maps_arena(pid_t pid, const struct settings *settings)
 {
     struct arena_search search = {0};
     settings_name_arena(settings, search.name);
     maps_visit(pid, find_arena, &search);
     return search.is_found;
+}
+
+static void name_tree(const struct settings *settings, char text[SETTINGS_TEXT_BYTES])
+{
+    snprintf(text, SETTINGS_TEXT_BYTES, ":%" PRIu64 ":%" PRIu64 ":", settings->socket_id,
+             settings->token);
+}
+
+bool unannounced_is_left_out(pid_t pid, const struct settings *settings)
+{
+    static const char variable[] = "\0" SETTINGS_VARIABLE "=";
+    char text[SETTINGS_TEXT_BYTES];
+    char *const environment = calloc(1, ENVIRONMENT_BYTES);
+    const ssize_t size =
+        environment ? procfs_read(pid, "environ", environment + 1, ENVIRONMENT_BYTES - 1) : 0;
+    const char *value =
+        size > 0 ? memmem(environment, (size_t)size + 1, variable, sizeof variable - 1) : NULL;
+    name_tree(settings, text);
+    const bool is_left_out = value && !strstr(value + 1, text);
+    free(environment);
+    return is_left_out;
 }
 
 static bool belongs(pid_t pid, const struct settings *settings, const char *text, char *environment)
@@ -61,7 +81,7 @@ static bool belongs(pid_t pid, const struct settings *settings, const char *text
     if (procfs_status_number(pid, "Tgid") != pid || (uint64_t)pid == settings->starter_pid)
         return false;
     /* Where a probe started the agent, /proc does not show the settings in its forks. */
-    if (settings->starter_pid != 0 && maps_arena(pid, settings))
+    if (settings->starter_pid != 0 && unannounced_maps_arena(pid, settings))
         return true;
     for (int i = 0; i < EXEC_WAITS && is_in_exec(pid); i++)
         usleep(1000);
@@ -74,7 +94,7 @@ void unannounced_find(const struct settings *settings, void (*found)(pid_t pid, 
 {
     char text[SETTINGS_TEXT_BYTES];
     char *const environment = malloc(ENVIRONMENT_BYTES);
-    snprintf(text, sizeof text, ":%" PRIu64 ":%" PRIu64 ":", settings->socket_id, settings->token);
+    name_tree(settings, text);
 
     pid_t newest = newest_pid();
     pid_t next = newest > RECENT_PIDS ? newest - RECENT_PIDS : 1;

@@ -11,4 +11,10 @@
 void unannounced_find(const struct settings *settings, void (*found)(pid_t pid, void *context),
                       void *context);
 
+/* A forked child has its parent's arena until it has said hello. */
+bool unannounced_maps_arena(pid_t pid, const struct settings *settings);
+
+/* Whether its environment asks for no profiling, or for another agent's. */
+bool unannounced_is_left_out(pid_t pid, const struct settings *settings);
+
 #endif

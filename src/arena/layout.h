@@ -88,6 +88,7 @@ struct arena {
     struct arena_demand demand;
     _Atomic uint64_t n_known_filters; /* The probe raises it before a harmless one is installed. */
     _Atomic uint64_t is_detached;     /* The agent has read it for the last time. */
+    int64_t started_ns;               /* On the monotonic clock. */
     int64_t started_cpu_ns;           /* The process's CPU clock as sampling began. */
     uint64_t may_trigger;             /* The program imports `wick_trigger`. */
     _Atomic uint64_t counters[ARENA_COUNTERS];

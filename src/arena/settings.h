@@ -27,6 +27,9 @@ struct settings {
     uint64_t heap_interval; /* The mean of the bytes between samples; 1 for every allocation. */
     uint64_t block_threshold_ns; /* Every wait this long is recorded. */
     uint64_t wall_period_ns;
+    uint64_t fault_period; /* Page faults between samples. */
+    uint64_t
+        has_kernel_frames; /* Then all CPU samples come from outside, and none from the probe. */
     uint64_t cycle_scale;  /* Nanoseconds in 2^32 of the processor's cycles; 0 to use the clock. */
     uint64_t starter_pid;  /* The process whose probe started the agent; 0 under `wick run`. */
     uint64_t agent_user;   /* Its effective uid. */

@@ -128,7 +128,7 @@ static void find_file(struct binaries *binaries, struct binary *binary, pid_t pi
                       const struct module_record *module, int offered)
 {
     if (binary_path(binary) == vdso_name) {
-        adopt(binaries, binary, binary_file_vdso(module));
+        adopt(binaries, binary, binary_file_vdso());
         return;
     }
     const bool may_look = binary->audience == BINARY_SHARED;

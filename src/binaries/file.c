@@ -16,16 +16,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MAX_SEGMENTS = 64,
-    MAX_IMAGE_BYTES = 64 * 1024 * 1024,
-    COPY_BYTES = 64 * 1024,
-    MAX_TRIED_DESCRIPTORS = 128
-};
+enum { MAX_IMAGE_BYTES = 64 * 1024 * 1024, COPY_BYTES = 64 * 1024, MAX_TRIED_DESCRIPTORS = 128 };
 
 struct elf_start {
     Elf64_Ehdr header;
-    Elf64_Phdr segments[MAX_SEGMENTS];
+    Elf64_Phdr segments[BINARY_MAX_SEGMENTS];
 };
 
 static bool read_at(int fd, void *out, size_t size, uint64_t offset)
@@ -41,7 +36,7 @@ static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
 static bool read_start(int fd, uint64_t offset, struct elf_start *elf)
 {
     return read_at(fd, &elf->header, sizeof elf->header, offset) &&
-           image_is_supported(&elf->header) && elf->header.e_phnum <= MAX_SEGMENTS &&
+           image_is_supported(&elf->header) && elf->header.e_phnum <= BINARY_MAX_SEGMENTS &&
            read_at(fd, elf->segments, elf->header.e_phnum * sizeof(Elf64_Phdr),
                    offset + elf->header.e_phoff);
 }
@@ -72,6 +67,15 @@ bool binary_file_inspect(int fd, struct binary_headers *headers)
         if (elf.segments[i].p_type == PT_LOAD && (elf.segments[i].p_flags & PF_X))
             headers->code[headers->n_code++] = elf.segments[i];
     return true;
+}
+
+size_t binary_file_segments(int fd, Elf64_Phdr segments[BINARY_MAX_SEGMENTS])
+{
+    struct elf_start elf;
+    if (!read_start(fd, 0, &elf) || !image_is_native(&elf.header))
+        return 0;
+    memcpy(segments, elf.segments, elf.header.e_phnum * sizeof *segments);
+    return elf.header.e_phnum;
 }
 
 bool binary_file_matches(int fd, const struct image_identity *identity)
@@ -249,7 +253,7 @@ int binary_file_from_memory(pid_t pid, const struct module_record *module)
     return keep_if(write_at(image, &elf.header, sizeof elf.header, 0), image);
 }
 
-int binary_file_vdso(const struct module_record *module)
+int binary_file_vdso(void)
 {
     const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     const int image = vdso ? memfd_create("vdso", MFD_CLOEXEC) : -1;
@@ -257,7 +261,7 @@ int binary_file_vdso(const struct module_record *module)
         return -1;
     /* The kernel maps the whole file, which ends with its section headers. */
     write_at(image, vdso, vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize, 0);
-    return keep_if_matching(image, module);
+    return image;
 }
 
 int binary_file_copy(int fd, off_t size)

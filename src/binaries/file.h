@@ -18,6 +18,11 @@ struct binary_headers {
 /* Returns false unless `fd` is a regular ELF file for this machine. */
 bool binary_file_inspect(int fd, struct binary_headers *headers);
 
+enum { BINARY_MAX_SEGMENTS = 64 };
+
+/* Gives its program headers, and returns how many; or 0 for any other file. */
+size_t binary_file_segments(int fd, Elf64_Phdr segments[BINARY_MAX_SEGMENTS]);
+
 bool binary_file_matches(int fd, const struct image_identity *identity);
 
 /* Whether the process has code mapped from this inode, which was found at `path`. */
@@ -41,8 +46,8 @@ int binary_file_find(pid_t pid, const struct module_record *module);
  * function bounds. */
 int binary_file_from_memory(pid_t pid, const struct module_record *module);
 
-/* The agent's own vDSO, if it is the module. */
-int binary_file_vdso(const struct module_record *module);
+/* The agent's own vDSO. */
+int binary_file_vdso(void);
 
 /* Copies a file to one with no name, out of reach of whoever overwrites the original. */
 int binary_file_copy(int fd, off_t size);

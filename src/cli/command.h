@@ -51,6 +51,7 @@ struct command {
 };
 
 extern const struct command command_run;
+extern const struct command command_attach;
 extern const struct command command_agent;
 extern const struct command command_debuginfod;
 extern const struct command command_top;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "cli/command.h"
+#include "launch/attach.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -46,4 +47,5 @@ static void begin(void *context, int64_t duration_ns)
                  units_format(duration_ns, "nanoseconds").text);
 }
 
-const struct live_wait live_wait_for_user = {.poll = poll_interrupt, .started = begin};
+const struct live_wait live_wait_for_user = {
+    .poll = poll_interrupt, .started = begin, .start_agent = attach_for_request};

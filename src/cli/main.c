@@ -28,6 +28,15 @@ static const struct command *find_command(const char *name)
 
 static int refuse_command(const char *word)
 {
+    static const char *const habits[][2] = {
+        {"record", "`wick run -- COMMAND`, or `wick attach PID` for one that is running"},
+        {"report", "`wick top`, `wick tree` or `wick view`"},
+        {"diff", "`wick top --base BEFORE AFTER`"},
+        {"annotate", "`wick list FUNCTION`"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(habits); i++)
+        if (strcmp(word, habits[i][0]) == 0)
+            return cli_usage_error(NULL, "unknown command '%s'; use %s", word, habits[i][1]);
     const bool is_option = word[0] == '-';
     struct suggestion suggestion = {.typed = word};
     suggestion_consider(&suggestion, is_option ? "--help" : "help");

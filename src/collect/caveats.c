@@ -4,6 +4,7 @@
 #include "arena/spans.h"
 #include "base/units.h"
 #include "collect/label_table.h"
+#include "collect/process.h"
 #include "proc/procfs.h"
 #include "profile/bookkeeping.h"
 
@@ -13,6 +14,8 @@
 #include <unistd.h>
 
 enum { MAX_NAMED_PROGRAMS = 3, MAX_NAMED_KEYS = 8 };
+
+#define FROM_OUTSIDE "It is sampled from outside, which shows none of its memory or locks."
 
 /* Each sentence is followed by its count. A counter with none is its own kind's to explain. */
 static const char *const counter_texts[ARENA_COUNTERS] = {
@@ -30,14 +33,13 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
         "The program waits for both SIGURG and SIGSTKFLT itself, or blocked wick's signal before "
         "it opened libwick.so, so the threads that block them are not sampled. Threads",
     [COUNTER_UNREACHED_CHILDREN] =
-        "Some processes could not reach the agent after a fork or exec, and are missing. They had "
-        "a "
-        "network namespace of their own, a seccomp filter, or tight limits on files or memory, or "
-        "the agent was stopped. Processes",
-    [COUNTER_SECCOMP_STOPS] =
-        "The program installed a seccomp filter that forbids wick's system calls, or that wick "
-        "could "
-        "not see, so sampling ended there. Turn its sandbox off to see the rest. Processes",
+        "Some processes could not reach the agent after a fork or exec. They had a network "
+        "namespace of their own, a seccomp filter, or tight limits on files or memory, or the "
+        "agent was stopped. Those that lived long enough are sampled from outside, which shows "
+        "none of their memory or locks. Processes",
+    [COUNTER_SECCOMP_STOPS] = "The program installed a seccomp filter that forbids wick's system "
+                              "calls, or that wick could not see. From there on it is sampled from "
+                              "outside, which shows none of its memory or locks. Processes",
     [COUNTER_OWN_ALLOCATOR] =
         "An allocator is linked into the executable, where wick cannot see it, so its blocks are "
         "missing; the kind `mapped` may show its memory. Link the allocator as a shared library. "
@@ -125,26 +127,25 @@ const char *caveat_for_executable(enum executable_kind kind)
 {
     switch (kind) {
     case EXECUTABLE_STATIC:
-        return "is statically linked, so wick cannot be loaded into it and it runs unprofiled. "
-               "Link it dynamically (without -static; for Go, with cgo).";
+        return "is statically linked, so wick cannot be loaded into it. " FROM_OUTSIDE
+               " Link it dynamically for those.";
     case EXECUTABLE_PRIVILEGED:
         return "is setuid, setgid or has file capabilities, so the loader keeps wick out and it "
                "runs unprofiled. Run wick as the file's owner, or profile a plain copy.";
     case EXECUTABLE_FOREIGN:
-        return "is not a 64-bit glibc program for this machine, so it runs unprofiled. Build it "
-               "against glibc.";
+        return "is not a 64-bit glibc program for this machine. " FROM_OUTSIDE
+               " Build it against glibc for those.";
     case EXECUTABLE_PROBE_UNREADABLE:
-        return "could not read libwick.so after a chroot or a change of user, so it runs "
-               "unprofiled. Make the library readable at the same path there.";
+        return "could not read libwick.so after a chroot or a change of user. " FROM_OUTSIDE
+               " Make the library readable at the same path there.";
     case EXECUTABLE_OTHER_VERSION:
-        return "loaded a libwick.so of another version than the agent's, so it runs unprofiled. "
-               "Use the wick and libwick.so of one release, and restart after an upgrade.";
+        return "loaded a libwick.so of another version than the agent's. " FROM_OUTSIDE
+               " Use the wick and libwick.so of one release, and restart after an upgrade.";
     case EXECUTABLE_BARE_SHELL:
         return "was started by system or popen from a program with threads and without wick's "
-               "variables, so it runs unprofiled. Keep LD_PRELOAD and WICK_AGENT.";
+               "variables. " FROM_OUTSIDE " Keep LD_PRELOAD and WICK_AGENT.";
     case EXECUTABLE_OLD_LIBC:
-        return "uses a glibc older than 2.28, which the probe does not know, so it runs "
-               "unprofiled.";
+        return "uses a glibc older than 2.28, which the probe does not know. " FROM_OUTSIDE;
     default:
         return NULL;
     }
@@ -229,7 +230,7 @@ static void add_unprobed(const struct collector *collector, const struct caveat_
             caveat_add(profile, "%s %s", pool_text(&collector->names, program->path),
                        caveat_for_executable(program->kind) ?: "runs unprofiled.");
     if (count > MAX_NAMED_PROGRAMS)
-        caveat_add(profile, "Other programs that ran unprofiled: %zu%s.",
+        caveat_add(profile, "Other programs that wick could not be loaded into: %zu%s.",
                    count - MAX_NAMED_PROGRAMS, count == MAX_UNPROBED ? " or more" : "");
 }
 
@@ -247,10 +248,49 @@ static void add_counters(const struct collector *collector, const struct kind *k
         add_span_faults(counts, profile);
 }
 
+static void add_outside(const struct collector *collector, const struct kind *kind,
+                        const struct caveat_baseline *baseline, struct wick_profile *profile)
+{
+    const struct outside_sampler *outside = &collector->outside;
+    if (!(kind->records & (RECORDS_CPU | RECORDS_FAULTS)))
+        return;
+    if (outside->failure.code != WICK_OK && kind == &kind_faults)
+        caveat_add(profile, "Page faults are not recorded: %s.", outside->failure.message);
+    else if (outside->n_looked_at > 0)
+        caveat_add(profile, "There are no perf events, so %s: %s.",
+                   outside->may_stop_threads
+                       ? "running threads were stopped for their stacks"
+                       : "threads that are sampled from outside have stacks only while they sleep, "
+                         "unless --stop-threads is given",
+                   outside->failure.message);
+    if (kind == &kind_faults && outside->rings.rings.count > 0 && !outside->rings.counts_kernel)
+        caveat_add(profile, "Faults that the kernel took for the program, as in read, are missing. "
+                            "They need root, or kernel.perf_event_paranoid at 1.");
+    if (outside->n_lost_records > baseline->n_lost_records)
+        caveat_add(
+            profile,
+            "Perf events came faster than the agent could read them. Their CPU time is under "
+            "[lost], and their faults are missing. A lower --hz helps. Records: %" PRIu64 ".",
+            outside->n_lost_records - baseline->n_lost_records);
+    if (outside->n_missed_threads > 0)
+        caveat_add(profile,
+                   "Some threads got no perf events, so their time is under [lost]. Each needs up "
+                   "to three descriptors for every CPU, and the right to trace it: raise `ulimit "
+                   "-Hn`, or use sudo. Threads: %" PRIu64 ".",
+                   outside->n_missed_threads);
+    bool has_labels = false;
+    vec_for_each (process, &collector->processes)
+        has_labels |= (*process)->labels_offset != 0 && (*process)->cpu_source != CPU_FROM_PROBE;
+    if (has_labels && kind != &kind_faults)
+        caveat_add(profile, "CPU samples that are taken from outside, as with --kernel, lack the "
+                            "program's labels.");
+}
+
 struct caveat_baseline caveats_baseline(const struct collector *collector)
 {
     struct caveat_baseline baseline = {.n_unprobed_runs = collector->n_unprobed_runs,
                                        .n_deaths = collector->n_deaths,
+                                       .n_lost_records = collector->outside.n_lost_records,
                                        .dropped_names = generated_code_dropped(),
                                        .refused_arenas = collector->refused_arenas,
                                        .n_denied = collector->wall.n_ended_denied,
@@ -273,6 +313,7 @@ void caveats_add_window(const struct collector *collector, const struct kind *ki
         caveat_add(profile, COMMENT_THRESHOLD "%" PRIu64 " ns",
                    collector->settings.block_threshold_ns);
     add_counters(collector, kind, baseline, profile);
+    add_outside(collector, kind, baseline, profile);
     add_dropped_names(baseline, profile);
     if ((kind->records & RECORDS_THREADS) && !procfs_is_usable())
         caveat_add(profile, "The agent has no /proc of its own pid namespace, so sleeping threads "

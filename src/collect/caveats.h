@@ -15,7 +15,8 @@ void caveat_add(struct wick_profile *profile, const char *format, ...)
  * start of the run. Trouble that lasts as long as its process is told until that has ended. */
 struct caveat_baseline {
     uint64_t counters[ARENA_COUNTERS];
-    uint64_t n_unprobed_runs, n_deaths, n_denied, refused_arenas, unread_labels, dropped_names;
+    uint64_t n_unprobed_runs, n_deaths, n_denied, refused_arenas, unread_labels, dropped_names,
+        n_lost_records;
 };
 
 struct caveat_baseline caveats_baseline(const struct collector *collector);

@@ -7,8 +7,10 @@
 #include "collect/generated_code.h"
 #include "collect/pool.h"
 #include "collect/sample.h"
+#include "collect/sources/outside/events.h"
 #include "collect/stack_table.h"
 #include "collect/wall/sampler.h"
+#include "proc/kernel_symbols.h"
 #include "sys/executable.h"
 
 struct process;
@@ -45,6 +47,29 @@ struct unprobed {
     uint64_t serial; /* Of the last time that it ran, from 1. */
 };
 
+/* Time in the kernel that has no stack, or a function of it that has no name. */
+#define KERNEL_FRAME "[kernel]"
+
+/* Who keeps the processes that perf events tell of. `adopt` takes one over, in place of any with
+ * its pid, and returns false if it had to free it. `on_rings` gets a descriptor to wait on. */
+struct process_owner {
+    struct process *(*find)(void *context, pid_t pid);
+    bool (*adopt)(void *context, struct process *process);
+    void (*on_rings)(void *context, int fd);
+    void *context;
+};
+
+/* See sources/outside/outside.h. */
+struct outside_sampler {
+    struct process_owner owner;
+    const struct kernel_symbols *kernel_symbols; /* With `has_kernel_frames`. */
+    bool may_stop_threads;
+    bool is_prepared;
+    struct event_rings rings;
+    struct wick_error failure; /* Why they could not be opened. */
+    uint64_t n_lost_records, n_missed_threads, n_looked_at;
+};
+
 struct collector {
     struct settings settings;
     bool keeps_own_frames;
@@ -64,6 +89,7 @@ struct collector {
 
     struct pool tag_sets; /* Arrays of `struct tag`. */
     struct wall_sampler wall;
+    struct outside_sampler outside;
     struct label_set *checked_labels; /* The last result of `collector_labels`. */
 
     /* Since the start. */

@@ -22,6 +22,24 @@ void cpu_account_restart(struct process *process, int64_t cpu_ns)
     process->sampled_ns = 0;
 }
 
+void cpu_account_catch_up(struct process *process)
+{
+    const int64_t cpu_ns = process_read_cpu_ns(process);
+    if (process->compared_from_ns < 0 || !(process->collector->settings.records & RECORDS_CPU))
+        return;
+    process->advanced_ns = 0;
+    cpu_account_add_lost(process, (cpu_ns - process->compared_from_ns - process->sampled_ns) /
+                                      (int64_t)process->collector->settings.cpu_period_ns);
+    cpu_account_restart(process, cpu_ns);
+}
+
+void cpu_account_hand_over(struct process *old, struct process *process)
+{
+    cpu_account_restart(process,
+                        old->compared_from_ns < 0 ? -1 : old->compared_from_ns + old->sampled_ns);
+    cpu_account_restart(old, -1);
+}
+
 void cpu_account_settle(struct process *process, int64_t cpu_ns)
 {
     const struct settings *settings = &process->collector->settings;

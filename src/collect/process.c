@@ -38,6 +38,7 @@ void process_free(struct process *process)
         generated_code_end_process(collector->generated.items[process->generated - 1]);
     vec_for_each (binary, &process->mapped)
         binaries_release(&collector->binaries, *binary);
+    remote_close(process->remote);
     vec_free(&process->mapped);
     vec_free(&process->ended_threads);
     free(process);
@@ -154,4 +155,25 @@ struct frame process_generated_frame(struct process *process, uint64_t address, 
                : generated_code_name(collector->generated.items[process->generated - 1], address);
     return name ? frame_named(collector_name(collector, name, MAX_JIT_NAME_BYTES))
                 : (struct frame){address, process->generated, FRAME_GENERATED};
+}
+
+struct remote_process *process_remote(struct process *process)
+{
+    struct collector *const collector = process->collector;
+    return process->remote =
+               process->remote
+                   ?: remote_open(process->pid, &collector->binaries, collector->keeps_own_frames);
+}
+
+size_t process_take_stack(struct process *process, const struct remote_stack *stack,
+                          struct frame frames[PROCESS_MAX_FRAMES])
+{
+    size_t count = 0;
+    for (; count < stack->n_frames; count++)
+        frames[count] = stack->frames[count].type == FRAME_GENERATED
+                            ? process_generated_frame(process, stack->frames[count].address, false)
+                            : stack->frames[count];
+    if (stack->truncated || count == 0)
+        frames[count++] = frame_named(NAME_TRUNCATED);
+    return count;
 }

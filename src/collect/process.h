@@ -13,6 +13,8 @@ enum { PROCESS_MAX_FRAMES = ARENA_MAX_FRAMES + 1 };
 
 enum process_end { PROCESS_EXITED, PROCESS_CALLED_EXEC };
 
+enum cpu_source { CPU_FROM_PROBE, CPU_FROM_EVENTS, CPU_FROM_LOOKS };
+
 /* A thread that has ended, for a source that knows exactly when. Times are monotonic. */
 struct thread_life {
     pid_t inner_tid;
@@ -32,9 +34,12 @@ struct process {
     bool has_ended;         /* Its pid may now be another program's. */
     bool was_denied;        /* The kernel would not show the stack of one of its threads. */
 
-    clockid_t cpu_clock; /* 0 if it was gone too soon. */
-    int64_t cpu_ns;      /* Its last reading, */
-    uint64_t cpu_round;  /* and the collector's round in which that was. */
+    bool may_have_unprobed_children, has_lost_probe; /* For its owner to see to, and to reset. */
+
+    enum cpu_source cpu_source; /* Only the probe gives the ids of its own namespace to threads. */
+    clockid_t cpu_clock;        /* 0 if it was gone too soon. */
+    int64_t cpu_ns;             /* Its last reading, */
+    uint64_t cpu_round;         /* and the collector's round in which that was. */
     /* The readings between which samples are compared with the clock (cpu_account.h). */
     int64_t compared_from_ns, sampled_ns, advanced_ns;
 
@@ -44,8 +49,11 @@ struct process {
     VEC(struct thread_life) ended_threads;
     int64_t next_check_ns, checked_cpu_ns, library_kb;
 
+    struct remote_process *remote; /* See `process_remote`. */
+
     /* The sources'. NULL where one has nothing to do with it. */
     struct probe_link *probe;
+    struct outside_process *outside;
     struct wall_process *wall;
 };
 
@@ -83,6 +91,13 @@ static inline struct sample process_sample(const struct process *process, const 
 {
     return (struct sample){.kind = kind, .pid = process->pid, .process_name = process->name};
 }
+
+/* What reads it from outside, opened on first use; or NULL if memory ran out. */
+struct remote_process *process_remote(struct process *process);
+
+/* Turns the frames that that gives into the collector's. Returns how many. */
+size_t process_take_stack(struct process *process, const struct remote_stack *stack,
+                          struct frame frames[PROCESS_MAX_FRAMES]);
 
 /* The frame for an address outside every binary. `is_old` says that it may be from before this
  * round, when other generated code had its address. */

@@ -43,6 +43,7 @@ void collector_free(struct collector *collector)
     vec_free(&collector->captures);
     vec_free(&collector->unprobed);
     vec_free(&collector->deaths);
+    events_close(&collector->outside.rings);
     binaries_free(&collector->binaries);
     pool_free(&collector->names);
     pool_free(&collector->tag_sets);
@@ -55,9 +56,14 @@ bool processes_add(struct process *process)
     if (vec_push(&process->collector->processes, process))
         return true;
     process->collector->refused_arenas++;
+    processes_discard(process);
+    return false;
+}
+
+void processes_discard(struct process *process)
+{
     SOURCES_CALL(close, process);
     process_free(process);
-    return false;
 }
 
 void processes_remove(struct process *process, enum process_end end)
@@ -71,8 +77,7 @@ void processes_remove(struct process *process, enum process_end end)
     SOURCES_CALL(drain_process, process);
     cpu_account_settle(process, process->cpu_ns);
     captures_add_last_state(process, end);
-    SOURCES_CALL(close, process);
-    process_free(process);
+    processes_discard(process);
 }
 
 static void add_bytes(void *total, const struct sample *sample)
@@ -119,6 +124,6 @@ bool processes_update_demand(struct collector *collector, int64_t next_start_ns)
         else if (process->compared_from_ns < 0)
             cpu_account_restart(process, process_read_cpu_ns(process));
     }
-    wall_sampler_want(collector, of_any & RECORDS_THREADS);
-    return of_any & RECORDS_CPU;
+    SOURCES_CALL(want_any, collector, of_any);
+    return of_any & (RECORDS_CPU | RECORDS_FAULTS);
 }

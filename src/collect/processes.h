@@ -14,6 +14,9 @@ void collector_free(struct collector *collector);
 /* Takes over a process that has been given its sources. If there is no room, it is freed. */
 bool processes_add(struct process *process);
 
+/* Frees one that has not been added. */
+void processes_discard(struct process *process);
+
 /* Reads the last of it, gives its last state to the captures, and frees it. */
 void processes_remove(struct process *process, enum process_end end);
 

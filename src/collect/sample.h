@@ -15,7 +15,7 @@ struct sample {
     int64_t length_ns; /* Of a stretch, which ends at `time_ns`. */
     bool is_in_sum;    /* Its values come again as part of such a sum, so it only tells a time. */
     pid_t pid;
-    pid_t tid; /* In the process's own namespace, or 0. */
+    pid_t tid; /* See `cpu_source` in process.h; or 0. */
     uint32_t process_name, thread_name;
     uint32_t tags;                  /* From `collector_tags`, or 0. */
     const struct label_set *labels; /* The program's own, or NULL. */

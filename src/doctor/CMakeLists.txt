@@ -1,1 +1,1 @@
-wick_module(doctor USES agent)
+wick_module(doctor USES launch)

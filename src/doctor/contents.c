@@ -154,7 +154,10 @@ static void check_unwinding(struct checkup *checkup, const struct elf_file *file
     /* The start-up code and padding that have no entries can be most of a tiny program. */
     enum { USUAL_PERCENT = 50, TINY_CODE_BYTES = 1024 };
     const struct elf_section *const code = elf_file_section(file, ".text");
-    const int percent = elf_file_segment(file, PT_GNU_EH_FRAME) ? covered_percent(file) : 0;
+    /* The probe needs the linker's index. The agent makes its own, for a static program. */
+    const bool has_index =
+        elf_file_segment(file, PT_GNU_EH_FRAME) || !elf_file_segment(file, PT_DYNAMIC);
+    const int percent = has_index ? covered_percent(file) : 0;
     if (is_go(file))
         checkup_ok(checkup, "unwinding", "Go code keeps frame pointers");
     else if (percent >= USUAL_PERCENT ||

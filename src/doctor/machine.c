@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/library.h"
 #include "base/units.h"
+#include "collect/sources/outside/events.h"
 #include "sys/machine.h"
 #include "sys/perf_clock.h"
 
@@ -122,25 +123,33 @@ static int try_call(long number)
     return WIFEXITED(status) ? WEXITSTATUS(status) : CALL_KILLS;
 }
 
+#define WITHOUT_PERF "--hz cannot exceed the tick, and running threads have no stacks from outside"
+
 static void check_perf(struct checkup *checkup, const char *root)
 {
     static const char allow[] = "Allow perf_event_open in the container's or service's filter.";
     const long paranoid = read_number(root, "sys/kernel/perf_event_paranoid", "");
     const int error = try_call(SYS_perf_event_open);
+    struct event_rings rings = {0};
+    struct wick_error err;
 
     if (error == CALL_KILLS)
         checkup_limit(checkup, "perf", allow,
-                      "a seccomp filter kills for perf_event_open: keep --hz at or below the tick");
+                      "a seccomp filter kills for perf_event_open, so " WITHOUT_PERF);
     else if (paranoid > 2)
         checkup_limit(checkup, "perf", "sudo sysctl kernel.perf_event_paranoid=2",
                       "kernel.perf_event_paranoid is %ld, so %s", paranoid,
-                      error ? "--hz cannot exceed the tick"
-                            : "only privileged processes may be sampled above the tick");
+                      error ? WITHOUT_PERF : "only privileged users have perf events");
     else if (error != 0)
-        checkup_limit(checkup, "perf", allow, "no perf clock (%s), so --hz cannot exceed the tick",
+        checkup_limit(checkup, "perf", allow, "no perf events (%s), so " WITHOUT_PERF,
                       strerror(error));
+    else if (events_open(&rings, (struct event_options){0}, &err) != WICK_OK)
+        checkup_limit(checkup, "perf", "Do that for `wick attach` and static programs.", "%s",
+                      err.message);
     else
-        checkup_ok(checkup, "perf", "a perf clock opens, for rates up to %d Hz", MAX_HZ);
+        checkup_ok(checkup, "perf", "events open, for `wick attach` and rates up to %d Hz%s",
+                   MAX_HZ, rings.counts_kernel ? "" : "; --kernel needs root");
+    events_close(&rings);
 }
 
 static void check_yama(struct checkup *checkup, const char *root)
@@ -203,7 +212,7 @@ static void check_seccomp(struct checkup *checkup)
         {SYS_timer_create, "timer_create", CHECKUP_FAILURE, "drives sampling"},
         {SYS_pidfd_open, "pidfd_open", CHECKUP_LIMIT, "tells of exits at once"},
         {SYS_process_vm_readv, "process_vm_readv", CHECKUP_LIMIT, "keeps stacks whole"},
-        {SYS_ptrace, "ptrace", CHECKUP_LIMIT, "only `wick threads` needs"},
+        {SYS_ptrace, "ptrace", CHECKUP_LIMIT, "only `wick threads` and --stop-threads need"},
     };
     if (prctl(PR_GET_SECCOMP) <= 0) {
         checkup_ok(checkup, "seccomp", "no filter");

@@ -1,6 +1,7 @@
 /* program.c: whether wick can get into a program or a process. */
 #include "doctor/checkup.h"
 
+#include "launch/attach.h"
 #include "proc/procfs.h"
 #include "proc/thread.h"
 #include "symbols/elf_file.h"
@@ -17,7 +18,7 @@
 /* As in the kernel. */
 enum { SCRIPT_HEAD_BYTES = 256, MAX_SCRIPT_DEPTH = 4 };
 
-#define LINK_DYNAMICALLY "Link it without -static; for Go, with cgo. `wick threads` works as it is."
+#define FROM_OUTSIDE "it is sampled from outside, which shows none of its memory or locks"
 
 /* The loader that the file names, or "". */
 static void read_loader(const struct elf_file *file, char loader[static PATH_MAX])
@@ -34,7 +35,7 @@ static bool is_library(const struct elf_file *file)
            !(elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
 }
 
-/* `kind` is what `wick run` would decide. Returns whether the probe can be loaded. */
+/* `kind` is what `wick run` would decide. Returns whether it can be profiled. */
 static bool check_loading(struct checkup *checkup, const struct elf_file *file,
                           enum executable_kind kind, bool is_running)
 {
@@ -54,14 +55,15 @@ static bool check_loading(struct checkup *checkup, const struct elf_file *file,
     else if (kind == EXECUTABLE_MISSING)
         checkup_failure(checkup, "file", "Allow it with chmod +x.", "not executable");
     else if (kind == EXECUTABLE_STATIC)
-        checkup_failure(checkup, "linking", LINK_DYNAMICALLY,
-                        "static, so wick cannot be loaded into it");
-    else if (kind == EXECUTABLE_FOREIGN)
-        checkup_failure(checkup, "libc", "Build it against glibc.",
-                        "its loader is %s, which is not glibc's", loader);
+        checkup_limit(checkup, "linking", "Link it without -static; for Go, with cgo.",
+                      "static, so " FROM_OUTSIDE);
+
     else if (!is_running && access(loader, X_OK) != 0)
         checkup_failure(checkup, "libc", "Run it, and wick, where that loader is installed.",
                         "its loader %s is missing", loader);
+    else if (kind == EXECUTABLE_FOREIGN)
+        checkup_limit(checkup, "libc", "Build it against glibc.",
+                      "its loader is %s, not glibc's, so " FROM_OUTSIDE, loader);
     else
         checkup_ok(checkup, "linking", "dynamic, with glibc");
     return checkup_count(checkup, CHECKUP_FAILURE) == n_failures;
@@ -69,7 +71,7 @@ static bool check_loading(struct checkup *checkup, const struct elf_file *file,
 
 /* `path` opens the file, and `name` is where its debug file is looked for. */
 static void check_elf(struct checkup *checkup, int fd, const char *path, const char *name,
-                      bool is_running, bool is_profiled)
+                      bool is_running)
 {
     struct elf_file file = {0};
     struct wick_error err;
@@ -83,11 +85,11 @@ static void check_elf(struct checkup *checkup, int fd, const char *path, const c
     elf_file_close(&file);
     if (!loads)
         return;
-    if (kind == EXECUTABLE_PRIVILEGED && !is_profiled)
+    if (kind == EXECUTABLE_PRIVILEGED && !is_running)
         checkup_failure(checkup, "privilege",
                         "Run wick as the file's owner, profile a plain copy, or call wick_start.",
                         "setuid, setgid or with file capabilities, so the loader keeps wick out");
-    else
+    else if (kind != EXECUTABLE_PRIVILEGED)
         checkup_ok(checkup, "privilege", "nothing makes the loader keep wick out");
     checkup_contents(checkup, fd, name);
 }
@@ -147,7 +149,7 @@ void checkup_program(struct checkup *checkup, const char *name)
         const bool is_script = read(fd, head, SCRIPT_HEAD_BYTES) >= 2 && memcmp(head, "#!", 2) == 0;
         char real[PATH_MAX];
         if (!is_script)
-            check_elf(checkup, fd, path, realpath(path, real) ?: path, false, false);
+            check_elf(checkup, fd, path, realpath(path, real) ?: path, false);
         close(fd);
         if (!is_script)
             return;
@@ -174,7 +176,8 @@ static void check_tracing(struct checkup *checkup, pid_t pid)
     }
     struct wick_error err;
     remote_explain_denial(pid, &err);
-    checkup_limit(checkup, "tracing", "Do that for `wick threads`.", "%s", err.message);
+    checkup_limit(checkup, "tracing", "Do that for the stacks of sleeping threads.", "%s",
+                  err.message);
 }
 
 void checkup_process(struct checkup *checkup, pid_t pid, bool is_profiled)
@@ -185,12 +188,19 @@ void checkup_process(struct checkup *checkup, pid_t pid, bool is_profiled)
                         "there is no process %d, or /proc hides it", pid);
         return;
     }
-    if (is_profiled)
+    char short_name[ARENA_NAME_BYTES];
+    struct wick_error err;
+    if (is_profiled) {
         checkup_ok(checkup, "process", "being profiled");
-    else
-        checkup_limit(checkup, "process", "Start it with `wick run`, or with libwick.so preloaded.",
-                      "not profiled by an agent that you may ask; wick cannot enter a running "
-                      "process");
+    } else if (attach_check(pid, short_name, &err) == WICK_OK) {
+        checkup_limit(checkup, "process", "For memory and locks, start it with `wick run`.",
+                      "not being profiled; `wick attach %d` can join it", pid);
+    } else {
+        checkup_failure(checkup, "process", "Do that, or start it with `wick run`.", "%s",
+                        err.message);
+        return;
+    }
+
     check_tracing(checkup, pid);
     if (procfs_status_number(pid, "Seccomp") > 0)
         checkup_limit(checkup, "seccomp", "Run `wick doctor` under the same filter.",
@@ -206,6 +216,6 @@ void checkup_process(struct checkup *checkup, pid_t pid, bool is_profiled)
         return;
     }
     checkup_ok(checkup, "file", "%s", name);
-    check_elf(checkup, fd, link, name, true, is_profiled);
+    check_elf(checkup, fd, link, name, true);
     close(fd);
 }

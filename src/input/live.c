@@ -180,19 +180,66 @@ static int ask_candidates(struct exchange *exchange, const struct live_request *
     return live_fail_no_agent(request->pid, target, err);
 }
 
+/* Nothing in a process shows that it is sampled from outside, so every agent is asked. */
+static void find_outside_agent(const struct live_request *request, struct live_target *target)
+{
+    control_name_vec all = {0};
+    live_find_all(&all, NULL);
+    for (size_t i = 0; i < all.count && target->candidates.count == 0; i++) {
+        struct exchange exchange = {.deadline_ns = clock_ns(CLOCK_MONOTONIC) + LIST_PATIENCE_NS};
+        const struct live_request question = {.pid = request->pid, .command = REQUEST_STATUS};
+        const enum reach reached = reach(&exchange, &all.items[i]);
+        struct wick_error unused;
+        byte_vec answer = {0};
+        if (reached == REACHED &&
+            ask_candidate(&exchange, &question, target, &answer, &unused) == WICK_OK)
+            (void)vec_push(&target->candidates, all.items[i]);
+        if (reached != REACH_FAILED)
+            close(exchange.fd);
+        vec_free(&answer);
+    }
+    vec_free(&all);
+}
+
+static int ask_new_agent(struct exchange *exchange, const struct live_request *request,
+                         byte_vec *answer, struct wick_error *err)
+{
+    struct control_name name;
+    int link;
+    int status = exchange->wait->start_agent(request, &name, &link, err);
+    if (status != WICK_OK)
+        return status;
+    exchange->deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    struct live_target target = {.member = request->pid, .candidates = {&name, 1, 1}};
+    status = ask_candidates(exchange, request, &target, answer, err);
+    close(link);
+    return status;
+}
+
 int live_ask(const struct live_request *request, const struct live_wait *wait, byte_vec *answer,
              struct wick_error *err)
 {
     struct exchange exchange = {wait, .deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS};
     int status = WICK_ERR_NOT_RUNNING;
+    bool has_arena = false;
     /* A list in /proc can skip an entry while it changes. */
     for (int tries = 0; tries < 2 && status == WICK_ERR_NOT_RUNNING; tries++) {
         struct live_target target;
-        status = live_find(request->pid, &target, err)
-                     ?: ask_candidates(&exchange, request, &target, answer, err);
+        status = live_find(request->pid, &target, err);
+        if (status == WICK_OK && target.candidates.count == 0 && target.member != 0)
+            find_outside_agent(request, &target);
+        status = status ?: ask_candidates(&exchange, request, &target, answer, err);
+        has_arena = target.has_arena;
         vec_free(&target.candidates);
     }
-    return status;
+    if (status != WICK_ERR_NOT_RUNNING || !wait || !wait->start_agent)
+        return status;
+    struct wick_error failure;
+    const int outcome = ask_new_agent(&exchange, request, answer, &failure);
+    /* If it has the probe, why that cannot be reached says more than that a kind needs it. */
+    return outcome == WICK_OK ? WICK_OK
+           : has_arena        ? status
+                              : wick_fail(err, outcome, "%s", failure.message);
 }
 
 static void list_agent(struct exchange *exchange, live_visitor *visit, void *context)

@@ -15,13 +15,17 @@ enum live_wish {
     LIVE_CANCEL,  /* The call fails at once, with WICK_ERR_SYSTEM. */
 };
 
-/* Zero means no callback. */
-struct live_wait {
+struct live_request;
+
+/* Zero means no callback. */ struct live_wait {
     /* Called at least every 50 ms while the call waits, and after a signal's handler has run. */
     enum live_wish (*poll)(void *context);
     /* Called once, if the agent has begun something that takes time. */
     void (*started)(void *context, int64_t duration_ns);
     void *context;
+    /* Starts an agent for a process that has none. It lasts until `link` is closed. */
+    int (*start_agent)(const struct live_request *request, struct control_name *name, int *link,
+                       struct wick_error *err);
 };
 
 struct live_request {

@@ -37,7 +37,7 @@ int live_find_all(control_name_vec *names, struct wick_error *err)
         line[strcspn(line, "\n")] = '\0';
         const char *const text = strstr(line, " @" CONTROL_NAME_PREFIX);
         struct control_name name = {0};
-        if (text && control_parse_name(text + 2, &name))
+        if (text && control_parse_name(text + 2, &name) && name.tree != 0)
             has_room = vec_push(names, name);
     }
     fclose(file);
@@ -97,24 +97,25 @@ static bool is_agent(pid_t pid, const control_name_vec *names)
     return false;
 }
 
-/* Returns the first child that is or may be profiled, or 0. As PID 1, the supervisor also inherits
- * the agent, which maps the same arenas. */
+/* Returns the first child that is or may be probed; or else the first of all, or 0. As PID 1, the
+ * supervisor also inherits the agent, which maps the same arenas. */
 static pid_t find_command(pid_t supervisor, const control_name_vec *names, struct trees *trees)
 {
     DIR *const processes = opendir("/proc");
-    pid_t command = 0;
+    pid_t command = 0, first = 0;
     for (const struct dirent *entry; !command && processes && (entry = readdir(processes));) {
         pid_t pid;
         if (!live_parse_pid(entry->d_name, &pid) ||
             procfs_status_number(pid, "PPid") != supervisor || is_agent(pid, names))
             continue;
+        first = first ?: pid;
         add_trees(pid, trees);
         if (trees->ids.count > 0 || trees->is_hidden)
             command = pid;
     }
     if (processes)
         closedir(processes);
-    return command;
+    return command ?: first;
 }
 
 int live_find(pid_t pid, struct live_target *target, struct wick_error *err)
@@ -165,10 +166,11 @@ int live_fail_no_agent(pid_t pid, const struct live_target *target, struct wick_
                          "owner and root may use it",
                          pid);
     if (!target->has_arena)
-        return wick_fail(err, WICK_ERR_NOT_RUNNING,
-                         "process %d is not being profiled; start it with `wick run -- COMMAND` or "
-                         "LD_PRELOAD=libwick.so. `wick threads %d` works without that",
-                         pid, pid);
+        return wick_fail(
+            err, WICK_ERR_NOT_RUNNING,
+            "process %d is not being profiled; start it with `wick run -- COMMAND`, or "
+            "join it with `wick attach %d`",
+            pid, pid);
     if (is_in_other_namespace(pid, "net") || is_in_other_namespace(pid, "pid"))
         return wick_fail(err, WICK_ERR_NOT_RUNNING,
                          "process %d is in another network or pid namespace; run wick there, as "

@@ -14,6 +14,9 @@ enum {
     RECORDS_THREADS = 32, /* The agent reads threads from outside, which the process must allow. */
     RECORDS_SPANS = 64,
     RECORDS_CUSTOM = 128,
+    RECORDS_FAULTS = 256,
+    /* What needs no probe. */
+    RECORDS_FROM_OUTSIDE = RECORDS_CPU | RECORDS_THREADS | RECORDS_FAULTS,
 };
 
 enum kind_trait {
@@ -53,6 +56,8 @@ enum kind_trait {
       "wall", "nanoseconds", "Every thread's time, running or not") \
     X(threads, 9, RECORDS_THREADS | RECORDS_CPU, KIND_HELD, "threads", NULL, NULL, \
       "threads", "count", "Where each thread is") \
+    X(faults, 6, RECORDS_FAULTS, 0, "faults", "space", "bytes", "faults", "count", \
+      "Page faults, and the memory that they brought in") \
     X(spans, 11, RECORDS_SPANS, KIND_OF_INTERVALS, "count", "time", "nanoseconds", \
       "count", "count", "The program's own spans")
 // clang-format on

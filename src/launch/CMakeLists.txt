@@ -1,2 +1,2 @@
-wick_module(launch USES agent)
+wick_module(launch USES agent input)
 wick_tell_layout(preload.c)

@@ -6,6 +6,7 @@
 #include "launch/preload.h"
 #include "launch/terminal.h"
 #include "proc/procfs.h"
+#include "protocol/message.h"
 #include "sys/executable.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ enum {
     FIRST_LOOK_MS = 5,
     SLOWEST_LOOK_MS = 500,
     AGENT_LOOK_MS = 250,
+    WATCH_PATIENCE_MS = 2000,
     BUSY_STANDBY_MS = 50,
     IDLE_STANDBY_MS = 1000
 };
@@ -73,15 +75,36 @@ static void readdress(const char *variable)
     }
 }
 
+/* Waits until the agent has closed the connection, and so is watching. */
+static void ask_to_be_watched(const struct settings *settings, enum executable_kind kind,
+                              const char *path)
+{
+    struct sockaddr_un address;
+    const socklen_t length = message_address(settings->socket_id, &address);
+    struct message_header header = {settings->token, MESSAGE_UNPROBED, kind};
+    struct iovec parts[] = {{&header, sizeof header}, {(char *)path, strlen(path)}};
+    const int fd = message_socket();
+    if (connect(fd, (struct sockaddr *)&address, length) == 0 &&
+        message_write(fd, parts, 2, -1, -1) == 0)
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, WATCH_PATIENCE_MS);
+    close(fd);
+}
+
 static _Noreturn void become_command(char *const *command, const char *library,
-                                     const struct settings *settings,
-                                     const struct inherited *inherited, int failure_pipe)
+                                     const struct plan *plan, const struct inherited *inherited,
+                                     int failure_pipe)
 {
     char path[PATH_MAX];
     environment_restore();
-    if (!executable_search(command[0], getenv("PATH"), path, sizeof path) ||
-        executable_inspect(AT_FDCWD, path) != EXECUTABLE_FOREIGN)
-        preload_export(library, settings);
+    const enum executable_kind kind =
+        executable_search(command[0], getenv("PATH"), path, sizeof path)
+            ? executable_inspect(AT_FDCWD, path)
+            : EXECUTABLE_MISSING;
+    if (kind != EXECUTABLE_FOREIGN)
+        preload_export(library, &plan->settings);
+    if (kind == EXECUTABLE_FOREIGN || kind == EXECUTABLE_STATIC ||
+        (kind == EXECUTABLE_DYNAMIC && plan_watches_all(plan)))
+        ask_to_be_watched(&plan->settings, kind, path);
     readdress("LISTEN_PID");
     readdress("WATCHDOG_PID");
     sigaction(SIGCHLD, &inherited->on_child, NULL);
@@ -94,14 +117,14 @@ static _Noreturn void become_command(char *const *command, const char *library,
 
 /* Returns 0, or the errno of the failure. */
 static int start_command(struct supervisor *supervisor, char *const *command, const char *library,
-                         const struct settings *settings, const struct inherited *inherited)
+                         const struct inherited *inherited)
 {
     int failure_pipe[2];
     if (pipe2(failure_pipe, O_CLOEXEC) != 0)
         return errno;
     supervisor->command = fork();
     if (supervisor->command == 0)
-        become_command(command, library, settings, inherited, failure_pipe[1]);
+        become_command(command, library, supervisor->plan, inherited, failure_pipe[1]);
 
     int error = supervisor->command < 0 ? errno : 0;
     close(failure_pipe[1]);
@@ -136,7 +159,7 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan, struct di
     supervisor->observer = observer_start(command);
 
     sigprocmask(SIG_SETMASK, &all, &inherited.mask);
-    const int error = start_command(supervisor, command, library, &plan->settings, &inherited);
+    const int error = start_command(supervisor, command, library, &inherited);
     if (error != 0) {
         supervisor->exec_failed = true;
         kill((pid_t)plan->settings.agent_pid, SIGKILL); /* It has nothing to write. */
@@ -145,6 +168,7 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan, struct di
                                          : "");
     }
 
+    standby->state->command = supervisor->command;
     supervisor->leads_terminal_job = terminal_job_is_ours();
 
     /* A pipe that the command closes must really close. */
@@ -207,7 +231,9 @@ static bool reap(struct supervisor *supervisor)
             continue;
         if (!WIFSTOPPED(status)) {
             supervisor->status = status;
-            supervisor->kernel_cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+            supervisor->usage =
+                (struct usage){timeval_ns(usage.ru_utime), timeval_ns(usage.ru_stime),
+                               usage.ru_minflt + usage.ru_majflt};
             return true;
         }
         if ((WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU) &&
@@ -306,8 +332,39 @@ void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *lin
     terminal_take_back(supervisor->command);
 
     /* When PID 1 exits, the kernel kills the rest. */
-    const struct agent_request request = {supervisor->kernel_cpu_ns, getpid() == 1};
+    const struct agent_request request = {supervisor->usage.user_ns + supervisor->usage.system_ns,
+                                          getpid() == 1};
     send(supervisor->agent, &request, sizeof request, MSG_NOSIGNAL);
+}
+
+int supervisor_attach(struct supervisor *supervisor, struct plan *plan, struct directory *directory,
+                      struct wick_error *err)
+{
+    *supervisor = (struct supervisor){.plan = plan, .directory = directory, .signals = -1};
+    const int status = standby_open(&supervisor->standby, &plan->settings, false, err)
+                           ?: agent_start(plan, directory, &supervisor->standby, &supervisor->agent,
+                                          &supervisor->agent_pid, err);
+    standby_close(&supervisor->standby);
+    return status;
+}
+
+void supervisor_wait_attached(struct supervisor *supervisor, void (*show)(const char *line))
+{
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    supervisor->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    struct pollfd waiting[] = {{supervisor->signals, POLLIN, 0}, {supervisor->agent, POLLIN, 0}};
+    struct agent_report report;
+    while (TEMP_FAILURE_RETRY(poll(waiting, ARRAY_COUNT(waiting), -1)) > 0 && !waiting[0].revents &&
+           recv(supervisor->agent, &report, sizeof report, MSG_PEEK) == sizeof report &&
+           report.news == AGENT_LOGGED) {
+        recv(supervisor->agent, &report, sizeof report, 0);
+        show_if_possible(show, report.text);
+    }
+    send(supervisor->agent, &(struct agent_request){0}, sizeof(struct agent_request), MSG_NOSIGNAL);
 }
 
 enum report_result supervisor_next_report(const struct supervisor *supervisor, int timeout_ms,

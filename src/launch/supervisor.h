@@ -26,8 +26,8 @@ struct supervisor {
     pid_t command;
     bool exec_failed;
     bool leads_terminal_job;
-    int status; /* From wait. */
-    int64_t kernel_cpu_ns;
+    int status;         /* From wait. */
+    struct usage usage; /* Of the command and the children that were waited for. */
 };
 
 /* Call before opening anything, so that no descriptor of ours becomes a closed standard stream. */
@@ -43,6 +43,12 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan, struct di
 /* Returns when the command has ended, having told the agent. Meanwhile `show` gets the lines of its
  * log, and an agent that is killed is replaced. */
 void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *line));
+
+/* The same two for a plan with a target. The second returns when the agent is finishing, which a
+ * signal asks for. */
+int supervisor_attach(struct supervisor *supervisor, struct plan *plan, struct directory *directory,
+                      struct wick_error *err);
+void supervisor_wait_attached(struct supervisor *supervisor, void (*show)(const char *line));
 
 enum report_result { REPORT_RECEIVED, REPORT_END, REPORT_LATE, REPORT_INTERRUPTED, REPORT_STOPPED };
 

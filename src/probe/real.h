@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
@@ -72,6 +73,7 @@ struct found_object {
     AS(pidfd_spawn, spawn_function) AS(pidfd_spawnp, spawn_function) SAME(popen) SAME(system) \
     AS(__libc_start_main, start_function) AS(_Fork, __typeof__(fork)) SAME(_exit) \
     SAME(pthread_create) SAME(thrd_create) SAME(pthread_setname_np) \
+    SAME(unshare) SAME(setns) \
     SAME(dlopen) SAME(dlmopen) SAME(dlclose) AS(prctl, prctl_function) AS(syscall, syscall_function) \
     /* The rest have no hook. */ \
     SAME(pthread_key_create) SAME(pthread_key_delete) SAME(pthread_setspecific) \

@@ -183,3 +183,25 @@ int remote_explain_denial(pid_t pid, struct wick_error *err)
     return wick_fail(err, WICK_ERR_SYSTEM, "may not read the threads of process %d: %s", pid,
                      denial_text(pid));
 }
+
+bool remote_list_children(pid_t pid, tid_vec *children)
+{
+    tid_vec tids = {0};
+    bool is_whole = remote_list_threads(pid, &tids);
+    char *word = NULL;
+    size_t room = 0;
+    children->count = 0;
+    vec_for_each (tid, &tids) {
+        const int fd = procfs_open(pid, "task/%d/children", *tid);
+        FILE *const file = fd >= 0 ? fdopen(fd, "r") : NULL;
+        while (file && getdelim(&word, &room, ' ', file) > 1)
+            is_whole &= vec_push(children, (pid_t)strtol(word, NULL, 10));
+        if (file)
+            fclose(file);
+        else if (fd >= 0)
+            close(fd);
+    }
+    free(word);
+    vec_free(&tids);
+    return is_whole;
+}

@@ -50,6 +50,9 @@ struct remote_files {
 /* Replaces the contents of `tids`. Returns false if the process is gone or memory ran out. */
 bool remote_list_threads(pid_t pid, tid_vec *tids);
 
+/* The same for the children of all its threads. */
+bool remote_list_children(pid_t pid, tid_vec *children);
+
 /* Reads /proc/PID/task/TID/NAME as `procfs_read` does, and keeps errno. */
 ssize_t remote_thread_file(pid_t pid, pid_t tid, const char *name, char *out, size_t size);
 

@@ -18,8 +18,6 @@
 // clang-format off
 const struct profile_kind profile_kinds[] = {
     KINDS(ROW)
-    [6] = {"faults", "Page faults, and the memory that they brought in", "faults", "space",
-           .is_snapshot = false},
     [10] = {"goroutine", "Where each goroutine is", "goroutine", .is_snapshot = true,
             .is_foreign = true},
     [12] = {0},

@@ -26,7 +26,8 @@ enum { REQUEST_MAGIC = 0x6b636977, REQUEST_VERSION = 1, REQUEST_MAX_BYTES = 4096
 
 struct control_name {
     pid_t agent;
-    uint64_t tree;  /* The number in the name of its arenas (`settings_name_arena`). */
+    uint64_t tree;  /* The number in the name of its arenas (`settings_name_arena`); 0 if it is
+                       private. */
     uint64_t nonce; /* So that nobody can take the name first. */
 };
 

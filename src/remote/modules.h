@@ -6,7 +6,8 @@
 #include "remote/unwind_tables.h"
 
 struct remote_module {
-    struct unwind_module unwind; /* Its id and tables are set by `remote_tables_attach`. */
+    struct unwind_module unwind; /* Of its code. `remote_tables_attach` sets its id and tables. */
+    uint64_t start, end;
     struct binary *binary;
     struct remote_tables *tables;
 };
@@ -24,9 +25,18 @@ struct remote_modules {
 /* Replaces the modules with those that a live thread sees now. Returns false, changing nothing,
  * if its map cannot be read. */
 bool remote_modules_read(struct remote_modules *modules, struct binaries *binaries, pid_t tid);
+/* Takes in executable memory that the kernel says was mapped, perhaps by a process that has ended
+ * since. Its file is looked for through the roots of `pid` and `relative`. Returns false if that
+ * file cannot be had. */
+bool remote_modules_add(struct remote_modules *modules, struct binaries *binaries, pid_t pid,
+                        pid_t relative, uid_t user, const struct mapping *code);
+
+/* For a forked child, whose modules are empty. */
+void remote_modules_copy(struct remote_modules *modules, const struct remote_modules *parents);
+
 void remote_modules_free(struct remote_modules *modules, struct binaries *binaries);
 
-/* NULL if no module holds the address. */
+/* NULL if no module's code holds the address. */
 struct remote_module *remote_modules_find(const struct remote_modules *modules, uint64_t address);
 
 bool remote_modules_is_other_code(const struct remote_modules *modules, uint64_t address);

@@ -6,18 +6,19 @@
 
 #include <errno.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 /* A stack that keeps leading nowhere must not have the map read over and over. */
 #define FRUITLESS_PAUSE_NS NS_PER_SECOND
 
-enum { CACHED_PAGES = 16, MAX_WALK_MODULES = 128 };
+enum { CACHED_PAGES = 16, MAX_WALK_MODULES = 128, ENTRY_FRAME_BYTES = 64 };
 
 struct remote_process {
     pid_t pid;
     struct binaries *binaries;
     bool keeps_probe_frames;
     struct remote_modules modules;
-    bool is_current;
+    bool is_current, is_followed;
     int64_t next_search_ns;
 };
 
@@ -26,6 +27,8 @@ struct reading {
     struct remote_process *remote;
     pid_t tid;
     bool denied;
+    const struct stack_top *top; /* Or NULL. */
+    uint64_t sp;
     uint64_t page_ends[CACHED_PAGES]; /* 0 for an empty place. */
     const struct remote_module *modules[MAX_WALK_MODULES];
     size_t n_modules;
@@ -49,6 +52,11 @@ void remote_close(struct remote_process *remote)
 
 void remote_libraries_changed(struct remote_process *remote)
 {
+    remote->is_current &= remote->is_followed;
+}
+
+void remote_lose_track(struct remote_process *remote)
+{
     remote->is_current = false;
 }
 
@@ -56,6 +64,33 @@ static void update_modules(struct remote_process *remote, pid_t tid)
 {
     if (!remote->is_current)
         remote->is_current = remote_modules_read(&remote->modules, remote->binaries, tid);
+}
+
+void remote_follow(struct remote_process *remote)
+{
+    remote->is_current = false;
+    remote->is_followed = true;
+    update_modules(remote, remote->pid);
+}
+
+void remote_follow_exec(struct remote_process *remote)
+{
+    remote_modules_free(&remote->modules, remote->binaries);
+    remote->is_current = remote->is_followed = true;
+}
+
+void remote_follow_fork(struct remote_process *remote, const struct remote_process *parent)
+{
+    remote_follow_exec(remote);
+    remote_modules_copy(&remote->modules, &parent->modules);
+    remote->is_current = parent->is_current;
+}
+
+void remote_follow_mapping(struct remote_process *remote, pid_t relative, uid_t user,
+                           const struct mapping *code)
+{
+    remote->is_current &=
+        remote_modules_add(&remote->modules, remote->binaries, remote->pid, relative, user, code);
 }
 
 void remote_prepare(struct remote_process *remote, pid_t tid)
@@ -68,7 +103,11 @@ void remote_prepare(struct remote_process *remote, pid_t tid)
 struct binary *remote_locate(struct remote_process *remote, uint64_t address, uint64_t *elf_address)
 {
     update_modules(remote, remote->pid);
-    const struct remote_module *const module = remote_modules_find(&remote->modules, address);
+    const struct remote_module *module = NULL;
+    vec_for_each (other,
+                  &remote->modules.loaded) /* The last, since one may lie in another's gap. */
+        if (address >= other->start && address < other->end)
+            module = other;
     if (!module)
         return NULL;
     *elf_address = address - module->unwind.bias;
@@ -82,6 +121,24 @@ bool remote_read_memory(pid_t tid, uint64_t address, void *out, size_t size)
     return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
+/* Code is read from its file, since the process of a copied stack may have ended. Its data has
+ * moved on, and is not read at all. */
+static bool read_code_page(const struct reading *reading, uint64_t start, uint8_t *page)
+{
+    const struct remote_modules *modules = &reading->remote->modules;
+    const struct remote_module *module = remote_modules_find(modules, start);
+    const struct held_file *file = module ? module->binary->file : NULL;
+    for (size_t i = 0; file && file->fd >= 0 && i < file->headers.n_code; i++) {
+        const Elf64_Phdr *code = &file->headers.code[i];
+        const uint64_t address = start - module->unwind.bias;
+        if (address + PAGE_BYTES > code->p_vaddr && address < code->p_vaddr + code->p_filesz)
+            return pread(file->fd, memset(page, 0, PAGE_BYTES), PAGE_BYTES,
+                         (off_t)(address - code->p_vaddr + code->p_offset)) > 0;
+    }
+    return (module || remote_modules_is_other_code(modules, start)) &&
+           remote_read_memory(reading->tid, start, page, PAGE_BYTES);
+}
+
 static const uint8_t *read_page(struct reading *reading, uint64_t start)
 {
     static uint8_t pages[CACHED_PAGES][PAGE_BYTES];
@@ -89,7 +146,9 @@ static const uint8_t *read_page(struct reading *reading, uint64_t start)
     const uint64_t last = start + PAGE_BYTES - 1;
 
     if (reading->page_ends[place] != last) {
-        if (!remote_read_memory(reading->tid, start, pages[place], PAGE_BYTES)) {
+        reading->page_ends[place] = 0;
+        if (!(reading->top ? read_code_page(reading, start, pages[place])
+                           : remote_read_memory(reading->tid, start, pages[place], PAGE_BYTES))) {
             reading->denied |= errno == EPERM;
             return NULL;
         }
@@ -100,6 +159,10 @@ static const uint8_t *read_page(struct reading *reading, uint64_t start)
 
 static bool read_cached(void *context, uint64_t address, void *out, size_t size)
 {
+    const struct reading *reading = context;
+    const uint64_t depth = address - reading->sp;
+    if (reading->top && depth < reading->top->size)
+        return size <= reading->top->size - depth && memcpy(out, reading->top->bytes + depth, size);
     for (size_t done = 0; done < size;) {
         const size_t offset = (address + done) % PAGE_BYTES;
         const size_t part = size - done < PAGE_BYTES - offset ? size - done : PAGE_BYTES - offset;
@@ -143,9 +206,12 @@ static bool walk(struct reading *reading, const struct unwind_registers *registe
                  struct remote_stack *stack)
 {
     struct remote_process *const remote = reading->remote;
+    const uint64_t root = reading->top ? reading->top->root : 0;
     const struct unwind_space space = {.find_module = find_module,
                                        .read = read_cached,
                                        .context = reading,
+                                       .root_start = root ? root - ENTRY_FRAME_BYTES : 0,
+                                       .root_end = root ? root + ENTRY_FRAME_BYTES : 0,
                                        .cache = remote_tables_cache(),
                                        .frame_sizes = remote_tables_frame_sizes()};
     uint64_t packed[REMOTE_MAX_FRAMES];
@@ -180,12 +246,24 @@ static bool unwind(struct remote_process *remote, pid_t tid,
 {
     struct reading reading = {.remote = remote, .tid = tid};
 
-    if (!walk(&reading, registers, stack) && clock_ns(CLOCK_MONOTONIC) >= remote->next_search_ns) {
+    if (!walk(&reading, registers, stack) && !remote->is_followed &&
+        clock_ns(CLOCK_MONOTONIC) >= remote->next_search_ns) {
         remote->is_current = false;
         if (!walk(&reading, registers, stack))
             remote->next_search_ns = clock_ns(CLOCK_MONOTONIC) + FRUITLESS_PAUSE_NS;
     }
     return !reading.denied;
+}
+
+bool remote_unwind_copy(struct remote_process *remote, const struct unwind_registers *registers,
+                        const struct stack_top *top, struct remote_stack *stack)
+{
+    struct reading reading = {
+        .remote = remote, .tid = remote->pid, .top = top, .sp = registers->values[UNWIND_SP]};
+    walk(&reading, registers, stack);
+    remote->is_current = true; /* A map that is gone is not tried again. */
+    return remote_modules_find(&remote->modules, registers->pc) ||
+           remote_modules_is_other_code(&remote->modules, registers->pc);
 }
 
 void remote_unwind(struct remote_process *remote, pid_t tid,

@@ -33,6 +33,26 @@ void remote_close(struct remote_process *remote);
  * stack leads to code that is in no known mapping. */
 void remote_libraries_changed(struct remote_process *remote);
 
+/* For a source that is told of every change. From the first of these calls on, the process's map is
+ * read only after `remote_lose_track`. */
+void remote_follow(struct remote_process *remote); /* From now. */
+void remote_follow_fork(struct remote_process *remote, const struct remote_process *parent);
+void remote_follow_exec(struct remote_process *remote);
+void remote_follow_mapping(struct remote_process *remote, pid_t relative, uid_t user,
+                           const struct mapping *code);
+void remote_lose_track(struct remote_process *remote);
+
+/* The top of a stack as it was, from its pointer up. */
+struct stack_top {
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t root; /* The process's first stack pointer, or 0. */
+};
+
+/* Returns false if `registers` are in no known code. */
+bool remote_unwind_copy(struct remote_process *remote, const struct unwind_registers *registers,
+                        const struct stack_top *top, struct remote_stack *stack);
+
 /* Reads a thread that is not running. `sleeper` is valid only after REMOTE_OK. Each binary in the
  * stack has been through `binaries_keep`. */
 enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,

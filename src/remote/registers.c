@@ -11,6 +11,18 @@
 
 #if defined(__x86_64__)
 
+const uint64_t remote_perf_register_mask = 0xff01ff; /* No flags or segments. */
+
+void remote_registers_from_perf(const uint64_t *words, struct unwind_registers *registers)
+{
+    enum { AX, BX, CX, DX, SI, DI, BP, SP, IP, R8, DWARF_R8 = 8 };
+    *registers = (struct unwind_registers){.pc = words[IP],
+                                           .values = {words[AX], words[DX], words[CX], words[BX],
+                                                      words[SI], words[DI], words[BP], words[SP]},
+                                           .known = UINT16_MAX};
+    memcpy(registers->values + DWARF_R8, words + R8, 8 * sizeof *words);
+}
+
 /* The calls that a stop makes fail with EINTR before they have done anything. See signal(7). */
 static bool fails_when_stopped(uint64_t call)
 {
@@ -50,6 +62,14 @@ bool remote_registers_take(pid_t tid, struct unwind_registers *registers, int64_
 }
 
 #elif defined(__aarch64__)
+
+const uint64_t remote_perf_register_mask = 0x1ffffffff; /* x0 to x30, sp and pc. */
+
+void remote_registers_from_perf(const uint64_t *words, struct unwind_registers *registers)
+{
+    *registers = (struct unwind_registers){.pc = words[UNWIND_REGISTER_COUNT], .known = UINT32_MAX};
+    memcpy(registers->values, words, sizeof registers->values);
+}
 
 /* The kernel has forgotten the call by the time of the stop, so it is told by the instruction. */
 static bool is_system_call(pid_t tid, uint64_t address)

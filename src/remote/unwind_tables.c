@@ -14,6 +14,7 @@
 enum {
     MAX_RESIDENT_BYTES = 64 * 1024,
     MAX_TABLE_BYTES = 1 << 30,
+    KEPT_TABLES = 16,
 };
 
 struct remote_tables {
@@ -86,6 +87,11 @@ struct remote_tables *remote_tables_acquire(const struct image *image,
 static bool is_mapped(const struct remote_tables *tables)
 {
     return tables->bytes && tables->segment.p_filesz > MAX_RESIDENT_BYTES;
+}
+
+void remote_tables_share(struct remote_tables *tables)
+{
+    tables->users++;
 }
 
 void remote_tables_release(struct remote_tables *tables)
@@ -182,8 +188,14 @@ void remote_tables_attach(struct remote_tables *tables, const struct held_file *
 {
     const int fd = !tables->tried && file ? held_file_open(file) : -1;
     if (fd >= 0) {
+        static struct remote_tables *kept[KEPT_TABLES];
+        static size_t n_kept;
+        struct remote_tables **const place = &kept[n_kept++ % KEPT_TABLES];
         load(tables, fd);
         close(fd);
+        if (*place)
+            remote_tables_release(*place);
+        remote_tables_share(*place = tables);
     }
     module->id = tables->id;
     module->tables = tables->bytes;

@@ -12,6 +12,9 @@ struct remote_tables;
 /* Copies nothing yet. NULL if memory ran out, or 65,535 are in use. */
 struct remote_tables *remote_tables_acquire(const struct image *image,
                                             const struct image_identity *identity);
+void remote_tables_share(struct remote_tables *tables);
+
+/* The last few that were copied are kept, for programs that run again and again. */
 void remote_tables_release(struct remote_tables *tables);
 
 /* Sets the id and tables of a module whose bias is set. The first call copies them from `file`,

@@ -17,7 +17,9 @@ enum executable_kind {
     EXECUTABLE_OTHER_VERSION,    /* Its probe and the agent cannot work together. */
     EXECUTABLE_BARE_SHELL,       /* For system or popen, in an environment that lacks the probe. */
     EXECUTABLE_OLD_LIBC,
-    EXECUTABLE_FILTERED, /* Under a seccomp filter that the probe cannot live with, or has not seen. */
+    EXECUTABLE_FILTERED, /* Under a seccomp filter that the probe cannot live with, or has not seen.
+                          */
+    EXECUTABLE_OTHER_NETWORK, /* No program yet: the sender is about to leave the agent's reach. */
 };
 
 /* Follows "#!" lines. `directory` is as for openat; an empty path means that descriptor itself. */

@@ -45,6 +45,19 @@ const Elf64_Phdr *image_segment(const struct image *image, uint32_t type)
     return NULL;
 }
 
+struct image_range image_range(const struct image *image, uint32_t flags)
+{
+    struct image_range range = {0};
+    for (const Elf64_Phdr *load = image->segments; load < image->segments + image->n_segments;
+         load++) {
+        if (load->p_type != PT_LOAD || (load->p_flags & flags) != flags)
+            continue;
+        range.start = range.end == 0 ? load->p_vaddr / PAGE_BYTES * PAGE_BYTES : range.start;
+        range.end = load->p_vaddr + load->p_memsz;
+    }
+    return range;
+}
+
 const Elf64_Phdr *image_load_holding(const struct image *image, const Elf64_Phdr *inner)
 {
     for (size_t i = 0; i < image->n_segments; i++) {

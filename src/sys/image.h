@@ -31,6 +31,14 @@ void image_identify(const struct image *image, struct image_identity *identity);
 /* The first segment of a type, or NULL. */
 const Elf64_Phdr *image_segment(const struct image *image, uint32_t type);
 
+struct image_range {
+    uint64_t start, end;
+};
+
+/* The ELF addresses from the page of the first PT_LOAD with all of `flags` to the end of the last.
+ * The kernel leaves the gaps between a program's segments free, and other objects may lie there. */
+struct image_range image_range(const struct image *image, uint32_t flags);
+
 /* The readable PT_LOAD whose file bytes hold all of `inner`, or NULL. */
 const Elf64_Phdr *image_load_holding(const struct image *image, const Elf64_Phdr *inner);
 

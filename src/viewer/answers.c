@@ -33,14 +33,15 @@ static int add_kind(struct viewer *viewer, const char *kind, size_t length, stru
 }
 
 /* Asks for its status, which unlike a capture takes no time. */
-static int check_process(const char *name, const char *kind, struct wick_error *err)
+static int check_process(const char *name, const char *kind, const struct live_wait *wait,
+                         struct wick_error *err)
 {
     struct live_request capture;
     byte_vec answer = {0};
     int status = live_parse_source(name, kind, &capture, err);
     if (status == WICK_OK)
         status = live_ask(&(struct live_request){.pid = capture.pid, .command = REQUEST_STATUS},
-                          NULL, &answer, err);
+                          wait, &answer, err);
     vec_free(&answer);
     if (status != WICK_OK)
         error_prefix(err, "%s", name);
@@ -61,7 +62,7 @@ static int open_live(struct viewer *viewer, struct wick_error *err)
             status = add_kind(viewer, kind->name, strlen(kind->name), err);
     for (size_t i = 0; status == WICK_OK && i < selection->n_inputs; i++)
         if (live_is_source(selection->inputs[i]))
-            status = check_process(selection->inputs[i], wanted, err);
+            status = check_process(selection->inputs[i], wanted, selection->options.live_wait, err);
     return status;
 }
 

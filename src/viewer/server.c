@@ -5,6 +5,7 @@
  *
  * Any failure is a line of plain text. */
 #include "base/clock.h"
+#include "input/live.h"
 #include "viewer/access.h"
 #include "viewer/html.h"
 #include "viewer/viewer.h"
@@ -311,7 +312,8 @@ int viewer_serve(const struct selection *selection, const struct viewer_service 
     struct selection own = *selection;
     own.options.progress = NULL;
     own.options.finished = NULL;
-    own.options.live_wait = NULL;
+    const struct live_wait silent = {.start_agent = own.options.live_wait->start_agent};
+    own.options.live_wait = &silent;
 
     struct listen_address address = {.v4 = {.sin_family = AF_INET,
                                             .sin_port = htons(service->port),

@@ -1,10 +1,14 @@
 """Fixtures for the end-to-end tests. WICK_BUILD names the build folder (default: build)."""
+import os
 import signal
+import tempfile
 import uuid
+from pathlib import Path
 
 import pytest
 
-from support import Compiler
+from run_support import NOBODY, install
+from support import Compiler, needs_root
 
 
 def pytest_configure():
@@ -23,6 +27,17 @@ def build(tmp_path_factory):
 @pytest.fixture
 def steps(build):
     return build("run_steps.c")
+
+
+@pytest.fixture(params=["self", pytest.param("nobody", marks=needs_root)])
+def home(request):
+    """A folder, and the options that run a copy of wick in it as its owner."""
+    with tempfile.TemporaryDirectory() as name:
+        options = {"program": install(Path(name))}
+        if request.param == "nobody":
+            os.chown(name, NOBODY, NOBODY)
+            options.update(user=NOBODY, group=NOBODY, extra_groups=[])
+        yield Path(name), options
 
 
 @pytest.fixture(autouse=True)

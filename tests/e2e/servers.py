@@ -1,6 +1,7 @@
 """Runs real servers on loopback, under a wrapper command. The benchmarks use this too."""
 import contextlib
 import os
+import pwd
 import shutil
 import signal
 import socket
@@ -133,3 +134,46 @@ def load_nginx(server: Server) -> None:
                         "Accept-Encoding: gzip", f"http://127.0.0.1:{server.port}/")
     if "Non-2xx" in report or "Socket errors" in report:
         raise RuntimeError(f"nginx failed requests: {report}")
+
+
+def as_postgres(folder: Path) -> list[str]:
+    """Gives the folder to the database's user, and the words that run a command as that.
+    PostgreSQL refuses to run as root."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda p: float(p.parts[-2]))
+    user = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
+    os.chown(folder, user.pw_uid, -1)
+    become = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}",
+              "--clear-groups"] if os.geteuid() == 0 else []
+    return [*become, "env", "-i", "-C", str(folder), f"PATH={programs}:/usr/bin:/bin",
+            f"PGHOST={folder}", f"PGDATA={folder}/data", "PGDATABASE=postgres"]
+
+
+@contextlib.contextmanager
+def postgres(wrapper: Sequence[str], folder: Path) -> Iterator[int]:
+    """Serves `folder`/data on a socket in `folder`, and gives the server's pid."""
+    log, pid_file = folder / "server.log", folder / "data/postmaster.pid"
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            [*as_postgres(folder), *wrapper, "postgres", "-k", str(folder), "-F", "-c",
+             "listen_addresses=", "-c", "autovacuum=off"], stdout=output, stderr=output)
+    try:
+        wait_until(lambda: server.poll() is not None or "ready to accept" in log.read_text(),
+                   "PostgreSQL to start")
+        if server.poll() is None:
+            yield int(pid_file.read_text().split()[0])
+    finally:
+        if server.poll() is None:
+            os.kill(int(pid_file.read_text().split()[0]), signal.SIGINT)
+        if server.wait(PATIENCE_SECONDS) != 0:
+            raise RuntimeError(f"PostgreSQL ended with {server.returncode}: {log.read_text()}")
+
+
+def create_database(folder: Path, scale: int) -> None:
+    run_client(*as_postgres(folder), "initdb", "--no-sync")
+    with postgres([], folder):
+        run_client(*as_postgres(folder), "pgbench", "--initialize", f"--scale={scale}")
+
+
+def load_postgres(folder: Path, clients: int, transactions_each: int) -> None:
+    run_client(*as_postgres(folder), "pgbench", "--no-vacuum", "--random-seed=1",
+               f"--client={clients}", f"--transactions={transactions_each}")

@@ -6,8 +6,8 @@ import pytest
 from support import ROOT, wick
 
 README = ROOT / "README.md"
-MANUAL = {page: page.read_text() for page in [README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md",
-                                              *sorted((ROOT / "docs").glob("*.md"))]}
+MANUAL = {page: page.read_text() for page in [
+    README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]}
 OPTION = r"(?<![\w-])--[a-z][a-z0-9-]*"
 WICK_NAME = r"\bWICK_[A-Z0-9_]*[A-Z0-9]\b"
 OPTIONS_OF_OTHER_TOOLS = {

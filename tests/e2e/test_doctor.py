@@ -104,10 +104,10 @@ STRIPPED = {"symbols": "limit", "debug-info": "limit"}
 @pytest.mark.parametrize("flags, expected", [
     ([], {}),
     (["-shared", "-fPIC"], {}),
-    (["-static"], {"linking": "failure"}),
-    (["-static-pie"], {"linking": "failure"}),
+    (["-static"], {"linking": "limit"}),
+    (["-static-pie"], {"linking": "limit"}),
     (["-c"], {"file": "failure"}),
-    (["-Wl,--dynamic-linker=/lib/ld-musl-x86_64.so.1"], {"libc": "failure"}),
+    (["-Wl,--dynamic-linker=/lib/ld-musl-x86_64.so.1"], {"libc": "limit"}),
     (["-Wl,--dynamic-linker=/nowhere/ld-linux.so.2"], {"libc": "failure"}),
     (["-s"], STRIPPED),
     (["-g0"], {"debug-info": "limit"}),
@@ -155,7 +155,7 @@ def test_scripts(build, tmp_path):
     patient, script = build("doctor_patient.c"), tmp_path / "script"
     for line, expected in [(f" {patient} -x", {}),
                            (f"/usr/bin/env -S -u X A=b {patient.name}", {}),
-                           (build("doctor_patient.c", "-static"), {"linking": "failure"}),
+                           (build("doctor_patient.c", "-static"), {"linking": "limit"}),
                            (f"{patient}\r", {"interpreter": "failure"}),
                            ("", {"interpreter": "failure"}),
                            (script, {"interpreter": "failure"})]:

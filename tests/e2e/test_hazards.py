@@ -1,10 +1,11 @@
 """The programs of tests/hazards behave under `wick run` as they do alone, and are really sampled.
 
-WICK_HAZARD_REPEATS=N runs each of them N times. WICK_HAZARD_DUMPS=all runs all of them, and not
-only a few, while their threads are dumped in a loop.
+WICK_HAZARD_REPEATS=N runs each of them N times. WICK_HAZARD_OUTSIDE=all runs all of them, and not
+only a few, under `wick attach` and while their threads are dumped in a loop.
 """
 import contextlib
 import os
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -31,7 +32,7 @@ WITH_EVERY_WAIT = ["cancellation", "fork_malloc", "lock_across_fork", "lock_type
                    "wait_results"]
 
 # Those that would notice a thread being stopped or woken, or that change under a reader's eyes.
-WHILE_DUMPED = PROGRAMS if os.environ.get("WICK_HAZARD_DUMPS") == "all" else [
+FROM_OUTSIDE = PROGRAMS if os.environ.get("WICK_HAZARD_OUTSIDE") == "all" else [
     "every_signal", "exec_self", "no_eintr", "register_state", "thread_churn", "wait_results"]
 
 # Every program ends with 100 ms of CPU time in final_stretch. Timers follow the CPU clock, so all
@@ -39,7 +40,6 @@ WHILE_DUMPED = PROGRAMS if os.environ.get("WICK_HAZARD_DUMPS") == "all" else [
 LEAST_FINAL_NS = 50e6
 UNSAMPLED_AT_THE_END = {
     "main_exits_first": "it ends in an exit handler, after its last thread's destructors",
-    "seccomp_allow_list": "its filter forbids the system calls that a sample may need",
 }
 
 each_setting = pytest.mark.parametrize("options", [[], ["--hz", 2000], ["--heap-interval", 1]],
@@ -51,8 +51,10 @@ def in_final_stretch(sample):
 
 
 def run_hazard(name, options, folder, scratch):
-    return run(HAZARDS / "run", "-t", 60, "-o", name, "--", WICK, "run", "-o", folder, *options,
-               "--quiet", "--", status=None, env={**os.environ, "TMPDIR": str(scratch)})
+    wrapper = ([sys.executable, Path(__file__).with_name("attached.py"), WICK]
+               if options == ["attach"] else [WICK, "run", *options, "--quiet"])
+    return run(HAZARDS / "run", "-t", 60, "-o", name, "--", *wrapper, "-o", folder, "--",
+               status=None, env={**os.environ, "TMPDIR": str(scratch)})
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +77,7 @@ def runs(request, tmp_path_factory):
     *(pytest.param(name, [], id=name) for name in PROGRAMS),
     *(pytest.param(name, ["--heap-interval", 1], id=f"{name}-exact") for name in PROGRAMS),
     *(pytest.param(name, ["--block-threshold", 0], id=f"{name}-waits") for name in WITH_EVERY_WAIT),
+    *(pytest.param(name, ["attach"], id=f"{name}-attach") for name in FROM_OUTSIDE),
     *(pytest.param(name, ["--hz", 2000], id=f"{name}-2000hz") for name in AT_A_HIGH_RATE)])
 def test_program(request, runs, name, options, repeat):
     future, folder = runs[request.node.nodeid]
@@ -82,7 +85,9 @@ def test_program(request, runs, name, options, repeat):
     assert result.returncode == 0, result.stdout + result.stderr
 
     profile = only_profile(folder)
-    assert profile.total("cpu", lambda s: not in_final_stretch(s) and "[lost]" not in s.names) > 0
+    # From outside, threads that are shorter than a period give no samples.
+    assert options == ["attach"] or profile.total(
+        "cpu", lambda s: not in_final_stretch(s) and "[lost]" not in s.names) > 0
     if name not in UNSAMPLED_AT_THE_END:
         assert profile.total("cpu", in_final_stretch) >= LEAST_FINAL_NS
 
@@ -97,7 +102,7 @@ def processes_running(name, ancestor):
 
 
 @pytest.mark.parametrize("repeat", REPEATS)
-@pytest.mark.parametrize("name", WHILE_DUMPED)
+@pytest.mark.parametrize("name", FROM_OUTSIDE)
 def test_program_while_its_threads_are_dumped(tmp_path_factory, tmp_path, name, repeat):
     dumps = []
     with ThreadPoolExecutor(1) as pool:

@@ -13,10 +13,11 @@ from support import BUILD, PROGRAMS, ROOT, WICK, run, top, wick
 
 LIBRARY = BUILD / "lib" / "libwick.so"
 HAZARDS = ROOT / "tests" / "hazards"
-FAMILIES = (r"alloc|memalign|^_*(libc_)?c?free|mmap|munmap|mprotect|mremap|^_*s?brk$|exec|spawn|[fF]ork|"
+FAMILIES = (r"alloc|memalign|^_*(libc_)?c?free|mmap|munmap|mprotect|mremap|^_*s?brk$|"
+            r"exec|spawn|[fF]ork|"
             r"clone|popen|^system$|daemon|wordexp|_[eE]xit|sig(?!nbit|n$|n[fl]$)|poll|select|"
             r"(mutex|mtx|rwlock)_.*lock|(cond|cnd|sem|barrier)_.*wait|join|(pthread|thrd)_create|"
-            r"setname|prctl|syscall|dlclose|dlm?open|start_main")
+            r"setns|unshare|setname|prctl|syscall|dlclose|dlm?open|start_main")
 ON_OLD_GLIBC = sorted(
     source.stem for source in HAZARDS.glob("[a-z]*.c*") if not source.name.startswith("lib")
 ) if os.environ.get("WICK_HAZARD_OLD_GLIBC") == "all" else [
@@ -75,7 +76,8 @@ def test_the_hazards_pass_on_glibc_2_28_and_are_sampled(old_gcc, tmp_path):
     def run_hazard(name):
         result = run(HAZARDS / "run", "-t", 60, "-o", name, "--", WICK, "run", "-q", "-o",
                      tmp_path / name, "--", status=None,
-                     env={**os.environ, "CC": str(old_gcc), "CXX": str(old_gxx), "TMPDIR": str(tmp_path)})
+                     env={**os.environ, "CC": str(old_gcc), "CXX": str(old_gxx),
+                          "TMPDIR": str(tmp_path)})
         is_sampled = result.returncode == 0 and only_profile(tmp_path / name).total("cpu") > 0
         return None if is_sampled else result.stdout + result.stderr
 

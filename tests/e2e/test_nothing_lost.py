@@ -21,7 +21,8 @@ def total_under(function, *arguments):
 
 @pytest.mark.parametrize("flags", [[], ["--every", "100ms"]], ids=["plain", "every"])
 def test_a_killed_agent_is_replaced_with_the_heap_intact(steps, tmp_path, flags):
-    with Running(tmp_path, steps, "hold=64", "pids", "read", "first", "fork", flags=flags) as running:
+    with Running(tmp_path, steps, "hold=64", "pids", "read", "first", "fork",
+                 flags=flags) as running:
         wait_until(lambda: top("--kind", "heap", f"pid:{running.command.pid}")["total"])
         running.agent.send(SIGKILL)
         assert "another has taken over" in read_until(running.wick.stderr.fileno(), "\n")

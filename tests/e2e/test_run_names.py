@@ -21,17 +21,6 @@ def library(build):
     return make
 
 
-@pytest.fixture(params=["self", pytest.param("nobody", marks=needs_root)])
-def home(request):
-    """A folder, and the options that run a copy of wick in it as its owner."""
-    with tempfile.TemporaryDirectory() as name:
-        options = {"program": install(Path(name))}
-        if request.param == "nobody":
-            os.chown(name, NOBODY, NOBODY)
-            options.update(user=NOBODY, group=NOBODY, extra_groups=[])
-        yield Path(name), options
-
-
 def replace(path, other, how):
     if how == "cp":
         shutil.copyfile(other, path)

@@ -29,8 +29,9 @@ def test_cpu_time_of_every_function(build, tmp_path, rate, short_tolerance):
     assert profile.period == pytest.approx(true_period, rel=0.01)
 
 
-@pytest.mark.parametrize("way, blamed", [("handler", "guilty"), ("alternate", "guilty"),
-                                         ("crash", "[signal blocked]"), ("raw", "[signal blocked]")])
+@pytest.mark.parametrize("way, blamed", [
+    ("handler", "guilty"), ("alternate", "guilty"),
+    ("crash", "[signal blocked]"), ("raw", "[signal blocked]")])
 def test_time_with_every_signal_blocked(build, tmp_path, way, blamed):
     wick("run", "-o", tmp_path, "--", build("cpu_blocked.c"), way)
     profile = only_profile(tmp_path)

@@ -37,8 +37,12 @@ static void run(const uint8_t *bytes, size_t size)
         /* No process can have this pid. */
         const struct message hello = {
             .text = "forged", .fds = {forged_arena_open(bytes, size), -1}, .pid = INT32_MAX};
-        struct process *const process = probe_open(collector, &hello);
-        require(process && processes_add(process), "the arena was refused");
+        size_t arena_size;
+        struct arena *const arena = probe_map_arena(hello.fds[0], &forged_settings, &arena_size);
+        struct process *const process = process_new(collector, hello.pid, 0, 0, hello.text);
+        require(arena && process && probe_open(process, &hello, arena, arena_size) &&
+                    processes_add(process),
+                "the arena was refused");
         close(hello.fds[0]);
         if (header.options & IS_KILLED)
             processes_note_death(process, SIGKILL);

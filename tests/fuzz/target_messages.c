@@ -134,7 +134,8 @@ static void run(const uint8_t *bytes, size_t size)
     static byte_vec arena;
     static struct loop loop;
     static struct process_tree tree;
-    static struct parts parts = {.loop = &loop, .tree = &tree};
+    static const struct plan plan = {.settings.records = UINT8_MAX & ~RECORDS_THREADS};
+    static struct parts parts = {.plan = &plan, .loop = &loop, .tree = &tree};
     if (arena.count == 0) {
         forged_arena_describe(&arena, 0, 4096);
         require(loop_open(&loop) && getrandom(&socket_id, sizeof socket_id, 0) > 0 &&

@@ -149,10 +149,12 @@ int control_start(const struct parts *parts, stop_listener *on_stop, void *conte
 {
     char arena[SETTINGS_ARENA_NAME_BYTES];
     settings_name_arena(&parts->plan->settings, arena);
-    struct control_name name = {.agent = getpid(),
-                                .tree = strtoull(strchr(arena, '-') + 1, NULL, 16)};
+    struct control_name name = {
+        .agent = getpid(),
+        .tree = parts->plan->is_private ? 0 : strtoull(strchr(arena, '-') + 1, NULL, 16)};
     if (getrandom(&name.nonce, sizeof name.nonce, GRND_NONBLOCK) != sizeof name.nonce)
         name.nonce = (uint64_t)clock_ns(CLOCK_MONOTONIC);
+    parts->standby->state->control = name;
     struct sockaddr_un address;
     const socklen_t length = control_address(&name, &address);
     const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

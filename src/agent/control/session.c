@@ -139,7 +139,7 @@ static int fail_unknown_kind(const char *name, struct wick_error *err)
 }
 
 /* `is_custom` says that a program has declared the name. */
-static int find_kind(const struct collector *collector, const char *name, bool is_custom,
+static int find_kind(const struct plan *plan, const char *name, bool is_custom,
                      const struct kind **kind, struct wick_error *err)
 {
     *kind = is_custom || kind_find(name, strlen(name)) >= 0 ? custom_lookup_kind(name) : NULL;
@@ -149,7 +149,9 @@ static int find_kind(const struct collector *collector, const char *name, bool i
                          MAX_CUSTOM_KINDS);
     if (!*kind)
         return fail_unknown_kind(name, err);
-    if ((*kind)->records & ~collector->settings.records)
+    if (plan->target != 0 && ((*kind)->records & ~(uint64_t)RECORDS_FROM_OUTSIDE))
+        return wick_fail(err, WICK_ERR_ARGUMENT, PLAN_NEEDS_PROBE, name);
+    if ((*kind)->records & ~plan->settings.records)
         return wick_fail(err, WICK_ERR_ARGUMENT,
                          "'%s' is not being recorded: add '%s' to `wick run --profiles`, or to "
                          "`profiles` in the options of wick_start",
@@ -175,7 +177,7 @@ static int start_capture(struct session *session, struct wick_error *err)
     const bool is_custom =
         is_kept ? request->flags & REQUEST_CUSTOM : is_custom_in_use(collector, request->kind);
     const struct kind *kind = NULL;
-    const int status = find_kind(collector, request->kind, is_custom, &kind, err);
+    const int status = find_kind(session->host->parts->plan, request->kind, is_custom, &kind, err);
     if (status != WICK_OK)
         return status;
     if (of_totals && !(kind->traits & KIND_HAS_TOTALS))

@@ -188,6 +188,8 @@ static void add_caveats(const struct recording *recording, const struct recordin
     custom_explain_refusals(profile);
     if (kind != &kind_cpu)
         return;
+    if (recording->plan->kernel_caveat[0])
+        wick_profile_add_comment(profile, recording->plan->kernel_caveat);
     if (recording->plan->rate_caveat[0])
         wick_profile_add_comment(profile, recording->plan->rate_caveat);
     compare_with_kernel(recording, window->kernel_cpu_ns, profile);

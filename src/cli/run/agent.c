@@ -23,7 +23,7 @@ static int run(const struct arguments *arguments)
     if (!live_parse_pid(arguments->operands[0], &starter))
         return cli_usage_error(&command_agent, "'%s' is no pid", arguments->operands[0]);
     struct plan plan;
-    const int usage = run_options_read(arguments, arguments->operands[1], &plan);
+    const int usage = run_options_read(arguments, arguments->operands[1], 0, &plan);
     if (usage != 0)
         return usage;
 

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static void show_log_line(const char *line)
@@ -31,7 +32,7 @@ static int run(const struct arguments *arguments)
 
     if (arguments->n_operands == 0)
         return cli_usage_error(&command_run, "name the command to run: wick run -- ./server");
-    const int usage = run_options_read(arguments, command[0], &plan);
+    const int usage = run_options_read(arguments, command[0], 0, &plan);
     if (usage != 0)
         return usage;
 
@@ -51,9 +52,12 @@ static int run(const struct arguments *arguments)
         return cli_fail(&err);
 
     /* Now, since a server may run for days before the summary. */
-    const char *excuse = caveat_for_executable(executable_inspect(AT_FDCWD, program));
-    if (excuse)
-        cli_note("%s %s", program, excuse);
+    const enum executable_kind kind = executable_inspect(AT_FDCWD, program);
+    char said[2 * PATH_MAX] = "";
+    if (caveat_for_executable(kind)) {
+        snprintf(said, sizeof said, "%s %s", program, caveat_for_executable(kind));
+        cli_note("%s", said);
+    }
 
     struct supervisor supervisor;
     if (supervisor_start(&supervisor, &plan, &directory, command, &err) != WICK_OK) {
@@ -66,9 +70,9 @@ static int run(const struct arguments *arguments)
     supervisor_wait(&supervisor, show_log_line);
     summary_print(&(struct summary){.plan = &plan,
                                     .directory = &directory,
-
+                                    .said = said,
                                     .directory_was_named = output != NULL,
-                                    .command_is_probed = !excuse,
+                                    .command_is_sampled = kind != EXECUTABLE_PRIVILEGED,
                                     .quiet = arguments_flag(arguments, &run_option_quiet)},
                   &supervisor);
     return supervisor_finish(&supervisor);
@@ -81,7 +85,8 @@ const struct command command_run = {
     .description =
         "Runs the command as it would run alone, and exits as it does. When its last "
         "process has ended, even by a crash or SIGKILL, one profile of each kind covers them all. "
-        "The command needs no rebuild, but must be dynamically linked.",
+        "The command needs no rebuild. Programs that wick cannot be loaded into, such as static "
+        "ones, are sampled from outside.",
     .options = run_options,
     .examples =
         (const struct command_example[]){

@@ -4,9 +4,10 @@
 #include "base/datetime.h"
 #include "base/units.h"
 #include "cli/run/endpoint_options.h"
-#include "cli/run/retention_options.h"
 #include "cli/run/schedule_options.h"
 #include "cli/upload/delivery_options.h"
+
+#include <ctype.h>
 
 const struct command_option run_option_output = {
     .name = "output",
@@ -16,10 +17,60 @@ const struct command_option run_option_output = {
     .variable = "WICK_OUTPUT",
 };
 
+#define DEFAULT_KEEP "7d,1GiB"
+
+static const struct command_option option_keep = {
+    .name = "keep",
+    .value = "AGE,SIZE",
+    .help = "delete the directory's oldest profiles beyond an age, a size or both "
+            "(default: " DEFAULT_KEEP " with --every, and otherwise all)",
+    .variable = "WICK_KEEP",
+};
+
+/* A bare number is refused, since it could be either. */
+static bool parse_limit(const char *text, size_t length, struct retention_plan *plan)
+{
+    char limit[64] = "";
+    for (; length > 0 && isspace((unsigned char)*text); length--)
+        text++;
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    if (length == 0 || length >= sizeof limit || !isalpha((unsigned char)text[length - 1]))
+        return false;
+    memcpy(limit, text, length);
+
+    int64_t value = 0;
+    int64_t *const field = duration_parse(limit, &value)     ? &plan->max_age_ns
+                           : units_parse_size(limit, &value) ? &plan->max_bytes
+                                                             : NULL;
+    if (!field || *field != 0 || value <= 0)
+        return false;
+    *field = value;
+    return true;
+}
+
+static int retention_options_read(const struct arguments *arguments, struct plan *plan)
+{
+    const char *const text = arguments_text(arguments, &option_keep)
+                                 ?: (plan->schedule.every_ns > 0 ? DEFAULT_KEEP : "all");
+    plan->retention = (struct retention_plan){0};
+    if (strcmp(text, "all") == 0)
+        return 0;
+    const char *const comma = strchrnul(text, ',');
+    if (parse_limit(text, (size_t)(comma - text), &plan->retention) &&
+        (!*comma || parse_limit(comma + 1, strlen(comma + 1), &plan->retention)))
+        return 0;
+    return cli_usage_error(arguments->command,
+                           "--keep (or WICK_KEEP) takes an age such as 7d, a size such as 500MiB, "
+                           "both as in " DEFAULT_KEEP ", or all; not '%s'",
+                           text);
+}
+
 static const struct command_option option_profiles = {
     .name = "profiles",
     .value = "KIND,...",
-    .help = "record only some of " KIND_NAMES "custom (default: all)",
+    .help = "record only some of " KIND_NAMES
+            "custom (default: all but faults; for attach, all that need no probe)",
     .variable = "WICK_PROFILES",
 };
 
@@ -57,6 +108,25 @@ static const struct command_option option_own_frames = {
     .variable = "WICK_OWN_FRAMES",
 };
 
+static const struct command_option option_kernel = {
+    .name = "kernel",
+    .help = "put the kernel's frames on top of the program's; needs root",
+    .variable = "WICK_KERNEL",
+};
+
+static const struct command_option option_stop_threads = {
+    .name = "stop-threads",
+    .help =
+        "where there is neither the probe nor perf events, stop running threads for their stacks",
+    .variable = "WICK_STOP_THREADS",
+};
+
+const struct command_option attach_option_for = {
+    .name = "for",
+    .value = "TIME",
+    .help = "leave after this long (default: at Ctrl-C, or when the processes end)",
+};
+
 const struct command_option run_option_quiet = {
     .name = "quiet",
     .letter = 'q',
@@ -64,14 +134,23 @@ const struct command_option run_option_quiet = {
     .variable = "WICK_QUIET",
 };
 
-const struct command_option *const run_options[] = {
-    &run_option_output,      RETENTION_OPTIONS, &run_option_quiet,
-    &option_profiles,        &option_hz,        &option_heap_interval,
-    &option_block_threshold, &option_wall_hz,   &option_own_frames,
+#define RECORDING_OPTIONS                                                              \
+    &run_option_output, &option_keep, &run_option_quiet, &option_profiles, &option_hz, \
+        &option_heap_interval, &option_wall_hz, &option_kernel, &option_stop_threads
 
-    SCHEDULE_OPTIONS,
+const struct command_option *const run_options[] = {RECORDING_OPTIONS,
+                                                    &option_block_threshold,
+                                                    &option_own_frames,
+                                                    SCHEDULE_OPTIONS,
+                                                    &option_for,
+                                                    &option_jitter,
+                                                    ENDPOINT_OPTIONS,
+                                                    DELIVERY_OPTIONS,
+                                                    NULL};
 
-    ENDPOINT_OPTIONS,        DELIVERY_OPTIONS,  NULL};
+const struct command_option *const attach_options[] = {&attach_option_for, RECORDING_OPTIONS,
+                                                       SCHEDULE_OPTIONS,   ENDPOINT_OPTIONS,
+                                                       DELIVERY_OPTIONS,   NULL};
 
 const char *option_heading(const struct command_option *option)
 {
@@ -95,15 +174,14 @@ const char *option_heading(const struct command_option *option)
     return NULL;
 }
 
-int run_options_read(const struct arguments *arguments, const char *program, struct plan *plan)
+int run_options_read(const struct arguments *arguments, const char *program, pid_t target,
+                     struct plan *plan)
 {
     struct wick_error err;
-    *plan = (struct plan){.program = program,
-                          .hz = DEFAULT_HZ,
-                          .heap_interval = DEFAULT_HEAP_INTERVAL,
-                          .block_threshold_ns = DEFAULT_BLOCK_THRESHOLD_NS,
-                          .wall_hz = DEFAULT_WALL_HZ,
-                          .keeps_own_frames = arguments_flag(arguments, &option_own_frames)};
+    *plan = plan_default(program, target);
+    plan->keeps_own_frames = arguments_flag(arguments, &option_own_frames);
+    plan->wants_kernel_frames = arguments_flag(arguments, &option_kernel);
+    plan->may_stop_threads = arguments_flag(arguments, &option_stop_threads);
     if (!arguments_integer(arguments, &option_hz, 1, MAX_HZ, &plan->hz) ||
         !arguments_integer(arguments, &option_wall_hz, 1, MAX_WALL_HZ, &plan->wall_hz))
         return EXIT_USAGE;

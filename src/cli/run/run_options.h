@@ -8,12 +8,15 @@
 #include "store/directory.h"
 
 extern const struct command_option *const run_options[];
+extern const struct command_option *const attach_options[];
+extern const struct command_option attach_option_for;
 extern const struct command_option run_option_output;
 extern const struct command_option run_option_quiet;
 
 /* Fills in the user's part of the plan. Returns 0, or prints a usage error and returns its status.
  */
-int run_options_read(const struct arguments *arguments, const char *program, struct plan *plan);
+int run_options_read(const struct arguments *arguments, const char *program, pid_t target,
+                     struct plan *plan);
 
 /* With `may_wait`, a directory that cannot be written to yet is only worth a note. */
 int run_options_open_output(const struct arguments *arguments, struct directory *directory,

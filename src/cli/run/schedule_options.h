@@ -9,9 +9,9 @@ extern const struct command_option option_every, option_for, option_jitter, opti
     option_trigger_for, option_trigger_cpu, option_trigger_rss, option_trigger_span,
     option_trigger_before, option_trigger_cooldown;
 
-#define SCHEDULE_OPTIONS                                                                        \
-    &option_every, &option_for, &option_jitter, &option_disabled, &option_trigger_cpu,          \
-        &option_trigger_rss, &option_trigger_span, &option_trigger_before, &option_trigger_for, \
+#define SCHEDULE_OPTIONS                                                       \
+    &option_every, &option_disabled, &option_trigger_cpu, &option_trigger_rss, \
+        &option_trigger_span, &option_trigger_before, &option_trigger_for,     \
         &option_trigger_cooldown
 
 /* Returns 0, or prints why not and returns the exit status. */

@@ -63,10 +63,10 @@ static void print_report(const struct summary *summary, pid_t agent, struct resu
     }
 }
 
-void summary_print(const struct summary *summary, const struct supervisor *supervisor)
+bool summary_print(const struct summary *summary, const struct supervisor *supervisor)
 {
     const char *folder = summary->directory->path;
-    bool heard = false;
+    bool heard = false, has_failed = false;
     bool concluded = false;
     int timeout_ms = ANSWER_MS;
     struct agent_report report;
@@ -82,6 +82,7 @@ void summary_print(const struct summary *summary, const struct supervisor *super
             if (report.news == AGENT_LOGGED)
                 continue;
             heard = true;
+            has_failed |= report.news == AGENT_FAILED;
             concluded |= report.news == AGENT_FINISHING || report.news == AGENT_CONTINUES;
             timeout_ms = timeout_ms < 0 ? timeout_ms : PATIENCE_MS;
         } else if (result == REPORT_LATE && heard) {
@@ -96,15 +97,15 @@ void summary_print(const struct summary *summary, const struct supervisor *super
                 cli_note("the agent was killed, so %s has only the profiles that it had written by "
                          "then; the command was unaffected",
                          folder);
-            return;
+            return concluded && !has_failed;
         } else if (result == REPORT_STOPPED) {
             cli_note("the agent is stopped; it will write the profile to %s after: kill -CONT %d",
                      folder, supervisor->agent_pid);
-            return;
+            return true;
         } else {
             cli_note("the agent (pid %d) is %s; it will write the profile to %s",
                      supervisor->agent_pid, heard ? "still busy" : "not answering", folder);
-            return;
+            return true;
         }
     }
 }

@@ -7,13 +7,14 @@
 struct summary {
     const struct plan *plan;
     const struct directory *directory;
+    const char *said; /* A caveat that the user has had already, or NULL. */
 
     bool directory_was_named;
-    bool command_is_probed;
+    bool command_is_sampled;
     bool quiet; /* Only failures are printed. */
 };
 
-/* Waits for the agent's reports, and prints what they say. */
-void summary_print(const struct summary *summary, const struct supervisor *supervisor);
+/* Waits for the agent's reports, and prints what they say. Returns false if a profile was lost. */
+bool summary_print(const struct summary *summary, const struct supervisor *supervisor);
 
 #endif

@@ -35,18 +35,17 @@ static bool has_caveat(const struct top *top)
     return false;
 }
 
-static void print_too_short(const struct summary *summary, const struct supervisor *supervisor)
+static void print_too_short(const struct summary *summary, struct usage usage)
 {
     const int64_t period_ns = (int64_t)summary->plan->settings.cpu_period_ns;
     cli_note("no samples: the command used %s of CPU, and wick takes one every %s of it. Give it "
              "more work%s.",
-             units_format(supervisor->kernel_cpu_ns, "nanoseconds").text,
+             units_format(usage.user_ns + usage.system_ns, "nanoseconds").text,
              units_format(period_ns, "nanoseconds").text,
              summary->plan->hz < MAX_HZ ? ", or raise the rate with --hz 10000" : "");
 }
 
-static void print_cpu(const struct summary *summary, const struct supervisor *supervisor,
-                      const struct top *top)
+static void print_cpu(const struct summary *summary, struct usage usage, const struct top *top)
 {
     const int64_t period_ns = (int64_t)summary->plan->settings.cpu_period_ns;
     const int64_t samples = top->total / period_ns;
@@ -59,8 +58,10 @@ static void print_cpu(const struct summary *summary, const struct supervisor *su
                  1e9 / (double)period_ns,
                  samples < FEW_SAMPLES ? " (too few to trust: run longer, or raise --hz)" : "");
         top_print_summary(top, TOP_ROWS, stderr);
-    } else if (top->type && !has_caveat(top) && summary->command_is_probed) {
-        print_too_short(summary, supervisor);
+    } else if (top->type && summary->plan->target) {
+        cli_note("no CPU samples: it was idle");
+    } else if (top->type && !has_caveat(top) && summary->command_is_sampled) {
+        print_too_short(summary, usage);
     }
 }
 
@@ -89,6 +90,17 @@ static const struct kind *print_memory(const struct supervisor *supervisor,
     cli_note("%s %s, %s of it from %.80s", subject, units_format(peak->total, "bytes").text,
              units_percent(peak->rows.items[0].flat, peak->total).text, peak->rows.items[0].name);
     return &kind_peak;
+}
+
+/* One line, if much memory was touched. Returns whether it was. */
+static bool print_faults(const struct top *faults)
+{
+    if (faults->total < NOTABLE_HEAP_BYTES || faults->rows.count == 0)
+        return false;
+    cli_note(
+        "page faults brought in %s, %s of it for %.80s", units_format(faults->total, "bytes").text,
+        units_percent(faults->rows.items[0].flat, faults->total).text, faults->rows.items[0].name);
+    return true;
 }
 
 /* One line, if locks held threads up for a tenth of the run. Returns whether they did. */
@@ -128,9 +140,11 @@ static const struct kind *print_own_kinds(const struct results *results)
 }
 
 /* Each once, though several profiles have it. */
-static void print_comments(const struct results *results, bool with_resident_size)
+static void print_comments(const struct summary *summary, const struct results *results,
+                           bool with_resident_size)
 {
     struct interner seen = {0};
+    interner_add_text(&seen, summary->said ?: "");
     for (size_t i = 0; i < MAX_FILES; i++) {
         vec_for_each (comment, &results->tops[i].comments.entries) {
             const size_t n_seen = seen.entries.count;
@@ -228,7 +242,7 @@ static void print_windows(const struct summary *summary, const struct results *r
 static void read_windows(const struct summary *summary, const struct run_state *state,
                          struct results *results)
 {
-    const struct kind *const described[] = {&kind_cpu, &kind_mutex, &kind_spans};
+    const struct kind *const described[] = {&kind_cpu, &kind_mutex, &kind_spans, &kind_faults};
     for (size_t i = 0; i < ARRAY_COUNT(described); i++) {
         const int place = kind_place(described[i]);
         char *const path = results->paths[place];
@@ -272,11 +286,23 @@ void summary_print_results(const struct summary *summary, const struct superviso
     for (size_t i = 0; i < MAX_FILES; i++)
         if (results->paths[i][0])
             read_top(results, i);
-    print_cpu(summary, supervisor, top_of(results, &kind_cpu));
+    const struct usage usage =
+        summary->plan->target ? supervisor->standby.state->usage : supervisor->usage;
+    print_cpu(summary, usage, top_of(results, &kind_cpu));
+    if (results->is_finishing && !results->has_nothing_to_write)
+        cli_note("the kernel counted %s user, %s system and %s page faults%s",
+                 units_format(usage.user_ns, "nanoseconds").text,
+                 units_format(usage.system_ns, "nanoseconds").text,
+                 units_format(usage.n_faults, "count").text,
+                 top_of(results, &kind_cpu)->total >
+                         2 * (usage.user_ns + usage.system_ns) + NS_PER_SECOND / 10
+                     ? ", without processes that nobody waited for"
+                     : "");
     const struct kind *notable = print_memory(supervisor, results);
+    notable = print_faults(top_of(results, &kind_faults)) && !notable ? &kind_faults : notable;
     const bool was_contended = print_contention(top_of(results, &kind_mutex));
     const struct kind *own = print_own_kinds(results);
-    print_comments(results, notable == &kind_heap);
+    print_comments(summary, results, notable == &kind_heap);
     if (was_contended && notable != &kind_heap)
         notable = &kind_mutex;
     if (results->is_divided)

@@ -33,6 +33,8 @@ int64_t kind_period(const struct kind *kind, const struct settings *settings)
 {
     if (kind == &kind_cpu)
         return (int64_t)settings->cpu_period_ns;
+    if (kind == &kind_faults)
+        return (int64_t)settings->fault_period;
     if (kind == &kind_wall)
         return (int64_t)settings->wall_period_ns;
     return kind->records == RECORDS_HEAP ? (int64_t)settings->heap_interval : 1;

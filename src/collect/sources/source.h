@@ -25,6 +25,8 @@ struct source {
     /* Says what the captures need of the process now, as RECORDS_ values. `next_start_ns` is when
      * CPU samples are known to be wanted next, on the monotonic clock, or INT64_MAX. */
     void (*want)(struct process *process, uint64_t records, int64_t next_start_ns);
+    /* Then, what they need of any process. */
+    void (*want_any)(struct collector *collector, uint64_t records);
     /* After each `process_check`. */
     void (*check)(struct process *process, const struct process_status *status);
     /* Marks the names and frames that it holds (reclaim.h). */

@@ -47,6 +47,13 @@ static void want(struct process *process, uint64_t records, int64_t next_start_n
     process->wall->has_cpu_samples = records & RECORDS_CPU;
 }
 
+static void want_any(struct collector *collector, uint64_t records)
+{
+    wall_sampler_want(
+        collector,
+        records & (RECORDS_THREADS | (collector->outside.n_looked_at > 0 ? RECORDS_CPU : 0)));
+}
+
 static void mark_stack(struct collector *collector, const struct wall_stack *stack)
 {
     vec_for_each (frame, &stack->frames)
@@ -78,4 +85,4 @@ static void mark(const struct process *process)
 }
 
 const struct source source_threads = {
-    .read = read_kind, .want = want, .mark = mark, .close = wall_forget};
+    .read = read_kind, .want = want, .want_any = want_any, .mark = mark, .close = wall_forget};

@@ -20,7 +20,8 @@ enum {
 /* NULL if threads are not being watched, or memory ran out. */
 static struct wall_process *wall_of(struct process *process)
 {
-    if (!process->wall && (process->collector->settings.records & RECORDS_THREADS)) {
+    if (!process->wall && ((process->collector->settings.records & RECORDS_THREADS) ||
+                           process->cpu_source == CPU_FROM_LOOKS)) {
         process->wall = calloc(1, sizeof *process->wall);
         if (process->wall)
             process->wall->looked_ns = process->started_ns;
@@ -67,7 +68,7 @@ static struct wall_thread *find_thread(const struct wall_process *wall, size_t c
 
 static struct wall_thread *find_inner_thread(const struct process *process, pid_t inner_tid)
 {
-    if (process->pid == process->inner_pid)
+    if (process->pid == process->inner_pid || process->cpu_source != CPU_FROM_PROBE)
         return find_thread(process->wall, process->wall->threads.count, inner_tid);
     vec_for_each (thread, &process->wall->threads)
         if ((*thread)->inner_tid == inner_tid)
@@ -238,8 +239,7 @@ static void look_at_threads(struct wall_process *wall, size_t stride, int64_t no
             thread->checked_ns = wall->all_checked_ns;
         const bool may_have_run = !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
         const bool has_turn = !is_idle(thread, now) || (i + wall->n_looks) % stride == 0;
-        if (!thread->is_listed ||
-            (may_have_run && has_turn && !wall_thread_look(thread, wall->remote)))
+        if (!thread->is_listed || (may_have_run && has_turn && !wall_thread_look(thread)))
             end_thread(wall, thread, now);
         else
             any_in_doubt |= !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
@@ -250,14 +250,11 @@ static void look_at_threads(struct wall_process *wall, size_t stride, int64_t no
 
 static void look(struct process *process, bool at_all)
 {
-    struct collector *const collector = process->collector;
     struct wall_process *const wall = process->wall;
-    if (!wall->remote)
-        wall->remote = remote_open(process->pid, &collector->binaries, collector->keeps_own_frames);
-    if (!wall->remote)
+    if (!process_remote(process))
         return;
     if (wall->library_kb != process->library_kb)
-        remote_libraries_changed(wall->remote);
+        remote_libraries_changed(process->remote);
     wall->library_kb = process->library_kb;
 
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -334,8 +331,7 @@ void wall_forget(struct process *process)
         wall_stack_free(&sample->stack);
     vec_free(&wall->threads);
     vec_free(&wall->samples);
-    if (wall->remote)
-        remote_close(wall->remote);
+
     free(wall);
     process->wall = NULL;
 }

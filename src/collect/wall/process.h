@@ -5,7 +5,6 @@
 #include "collect/wall/thread.h"
 
 struct wall_process {
-    struct remote_process *remote;
     VEC(struct wall_thread *) threads;   /* By tid. */
     VEC(struct wall_cpu_sample) samples; /* Since the last look. */
     size_t n_listed;

@@ -47,7 +47,7 @@ void wall_sampler_want(struct collector *collector, bool is_wanted)
     struct wall_sampler *const sampler = &collector->wall;
     if (!is_wanted)
         sampler->next_look_ns = INT64_MAX;
-    else if (sampler->next_look_ns == INT64_MAX && (collector->settings.records & RECORDS_THREADS))
+    else if (sampler->next_look_ns == INT64_MAX)
         sampler->next_look_ns =
             clock_ns(CLOCK_MONOTONIC) +
             next_interval(sampler, (int64_t)collector->settings.wall_period_ns, 0) / 2;

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "collect/collector.h"
+#include "collect/cpu_account.h"
 #include "remote/labels.h"
+#include "remote/thread_stop.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -140,8 +142,22 @@ static const char *sleeping_state(char letter)
     return letter == 'T' || letter == 't' ? "stopped" : "sleeping";
 }
 
+/* Each line is like "[<0>] do_select+0x5a1/0x7c0". */
+static void add_kernel_stack(const struct process *process, pid_t tid, frame_vec *stack)
+{
+    char text[STATUS_BYTES];
+    remote_thread_file(process->pid, tid, "stack", text, sizeof text);
+    for (const char *at = text; (at = strstr(at, "] "));) {
+        at += strlen("] ");
+        if (at[strcspn(at, "+\n")] == '+')
+            (void)vec_push(stack,
+                           ((struct frame){collector_name(process->collector, at, strcspn(at, "+")),
+                                           0, FRAME_KERNEL}));
+    }
+}
+
 /* `sleeper` is NULL where the kernel denies access. */
-static void keep_sleeping_stack(struct wall_account *account, char state,
+static void keep_sleeping_stack(struct wall_account *account, pid_t tid, char state,
                                 const struct remote_sleeper *sleeper,
                                 const struct label_text *labels)
 {
@@ -158,13 +174,10 @@ static void keep_sleeping_stack(struct wall_account *account, char state,
         (void)vec_push(stack, collector_frame(process->collector, "[stack not readable]"));
         return;
     }
-    if (!vec_append(stack, sleeper->stack.frames, sleeper->stack.n_frames))
-        return;
-    vec_for_each (frame, stack)
-        if (frame->type == FRAME_GENERATED)
-            *frame = process_generated_frame(process, frame->address, false);
-    if (sleeper->stack.truncated || stack->count == 0)
-        (void)vec_push(stack, frame_named(NAME_TRUNCATED));
+    struct frame frames[PROCESS_MAX_FRAMES];
+    if (process->collector->settings.has_kernel_frames)
+        add_kernel_stack(process, tid, stack);
+    (void)vec_append(stack, frames, process_take_stack(process, &sleeper->stack, frames));
 }
 
 /* What the kernel did not count as running or runnable was spent asleep; unless the thread never
@@ -184,6 +197,7 @@ static void book(struct wall_thread *thread, const struct remote_schedule *sched
     }
     struct wall_account *const account = &thread->account;
     account->running_ns += run_ns;
+    thread->unsampled_ns += run_ns;
     account->runnable_ns += wait_ns;
     if (has_slept)
         wall_owe_sleep(account, elapsed_ns - run_ns - wait_ns, thread->booked_ns, now);
@@ -211,9 +225,8 @@ static bool read_labels(struct wall_thread *thread, const struct remote_sleeper 
 }
 
 /* Fills `status` always, and `sleeper` and `labels` for REMOTE_OK. */
-static enum remote_result observe(struct wall_thread *thread, struct remote_process *remote,
-                                  struct status *status, struct remote_sleeper *sleeper,
-                                  struct label_text *labels)
+static enum remote_result observe(struct wall_thread *thread, struct status *status,
+                                  struct remote_sleeper *sleeper, struct label_text *labels)
 {
     enum remote_result result = REMOTE_RUNNING;
     for (int i = 0; i < TRIES_FOR_A_STACK && result == REMOTE_RUNNING; i++) {
@@ -221,7 +234,8 @@ static enum remote_result observe(struct wall_thread *thread, struct remote_proc
             return REMOTE_GONE;
         if (status->state == 'R')
             break;
-        result = remote_read_sleeper(remote, thread->tid, &thread->files, sleeper);
+        result = remote_read_sleeper(thread->account.process->remote, thread->tid, &thread->files,
+                                     sleeper);
         if (result == REMOTE_OK && !read_labels(thread, sleeper, labels))
             result = REMOTE_RUNNING;
     }
@@ -229,7 +243,35 @@ static enum remote_result observe(struct wall_thread *thread, struct remote_proc
     return result == REMOTE_DENIED && !wall_thread_is_alive(thread) ? REMOTE_GONE : result;
 }
 
-bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
+/* Where there are no perf events. A running thread shows its stack only if it is stopped. */
+static void sample_cpu(struct wall_thread *thread, bool is_running)
+{
+    static struct remote_sleeper stopped;
+    struct process *const process = thread->account.process;
+    struct collector *const collector = process->collector;
+    const int64_t periods = thread->unsampled_ns / (int64_t)collector->settings.cpu_period_ns;
+    struct frame frames[PROCESS_MAX_FRAMES];
+    struct sample sample = process_sample(process, &kind_cpu);
+    bool is_asleep = false;
+    if (periods == 0 || (collector->outside.may_stop_threads &&
+                         (!is_running ||
+                          thread_stop_and_read(process->remote, process->pid, thread->tid, &stopped,
+                                               &is_asleep) != REMOTE_OK ||
+                          is_asleep)))
+        return;
+    frames[0] = collector_frame(collector, "[not caught running]");
+    sample.frames = frames;
+    sample.n_frames = collector->outside.may_stop_threads
+                          ? process_take_stack(process, &stopped.stack, frames)
+                          : 1;
+    sample.time_ns = thread->booked_ns;
+    sample.tid = thread->tid;
+    sample.thread_name = thread->account.thread_name;
+    thread->unsampled_ns -= periods * (int64_t)collector->settings.cpu_period_ns;
+    cpu_account_add(process, &sample, periods);
+}
+
+bool wall_thread_look(struct wall_thread *thread)
 {
     static struct remote_sleeper sleeper;
     struct wall_account *const account = &thread->account;
@@ -247,7 +289,7 @@ bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
     struct status status;
     struct label_text labels;
     errno = 0;
-    const enum remote_result result = observe(thread, remote, &status, &sleeper, &labels);
+    const enum remote_result result = observe(thread, &status, &sleeper, &labels);
     if (result == REMOTE_GONE) /* If it is the agent that ran short, a later look books the time. */
         return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
     struct process *const process = account->process;
@@ -268,13 +310,18 @@ bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote)
                        is_asleep ? (certain_ns + account->asleep_ns) / 2 : account->asleep_ns);
     account->thread_name = status.name;
     if (is_asleep) {
-        keep_sleeping_stack(account, status.state, result == REMOTE_OK ? &sleeper : NULL, &labels);
+        keep_sleeping_stack(account, thread->tid, status.state,
+                            result == REMOTE_OK ? &sleeper : NULL, &labels);
         wall_pay_sleep(account, account->asleep_ns);
     }
     wall_pay_samples(account);
     thread->n_sleeps = status.n_sleeps;
     thread->is_asleep = is_asleep;
     thread->was_seen = true;
+    if (process->cpu_source == CPU_FROM_LOOKS)
+        sample_cpu(thread, !is_asleep);
+    else
+        thread->unsampled_ns = 0;
     return true;
 }
 

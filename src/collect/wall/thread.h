@@ -19,10 +19,11 @@ struct wall_thread {
 
     struct remote_schedule schedule; /* These two as of `changed_ns`. */
     int64_t n_sleeps;
-    int64_t changed_ns;      /* The last look that found it had run. */
-    int64_t checked_ns;      /* It had not run again by then. */
-    int64_t booked_ns;       /* Its time until then is owed or paid. */
-    int64_t ended_ns;        /* 0 unless a source has said. */
+    int64_t changed_ns;   /* The last look that found it had run. */
+    int64_t checked_ns;   /* It had not run again by then. */
+    int64_t booked_ns;    /* Its time until then is owed or paid. */
+    int64_t unsampled_ns; /* With CPU_FROM_LOOKS: what it has run, and no CPU sample stands for. */
+    int64_t ended_ns;     /* 0 unless a source has said. */
     int64_t unbooked_cpu_ns; /* By its CPU samples since. */
     struct wall_account account;
 };
@@ -38,7 +39,7 @@ void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *
 bool wall_thread_is_alive(const struct wall_thread *thread);
 
 /* Returns false if the thread is gone or on its way out. */
-bool wall_thread_look(struct wall_thread *thread, struct remote_process *remote);
+bool wall_thread_look(struct wall_thread *thread);
 
 /* Pays all its time so far, given that a sleeper has not run since its last look. */
 void wall_thread_settle(struct wall_thread *thread, int64_t until_ns);

@@ -36,6 +36,11 @@ static struct timespec to_timespec(uint64_t ns)
     return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
 }
 
+static bool is_wanted(void)
+{
+    return (probe.settings.records & RECORDS_CPU) && !probe.settings.has_kernel_frames;
+}
+
 static bool is_faster_than_tick(void)
 {
     return probe.settings.cpu_period_ns < probe.settings.tick_ns;
@@ -130,7 +135,7 @@ void cpu_summon(struct thread *thread)
 {
     const pid_t tid = thread->tid;
     const int signal_number = thread->signals.number;
-    if (!(probe.settings.records & RECORDS_CPU) || thread->cpu.timer >= 0)
+    if (!is_wanted() || thread->cpu.timer >= 0)
         return;
     const int timer = cpu_make_summons(tid, signal_number);
     delete_timer(&thread->cpu.summons);
@@ -162,8 +167,7 @@ void cpu_arm_at_random(const struct cpu_clock *clock, uint64_t random)
 void cpu_start(struct thread *thread, enum cpu_caller caller)
 {
     struct cpu_clock *const clock = &thread->cpu;
-    if (probe_is_confined() || !probe_is_active() || !(probe.settings.records & RECORDS_CPU) ||
-        clock->timer >= 0)
+    if (probe_is_confined() || !probe_is_active() || !is_wanted() || clock->timer >= 0)
         return;
 
     delete_timer(&clock->summons);

@@ -1,11 +1,15 @@
-/* system_calls.c: hooks for libc's two catch-all calls, which are variadic to their callers. */
+/* system_calls.c: hooks for libc's two catch-all calls, which are variadic to their callers, and
+ * for those that change namespaces. */
 #include "probe/probe.h"
 #include "probe/process/seccomp.h"
 #include "probe/real.h"
 #include "probe/thread/name.h"
 #include "probe/wait/futex.h"
+#include "protocol/message.h"
+#include "sys/executable.h"
 
 #include <linux/prctl.h>
+#include <sched.h>
 
 HOOK prctl_function hook_prctl __asm__("prctl");
 HOOK int hook_prctl(int option, long a, long b, long c, long d)
@@ -32,6 +36,33 @@ __attribute__((noinline)) static long change_thread(long number, long a, long b,
     return result;
 }
 
+/* No process can reach the agent from another network namespace, so it has to watch from outside.
+ */
+__attribute__((noinline)) static void warn_of_network(void)
+{
+    if (!probe_is_confined() && probe_is_active())
+        message_send(&probe.settings, MESSAGE_UNPROBED, EXECUTABLE_OTHER_NETWORK, "", -1);
+}
+
+static inline void watch_namespaces(long number, long a, long b)
+{
+    if ((((int)number == SYS_clone || (int)number == SYS_unshare) && (a & CLONE_NEWNET)) ||
+        ((int)number == SYS_setns && ((int)b == 0 || (b & CLONE_NEWNET))))
+        warn_of_network();
+}
+
+HOOK int unshare(int flags)
+{
+    watch_namespaces(SYS_unshare, flags, 0);
+    return REAL(unshare)(flags);
+}
+
+HOOK int setns(int fd, int type)
+{
+    watch_namespaces(SYS_setns, fd, type);
+    return REAL(setns)(fd, type);
+}
+
 /* Ends in a tail call, since it may be asked to clone. */
 HOOK syscall_function hook_syscall __asm__("syscall");
 HOOK long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -44,5 +75,6 @@ HOOK long hook_syscall(long number, long a, long b, long c, long d, long e, long
         ((int)number == SYS_prctl &&
          ((int)a == PR_SET_SECCOMP || (int)a == PR_SET_TSC || (int)a == PR_SET_NAME)))
         return change_thread(number, a, b, c, d, e);
+    watch_namespaces(number, a, b);
     return REAL(syscall)(number, a, b, c, d, e, f);
 }

@@ -11,10 +11,13 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-enum { MAX_PERMANENT = 1024 };
+enum { MAX_PERMANENT = 1024, NEIGHBOURS = 8 };
 
 struct loaded {
-    struct unwind_module module;
+    struct unwind_module module; /* It covers only the code. */
+    uint64_t start, end;
+    const Elf64_Phdr *segments;
+    size_t n_segments;
     const char *path;
     struct image_identity identity;
 };
@@ -68,15 +71,13 @@ static bool describe(struct loaded *loaded, const struct dl_phdr_info *object)
     const struct image image = {object->dlpi_phdr, object->dlpi_phnum, view_memory, (void *)bias};
     struct unwind_module *const module = &loaded->module;
 
-    *module = (struct unwind_module){.start = UINT64_MAX, .bias = bias};
-    for (size_t i = 0; i < image.n_segments; i++) {
-        const Elf64_Phdr *segment = &image.segments[i];
-        const uint64_t start = bias + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && start < module->start)
-            module->start = start;
-        if (segment->p_type == PT_LOAD && start + segment->p_memsz > module->end)
-            module->end = start + segment->p_memsz;
-    }
+    const struct image_range whole = image_range(&image, 0), code = image_range(&image, PF_X);
+    *module =
+        (struct unwind_module){.start = bias + code.start, .end = bias + code.end, .bias = bias};
+    loaded->start = bias + whole.start;
+    loaded->end = bias + whole.end;
+    loaded->segments = image.segments;
+    loaded->n_segments = image.n_segments;
     const Elf64_Phdr *index = image_segment(&image, PT_GNU_EH_FRAME);
     const Elf64_Phdr *tables = index ? image_load_holding(&image, index) : NULL;
     if (tables) {
@@ -112,8 +113,8 @@ __attribute__((noinline)) static bool publish(const struct loaded *loaded)
 {
     _Alignas(uint64_t) char bytes[sizeof(struct module_record) + ARENA_PATH_BYTES + 8];
     struct module_record *const record = (struct module_record *)bytes;
-    *record = (struct module_record){loaded->module.id, loaded->module.bias, loaded->module.start,
-                                     loaded->module.end, loaded->identity};
+    *record = (struct module_record){loaded->module.id, loaded->module.bias, loaded->start,
+                                     loaded->end, loaded->identity};
     const size_t size = sizeof *record + write_path(record->path, loaded->path);
     memset(bytes + size, 0, 8);
 
@@ -129,6 +130,17 @@ static bool is_published(const struct loaded *loaded)
     return known[loaded->module.id].published_in == probe.generation;
 }
 
+static bool holds(const struct loaded *loaded, uint64_t address)
+{
+    for (size_t i = 0; address >= loaded->start && address < loaded->end && i < loaded->n_segments;
+         i++)
+        if (loaded->segments[i].p_type == PT_LOAD &&
+            address - loaded->module.bias - loaded->segments[i].p_vaddr <
+                loaded->segments[i].p_memsz)
+            return true;
+    return false;
+}
+
 static int add_permanent(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
@@ -136,7 +148,7 @@ static int add_permanent(struct dl_phdr_info *object, size_t size, void *context
     struct loaded loaded;
     if (n_permanent == MAX_PERMANENT || !describe(&loaded, object))
         return 1;
-    if ((uintptr_t)&probe >= loaded.module.start && (uintptr_t)&probe < loaded.module.end)
+    if (holds(&loaded, (uintptr_t)&probe))
         write_path(probe_path, loaded.path);
     else if (*may_be_opened)
         return 0;
@@ -191,22 +203,28 @@ static const struct loaded *find_permanent(uint64_t pc)
         else
             low = middle + 1;
     }
-    return low > 0 && pc < permanent[low - 1].module.end ? &permanent[low - 1] : NULL;
+    if (low > 0 && pc < permanent[low - 1].module.end)
+        return &permanent[low - 1];
+    /* Its data is beside its code, unless a few others lie in between. */
+    for (size_t i = low > NEIGHBOURS ? low - NEIGHBOURS : 0; i <= low && i < n_permanent; i++)
+        if (holds(&permanent[i], pc))
+            return &permanent[i];
+    return NULL;
 }
 
 bool modules_bounds(const void *address, uintptr_t *start, uintptr_t *end)
 {
     const struct loaded *loaded = find_permanent((uintptr_t)address);
-    *start = loaded ? loaded->module.start : 0;
-    *end = loaded ? loaded->module.end : 0;
+    *start = loaded ? loaded->start : 0;
+    *end = loaded ? loaded->end : 0;
     return loaded;
 }
 
 const struct link_map *modules_object_at(const void *address)
 {
-    uintptr_t start, end;
-    const struct link_map *object = modules_bounds(address, &start, &end) ? _r_debug.r_map : NULL;
-    while (object && ((uintptr_t)object->l_ld < start || (uintptr_t)object->l_ld >= end))
+    const struct loaded *loaded = find_permanent((uintptr_t)address);
+    const struct link_map *object = loaded ? _r_debug.r_map : NULL;
+    while (object && !holds(loaded, (uintptr_t)object->l_ld))
         object = object->l_next;
     return object;
 }

@@ -66,6 +66,8 @@ static void read_counters(struct process *process)
         process->collector->counters[i] += growth[i];
         link->believed_counters[i] += growth[i];
     }
+    process->may_have_unprobed_children |= growth[COUNTER_UNREACHED_CHILDREN] > 0;
+    process->has_lost_probe |= growth[COUNTER_SECCOMP_STOPS] > 0;
     cpu_account_add_lost(process, (int64_t)growth[COUNTER_LOST_CPU_PERIODS]);
 }
 
@@ -144,9 +146,9 @@ static size_t read_ring(struct process *process)
     while (words > 0 && ring_next(&link->reader, &record)) {
         if (record.type == RECORD_MODULE)
             read_module(process, &record);
-        else if (record.type == RECORD_CPU_SAMPLE)
+        else if (record.type == RECORD_CPU_SAMPLE && process->cpu_source == CPU_FROM_PROBE)
             read_cpu_sample(process, &record);
-        else if (record.type == RECORD_THREAD)
+        else if (record.type == RECORD_THREAD && process->cpu_source == CPU_FROM_PROBE)
             read_thread(process, &record);
         else if (record.type == RECORD_INTERVAL)
             probe_read_interval(process, &record);
@@ -212,26 +214,16 @@ static void read_first_modules(struct process *process, const struct message *he
     }
 }
 
-struct process *probe_open(struct collector *collector, const struct message *hello)
+bool probe_open(struct process *process, const struct message *hello, struct arena *arena,
+                size_t size)
 {
-    size_t size = 0;
-    struct arena *const arena = probe_map_arena(hello->fds[0], &collector->settings, &size);
-    struct process *const process =
-        arena ? process_new(collector, hello->pid, (pid_t)hello->header.detail, hello->user,
-                            hello->text)
-              : NULL;
-    if (process && add_link(process, arena, size)) {
+    if (!add_link(process, arena, size))
+        return false;
+    if (process->cpu_source == CPU_FROM_PROBE)
         cpu_account_restart(process, arena->started_cpu_ns > 0 ? arena->started_cpu_ns : 0);
-        collector->may_trigger |= arena->may_trigger != 0;
-        read_first_modules(process, hello);
-        return process;
-    }
-    if (process)
-        process_free(process);
-    if (arena)
-        munmap(arena, size);
-    collector->refused_arenas++;
-    return NULL;
+    process->collector->may_trigger |= arena->may_trigger != 0;
+    read_first_modules(process, hello);
+    return true;
 }
 
 static void discard(void *context, const struct sample *sample)

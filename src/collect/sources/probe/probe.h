@@ -8,8 +8,9 @@
 /* Maps the arena of a hello, and gives its size. Returns NULL if that is no arena. */
 struct arena *probe_map_arena(int fd, const struct settings *settings, size_t *size);
 
-/* Makes a process for the sender of a hello. Returns NULL, and counts it, on failure. */
-struct process *probe_open(struct collector *collector, const struct message *hello);
+/* Gives the sender of a hello its arena. Returns false if memory ran out. */
+bool probe_open(struct process *process, const struct message *hello, struct arena *arena,
+                size_t size);
 
 /* Gives a process the arena that an agent had when it was killed. What had been added up until now
  * is left out, since some of it has been written. Returns false if memory ran out. */
