@@ -64,13 +64,14 @@ class Bench:
     def scratch(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
-    def in_turns(self, name: str, *arguments: str, rounds: int,
+    def in_turns(self, name: str | None, *arguments: str, rounds: int,
                  contenders: dict[str, list[str]] | None = None) -> dict[str, Values]:
         """Runs a workload that prints lines of NAME FIGURE UNIT. Gives each figure's medians.
 
-        Contenders take turns, so that a slow spell of the machine falls on them all.
+        Contenders take turns, so that a slow spell of the machine falls on them all. With no name,
+        each brings a program of its own.
         """
-        command = [str(self.compile(name)), *arguments]
+        command = [str(self.compile(name)), *arguments] if name else arguments
         seen: dict[str, dict[str, list[float]]] = {}
         for _ in range(rounds):
             for contender, wrapper in (contenders or self.contenders).items():

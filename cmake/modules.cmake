@@ -43,7 +43,7 @@ function(wick_use_headers name)
 endfunction()
 
 # wick_publish(TARGET NAME)
-# Makes a shared library wick::NAME, both to a parent project and to find_package.
+# Makes a library wick::NAME, both to a parent project and to find_package.
 function(wick_publish target name)
   add_library(wick::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})

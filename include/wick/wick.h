@@ -20,6 +20,7 @@
 #include <wick/capture.h>
 #include <wick/control.h>
 #include <wick/custom.h>
+#include <wick/heap.h>
 #include <wick/labels.h>
 #include <wick/spans.h>
 #include <wick/steer.h>

@@ -15,7 +15,7 @@
 #include "sys/image.h"
 
 #ifndef ARENA_VERSION /* A test builds another. */
-#define ARENA_VERSION 4
+#define ARENA_VERSION 5
 #endif
 
 enum {
@@ -33,7 +33,7 @@ enum arena_counter {
     COUNTER_SIGNAL_CONFLICTS,   /* The host took both of the probe's signals for itself. */
     COUNTER_UNREACHED_CHILDREN, /* Forked children that could not make an arena or hand it over. */
     COUNTER_SECCOMP_STOPS,      /* The probe stopped because of a seccomp filter. */
-    COUNTER_OWN_ALLOCATOR,      /* The executable has an allocator, or one could not be hooked. */
+    COUNTER_UNHOOKED_ALLOCATOR, /* The loader's tables could not be written. */
     COUNTER_SANITIZED,          /* The allocator is a sanitizer's. */
     COUNTER_NO_LEDGER,          /* No room for the sites. */
     COUNTER_SHORTENED_SITES,    /* Samples that found the sites nearly full. */
@@ -93,6 +93,7 @@ struct arena {
     uint64_t may_trigger;             /* The program imports `wick_trigger`. */
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
+    _Atomic uint64_t exports_malloc; /* The executable does. */
     _Atomic uint64_t labels_offset; /* From a thread's pointer to its labels; 0 until one is set. */
     struct ring ring;
 };

@@ -11,10 +11,13 @@
 
 enum { NAME_CACHE_HALF_BYTES = 4 << 20 };
 
+/* For all but code, the answer is the name of the one frame. */
+enum name_subject { NAME_OF_CODE, NAME_OF_VARIABLE, NAME_OF_ALLOCATOR };
+
 struct name_key {
     uint64_t address;
-    uint32_t binary;      /* Its serial. */
-    uint32_t is_variable; /* Then the name is that of its one frame. */
+    uint32_t binary;  /* Its serial. */
+    uint32_t subject; /* An `enum name_subject`. */
 };
 
 struct name_cache_half {

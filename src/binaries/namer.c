@@ -162,7 +162,7 @@ static struct symbolizer *open_tables(struct namer *namer, const struct binary_v
 static size_t find(struct namer *namer, const struct binary_view *binary, struct name_key key,
                    const struct symbol_frame **frames)
 {
-    static __thread struct symbol_frame variable = {"", "", "", 0, 0};
+    static __thread struct symbol_frame answer = {"", "", "", 0, 0};
     size_t count = name_cache_find(&namer->cache, key, frames);
     errno = binary->is_withheld ? EACCES : ESTALE;
     struct symbolizer *const symbolizer =
@@ -170,11 +170,16 @@ static size_t find(struct namer *namer, const struct binary_view *binary, struct
     if (!symbolizer)
         return count;
 
-    if (key.is_variable) {
-        variable.name = symbolizer_variable(symbolizer, key.address) ?: "";
-        *frames = &variable;
+    if (key.subject == NAME_OF_CODE) {
+        count = symbolizer_lookup(symbolizer, key.address, frames);
+    } else {
+        answer.name =
+            (key.subject == NAME_OF_VARIABLE ? symbolizer_variable(symbolizer, key.address)
+                                             : symbolizer_unseen_allocator(symbolizer))
+                ?: "";
+        *frames = &answer;
+        count = 1;
     }
-    count = key.is_variable ? 1 : symbolizer_lookup(symbolizer, key.address, frames);
     if (!binary->file->is_from_memory)
         name_cache_add(&namer->cache, key, *frames, count);
     return count;
@@ -183,15 +188,26 @@ static size_t find(struct namer *namer, const struct binary_view *binary, struct
 size_t namer_look_up(struct namer *namer, const struct binary_view *binary, uint64_t address,
                      const struct symbol_frame **frames)
 {
-    return find(namer, binary, (struct name_key){address, binary->serial, false}, frames);
+    return find(namer, binary, (struct name_key){address, binary->serial, NAME_OF_CODE}, frames);
+}
+
+static const char *find_name(struct namer *namer, const struct binary_view *binary,
+                             enum name_subject subject, uint64_t address)
+{
+    const struct symbol_frame *frame = NULL;
+    const size_t count =
+        find(namer, binary, (struct name_key){address, binary->serial, subject}, &frame);
+    return count > 0 && *frame->name ? frame->name : NULL;
 }
 
 const char *namer_variable(struct namer *namer, const struct binary_view *binary, uint64_t address)
 {
-    const struct symbol_frame *frame = NULL;
-    const size_t count =
-        find(namer, binary, (struct name_key){address, binary->serial, true}, &frame);
-    return count > 0 && *frame->name ? frame->name : NULL;
+    return find_name(namer, binary, NAME_OF_VARIABLE, address);
+}
+
+const char *namer_unseen_allocator(struct namer *namer, const struct binary_view *binary)
+{
+    return find_name(namer, binary, NAME_OF_ALLOCATOR, 0);
 }
 
 const char *namer_gap(struct namer *namer, const struct binary_view *binary)

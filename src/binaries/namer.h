@@ -40,6 +40,9 @@ size_t namer_look_up(struct namer *namer, const struct binary_view *binary, uint
 /* The name of the variable at an address, which lasts until the next call; or NULL. */
 const char *namer_variable(struct namer *namer, const struct binary_view *binary, uint64_t address);
 
+/* As `symbolizer_unseen_allocator`. It lasts until the next call. */
+const char *namer_unseen_allocator(struct namer *namer, const struct binary_view *binary);
+
 /* As `symbolizer_gap`, for all the names that it has given. It lasts until the next call. */
 const char *namer_gap(struct namer *namer, const struct binary_view *binary);
 

@@ -21,7 +21,8 @@ struct capture {
     bool is_prepared; /* Its window has just been brought up to date, for a take. */
     struct stack_table table;
     struct time_log log;
-    int64_t log_start_ns; /* The window's start, on the monotonic clock. */
+    int64_t log_start_ns;  /* The window's start, on the monotonic clock. */
+    binary_views suspects; /* Of the processes that have ended in the window. */
     struct caveat_baseline baseline;
     struct custom_baseline custom_baseline;
     int64_t resident_bytes;  /* Of the processes whose state is in the table. */
@@ -69,12 +70,16 @@ void captures_add_last_state(struct process *process, enum process_end end)
     custom_tell_listener();
     vec_for_each (slot, &process->collector->captures) {
         struct capture *const capture = *slot;
-        if (!is_snapshot(capture) || !covers(capture, process->pid) ||
+        if (!covers(capture, process->pid) ||
             (capture->paused && !(capture->flags & CAPTURE_OUTLASTS_PAUSES)) ||
             (end == PROCESS_CALLED_EXEC && (capture->kind->traits & KIND_ENDS_AT_EXEC)))
             continue;
-        add_state(capture, process, &capture->table);
-        capture->resident_bytes += process->resident_bytes;
+        if (is_snapshot(capture)) {
+            add_state(capture, process, &capture->table);
+            capture->resident_bytes += process->resident_bytes;
+        }
+        if (capture->kind->records & RECORDS_HEAP)
+            suspects_add(&capture->suspects, process->may_hide_heap);
     }
 }
 
@@ -137,10 +142,16 @@ void captures_prepare_takes(struct capture *const *captures, size_t count)
     }
 }
 
-static void start_window(struct capture *capture)
+static void forget_contents(struct capture *capture)
 {
     stack_table_free(&capture->table);
+    suspects_free(&capture->suspects);
     capture->resident_bytes = 0;
+}
+
+static void start_window(struct capture *capture)
+{
+    forget_contents(capture);
     capture->window_start_ns = capture->caught_up_ns;
     time_log_free(&capture->log);
     capture->log_start_ns = capture->counted_until_ns;
@@ -159,6 +170,7 @@ static struct capture *add_capture(const struct capture *fields)
     capture->table = (struct stack_table){.is_lasting = fields->flags & CAPTURE_LASTING};
     capture->log = (struct time_log){
         .tick_ns = fields->kind->traits & KIND_OF_INTERVALS ? INTERVAL_TICK_NS : SAMPLE_TICK_NS};
+    capture->suspects = (binary_views){0};
     return capture;
 }
 
@@ -192,7 +204,7 @@ void capture_close(struct capture *capture)
     vec_for_each (slot, &collector->captures)
         if (*slot == capture)
             *slot = collector->captures.items[--collector->captures.count];
-    stack_table_free(&capture->table);
+    forget_contents(capture);
     time_log_free(&capture->log);
     free(capture);
 }
@@ -231,8 +243,7 @@ void capture_forget_ended(struct capture *capture)
 {
     if (!(capture->kind->traits & KIND_SNAPSHOT))
         return;
-    stack_table_free(&capture->table);
-    capture->resident_bytes = 0;
+    forget_contents(capture);
     capture->baseline.n_deaths = caveats_baseline(capture->collector).n_deaths;
 }
 
@@ -270,6 +281,10 @@ struct take *capture_peek(struct capture *capture)
         if (kind->traits & KIND_CUSTOM)
             custom_explain(kind, take->header);
         custom_explain_events(kind, &capture->custom_baseline, take->header);
+        suspects_add_all(&take->suspects, &capture->suspects);
+        vec_for_each (process, &collector->processes)
+            if ((kind->records & RECORDS_HEAP) && covers(capture, (*process)->pid))
+                suspects_add(&take->suspects, (*process)->may_hide_heap);
         take_add_table(take, collector, &capture->table);
         if (is_snapshot(capture))
             take_add_table(take, collector, &living);

@@ -40,10 +40,9 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
     [COUNTER_SECCOMP_STOPS] = "The program installed a seccomp filter that forbids wick's system "
                               "calls, or that wick could not see. From there on it is sampled from "
                               "outside, which shows none of its memory or locks. Processes",
-    [COUNTER_OWN_ALLOCATOR] =
-        "An allocator is linked into the executable, where wick cannot see it, so its blocks are "
-        "missing; the kind `mapped` may show its memory. Link the allocator as a shared library. "
-        "Processes",
+    [COUNTER_UNHOOKED_ALLOCATOR] =
+        "wick could not stand in front of all of the allocator's functions, so some blocks are "
+        "missing. Let seccomp allow mprotect. Processes",
     [COUNTER_UNBLAMED_WAITS] = "Too many locks were contended at once, so the holders of some are "
                                "missing; the kind `block` has their waiters. Waits",
     [COUNTER_SANITIZED] = "The heap of a program built with a sanitizer is not recorded, so as not "
@@ -87,7 +86,7 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_UNSAMPLED_THREADS] = RECORDS_CPU,
     [COUNTER_TICK_ONLY_THREADS] = RECORDS_CPU,
     [COUNTER_SIGNAL_CONFLICTS] = RECORDS_CPU,
-    [COUNTER_OWN_ALLOCATOR] = RECORDS_HEAP,
+    [COUNTER_UNHOOKED_ALLOCATOR] = RECORDS_HEAP,
     [COUNTER_UNBLAMED_WAITS] = RECORDS_HOLDS,
     [COUNTER_SANITIZED] = RECORDS_HEAP,
     [COUNTER_NO_LEDGER] = KEPT_IN_SITES,
@@ -105,7 +104,7 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
 static const bool lasts_with_process[ARENA_COUNTERS] = {
     [COUNTER_UNSAMPLED_THREADS] = true, [COUNTER_TICK_ONLY_THREADS] = true,
     [COUNTER_SIGNAL_CONFLICTS] = true,  [COUNTER_UNREACHED_CHILDREN] = true,
-    [COUNTER_SECCOMP_STOPS] = true,     [COUNTER_OWN_ALLOCATOR] = true,
+    [COUNTER_SECCOMP_STOPS] = true,     [COUNTER_UNHOOKED_ALLOCATOR] = true,
     [COUNTER_SANITIZED] = true,         [COUNTER_NO_LEDGER] = true,
     [COUNTER_SHORTENED_SITES] = true,   [COUNTER_THINNED_BLOCKS] = true,
     [COUNTER_UNTRACKED_MEMORY] = true,  [COUNTER_UNHOOKED] = true,

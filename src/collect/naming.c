@@ -4,6 +4,7 @@
 #include "collect/caveats.h"
 #include "collect/process.h"
 #include "profile/build.h"
+#include "symbols/built_in.h"
 #include "sys/machine.h"
 
 #include <errno.h>
@@ -186,8 +187,9 @@ static void add_main_mapping(struct naming *naming, const struct distinct_frame 
         choose_mapping(naming, &binaries[best->owner], best->address);
 }
 
-/* Where these have no hook of their own, they are seen calling malloc. */
-static const char *const allocators[] = {"operator new*", "reallocarray", NULL};
+/* Where the first two have no hook of their own, they are seen calling malloc. */
+static const char *const allocators[] = {"operator new*", "reallocarray", "wick_heap_*",
+                                         "?(<)wick::*", NULL};
 
 static const char *const locks[] = {
     "__gthread_*lock*",
@@ -217,11 +219,12 @@ static wick_id trim_leaf(const struct naming *naming, wick_id id)
     if (!(naming->take->traits & (KIND_OF_ALLOCATIONS | KIND_OF_HOLDERS)) ||
         !wick_profile_get_location(naming->profile, id, &location) || location.n_lines == 0)
         return id;
-    if (naming->take->traits & KIND_OF_ALLOCATIONS)
-        return is_one_of(naming->profile, location.lines[location.n_lines - 1], allocators) ? 0
-                                                                                            : id;
+    const char *const *const leading = naming->take->traits & KIND_OF_HOLDERS ? locks : allocators;
+    if (leading == allocators &&
+        is_one_of(naming->profile, location.lines[location.n_lines - 1], leading))
+        return 0;
     size_t first = 0;
-    while (first < location.n_lines && is_one_of(naming->profile, location.lines[first], locks))
+    while (first < location.n_lines && is_one_of(naming->profile, location.lines[first], leading))
         first++;
     if (first == 0 || first == location.n_lines)
         return first == 0 ? id : 0;
@@ -375,6 +378,19 @@ static bool add_samples(struct naming *naming)
     return count != SIZE_MAX;
 }
 
+static void explain_allocators(struct namer *namer, const struct take *take,
+                               struct wick_profile *profile)
+{
+    vec_for_each (binary, &take->suspects) {
+        const char *allocator = binary->path ? namer_unseen_allocator(namer, binary) : NULL;
+        if (allocator)
+            caveat_add(profile,
+                       "%s has %s linked into the executable, where wick cannot see it, so its "
+                       "blocks are missing. " BUILT_IN_ALLOCATOR_FIX,
+                       basename(binary->path), allocator);
+    }
+}
+
 struct wick_profile *naming_make_profile(struct namer *namer, struct take *const *takes,
                                          size_t n_takes, const struct naming_options *options)
 {
@@ -395,6 +411,7 @@ struct wick_profile *naming_make_profile(struct namer *namer, struct take *const
 
     bool has_memory = profile_is_sound(profile);
     namer_begin(namer);
+    explain_allocators(namer, takes[0], profile);
     for (size_t i = 0, first_value = 0; has_memory && i < n_takes; i++) {
         has_memory = add_samples(&(struct naming){.namer = namer,
                                                   .options = options,

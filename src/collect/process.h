@@ -44,8 +44,10 @@ struct process {
     int64_t compared_from_ns, sampled_ns, advanced_ns;
 
     VEC(struct binary *) mapped; /* Held in case a sample lands in them. */
-    uint32_t generated;          /* The owner of its generated frames, or 0. */
-    uint64_t labels_offset;      /* From a thread's pointer to its labels, or 0. */
+    /* Its executable, if that exports malloc or maps memory, as one with an allocator would. */
+    struct binary *may_hide_heap;
+    uint32_t generated;     /* The owner of its generated frames, or 0. */
+    uint64_t labels_offset; /* From a thread's pointer to its labels, or 0. */
     VEC(struct thread_life) ended_threads;
     int64_t next_check_ns, checked_cpu_ns, library_kb;
 

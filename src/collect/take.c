@@ -165,6 +165,40 @@ void take_add_table(struct take *take, struct collector *collector, const struct
     explain(take->header, table);
 }
 
+static bool has_room_for(binary_views *suspects, uint32_t serial)
+{
+    enum { MAX_SUSPECTS = 32 };
+    vec_for_each (known, suspects)
+        if (known->serial == serial)
+            return false;
+    return suspects->count < MAX_SUSPECTS && vec_reserve(suspects, 1);
+}
+
+void suspects_add(binary_views *suspects, struct binary *binary)
+{
+    if (binary && has_room_for(suspects, binary->serial))
+        (void)binary_view_open(&suspects->items[suspects->count++], binary);
+}
+
+void suspects_add_all(binary_views *suspects, const binary_views *others)
+{
+    vec_for_each (other, others) {
+        struct binary_view copy = *other;
+        if (!copy.path || !has_room_for(suspects, copy.serial))
+            continue;
+        copy.file = held_file_share(copy.file);
+        copy.path = strdup(copy.path);
+        suspects->items[suspects->count++] = copy;
+    }
+}
+
+void suspects_free(binary_views *suspects)
+{
+    vec_for_each (binary, suspects)
+        binary_view_close(binary);
+    vec_free(suspects);
+}
+
 void take_free(struct take *take)
 {
     if (!take)
@@ -172,6 +206,7 @@ void take_free(struct take *take)
     wick_profile_free(take->header);
     vec_for_each (binary, &take->binaries)
         binary_view_close(binary);
+    suspects_free(&take->suspects);
     vec_free(&take->nodes);
     vec_free(&take->rows);
     time_log_free(&take->log);

@@ -8,6 +8,8 @@
 #include "collect/stack_table.h"
 #include "times/log.h"
 
+typedef VEC(struct binary_view) binary_views;
+
 struct take {
     unsigned traits; /* Its kind's. */
     /* Its sample types, times, period and comments. Add comments here. */
@@ -17,7 +19,8 @@ struct take {
      */
     VEC(struct stack_node) nodes;
     VEC(struct stack_row) rows;
-    VEC(struct binary_view) binaries;
+    binary_views binaries;
+    binary_views suspects; /* Executables that may have an allocator which the kind misses. */
     struct interner texts; /* Number 0 is "". */
     struct time_log log;   /* Of `rows`. It is zeroed unless times were kept. */
     bool lacks_memory;
@@ -29,6 +32,11 @@ struct take *take_new(const struct collector *collector, const struct kind *kind
 
 void take_add_table(struct take *take, struct collector *collector,
                     const struct stack_table *table);
+
+/* Adds a binary, unless it is there already or the list is long. The second does so for a copy. */
+void suspects_add(binary_views *suspects, struct binary *binary);
+void suspects_add_all(binary_views *suspects, const binary_views *others);
+void suspects_free(binary_views *suspects);
 
 /* Takes NULL. */
 void take_free(struct take *take);

@@ -9,7 +9,8 @@ wick_publish(wick_probe wick)
 
 # Hooks work only if the loader meets this library before libc and any allocator. As an option it
 # comes before every library on the line, and stays even if the program itself calls none of it.
-set(link_first "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:wick::wick>,--pop-state")
+# Its malloc would then leave the linker no reason to take that of a static allocator, but for -u.
+set(link_first "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:wick::wick>,--pop-state,-u,malloc_usable_size")
 target_link_options(wick_probe INTERFACE "$<BUILD_INTERFACE:${link_first}>")
 set(WICK_LINK_FIRST "${link_first}" PARENT_SCOPE)
 

@@ -7,7 +7,7 @@
 /* Found in a whole name, since Rust's hold the type and the trait in angle brackets. */
 static const char rust_wrappers[] =
     "^<*(alloc|hashbrown|(core|std)::alloc|std::collections|std::sys::(\\w+::)*alloc)::"
-    "|^<[^ ]* as (alloc|core::alloc)::"
+    "|^<[^ ]* as (alloc|core::alloc)::|^wick::"
     "|^core::iter::traits::iterator::Iterator::collect\\b"
     "|^(__rustc[^:]*::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)$";
 

@@ -1,5 +1,6 @@
 #include "symbols/symbols.h"
 
+#include "symbols/built_in.h"
 #include "symbols/debug_file.h"
 #include "symbols/dwarf_reader.h"
 #include "symbols/plt.h"
@@ -211,6 +212,12 @@ const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address)
     if (offset != 0)
         named.name = names_format(names, "%s+0x%" PRIx64, named.name, offset);
     return names->out_of_memory ? NULL : named.name;
+}
+
+const char *symbolizer_unseen_allocator(struct symbolizer *symbolizer)
+{
+    const struct built_in found = built_in_find(&symbolizer->file);
+    return found.reports_heap || found.sanitizer ? NULL : found.allocator;
 }
 
 struct build_id symbolizer_missing(const struct symbolizer *symbolizer)

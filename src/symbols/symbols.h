@@ -47,6 +47,9 @@ size_t symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
  * is none. It lasts until the symbolizer is closed. Each call searches every symbol. */
 const char *symbolizer_variable(struct symbolizer *symbolizer, uint64_t address);
 
+/* The allocator that is built into it and does not report to wick, or NULL. It is slow. */
+const char *symbolizer_unseen_allocator(struct symbolizer *symbolizer);
+
 /* The debug file that it has gone without, or an empty id. Ask after looking up, which may need a
  * second file. Once `debuginfod_has_arrived` says so, a new symbolizer gives better names. */
 struct build_id symbolizer_missing(const struct symbolizer *symbolizer);

@@ -39,7 +39,8 @@ def test_the_exports_are_exactly_the_versioned_api_and_the_hooks():
     symbols = run("nm", "-D", "--defined-only", LIBRARY).stdout
     assert set(re.findall(r" [^A] (\S+)", symbols)) == listed
     declared = {name for header in HEADERS for name in
-                re.findall(r"^(?!typedef)\w.*\b(wick_\w+)\(", header.read_text(), re.MULTILINE)}
+                re.findall(r"^(?!typedef|.*static inline)\w.*\b(wick_\w+)(?:\(| __attribute__)",
+                           header.read_text(), re.MULTILINE)}
     assert {name.split("@@WICK_")[0] for name in listed if "@@WICK_" in name} == declared
     assert not [name for name in listed if name.startswith("wick_") and "@" not in name]
 

@@ -12,7 +12,8 @@ OPTION = r"(?<![\w-])--[a-z][a-z0-9-]*"
 WICK_NAME = r"\bWICK_[A-Z0-9_]*[A-Z0-9]\b"
 OPTIONS_OF_OTHER_TOOLS = {
     "--as-needed", "--build", "--cap-add", "--cflags", "--feature-gates", "--gc-sections",
-    "--install", "--libs", "--name", "--parallel", "--perf-basic-prof", "--prefix", "--target"}
+    "--install", "--libs", "--name", "--parallel", "--perf-basic-prof", "--prefix", "--target",
+    "--wrap"}
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from support import BUILD, ROOT, run, wick
 
 SOURCES = ["CHANGELOG.md", "CONTRIBUTING.md",
            "CMakeLists.txt", "LICENSE", "README.md", "cmake", "docs", "examples", "include",
-           "packaging", "src", "web"]
+           "packaging", "rust", "src", "web"]
 MULTIARCH = "lib/" + run("gcc", "-print-multiarch").stdout.strip()
 GENERATED = BUILD / "packaging" / "generated"
 
@@ -100,6 +100,9 @@ def check_programs(user, folder, command, **options):
     profiles = user.new_folder()
     user(folder / "starter", profiles, **options)
     check_holds_memory(user, command, profiles)
+    profiles = user.new_folder()
+    user(command, "run", "-o", profiles, folder / "wrapped")
+    check_holds_memory(user, command, profiles)
     assert user(folder / "bystander", **options).endswith("/libwick.so.0\n")
     assert user(folder / "reader", input="main;work 3\n", **options) == "folded\n"
 
@@ -122,10 +125,12 @@ def test_a_moved_tree_works(user, trees, lib):
     command, libraries, folder = trees[lib] / "bin" / "wick", trees[lib] / lib, user.new_folder()
     check_main_job(user, command)
 
-    for name, package in [("starter", "wick"), ("bystander", "wick"), ("reader", "wick-profile")]:
+    for name, package in [("starter", "wick"), ("bystander", "wick"), ("reader", "wick-profile"),
+                          ("wrapped", "wick-wrap")]:
         flags = user("pkg-config", "--cflags", "--libs", package,
                      env={"PKG_CONFIG_PATH": str(libraries / "pkgconfig")})
-        user("gcc", "-Wl,--as-needed", f"consumers/{name}.c", "-o", folder / name,
+        allocator = ["-l:libjemalloc_pic.a", "-lm"] if name == "wrapped" else []
+        user("gcc", "-Wl,--as-needed", f"consumers/{name}.c", "-o", folder / name, *allocator,
              *shlex.split(flags))
     check_programs(user, folder, command, env={"LD_LIBRARY_PATH": str(libraries)})
 

@@ -3,10 +3,11 @@
 #include "memory_truth.h"
 
 #include <cstdint>
-#include <dlfcn.h>
 #include <new>
 
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): what stays live is what is measured
+
+extern "C" __attribute__((weak)) int mi_version();
 
 using std::nothrow;
 constexpr auto wide = std::align_val_t(64);
@@ -60,7 +61,7 @@ int main(int argc, char **argv)
     // In a plugin, the first exception makes the runtime's thread-local data, which stays.
     throws([]() -> void * { throw std::bad_alloc(); });
     report_live("by_failure", 0, 0);
-    if (!dlsym(RTLD_DEFAULT, "mi_malloc")) // Built as C, mimalloc aborts instead of throwing.
+    if (!mi_version) // Built as C, mimalloc aborts instead of throwing.
         by_failure();
     for (const auto way : ways)
         way(count);

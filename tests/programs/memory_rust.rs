@@ -1,8 +1,23 @@
 // Rust's system allocator in each of its ways. Prints its truth as memory_truth.h describes.
+// `--cfg linked_in` puts another allocator in its place, and `--cfg reports` uses the crate.
+#[cfg(linked_in)]
+mod linked_in;
 mod opaque;
 
 use opaque::black_box;
 use std::mem::forget;
+
+#[cfg(linked_in)]
+use linked_in::LinkedIn as Inner;
+#[cfg(all(reports, not(linked_in)))]
+use std::alloc::System as Inner;
+
+#[cfg(reports)]
+#[global_allocator]
+static ALLOCATOR: wick::Allocator<Inner> = wick::Allocator(Inner);
+#[cfg(all(linked_in, not(reports)))]
+#[global_allocator]
+static ALLOCATOR: Inner = Inner;
 
 #[repr(align(256))]
 struct Wide(#[allow(dead_code)] [u8; 512]);

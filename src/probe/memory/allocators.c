@@ -56,21 +56,16 @@ static const struct rebinding extras[] = {ALLOCATING(ROW) FREEING(ROW) RESIZING(
                                           ROW(reallocarray)};
 
 static uintptr_t allocator_start, allocator_end;
-static bool is_bound;
+static bool are_wanted, is_bound;
+
+bool allocators_are_wanted(void)
+{
+    return are_wanted;
+}
 
 bool allocators_hold(const void *code)
 {
     return (uintptr_t)code >= allocator_start && (uintptr_t)code < allocator_end;
-}
-
-/* Also under the prefixes that these allocators get when they are built into a program. */
-static bool executable_has_allocator(void)
-{
-    static const char *const names[] = {"je_malloc", "_rjem_malloc", "tc_malloc", "mi_malloc"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (lookup_in(_r_debug.r_map, names[i]))
-            return true;
-    return false;
 }
 
 /* It judges each allocation by its caller, which for a sampled one would be us. */
@@ -84,6 +79,7 @@ void allocators_bind(bool is_wanted)
     const struct link_map *library = modules_object_at((void *)REAL(malloc));
     if (!is_wanted || !library || is_sanitizer(library))
         return;
+    are_wanted = true;
     other_scopes_expect();
     is_bound = !lookup_in(_r_debug.r_map, "malloc") &&
                rebind(library, extras, sizeof extras / sizeof *extras - lookup_is_libc(library),
@@ -104,7 +100,8 @@ void allocators_start(void)
     else
         probe.records_heap = probe.settings.records & RECORDS_HEAP;
 
-    if (lookup_in(_r_debug.r_map, "malloc") || executable_has_allocator() ||
-        (probe.records_heap && !is_bound && !lookup_is_libc(library)))
-        probe_count(COUNTER_OWN_ALLOCATOR, 1);
+    if (lookup_in(_r_debug.r_map, "malloc"))
+        probe.arena->exports_malloc = true;
+    else if (probe.records_heap && !is_bound && !lookup_is_libc(library))
+        probe_count(COUNTER_UNHOOKED_ALLOCATOR, 1);
 }

@@ -12,6 +12,8 @@
 /* Call from the constructor. If no heap is to be recorded, the allocator is left alone. */
 void allocators_bind(bool is_wanted);
 
+bool allocators_are_wanted(void);
+
 /* Call as recording begins. Turns heap sampling on, or counts why it will be incomplete. */
 void allocators_start(void);
 

@@ -10,6 +10,8 @@
 #include "probe/memory/blocks.h"
 #include "probe/memory/heap.h"
 
+#include <string.h>
+
 /* None takes more than three words, so one signature passes them all on. */
 typedef uintptr_t word;
 struct entry_point;
@@ -23,7 +25,9 @@ enum entry_shape {
     LIKE_POSIX_MEMALIGN,
     LIKE_REALLOC,
     LIKE_REALLOCARRAY,
-    LIKE_FREE
+    LIKE_FREE,
+    LIKE_STRDUP,
+    LIKE_STRNDUP
 };
 
 struct entry_point {
@@ -46,6 +50,8 @@ entry_function entry_watch, entry_allocate, entry_resize, entry_release;
 static inline size_t entry_size(enum entry_shape shape, word a, word b, word c)
 {
     size_t bytes;
+    if (shape == LIKE_STRDUP || shape == LIKE_STRNDUP) /* mimalloc's take NULL. */
+        return a ? 1 + strnlen((const char *)a, shape == LIKE_STRDUP ? PTRDIFF_MAX : b) : 0;
     if (shape == LIKE_CALLOC || shape == LIKE_REALLOCARRAY)
         return __builtin_mul_overflow(shape == LIKE_CALLOC ? a : c, b, &bytes) ? SIZE_MAX : bytes;
     return shape == LIKE_MALLOC ? a : shape == LIKE_POSIX_MEMALIGN ? c : b;
@@ -60,20 +66,23 @@ entry_pass(word a, word b, word c, struct entry_point *entry, enum entry_shape s
         if (__builtin_expect(block_may_be_sampled((void *)a), 0))
             return entry_release(a, b, c, entry);
     } else if (shape == LIKE_REALLOC || shape == LIKE_REALLOCARRAY) {
-        if (__builtin_expect(size >= heap_bytes_to_sample || block_may_be_sampled((void *)a), 0))
+        if (__builtin_expect(size >= heap_thread.bytes_to_sample || block_may_be_sampled((void *)a),
+                             0))
             return entry_resize(a, b, c, entry);
-        heap_bytes_to_sample -= size;
+        heap_thread.bytes_to_sample -= size;
     } else if (heap_is_due(size)) {
         return entry_allocate(a, b, c, entry);
     }
     return atomic_load_explicit(&entry->next, memory_order_relaxed)(a, b, c, entry);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function
 #define ENTRY_HOOK(hook, entry, shape)               \
     void *hook(word a, word b, word c)               \
     {                                                \
         return entry_pass(a, b, c, &(entry), shape); \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* What every allocator has. glibc's other ways in, such as reallocarray and strdup, and libstdc++'s
  * new and delete, call these. */

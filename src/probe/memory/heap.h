@@ -5,13 +5,16 @@
 
 #include "probe/memory/blocks.h"
 
-/* 0 in a new thread, so that its first allocation takes the slow path. */
-extern __attribute__((visibility("hidden"))) PROBE_LOCAL uint64_t heap_bytes_to_sample;
+#include <wick/heap.h>
+
+/* `wick_heap_thread`, which programs also use inline. Its count is 0 in a new thread, so that the
+ * first allocation takes the slow path. */
+extern __attribute__((visibility("hidden"))) PROBE_LOCAL struct wick_heap_thread heap_thread;
 
 /* The whole cost of most allocations. If it returns true, call `heap_choose` next. */
 static inline bool heap_is_due(size_t size)
 {
-    return __builtin_expect(arch_count_down(&heap_bytes_to_sample, size), 0);
+    return __builtin_expect(arch_count_down(&heap_thread.bytes_to_sample, size), 0);
 }
 
 /* Restarts the count. Returns how many like it this allocation stands for beyond the usual weight:
@@ -35,6 +38,9 @@ struct block heap_forget(const void *address);
 
 /* Undoes `heap_forget`, for a block that a failed call has left alone. */
 void heap_restore(const struct block *block);
+
+/* Has the block that this thread recorded last count as never allocated, unless it was freed. */
+void heap_withdraw_last(void);
 
 /* Call once the settings are known, and in the child of a fork. */
 void heap_restart(void);

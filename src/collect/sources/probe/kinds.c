@@ -86,6 +86,18 @@ static uint32_t read_notes(struct process *process, const struct kind *kind)
     return declaration;
 }
 
+static void look_for_allocator(struct process *process)
+{
+    const struct probe_link *link = process->probe;
+    if (process->may_hide_heap || link->modules.count <= MODULE_ID_EXECUTABLE)
+        return;
+    bool is_possible = link->arena->exports_malloc;
+    for (struct site_cursor cursor = sites_begin(process); !is_possible && sites_next(&cursor);)
+        is_possible = cursor.site->kind == SITE_MAPPING;
+    if (is_possible)
+        process->may_hide_heap = link->modules.items[MODULE_ID_EXECUTABLE];
+}
+
 void probe_read_kind(struct process *process, const struct kind *kind, enum reading reading,
                      struct sink sink)
 {
@@ -93,6 +105,8 @@ void probe_read_kind(struct process *process, const struct kind *kind, enum read
         return;
     if (kind == &kind_cpu && !process->has_ended)
         demand_settle(process);
+    if (kind->records & RECORDS_HEAP)
+        look_for_allocator(process);
     if (kind == &kind_spans)
         read_spans(process, sink);
     if (kind->records == RECORDS_CUSTOM) {

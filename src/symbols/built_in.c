@@ -1,0 +1,94 @@
+#include "symbols/built_in.h"
+
+#include "base/vec.h"
+#include "symbols/debug_file.h"
+#include "symbols/elf_symbols.h"
+
+#include <string.h>
+
+/* Each table that the file or its debug file has. */
+struct tables {
+    struct elf_symbols items[3];
+};
+
+static bool has_symbol(const struct tables *tables, const char *name, bool must_be_defined)
+{
+    for (size_t t = 0; t < ARRAY_COUNT(tables->items); t++) {
+        const struct elf_symbols *const table = &tables->items[t];
+        GElf_Sym symbol;
+        for (int i = 0; table->symbols && gelf_getsym(table->symbols, i, &symbol); i++) {
+            const char *const found = elf_string(table->strings, symbol.st_name);
+            if (found && strcmp(found, name) == 0 &&
+                (!must_be_defined || symbol.st_shndx != SHN_UNDEF))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The text comes in two parts so that wick's own file does not hold it. */
+static bool has_text(const struct elf_file *file, char first, const char *rest)
+{
+    const struct elf_section *const section = elf_file_section(file, ".rodata");
+    const Elf_Data *const data = section ? elf_file_section_data(file, section) : NULL;
+    if (!data || !data->d_buf)
+        return false;
+    const char *const end = (const char *)data->d_buf + data->d_size;
+    for (const char *at = data->d_buf; end - at > 1;) {
+        at = memmem(at + 1, (size_t)(end - at - 1), rest, strlen(rest));
+        if (!at || at[-1] == first)
+            return at != NULL;
+    }
+    return false;
+}
+
+/* A stripped file is told by the allocator's messages. */
+static const char *find_allocator(const struct elf_file *file, const struct tables *tables)
+{
+    static const struct {
+        const char *name, *symbols[3];
+        char first;
+        const char *rest;
+    } allocators[] = {
+        {"jemalloc", {"je_malloc", "_rjem_malloc", "mallocx"}, '<', "jemalloc>: Error in "},
+        {"tcmalloc", {"tc_malloc", "TCMallocInternalMalloc"}, 'T', "CMALLOC_RELEASE_RATE"},
+        {"mimalloc", {"mi_malloc", "mi_malloc_aligned"}, 'm', "imalloc: warning: "},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(allocators); i++) {
+        for (size_t k = 0; k < ARRAY_COUNT(allocators[i].symbols) && allocators[i].symbols[k]; k++)
+            if (has_symbol(tables, allocators[i].symbols[k], true))
+                return allocators[i].name;
+        if (has_text(file, allocators[i].first, allocators[i].rest))
+            return allocators[i].name;
+    }
+    return has_symbol(tables, "malloc", true) ? "a malloc of its own" : NULL;
+}
+
+static const char *find_sanitizer(const struct tables *tables)
+{
+    /* The others include LeakSanitizer, so it is last. */
+    static const char *const sanitizers[][2] = {
+        {"__asan_init", "AddressSanitizer"}, {"__hwasan_init", "HWAddressSanitizer"},
+        {"__tsan_init", "ThreadSanitizer"},  {"__msan_init", "MemorySanitizer"},
+        {"__lsan_init", "LeakSanitizer"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(sanitizers); i++)
+        if (has_symbol(tables, sanitizers[i][0], false))
+            return sanitizers[i][1];
+    return NULL;
+}
+
+struct built_in built_in_find(const struct elf_file *file)
+{
+    struct elf_file debug = {0};
+    const struct elf_symbols symtab = elf_symbols_symtab(file);
+    if (!symtab.symbols)
+        debug_file_find(file, &debug, NULL);
+    const struct tables tables = {{symtab, elf_symbols_dynamic(file), elf_symbols_symtab(&debug)}};
+    const struct built_in found = {find_allocator(file, &tables), find_sanitizer(&tables),
+                                   has_text(file, 'w', "ick_heap_add") ||
+                                       has_text(file, 'w', "ick_heap_wrap") ||
+                                       has_symbol(&tables, "wick_heap_add", false)};
+    elf_file_close(&debug);
+    return found;
+}
