@@ -24,7 +24,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     $<$<BOOL:${WICK_WERROR}>:-Werror>)
 include_directories(include src)
 
-set(folders sys unwind arena protocol probe wrap)
+set(folders sys unwind interpreters arena protocol probe wrap)
 if(NOT WICK_PROBE_ONLY)
   list(APPEND folders base http proc profile times formats symbols binaries remote collect store
        upload agent launch doctor input report selection viewer sql cli)

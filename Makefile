@@ -41,7 +41,7 @@ demo: deps all
 
 test:
 	scripts/install-packages build test
-	scripts/install-sysroots "$(BUILD)"
+	scripts/install-from-conda "$(BUILD)"
 	$(node_modules)
 	$(call configure,-DWICK_TESTS=ON)
 	$(compile)

@@ -335,6 +335,7 @@ static bool set_up(struct agent *agent)
         !(parts->disk_worker = worker_start(&agent->loop, "wick-disk")) ||
         !process_tree_open(&agent->tree, &agent->loop, agent->collector, parts->standby->hellos))
         return false;
+    agent->collector->keeps_dispatch_frames = agent->plan->keeps_dispatch_frames;
     agent->collector->binaries.copier = parts->disk_worker;
     agent->tree.standby = parts->standby;
     agent->tree.on_death = note_death;

@@ -107,6 +107,7 @@ bool sandbox_kills_for(enum call_purpose purpose)
 void sandbox_describe(struct settings *settings)
 {
     settings->n_filters = count_filters();
-    settings->forbidden = (sandbox_kills_for(CALLS_FOR_PERF_CLOCK) ? CALLS_FOR_PERF_CLOCK : 0) |
-                          (sandbox_kills_for(CALLS_TO_PATCH_CODE) ? CALLS_TO_PATCH_CODE : 0);
+    settings->forbidden = 0;
+    for (unsigned purpose = CALLS_FOR_PERF_CLOCK; purpose <= CALLS_FOR_INTERPRETER; purpose *= 2)
+        settings->forbidden |= sandbox_kills_for(purpose) ? purpose : 0;
 }

@@ -1,1 +1,1 @@
-wick_module(arena USES sys)
+wick_module(arena USES interpreters)

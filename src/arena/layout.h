@@ -53,6 +53,9 @@ enum arena_counter {
     COUNTER_STARTED_LATE,       /* Profiling began after the program had. */
     COUNTER_UNHOOKED_LIBRARIES, /* By RTLD_DEEPBIND or dlmopen. */
     COUNTER_OTHER_NAMESPACES,
+    COUNTER_UNREAD_INTERPRETER, /* Samples: a filter forbids it, or there is no room for names. */
+    COUNTER_UNNAMED_FUNCTIONS,  /* Samples that found the table of functions full. */
+
     /* Their totals are kept, but they came too fast for a RECORD_INTERVAL. */
     COUNTER_UNTIMED_WAITS,
     COUNTER_UNTIMED_HOLDS,
@@ -74,6 +77,11 @@ struct arena_demand {
 /* No likely scribble. */
 #define ARENA_CONFINED UINT64_C(0x64656e69666e6f63)
 
+/* ELF addresses, as `interpreter_open` takes them. The id is set last. */
+struct interpreter_place {
+    _Atomic uint64_t module_id, state, version;
+};
+
 /* What the agent learns from /proc, so that the probe need make no system call for it. */
 struct arena_advice {
     /* ARENA_CONFINED once the process has more seccomp filters than `n_known_filters`. */
@@ -81,6 +89,7 @@ struct arena_advice {
     _Atomic uint32_t n_renames; /* Grows when a thread has another name than its samples show. */
     _Atomic int32_t new_agent; /* The pid of one that took over, until the probe has let it read. */
     _Atomic int64_t spare_timers; /* The probe counts it down. */
+    struct interpreter_place interpreter;
 };
 
 struct arena {

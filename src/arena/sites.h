@@ -8,6 +8,7 @@
 
 #include "arena/layout.h"
 #include "arena/settings.h"
+#include "interpreters/functions.h"
 #include "sys/machine.h"
 
 enum {
@@ -94,13 +95,19 @@ static inline size_t sites_capacity(const struct settings *settings)
     return (size_t)(settings->heap_interval < DETAILED_HEAP_INTERVAL ? 512 : 16) << 20;
 }
 
+/* The names of interpreted functions follow the sites. */
+static inline size_t functions_offset(const struct settings *settings)
+{
+    return sites_offset(settings) + sites_capacity(settings);
+}
+
 /* The file ends with room that only agents use: a log of the module records that they have read,
  * for the next agent if one is killed. Each has a word with its size before it. */
 enum { MODULE_LOG_BYTES = 1 << 20 };
 
 static inline size_t arena_file_bytes(const struct settings *settings)
 {
-    return sites_offset(settings) + sites_capacity(settings) + MODULE_LOG_BYTES;
+    return functions_offset(settings) + FUNCTION_TABLE_BYTES + MODULE_LOG_BYTES;
 }
 
 #endif

@@ -356,6 +356,13 @@ void binaries_offer(struct binaries *binaries, int fd, uid_t user)
             protect_from_overwriting(binaries, twin);
 }
 
+bool binary_has_interpreter(struct binary *binary)
+{
+    if (binary->interpreter.presence == INTERPRETER_NOT_SOUGHT && binary->file)
+        binary->interpreter = binary_interpreter_find(binary->file);
+    return binary->interpreter.presence == INTERPRETER_KNOWN;
+}
+
 void binaries_keep(struct binaries *binaries, struct binary *binary)
 {
     binary->sampled = true;

@@ -11,6 +11,7 @@
 #include "base/vec.h"
 #include "base/worker.h"
 #include "binaries/held_file.h"
+#include "binaries/interpreter.h"
 #include "proc/maps.h"
 
 /* The audience of a binary whose file the agent may look for. */
@@ -36,7 +37,8 @@ struct binary {
     bool is_executable;
     bool is_probe;
     bool sampled;
-    size_t users; /* Live processes. */
+    struct binary_interpreter interpreter; /* See `binary_has_interpreter`. */
+    size_t users;                          /* Live processes. */
 };
 
 /* A zeroed one is empty. */
@@ -53,6 +55,9 @@ struct binaries {
 
 /* Where its file really was, or else what the loader calls it. */
 const char *binary_path(const struct binary *binary);
+
+/* Whether it holds an interpreter that wick knows. */
+bool binary_has_interpreter(struct binary *binary);
 
 /* Returns the binary for a process's module, with one more user; NULL if memory ran out or there
  * are too many. `offered` is a file that may be the right one, or -1; it stays the caller's. */

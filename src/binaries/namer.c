@@ -44,7 +44,8 @@ bool binary_view_open(struct binary_view *view, struct binary *binary)
                                  binary->start,
                                  binary->end,
                                  binary->is_executable,
-                                 !binary->file && binary->audience == BINARY_UNKNOWN_USER};
+                                 !binary->file && binary->audience == BINARY_UNKNOWN_USER,
+                                 binary->interpreter.presence};
     return view->path != NULL;
 }
 

@@ -18,6 +18,7 @@ struct binary_view {
     uint64_t bias, start, end;
     bool is_executable;
     bool is_withheld; /* Its process was not shown to have a right to the file. */
+    enum interpreter_presence interpreter;
 };
 
 /* Returns false if memory ran out. */

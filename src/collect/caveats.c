@@ -74,6 +74,12 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
     [COUNTER_OTHER_NAMESPACES] =
         "Libraries opened with dlmopen have a libc of their own. Their waits and mappings, and "
         "what their constructors allocated, are missing. Namespaces",
+    [COUNTER_UNREAD_INTERPRETER] =
+        "Python's frames could not be read. Let seccomp allow process_vm_writev, or raise `ulimit "
+        "-f` or `ulimit -v`. Samples",
+    [COUNTER_UNNAMED_FUNCTIONS] = "A process ran too many different Python functions, so later "
+                                  "ones show as [interpreted code]. Samples",
+
 };
 
 #define KEPT_IN_SITES                                                                  \
@@ -271,6 +277,11 @@ static void add_outside(const struct collector *collector, const struct kind *ki
             "Perf events came faster than the agent could read them. Their CPU time is under "
             "[lost], and their faults are missing. A lower --hz helps. Records: %" PRIu64 ".",
             outside->n_lost_records - baseline->n_lost_records);
+    if (outside->n_late_samples > baseline->n_late_samples)
+        caveat_add(profile,
+                   "Python had moved on before some samples were read from outside, so they have "
+                   "only native frames. `wick run` has no such gap. Samples: %" PRIu64 ".",
+                   outside->n_late_samples - baseline->n_late_samples);
     if (outside->n_missed_threads > 0)
         caveat_add(profile,
                    "Some threads got no perf events, so their time is under [lost]. Each needs up "
@@ -290,6 +301,7 @@ struct caveat_baseline caveats_baseline(const struct collector *collector)
     struct caveat_baseline baseline = {.n_unprobed_runs = collector->n_unprobed_runs,
                                        .n_deaths = collector->n_deaths,
                                        .n_lost_records = collector->outside.n_lost_records,
+                                       .n_late_samples = collector->outside.n_late_samples,
                                        .dropped_names = generated_code_dropped(),
                                        .refused_arenas = collector->refused_arenas,
                                        .n_denied = collector->wall.n_ended_denied,

@@ -16,7 +16,7 @@ void caveat_add(struct wick_profile *profile, const char *format, ...)
 struct caveat_baseline {
     uint64_t counters[ARENA_COUNTERS];
     uint64_t n_unprobed_runs, n_deaths, n_denied, refused_arenas, unread_labels, dropped_names,
-        n_lost_records;
+        n_lost_records, n_late_samples;
 };
 
 struct caveat_baseline caveats_baseline(const struct collector *collector);

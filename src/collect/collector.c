@@ -52,6 +52,13 @@ uint32_t collector_name(struct collector *collector, const char *text, size_t ma
     return name == POOL_NONE ? NAME_UNKNOWN : name;
 }
 
+struct frame collector_interpreted_frame(struct collector *collector, struct function_line place)
+{
+    return frame_interpreted(collector_name(collector, place.name, FUNCTION_NAME_BYTES),
+                             collector_name(collector, place.file, FUNCTION_FILE_BYTES),
+                             place.line);
+}
+
 const struct label_set *collector_labels(struct collector *collector, const void *text, size_t size)
 {
     if (size == 0 || size > LABELS_MAX_BYTES)
@@ -77,4 +84,6 @@ void collector_mark_frame(struct collector *collector, struct frame frame)
         pool_mark(&collector->names, (uint32_t)frame.address);
     else if (frame.owner != 0)
         collector->generated.items[frame.owner - 1]->is_marked = true;
+    if (frame_is_interpreted(frame))
+        pool_mark(&collector->names, frame.owner);
 }

@@ -67,12 +67,12 @@ struct outside_sampler {
     bool is_prepared;
     struct event_rings rings;
     struct wick_error failure; /* Why they could not be opened. */
-    uint64_t n_lost_records, n_missed_threads, n_looked_at;
+    uint64_t n_lost_records, n_late_samples, n_missed_threads, n_looked_at;
 };
 
 struct collector {
     struct settings settings;
-    bool keeps_own_frames;
+    bool keeps_own_frames, keeps_dispatch_frames;
     bool may_trigger; /* Some program of the tree has imported `wick_trigger`. */
     int64_t started_ns;
     int64_t reclaimed_at_age_ns;
@@ -123,6 +123,8 @@ const struct label_set *collector_labels(struct collector *collector, const void
 
 /* Keeps what the frame refers to through the next sweep (reclaim.h). */
 void collector_mark_frame(struct collector *collector, struct frame frame);
+
+struct frame collector_interpreted_frame(struct collector *collector, struct function_line place);
 
 static inline struct frame collector_frame(struct collector *collector, const char *name)
 {

@@ -33,6 +33,7 @@ struct naming {
     size_t first_value;
     uint32_t *frame_of_node;             /* By node index: a distinct frame's number. */
     wick_id *locations;                  /* By that number. */
+    uint8_t *roles;                      /* Likewise: each an `enum frame_role`. */
     const struct binary_view *explained; /* The last binary that got a caveat. */
     /* The last mapping that was added, and what it makes of an ELF address. */
     struct {
@@ -149,19 +150,55 @@ static wick_id locate(struct naming *naming, struct frame frame)
     const bool is_generated = frame.type == FRAME_GENERATED;
     const char *name =
         interner_text(&naming->take->texts, is_generated ? frame.owner : (uint32_t)frame.address);
-    if (frame.type == FRAME_NAMED && !naming->options->has_stable_addresses)
+    const char *file =
+        frame_is_interpreted(frame) ? interner_text(&naming->take->texts, frame.owner) : NULL;
+    if (frame.type == FRAME_NAMED && !file && !naming->options->has_stable_addresses)
         return wick_profile_add_frame(naming->profile, name);
 
-    const struct wick_line line = {.function = wick_profile_add_function(
-                                       naming->profile, &(struct wick_function){.name = name})};
+    const struct wick_line line = {
+        .function = wick_profile_add_function(
+            naming->profile, &(struct wick_function){.name = name, .filename = file}),
+        .line = file ? (int64_t)(frame.address >> 32) : 0};
     struct wick_location location = {
         .address = is_generated ? frame.address : 0, .lines = &line, .n_lines = 1};
     if (naming->options->has_stable_addresses)
-        location.address = STABLE_NAMES_START | hash_text(name) % STABLE_NAMES_START;
+        location.address =
+            STABLE_NAMES_START |
+            (hash_text(name) + (file ? hash_pair(hash_text(file), (uint64_t)line.line) : 0)) %
+                STABLE_NAMES_START;
     if (frame.type == FRAME_KERNEL)
         location.mapping = wick_profile_add_mapping(
             naming->profile, &(struct wick_mapping){.filename = "[kernel]", .has_functions = true});
     return wick_profile_add_location(naming->profile, &location);
+}
+
+static void explain_interpreter(struct naming *naming, const struct binary_view *binary)
+{
+    if (binary->interpreter == INTERPRETER_UNKNOWN)
+        caveat_add(naming->profile,
+                   "%s has a Python that wick cannot tell to be " INTERPRETERS_KNOWN
+                   ", so only its native frames are shown.",
+                   binary->path);
+    else if (binary->interpreter == INTERPRETER_KNOWN &&
+             (naming->take->traits & KIND_OF_ALLOCATIONS))
+        caveat_add(
+            naming->profile,
+            "Python's small objects are in the heap only with PYTHONMALLOC=malloc, and in a "
+            "free-threaded build none are. The kind `faults` shows who made their pools grow.");
+}
+
+static enum frame_role role_of(const struct naming *naming, struct frame frame, wick_id id)
+{
+    struct wick_location location;
+    if (frame.type != FRAME_NATIVE)
+        return frame_is_interpreted(frame) ? ROLE_INTERPRETED : ROLE_OTHER;
+    const struct binary_view *binary = &naming->take->binaries.items[frame.owner];
+    if (binary->interpreter != INTERPRETER_KNOWN ||
+        !wick_profile_get_location(naming->profile, id, &location) || location.n_lines == 0)
+        return ROLE_OTHER;
+    const wick_id function = location.lines[location.n_lines - 1].function;
+    return frame_role_in_interpreter(naming->profile->functions.items[function - 1].name,
+                                     binary->path);
 }
 
 /* pprof takes the first mapping for the program. Of several, ours is the one seen most. */
@@ -188,8 +225,10 @@ static void add_main_mapping(struct naming *naming, const struct distinct_frame 
 }
 
 /* Where the first two have no hook of their own, they are seen calling malloc. */
-static const char *const allocators[] = {"operator new*", "reallocarray", "wick_heap_*",
-                                         "?(<)wick::*", NULL};
+static const char *const allocators[] = {"operator new*", "reallocarray",
+                                         "wick_heap_*",   "?(<)wick::*",
+                                         "?(_)PyMem_*",   "?(_)PyObject_@(Malloc|Calloc|Realloc)",
+                                         "pymalloc_*",    NULL};
 
 static const char *const locks[] = {
     "__gthread_*lock*",
@@ -303,8 +342,18 @@ static void add_row(struct naming *naming, const struct stack_row *row)
     const struct take *take = naming->take;
     wick_id stack[2 * PROCESS_MAX_FRAMES];
     size_t depth = 0;
+    uint32_t interpreted = take->keeps_dispatch_frames ? 0 : row->leaf;
+    while (interpreted != 0 &&
+           naming->roles[naming->frame_of_node[interpreted - 1]] != ROLE_INTERPRETED)
+        interpreted = take->nodes.items[interpreted - 1].parent;
+    /* What has no name at the leaf of an allocation is the allocator's. */
+    struct dispatch_filter filter = {take->traits & KIND_OF_ALLOCATIONS};
     for (uint32_t node = row->leaf; node != 0 && depth < ARRAY_COUNT(stack);
          node = take->nodes.items[node - 1].parent) {
+        if (interpreted != 0 &&
+            dispatch_filter_hides(&filter, naming->roles[naming->frame_of_node[node - 1]]))
+            continue;
+
         const wick_id location = naming->locations[naming->frame_of_node[node - 1]];
         stack[depth] = depth > 0 ? location : trim_leaf(naming, location);
         depth += stack[depth] != 0;
@@ -353,7 +402,8 @@ static bool add_samples(struct naming *naming)
     struct distinct_frame *const frames = calloc(room, sizeof *frames);
     naming->frame_of_node = calloc(room, sizeof *naming->frame_of_node);
     naming->locations = calloc(room, sizeof *naming->locations);
-    const size_t count = frames && naming->frame_of_node && naming->locations
+    naming->roles = calloc(room, sizeof *naming->roles);
+    const size_t count = frames && naming->frame_of_node && naming->locations && naming->roles
                              ? list_frames(naming, frames)
                              : SIZE_MAX;
     if (count != SIZE_MAX) {
@@ -362,11 +412,15 @@ static bool add_samples(struct naming *naming)
         for (size_t i = 0; i < count; i++) {
             const struct frame frame = frames[i].frame;
             naming->locations[frames[i].number] = locate(naming, frame);
+            naming->roles[frames[i].number] =
+                role_of(naming, frame, naming->locations[frames[i].number]);
+
             if (frame.type == FRAME_NATIVE &&
                 (i + 1 == count || frames[i + 1].frame.type != FRAME_NATIVE ||
                  frames[i + 1].frame.owner != frame.owner)) {
                 const struct binary_view *const binary = &naming->take->binaries.items[frame.owner];
                 symbolize_note_gap(naming->profile, binary->path, namer_gap(naming->namer, binary));
+                explain_interpreter(naming, binary);
             }
         }
         vec_for_each (row, &naming->take->rows)
@@ -375,6 +429,8 @@ static bool add_samples(struct naming *naming)
     free(frames);
     free(naming->frame_of_node);
     free(naming->locations);
+    free(naming->roles);
+
     return count != SIZE_MAX;
 }
 

@@ -169,10 +169,15 @@ size_t process_take_stack(struct process *process, const struct remote_stack *st
                           struct frame frames[PROCESS_MAX_FRAMES])
 {
     size_t count = 0;
-    for (; count < stack->n_frames; count++)
-        frames[count] = stack->frames[count].type == FRAME_GENERATED
-                            ? process_generated_frame(process, stack->frames[count].address, false)
-                            : stack->frames[count];
+    for (; count < stack->n_frames; count++) {
+        const struct frame frame = stack->frames[count];
+        frames[count] =
+            frame.type == FRAME_GENERATED ? process_generated_frame(process, frame.address, false)
+            : frame.type == FRAME_NAMED
+                ? collector_interpreted_frame(process->collector, remote_describe_function(frame))
+                : frame;
+    }
+
     if (stack->truncated || count == 0)
         frames[count++] = frame_named(NAME_TRUNCATED);
     return count;

@@ -20,6 +20,8 @@ struct take *take_new(const struct collector *collector, const struct kind *kind
         return NULL;
     }
     take->traits = kind->traits;
+    take->keeps_dispatch_frames = collector->keeps_dispatch_frames;
+
     for (size_t i = 0; i < SAMPLE_VALUES && kind->sample_types[i].type; i++)
         wick_profile_add_sample_type(take->header, kind->sample_types[i].type,
                                      kind->sample_types[i].unit);
@@ -89,7 +91,8 @@ static struct stack_node keep_node(const struct renumbering *numbers, struct sta
                                ?: "[generated code]";
         node.owner = keep_bytes(numbers->take, name, strlen(name));
     } else {
-        node.address = keep_name(numbers, (uint32_t)node.address);
+        node.address = node.address >> 32 << 32 | keep_name(numbers, (uint32_t)node.address);
+        node.owner = keep_name(numbers, node.owner);
     }
     return node;
 }

@@ -12,6 +12,8 @@ typedef VEC(struct binary_view) binary_views;
 
 struct take {
     unsigned traits; /* Its kind's. */
+    bool keeps_dispatch_frames;
+
     /* Its sample types, times, period and comments. Add comments here. */
     struct wick_profile *header;
     /* As in a stack table. But a native frame's owner is a place in `binaries`, and that of a

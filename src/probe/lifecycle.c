@@ -11,6 +11,7 @@
 #include "probe/process/seccomp.h"
 #include "probe/real.h"
 #include "probe/signal/actions.h"
+#include "probe/stack/interpreted.h"
 #include "probe/stack/modules.h"
 #include "probe/thread/existing.h"
 #include "probe/thread/threads.h"
@@ -26,6 +27,8 @@ static const struct feature {
     void (*clear)(void);      /* Then, under the ledger's lock. */
 } features[] = {
     {.after_fork = modules_after_fork},
+    {.begin = interpreted_start},
+
     {.after_fork = labels_announce, .begin = labels_announce},
     {.before_fork = blame_before_fork, .after_fork = blame_after_fork},
     {.after_fork = waits_after_fork, .begin = waits_start},

@@ -1,10 +1,12 @@
 #include "remote/process.h"
 
 #include "base/clock.h"
+#include "remote/interpreted.h"
 #include "remote/modules.h"
 #include "sys/machine.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -20,6 +22,7 @@ struct remote_process {
     struct remote_modules modules;
     bool is_current, is_followed;
     int64_t next_search_ns;
+    struct interpreted_threads *interpreted; /* NULL until it is needed. */
 };
 
 /* One walk of one stack. */
@@ -29,6 +32,8 @@ struct reading {
     bool denied;
     const struct stack_top *top; /* Or NULL. */
     uint64_t sp;
+    uint64_t futex; /* That a sleeper waits for, or 0. */
+
     uint64_t page_ends[CACHED_PAGES]; /* 0 for an empty place. */
     const struct remote_module *modules[MAX_WALK_MODULES];
     size_t n_modules;
@@ -45,8 +50,10 @@ struct remote_process *remote_open(pid_t pid, struct binaries *binaries, bool ke
 
 void remote_close(struct remote_process *remote)
 {
-    if (remote)
-        remote_modules_free(&remote->modules, remote->binaries);
+    if (!remote)
+        return;
+    remote_modules_free(&remote->modules, remote->binaries);
+    free(remote->interpreted);
     free(remote);
 }
 
@@ -98,6 +105,14 @@ void remote_prepare(struct remote_process *remote, pid_t tid)
     update_modules(remote, tid);
     vec_for_each (module, &remote->modules.loaded)
         remote_tables_attach(module->tables, module->binary->file, &module->unwind);
+}
+
+bool remote_has_interpreter(struct remote_process *remote)
+{
+    vec_for_each (module, &remote->modules.loaded)
+        if (binary_has_interpreter(module->binary))
+            return true;
+    return false;
 }
 
 struct binary *remote_locate(struct remote_process *remote, uint64_t address, uint64_t *elf_address)
@@ -213,19 +228,33 @@ static bool walk(struct reading *reading, const struct unwind_registers *registe
                                        .root_start = root ? root - ENTRY_FRAME_BYTES : 0,
                                        .root_end = root ? root + ENTRY_FRAME_BYTES : 0,
                                        .cache = remote_tables_cache(),
-                                       .frame_sizes = remote_tables_frame_sizes()};
+                                       .frame_sizes = remote_tables_frame_sizes(),
+                                       .stack_pointers = interpreted_stack_pointers()};
     uint64_t packed[REMOTE_MAX_FRAMES];
     bool all_known = true;
 
     update_modules(remote, reading->tid);
     reading->n_modules = 0;
-    const struct unwind_result result = unwind_stack(&space, registers, packed, REMOTE_MAX_FRAMES);
+    struct unwind_result result = unwind_stack(&space, registers, packed, REMOTE_MAX_FRAMES);
+    size_t at = 0;
+    while (at < reading->n_modules && !binary_has_interpreter(reading->modules[at]->binary))
+        at++;
+    stack->lacks_interpreted =
+        at < reading->n_modules &&
+        !interpreted_add_frames(&remote->interpreted,
+                                &(struct interpreted_thread){
+                                    remote->pid, reading->top ? reading->top->tid : reading->tid,
+                                    reading->modules[at], reading->top, reading->futex},
+                                packed, &result);
+
     stack->truncated = result.end != UNWIND_ROOT;
     stack->n_frames = 0;
     for (size_t i = 0; i < result.n_frames; i++) {
         struct binary *const binary = binary_of(reading, packed[i] >> UNWIND_ADDRESS_BITS);
         const uint64_t address = unwind_frame(0, packed[i]);
-        if (!binary) {
+        if (packed[i] >> UNWIND_ADDRESS_BITS == FUNCTION_MODULE_ID) {
+            stack->frames[stack->n_frames++] = (struct frame){address, 0, FRAME_NAMED};
+        } else if (!binary) {
             all_known &= remote_modules_is_other_code(&remote->modules, address);
             stack->frames[stack->n_frames++] = (struct frame){address, 0, FRAME_GENERATED};
         } else if (!binary->is_probe || remote->keeps_probe_frames) {
@@ -241,10 +270,11 @@ static bool walk(struct reading *reading, const struct unwind_registers *registe
 }
 
 /* Returns false if the kernel refused to show the memory. */
-static bool unwind(struct remote_process *remote, pid_t tid,
+static bool unwind(struct remote_process *remote, pid_t tid, uint64_t futex,
+
                    const struct unwind_registers *registers, struct remote_stack *stack)
 {
-    struct reading reading = {.remote = remote, .tid = tid};
+    struct reading reading = {.remote = remote, .tid = tid, .futex = futex};
 
     if (!walk(&reading, registers, stack) && !remote->is_followed &&
         clock_ns(CLOCK_MONOTONIC) >= remote->next_search_ns) {
@@ -269,7 +299,7 @@ bool remote_unwind_copy(struct remote_process *remote, const struct unwind_regis
 void remote_unwind(struct remote_process *remote, pid_t tid,
                    const struct unwind_registers *registers, struct remote_stack *stack)
 {
-    unwind(remote, tid, registers, stack);
+    unwind(remote, tid, 0, registers, stack);
 }
 
 enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
@@ -287,7 +317,8 @@ enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
 
     const struct unwind_registers registers = {
         .pc = sleeper->call.pc, .values[UNWIND_SP] = sleeper->call.sp, .known = 1U << UNWIND_SP};
-    if (!unwind(remote, tid, &registers, &sleeper->stack))
+    if (!unwind(remote, tid, sleeper->call.number == SYS_futex ? sleeper->call.arguments[0] : 0,
+                &registers, &sleeper->stack))
         return REMOTE_DENIED;
 
     if (!remote_thread_schedule(remote->pid, tid, kept, &sleeper->schedule))

@@ -13,8 +13,12 @@ enum { REMOTE_MAX_FRAMES = 1024 };
 struct remote_stack {
     struct frame frames[REMOTE_MAX_FRAMES]; /* Leaf first. Generated ones have no owner. */
     size_t n_frames;
-    bool truncated; /* The outermost frames are missing. */
+    bool truncated;         /* The outermost frames are missing. */
+    bool lacks_interpreted; /* Its interpreter had moved on since the copy. */
 };
+
+/* What a FRAME_NAMED of such a stack stands for. In a long run, only until the next is read. */
+struct function_line remote_describe_function(struct frame frame);
 
 struct remote_sleeper {
     struct remote_call call;
@@ -47,6 +51,8 @@ struct stack_top {
     const uint8_t *bytes;
     size_t size;
     uint64_t root; /* The process's first stack pointer, or 0. */
+    pid_t tid;
+    bool is_recent; /* Interpreted frames as they are now may stand for those of its time. */
 };
 
 /* Returns false if `registers` are in no known code. */
@@ -62,6 +68,9 @@ enum remote_result remote_read_sleeper(struct remote_process *remote, pid_t tid,
 /* The stack of a thread that the caller keeps from running. */
 void remote_unwind(struct remote_process *remote, pid_t tid,
                    const struct unwind_registers *registers, struct remote_stack *stack);
+
+/* Whether some module that it has loaded holds one. */
+bool remote_has_interpreter(struct remote_process *remote);
 
 /* Loads every module's tables now, so that `remote_unwind` is quick. */
 void remote_prepare(struct remote_process *remote, pid_t tid);

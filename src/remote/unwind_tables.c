@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/vec.h"
+#include "interpreters/functions.h"
 #include "remote/eh_frame_index.h"
 #include "unwind/fde.h"
 
@@ -70,7 +71,8 @@ struct remote_tables *remote_tables_acquire(const struct image *image,
         }
 
     struct remote_tables *const tables =
-        in_use.count < UINT16_MAX && vec_reserve(&in_use, 1) ? malloc(sizeof *tables) : NULL;
+        in_use.count + 1 < FUNCTION_MODULE_ID && vec_reserve(&in_use, 1) ? malloc(sizeof *tables)
+                                                                         : NULL;
     if (!tables)
         return NULL;
     *tables = (struct remote_tables){.identity = *identity, .users = 1, .id = take_id()};

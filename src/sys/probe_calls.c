@@ -70,6 +70,8 @@ const struct system_call probe_calls[] = {
     PATCH(mprotect, ANY, ANY, PROT_READ | PROT_EXEC),
     PATCH(mprotect, ANY, ANY, READ_WRITE | PROT_EXEC),
 
+    SYSTEM_CALL(process_vm_writev, CALLS_FOR_INTERPRETER, ),
+
     /* The probe's, and the first of the agent's. */
     START(accept4), START(bind), START(clone), START(close_range), START(dup3), START(execve),
     START(exit), START(futex), START(getdents64), START(kill), START(listen), START(mmap),

@@ -1,5 +1,5 @@
-/* probe_calls.h: the system calls that the probe makes, for judging seccomp filters. A test holds the
- * list against a trace. */
+/* probe_calls.h: the system calls that the probe makes, for judging seccomp filters. A test holds
+ * the list against a trace. */
 #ifndef WICK_SYS_PROBE_CALLS_H
 #define WICK_SYS_PROBE_CALLS_H
 
@@ -13,6 +13,8 @@ enum call_purpose {
     CALLS_TO_START_AGENT = 4,
     CALLS_FOR_PERF_CLOCK = 8,
     CALLS_TO_PATCH_CODE = 16, /* To rebind symbols that share their pages with code. */
+    CALLS_FOR_INTERPRETER = 32,
+
 };
 
 /* An argument that varies. */
@@ -31,7 +33,12 @@ struct system_call {
 extern const struct system_call probe_calls[];
 extern const size_t n_probe_calls;
 
-#define SYSTEM_CALL(name, purpose, ...) \
-    {#name, SYS_##name, purpose, sizeof((int32_t[]){0, __VA_ARGS__}) / sizeof(int32_t) - 1, {__VA_ARGS__}}
+#define SYSTEM_CALL(name, purpose, ...)                                                        \
+    {                                                                                          \
+#name, SYS_##name, purpose, sizeof((int32_t[]){0, __VA_ARGS__}) / sizeof(int32_t) - 1, \
+        {                                                                                      \
+            __VA_ARGS__                                                                        \
+        }                                                                                      \
+    }
 
 #endif

@@ -14,7 +14,7 @@ enum {
 
 /* The frames so far, and how to treat them. Depths count from 1 at the leaf. */
 struct trace {
-    uint64_t *frames;
+    uint64_t *frames, *stack_pointers;
     struct unwind_recent *recent;
     size_t n_frames, max_frames;
     size_t exact_depth;      /* Frames down to here recover every register. */
@@ -114,6 +114,8 @@ __attribute__((always_inline)) static inline void run_cached(struct walk *walk, 
             (return_depth ? return_depth > cfa - sp
                           : !interrupted || !register_is_known(registers, ARCH_LINK)))
             break;
+        if (!places && trace->stack_pointers)
+            trace->stack_pointers[out - trace->frames] = sp;
         *out++ = frame_of(module, address);
         pc = arch_strip(return_depth ? load_directly(cfa - return_depth)
                                      : registers->values[ARCH_LINK]);
@@ -163,6 +165,8 @@ static enum step record_and_step(struct walk *walk, struct trace *trace)
     const struct unwind_module *module = walk_module(walk, walk_address(walk));
     uint64_t key = rule_key(module, walk->registers.pc, walk->interrupted);
 
+    if (trace->stack_pointers)
+        trace->stack_pointers[trace->n_frames] = walk->registers.values[UNWIND_SP];
     trace->frames[trace->n_frames++] = frame_of(module, walk_address(walk));
     if (!register_is_known(&walk->registers, UNWIND_SP))
         return STEP_NO_RULE;
@@ -244,6 +248,8 @@ struct unwind_result unwind_stack(const struct unwind_space *space,
     struct walk walk; /* Not cleared: `walk_once` sets the rest. */
 
     trace.frames = frames;
+    trace.stack_pointers = space->stack_pointers;
+
     walk.space = space;
     walk.module = NULL;
     walk.instructions_left = MAX_INSTRUCTIONS;

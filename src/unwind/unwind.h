@@ -78,6 +78,7 @@ struct unwind_space {
     struct unwind_cache *cache;
     /* For walks that start without fp: a second cache, of how far above sp it lies. May be NULL. */
     struct unwind_cache *frame_sizes;
+    uint64_t *stack_pointers; /* Gets that of each frame. May be NULL. */
 };
 
 /* Why a walk ended. Anything but UNWIND_ROOT is a truncated stack. */

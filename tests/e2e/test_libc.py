@@ -55,7 +55,7 @@ def compiler_for(version, folder, name="gcc"):
     prefix = BUILD / "sysroots" / version
     root = prefix / "x86_64-conda-linux-gnu" / "sysroot"
     if not root.is_dir():
-        pytest.skip("scripts/install-sysroots has not run, or found no micromamba")
+        pytest.skip("scripts/install-from-conda has not run, or found no micromamba")
     script = folder / name
     script.write_text(
         f"#!/bin/sh\nexec {name} --sysroot={root} -B{root}/usr/lib64 -L{root}/usr/lib64 "

@@ -12,9 +12,11 @@ int main(int argc, char **argv)
 {
     if (argc < 4)
         return 2;
-    const unsigned call = strcmp(argv[2], "timer_create") == 0      ? SYS_timer_create
-                          : strcmp(argv[2], "perf_event_open") == 0 ? SYS_perf_event_open
-                                                                    : SYS_ptrace;
+    const unsigned call = strcmp(argv[2], "timer_create") == 0        ? SYS_timer_create
+                          : strcmp(argv[2], "perf_event_open") == 0   ? SYS_perf_event_open
+                          : strcmp(argv[2], "process_vm_writev") == 0 ? SYS_process_vm_writev
+
+                                                                      : SYS_ptrace;
     const unsigned action =
         strcmp(argv[1], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM;
     struct sock_filter steps[] = {

@@ -1,6 +1,7 @@
 /* threads.c: `wick threads`. */
 #include "cli/live/threads_print.h"
 #include "cli/read/inputs.h"
+#include "cli/run/run_options.h"
 #include "input/live.h"
 #include "report/json.h"
 
@@ -17,7 +18,8 @@ static int run(const struct arguments *arguments)
 
     struct dump dump;
     struct wick_error err;
-    int status = dump_take(pid, &dump, &err);
+    int status =
+        dump_take(pid, arguments_flag(arguments, &run_option_dispatch_frames), &dump, &err);
     if (status == WICK_OK && arguments_flag(arguments, &option_json))
         status = report_json_print(threads_json(&dump), stdout, &err);
     else if (status == WICK_OK)
@@ -33,7 +35,8 @@ const struct command command_threads = {
     .description = "Shows each thread's state and stack, who holds the lock that it waits for, "
                    "and any deadlock. Works on any process that you may trace. Sleeping threads "
                    "are not disturbed; running ones are stopped for a moment.",
-    .options = (const struct command_option *const[]){&option_json, NULL},
+    .options =
+        (const struct command_option *const[]){&option_json, &run_option_dispatch_frames, NULL},
     .examples =
         (const struct command_example[]){
             {"wick threads 4242", "why a server hangs"},

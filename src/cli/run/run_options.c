@@ -102,6 +102,12 @@ static const struct command_option option_wall_hz = {
     .variable = "WICK_WALL_HZ",
 };
 
+const struct command_option run_option_dispatch_frames = {
+    .name = "dispatch-frames",
+    .help = "keep the native functions by which Python makes its calls",
+    .variable = "WICK_DISPATCH_FRAMES",
+};
+
 static const struct command_option option_own_frames = {
     .name = "own-frames",
     .help = "keep wick's own functions in stacks",
@@ -136,7 +142,8 @@ const struct command_option run_option_quiet = {
 
 #define RECORDING_OPTIONS                                                              \
     &run_option_output, &option_keep, &run_option_quiet, &option_profiles, &option_hz, \
-        &option_heap_interval, &option_wall_hz, &option_kernel, &option_stop_threads
+        &option_heap_interval, &option_wall_hz, &option_kernel, &option_stop_threads,  \
+        &run_option_dispatch_frames
 
 const struct command_option *const run_options[] = {RECORDING_OPTIONS,
                                                     &option_block_threshold,
@@ -179,6 +186,7 @@ int run_options_read(const struct arguments *arguments, const char *program, pid
 {
     struct wick_error err;
     *plan = plan_default(program, target);
+    plan->keeps_dispatch_frames = arguments_flag(arguments, &run_option_dispatch_frames);
     plan->keeps_own_frames = arguments_flag(arguments, &option_own_frames);
     plan->wants_kernel_frames = arguments_flag(arguments, &option_kernel);
     plan->may_stop_threads = arguments_flag(arguments, &option_stop_threads);

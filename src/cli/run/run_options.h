@@ -12,6 +12,7 @@ extern const struct command_option *const attach_options[];
 extern const struct command_option attach_option_for;
 extern const struct command_option run_option_output;
 extern const struct command_option run_option_quiet;
+extern const struct command_option run_option_dispatch_frames;
 
 /* Fills in the user's part of the plan. Returns 0, or prints a usage error and returns its status.
  */

@@ -1,5 +1,6 @@
 #include "probe/span/stack.h"
 
+#include "probe/stack/interpreted.h"
 #include "probe/stack/modules.h"
 #include "probe/stack/walk.h"
 
@@ -70,7 +71,12 @@ struct span_frames span_stack_walk(const struct span_caller *caller, size_t skip
 
     struct full_walk walk = {
         &registers, frames, {.n_frames = walk_directly(&registers, frames, places)}};
+    const uint16_t interpreter = interpreted_module();
+    for (size_t i = 0; interpreter != 0 && i < walk.result.n_frames; i++)
+        if (frames[i] >> UNWIND_ADDRESS_BITS == interpreter)
+            walk.result.n_frames = 0;
     if (walk.result.n_frames == 0)
+
         ledger_enter(walk_fully, &walk);
 
     const size_t count = walk.result.n_frames;

@@ -212,6 +212,12 @@ static const struct loaded *find_permanent(uint64_t pc)
     return NULL;
 }
 
+uint16_t modules_id_at(const void *address)
+{
+    const struct loaded *loaded = find_permanent((uintptr_t)address);
+    return loaded ? loaded->module.id : 0;
+}
+
 bool modules_bounds(const void *address, uintptr_t *start, uintptr_t *end)
 {
     const struct loaded *loaded = find_permanent((uintptr_t)address);

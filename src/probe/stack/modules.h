@@ -24,9 +24,10 @@ void modules_before_exit(void);
 /* The path that the loader has for libwick.so, made absolute. */
 const char *modules_probe_path(void);
 
-/* The object that holds the address, or NULL, if the program started with it. The second gives
- * its bounds instead. */
+/* The object that holds the address, or NULL, if the program started with it. The others give
+ * its id or its bounds instead. */
 const struct link_map *modules_object_at(const void *address);
+uint16_t modules_id_at(const void *address);
 bool modules_bounds(const void *address, uintptr_t *start, uintptr_t *end);
 
 /* The look-ups of one stack walk. All three functions are async-signal-safe. */

@@ -1,5 +1,6 @@
 #include "probe/stack/walk.h"
 
+#include "probe/stack/interpreted.h"
 #include "probe/stack/modules.h"
 
 #include <errno.h>
@@ -21,6 +22,10 @@ struct walk {
     const struct thread *thread;
     const struct stack_copy *copy; /* Or NULL. */
     struct module_search modules;
+    uint16_t interpreter_id; /* Of its module, or 0. */
+    bool has_met_interpreter;
+    uint64_t interpreter_bias;
+
     uintptr_t good_page; /* A page of the thread's stack that proved readable. */
     uintptr_t chunk_address;
     uint8_t chunk[CHUNK_BYTES];
@@ -92,8 +97,13 @@ static bool read_memory(void *context, uint64_t address, void *out, size_t size)
 static const struct unwind_module *find_module(void *context, uint64_t pc, bool guessed)
 {
     struct walk *const walk = context;
-    return modules_find(&walk->modules, pc,
-                        guessed || walk->copy); /* It may have been unloaded since. */
+    /* A copy's module may have been unloaded since. */
+    const struct unwind_module *module = modules_find(&walk->modules, pc, guessed || walk->copy);
+    if (module && module->id == walk->interpreter_id) {
+        walk->has_met_interpreter = true;
+        walk->interpreter_bias = module->bias;
+    }
+    return module;
 }
 
 static void begin_walk(struct walk *walk, const struct thread *thread,
@@ -101,7 +111,9 @@ static void begin_walk(struct walk *walk, const struct thread *thread,
 {
     walk->thread = thread;
     walk->copy = copy;
-    walk->good_page = walk->chunk_address = 0;
+    walk->good_page = walk->chunk_address = walk->interpreter_id = 0;
+    walk->has_met_interpreter = false;
+
     modules_begin_search(&walk->modules);
 }
 
@@ -126,7 +138,18 @@ static struct stack_walk capture(const struct thread *thread,
         space.direct_end = thread->stack_end;
     }
 
-    const struct unwind_result result = unwind_stack(&space, registers, frames, ARENA_MAX_FRAMES);
+    walk.interpreter_id = interpreted_module();
+    struct interpreter_room *const room = walk.interpreter_id ? interpreted_borrow_room() : NULL;
+    space.stack_pointers = room ? room->stack_pointers : NULL;
+    struct unwind_result result = unwind_stack(&space, registers, frames, ARENA_MAX_FRAMES);
+    if (room && walk.has_met_interpreter)
+        result = interpreted_add_frames(
+            &(struct interpreted_stack){thread, copy, walk.interpreter_bias, space.direct_start,
+                                        space.direct_end, room},
+            frames, result);
+    if (room)
+        interpreted_give_room_back(room);
+
     return (struct stack_walk){result.n_frames, result.end != UNWIND_ROOT,
                                !modules_end_search(&walk.modules)};
 }

@@ -194,9 +194,10 @@ static bool group_threads(struct dump *dump)
     return true;
 }
 
-int dump_take(pid_t pid, struct dump *dump, struct wick_error *err)
+int dump_take(pid_t pid, bool keeps_dispatch_frames, struct dump *dump, struct wick_error *err)
 {
-    *dump = (struct dump){.pid = (pid_t)procfs_status_number(pid, "Tgid")};
+    *dump = (struct dump){.pid = (pid_t)procfs_status_number(pid, "Tgid"),
+                          .keeps_dispatch_frames = keeps_dispatch_frames};
     if (dump->pid <= 0 || !remote_thread_status(dump->pid, dump->pid, &dump->status))
         return wick_fail(err, WICK_ERR_NOT_FOUND, "there is no process %d", pid);
     dump->remote = remote_open(dump->pid, &dump->binaries, false);

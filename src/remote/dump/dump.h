@@ -55,6 +55,7 @@ struct dump_group {
 
 struct dump {
     pid_t pid;
+    bool keeps_dispatch_frames;
     struct remote_status status;
     VEC(struct dump_thread) threads;
     VEC(struct dump_stack) stacks;
@@ -69,7 +70,7 @@ struct dump {
 };
 
 /* The caller frees `dump` either way. */
-int dump_take(pid_t pid, struct dump *dump, struct wick_error *err);
+int dump_take(pid_t pid, bool keeps_dispatch_frames, struct dump *dump, struct wick_error *err);
 void dump_free(struct dump *dump);
 
 /* Such as "sleeping". */

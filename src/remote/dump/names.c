@@ -8,18 +8,31 @@ static const char *keep(struct dump *dump, const char *text)
     return id != INTERNER_NONE ? interner_text(&dump->texts, id) : NULL;
 }
 
-static bool name_frame(struct dump *dump, struct dump_stack *stack, struct frame raw)
+static bool name_frame(struct dump *dump, struct dump_stack *stack, struct frame raw,
+                       struct dispatch_filter *filter, bool hides)
 {
     struct binary *const binary =
         raw.type == FRAME_NATIVE ? dump->binaries.all.items[raw.owner] : NULL;
     struct dump_frame frame = {"[unknown]", "", binary ? binary_path(binary) : "",
                                .address = raw.address};
+    if (raw.type == FRAME_NAMED) {
+        const struct function_line place = remote_describe_function(raw);
+        frame = (struct dump_frame){keep(dump, place.name), keep(dump, place.file), "",
+                                    .line = place.line};
+        dispatch_filter_hides(filter, *place.file ? ROLE_INTERPRETED : ROLE_OTHER);
+        return frame.function && frame.file && vec_push(&stack->frames, frame);
+    }
     struct binary_view view = {0};
     const struct symbol_frame *found = NULL;
     const size_t count = binary && binary_view_open(&view, binary)
                              ? namer_look_up(dump->namer, &view, raw.address, &found)
                              : 0;
     binary_view_close(&view);
+    if (dispatch_filter_hides(filter,
+                              hides && count > 0 && binary_has_interpreter(binary)
+                                  ? frame_role_in_interpreter(found[count - 1].name, frame.binary)
+                                  : ROLE_OTHER))
+        return true;
     frame.binary = keep(dump, frame.binary);
     if (count == 0 || !frame.binary)
         return frame.binary && vec_push(&stack->frames, frame);
@@ -37,10 +50,16 @@ static bool name_frame(struct dump *dump, struct dump_stack *stack, struct frame
 
 bool dump_name_stacks(struct dump *dump)
 {
-    vec_for_each (stack, &dump->stacks)
+    vec_for_each (stack, &dump->stacks) {
+        struct dispatch_filter filter = {0};
+        bool hides = false;
         vec_for_each (raw, &stack->raw)
-            if (!name_frame(dump, stack, *raw))
+            hides |= raw->type == FRAME_NAMED && !dump->keeps_dispatch_frames;
+        vec_for_each (raw, &stack->raw)
+            if (!name_frame(dump, stack, *raw, &filter, hides))
                 return false;
+    }
+
     return true;
 }
 

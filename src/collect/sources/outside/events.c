@@ -45,6 +45,8 @@ struct opened {
 
 struct event_group {
     size_t users;
+    bool is_prompt;
+
     uint32_t n_openings;
     VEC(struct opened) opened; /* By id, which only grows. */
 };
@@ -179,13 +181,19 @@ void events_pause(struct event_rings *rings, bool is_paused)
             ioctl(opened->fd, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
-struct event_group *event_group_new(struct event_rings *rings)
+struct event_group *event_group_new(struct event_rings *rings, bool is_prompt)
 {
     struct event_group *const group =
         vec_reserve(&rings->groups, 1) ? calloc(1, sizeof *group) : NULL;
-    if (group)
-        rings->groups.items[rings->groups.count++] = event_group_share(group);
-    return group;
+    if (!group)
+        return NULL;
+    group->is_prompt = is_prompt;
+    return rings->groups.items[rings->groups.count++] = event_group_share(group);
+}
+
+bool event_group_is_prompt(const struct event_group *group)
+{
+    return group->is_prompt;
 }
 
 struct event_group *event_group_share(struct event_group *group)
@@ -252,8 +260,9 @@ int event_group_add_thread(struct event_rings *rings, struct event_group *group,
     const size_t first = group->opened.count;
     group->n_openings++;
     for (size_t i = 0; i < ARRAY_COUNT(wanted); i++) {
-        const struct perf_event_attr attributes =
+        struct perf_event_attr attributes =
             describe(rings, wanted[i][0], wanted[i][1], group->opened.count == first);
+        attributes.wakeup_events = group->is_prompt;
         for (size_t at = 0; wanted[i][1] != 0 && at < rings->rings.count; at++) {
             const struct event_ring *ring = &rings->rings.items[at];
             errno = EMFILE;
@@ -341,7 +350,7 @@ static void read_sample(const struct event_rings *rings, const struct opened *op
     at += abi != PERF_SAMPLE_REGS_ABI_NONE ? __builtin_popcountll(remote_perf_register_mask) : 0;
     const size_t room = *at++;
     if (room > 0) {
-        event->top = (struct stack_top){(const uint8_t *)at, at[room / sizeof *at], 0};
+        event->top = (struct stack_top){.bytes = (const uint8_t *)at, .size = at[room / sizeof *at]};
         at += room / sizeof *at + 1;
     }
     event->page_bytes = opened->fault_period && rings->has_page_sizes && *at ? *at : PAGE_BYTES;

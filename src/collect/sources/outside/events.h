@@ -38,8 +38,10 @@ void events_close(struct event_rings *rings);
 /* During a pause no record is written, so forks and mappings go unseen. */
 void events_pause(struct event_rings *rings, bool is_paused);
 
-/* The events that were opened on one process. They last while it or a descendant uses them. */
-struct event_group *event_group_new(struct event_rings *rings);
+/* The events that were opened on one process. They last while it or a descendant uses them.
+ * A prompt group makes the rings readable with each sample. */
+struct event_group *event_group_new(struct event_rings *rings, bool is_prompt);
+bool event_group_is_prompt(const struct event_group *group);
 struct event_group *event_group_share(struct event_group *group);
 void event_group_release(struct event_rings *rings, struct event_group *group);
 

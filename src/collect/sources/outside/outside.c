@@ -17,6 +17,9 @@
 #define SEARCH_NS (100 * NS_PER_MS)
 #define SEARCH_PER_THREAD_NS NS_PER_MS
 
+/* How long after a sample an interpreter's frames still stand for it. */
+#define RECENT_NS NS_PER_MS
+
 enum { MAX_LISTINGS = 4, MAX_KERNEL_FRAMES = 128 };
 
 struct outside_thread {
@@ -142,18 +145,35 @@ static void open_events(struct process *process)
     vec_free(&tids);
 }
 
+/* In place of any that it has. An interpreter's frames are not in the copy of a stack, so its
+ * samples have to be read at once. */
+static void open_group(struct process *process)
+{
+    struct event_rings *const rings = &process->collector->outside.rings;
+    struct event_group *const group =
+        event_group_new(rings, remote_has_interpreter(process->remote));
+    struct event_group *const old = process->outside->group;
+    if (!group)
+        return;
+    process->outside->group = group;
+    process->outside->threads.count = 0;
+    open_events(process);
+    remote_follow(process->remote);
+    if (old)
+        event_group_release(rings, old);
+}
+
 void outside_watch(struct process *process, bool takes_cpu)
 {
     struct collector *const collector = process->collector;
     struct event_rings *const rings = &collector->outside.rings;
     outside_prepare(collector);
     if (!process->outside) {
-        if (!add_state(process, rings->rings.count > 0 ? event_group_new(rings) : NULL,
-                       process->pid))
+        if (!add_state(process, NULL, process->pid))
             return;
-        if (process->outside->group) {
-            open_events(process);
+        if (rings->rings.count > 0) {
             remote_follow(process->remote);
+            open_group(process);
         }
     }
     if (!takes_cpu || process->cpu_source != CPU_FROM_PROBE)
@@ -207,15 +227,18 @@ static void add_sample(struct process *process, struct outside_thread *thread,
     sample.n_frames = add_kernel_frames(collector, event, frames);
     /* In exec and exit, the registers belong to a program that has gone. */
     if (event->has_registers &&
-        (remote_unwind_copy(
-             process->remote, &event->registers,
-             &(struct stack_top){event->top.bytes, event->top.size, outside->stack_start},
-             &stack) ||
+        (remote_unwind_copy(process->remote, &event->registers,
+                            &(struct stack_top){
+                                event->top.bytes, event->top.size, outside->stack_start, event->tid,
+                                event->type == EVENT_CPU &&
+                                    clock_ns(CLOCK_MONOTONIC) - event->time_ns < RECENT_NS},
+                            &stack) ||
          !event->is_in_kernel))
         sample.n_frames += process_take_stack(process, &stack, frames + sample.n_frames);
     else if (sample.n_frames == 0)
         frames[sample.n_frames++] = event->is_in_kernel ? collector_frame(collector, KERNEL_FRAME)
                                                         : frame_named(NAME_UNKNOWN);
+    collector->outside.n_late_samples += event->has_registers && stack.lacks_interpreted;
     sample.time_ns = event->time_ns;
     sample.tid = event->tid;
     sample.thread_name = name_of(process, thread);
@@ -365,6 +388,10 @@ static void drain_process(struct process *process)
     if (!outside->group && now < outside->next_search_ns)
         return;
     outside->checked_cpu_ns = process->cpu_ns;
+    if (outside->group && !process->has_ended && !event_group_is_prompt(outside->group) &&
+        remote_has_interpreter(process->remote))
+        open_group(process);
+
     if (!outside->group) {
         process->may_have_unprobed_children = true;
         outside->next_search_ns =

@@ -59,6 +59,11 @@ size_t link_stack(struct process *process, struct packed_stack stack,
                   struct frame frames[PROCESS_MAX_FRAMES])
 {
     struct collector *const collector = process->collector;
+    struct arena *const arena = process->probe->arena;
+    struct interpreter_place *const told = &arena->advice.interpreter;
+    const struct function_table *functions =
+        process->probe->sites ? (void *)((char *)arena + functions_offset(&collector->settings))
+                              : NULL;
     size_t n_frames = 0;
 
     for (size_t i = 0; i < stack.count; i++) {
@@ -69,11 +74,20 @@ size_t link_stack(struct process *process, struct packed_stack stack,
 
         if (id == 0) {
             frames[n_frames++] = process_generated_frame(process, address, stack.is_old);
+        } else if (id == FUNCTION_MODULE_ID) {
+            frames[n_frames++] = collector_interpreted_frame(
+                collector, function_describe(functions, stack.frames[i]));
         } else if (!binary) {
             frames[n_frames++] = frame_named(NAME_UNKNOWN);
         } else if (!binary->is_probe || collector->keeps_own_frames) {
             if (!binary->sampled)
                 binaries_keep(&collector->binaries, binary);
+            if (binary_has_interpreter(binary) && told->module_id == 0) {
+                told->state = binary->interpreter.opened.state;
+                told->version = binary->interpreter.version;
+                told->module_id = id;
+            }
+
             frames[n_frames++] = (struct frame){address, binary->number, FRAME_NATIVE};
         }
     }

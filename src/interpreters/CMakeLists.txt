@@ -1,0 +1,1 @@
+wick_module(interpreters USES sys unwind)
