@@ -244,7 +244,7 @@ export class LanesChart {
     this.#tooltip.hide();
     if (!stretch) return false;
     const { thread, part, track, index, since, until } = stretch;
-    const range = { since: Math.floor(since), until: Math.floor(until) + 1 };
+    const range = { since: Math.floor(since), until: Math.max(Math.floor(since) + 1, Math.ceil(until)) };
     this.#callbacks.onStretch(thread.tid, range, part === "states" && track.row[index] === RUNNING);
     return true;
   }

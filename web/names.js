@@ -24,12 +24,12 @@ export function splitName(text) {
       hasParameters ||= letter === "(";
     } else if (">)]}".includes(letter) && text[at - 1] !== "-") {
       depth = Math.max(0, depth - 1);
-    } else if (depth === 0 && ((text.startsWith("::", at) && text[at + 2] !== "<") || (letter === " " && !hasParameters))) {
+    } else if (depth === 0 && ((text.startsWith("::", at) && text[at + 2] !== "<") || (letter === " " && !hasParameters && text[at + 1] !== "<"))) {
       at += Number(letter === ":");
       scopes.push(text.slice(start, at + 1));
       [start, nameEnd, hasParameters] = [at + 1, -1, false];
     }
   }
-  const end = nameEnd < 0 ? text.length : nameEnd;
-  return end > start ? { scopes, name: text.slice(start, end), rest: text.slice(end) } : null;
+  const name = text.slice(start, nameEnd < 0 ? text.length : nameEnd).trimEnd();
+  return name ? { scopes, name, rest: text.slice(start + name.length) } : null;
 }

@@ -1,17 +1,56 @@
 """Times: what a run keeps, what periods select, `wick slow`, and triggers that look back."""
+import gzip
 import json
 import re
 import shlex
 import time
+from collections import namedtuple
 
 import pytest
 
-from pprof import only_profile
+from pprof import Message, only_profile
 from support import BUILD, ROOT, WICK, run, top, wick
-from timed_windows import MS, Event, read_times, server_window, write_window
+from timed_windows import MS, Event, server_window, write_window
 
 START_S = 1_767_225_600  # 2026-01-01T00:00:00Z
 LINKED = (f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lwick")
+
+Stored = namedtuple("Stored", "pid tid sample start_ns length_ns count amount")
+
+
+def signed(number):
+    return -(number + 1) // 2 if number & 1 else number // 2
+
+
+def read_block(block, samples, tick_ns):
+    pairs = list(block.numbers(1))
+    ends, next_row, last_amount = {}, 0, 0
+    for thread, row, start, length, count, amount in zip(*map(block.numbers, range(2, 8)),
+                                                         strict=True):
+        row = row - 1 if row else next_row
+        next_row = max(next_row, row + 1)
+        start = ends.get(thread, 0) + signed(start)
+        ends[thread] = start + length
+        last_amount += 0 if length else signed(amount)
+        pid = pairs[2 * thread]
+        yield Stored(pid, pid + signed(pairs[2 * thread + 1]), samples[row], start * tick_ns,
+                     length * tick_ns,
+                     count, (length + signed(amount)) * tick_ns if length else last_amount)
+
+
+def read_times(path):
+    """As docs/time.md says: each kind's events, and how many it has let go."""
+    whole = Message(gzip.decompress(path.read_bytes()))
+    assert whole.number(1) == 1
+    kinds = {}
+    for track in whole.messages(4):
+        samples = []
+        for step in track.numbers(6):
+            samples.append(signed(step) + (samples[-1] if samples else 0))
+        events = [event for block in track.messages(7)
+                  for event in read_block(block, samples, track.number(3))]
+        kinds[track.fields[1][0].decode()] = events, track.number(5)
+    return kinds
 
 
 def period(since_ms, until_ms, lead="--"):

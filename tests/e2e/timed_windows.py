@@ -1,4 +1,4 @@
-"""Writes windows and reads their times files as docs/time.md says, sharing no code with wick."""
+"""Writes windows with their times files as docs/time.md says, sharing no code with wick."""
 import gzip
 import json
 import sys
@@ -7,7 +7,6 @@ from collections import namedtuple
 from pathlib import Path
 
 from handmade import message, varint, write_samples
-from pprof import Message
 
 MS = 1_000_000
 RUN, PID, TICK_NS = 0x1234, 100, 1000
@@ -16,15 +15,10 @@ TYPES = {"cpu": ("samples", "cpu"), "wall": ("samples", "wall"), "spans": ("coun
 
 # Times are in ms from the window's start. An instant has no length, and stands for 10 ms.
 Event = namedtuple("Event", "tid start length stack labels", defaults=[()])
-Stored = namedtuple("Stored", "pid tid sample start_ns length_ns count amount")
 
 
 def zigzag(number):
     return 2 * number if number >= 0 else -2 * number - 1
-
-
-def signed(number):
-    return -(number + 1) // 2 if number & 1 else number // 2
 
 
 def packed(numbers):
@@ -78,37 +72,6 @@ def write_window(folder, start_ms, duration_ms, kinds, kept_since=0, version=1):
     path = folder / f"times-{stamp}.gz"
     path.write_bytes(gzip.compress(message((1, version), (2, RUN), (3, number), *tracks)))
     return path
-
-
-def read_block(block, samples, tick_ns):
-    pairs = list(block.numbers(1))
-    ends, next_row, last_amount = {}, 0, 0
-    for thread, row, start, length, count, amount in zip(*map(block.numbers, range(2, 8)),
-                                                         strict=True):
-        row = row - 1 if row else next_row
-        next_row = max(next_row, row + 1)
-        start = ends.get(thread, 0) + signed(start)
-        ends[thread] = start + length
-        last_amount += 0 if length else signed(amount)
-        pid = pairs[2 * thread]
-        yield Stored(pid, pid + signed(pairs[2 * thread + 1]), samples[row], start * tick_ns,
-                     length * tick_ns,
-                     count, (length + signed(amount)) * tick_ns if length else last_amount)
-
-
-def read_times(path):
-    """Each kind's events, and how many it has let go."""
-    whole = Message(gzip.decompress(path.read_bytes()))
-    assert whole.number(1) == 1
-    kinds = {}
-    for track in whole.messages(4):
-        samples = []
-        for step in track.numbers(6):
-            samples.append(signed(step) + (samples[-1] if samples else 0))
-        events = [event for block in track.messages(7)
-                  for event in read_block(block, samples, track.number(3))]
-        kinds[track.fields[1][0].decode()] = events, track.number(5)
-    return kinds
 
 
 def server_window(burst=None, sleep=None, workers=0):

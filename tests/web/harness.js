@@ -46,9 +46,13 @@ function findChromium() {
   return found;
 }
 
-/** Starts headless Chromium. The caller closes it. One browser for a test file is enough. */
+/**
+ * Starts headless Chromium, or the Firefox that WICK_FIREFOX names. The caller closes it. One browser
+ * for a test file is enough.
+ */
 export async function launch() {
-  const { chromium } = await import("playwright-core");
+  const { chromium, firefox } = await import("playwright-core");
+  if (process.env.WICK_FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: process.env.WICK_FIREFOX });
   return chromium.launch({ executablePath: findChromium(), args: QUIET_FLAGS });
 }
 

@@ -74,6 +74,11 @@ export function cpuWindows(folder) {
   });
 }
 
+/** Writes 10 s of a made-up server, with times. See `server_window` in tests/e2e/timed_windows.py. */
+export function writeServerWindow(folder, start, stalls = {}) {
+  return run("python3", ["-B", path.join(ROOT, "tests/e2e/timed_windows.py"), folder, start, JSON.stringify(stalls)]);
+}
+
 /** The page that `wick flame` writes for these arguments. */
 export function flame(...args) {
   const file = path.join(scratch(), "page.html");

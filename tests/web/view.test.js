@@ -101,11 +101,27 @@ test("Refresh takes a new profile of a live process, and keeps the view", async 
       assert.ok((await mebibytes()) > earlier + 0.5);
     }
     assert.equal(await page.getAttribute("#view-up", "aria-pressed"), "true");
+
+    let captures = 0;
+    page.on("request", (request) => (captures += request.url().includes("profile?kind=heap")));
+    await page.$eval("#refresh", (button) => [1, 2, 3].forEach(() => button.click()));
+    await settle(page);
+    const last = await mebibytes();
+    shell.stdin.end();
+    await ended;
+    await page.selectOption("#kind", "cpu");
+    await settle(page, "error");
+    await page.selectOption("#kind", "heap");
+    await settle(page);
+    assert.equal(captures, 1, "presses do not queue, and a change of kind keeps the capture");
+    await click(page, "Refresh");
+    assert.equal(await mebibytes(), last);
+    assert.match(await page.textContent("#caveats"), /last profile that could be taken/);
   };
   try {
     const { value: pid } = await lines.next();
     for (const count of [0, 1]) await grow(count);
-    await withServer([pid, "--kind", "heap"], (url) => withPage(browser, url, use));
+    await withServer([pid, "--kind", "heap"], (url) => withPage(browser, url, use, { expectedErrors: /Failed to load resource/ }));
   } finally {
     shell.stdin.end();
     await ended;
