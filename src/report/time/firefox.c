@@ -5,6 +5,7 @@
 #include "report/json.h"
 #include "report/labels.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -21,7 +22,7 @@ enum category { CATEGORY_OTHER, CATEGORY_SPAN, CATEGORY_WAIT, CATEGORY_SLEEP, CA
 
 /* A sample, or a marker. */
 struct firefox_row {
-    int64_t start_ns, length_ns;
+    int64_t start_ns, length_ns; /* A sample's length is the CPU time that it stands for. */
     uint32_t path;
     uint32_t name, labels; /* A marker's, among the paths' names. */
     enum category category;
@@ -81,7 +82,15 @@ static int add_samples(struct firefox *firefox, struct firefox_thread *thread,
                               .path = paths_of_sample(&firefox->paths, 0, event->sample)};
     struct period period = {event->start_ns, event->start_ns};
     int64_t count = event->count;
+    const struct wick_profile *const profile = firefox->paths.window.profile;
+    if (strcmp(profile->types.items[profile->types.count - 1].unit, "nanoseconds") == 0) {
+        firefox->has_cpu_times = true;
+        row.length_ns = event->amount / MAX(count, 1);
+    }
     if (event->length_ns > 0) {
+        const struct wick_sample sample = profile_sample(profile, event->sample);
+        const bool is_running = strcmp(sample_label_text(&sample, "state") ?: "", "running") == 0;
+        row.length_ns = is_running ? firefox->interval_ns : 0;
         period = period_overlap((struct period){event->start_ns, time_event_end_ns(event)},
                                 firefox->period);
         thread->owed_ns +=
@@ -230,13 +239,16 @@ static double milliseconds(const struct writer *writer, int64_t time_ns)
     return (double)(time_ns - writer->firefox->origin_ns) / NS_PER_MS;
 }
 
-#define SAMPLES_START "\"samples\":{\"schema\":{\"stack\":0,\"time\":1,\"eventDelay\":2},\"data\":["
+#define SAMPLES_START                                                                         \
+    "\"samples\":{\"schema\":{\"stack\":0,\"time\":1,\"eventDelay\":2,\"threadCPUDelta\":3}," \
+    "\"data\":["
 
 static void put_sample(struct writer *writer, const struct firefox_row *row)
 {
     fputc('[', writer->out);
     put_stack(writer, row->path);
-    fprintf(writer->out, ",%.3f,0]", milliseconds(writer, row->start_ns));
+    fprintf(writer->out, ",%.3f,0,%" PRId64 "]", milliseconds(writer, row->start_ns),
+            row->category == CATEGORY_OTHER ? row->length_ns : 0);
 }
 
 static void put_marker(struct writer *writer, const struct firefox_row *row)
@@ -354,6 +366,9 @@ static bool put_meta(const struct firefox *firefox, FILE *out)
             (double)(firefox->interval_ns > 0 ? firefox->interval_ns : guess_interval_ns(firefox)) /
                 NS_PER_MS);
     const bool is_whole = report_json_write(report_json_text(firefox->title), out);
+    if (firefox->has_cpu_times)
+        fputs(",\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}",
+              out);
     fputc('}', out);
     return is_whole;
 }

@@ -18,6 +18,7 @@ struct firefox {
     VEC(struct firefox_thread) threads;
     int64_t origin_ns;
     int64_t interval_ns;
+    bool has_cpu_times;
     size_t n_rows;
 };
 
