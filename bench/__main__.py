@@ -29,6 +29,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "profiles": profiles.measure,
     "sql": sql.measure,
     "viewer": viewer.measure,
+    "timeline": viewer.measure_timeline,
 }
 
 

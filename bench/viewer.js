@@ -1,4 +1,4 @@
-// node bench/viewer.js wick|go PROFILE: prints, as JSON, how many ms a flame graph takes.
+// node bench/viewer.js wick|go|timeline PROFILE: prints, as JSON, how many ms the page takes.
 // The browser is already running, and the clock starts with the command.
 
 import { spawn } from "node:child_process";
@@ -11,6 +11,10 @@ import { launch, scratch, wick } from "../tests/web/harness.js";
 const PATIENCE_MS = 300_000;
 /** Below the frames that all of the profile's stacks share. */
 const ZOOM_ROWS_PX = [110, 130, 150, 170, 190];
+/** Pixels of the wheel. The view is halved by each -200. */
+const WHEEL_TURNS = [-10, -10, -200, -600, -1000, -1000, 1000, 1000, 600, 200, 10, 20];
+const TIMELINE_START = Date.UTC(2026, 0, 1); // As in big_timeline.py.
+const RANGES_MS = [[40_000, 760_000], [100_000, 100_200], [75_000, 85_000]];
 
 /** In the page: resolves once the next frame has been drawn. */
 const nextPaint = () =>
@@ -41,7 +45,32 @@ async function timeZoom(y) {
   return elapsed;
 }
 
-async function measureWick(page, profile) {
+/** In the page: turns the wheel over the timeline, and gives the time until all of it is drawn anew. */
+async function timeWheel(deltaY) {
+  const chart = document.querySelector(".timeline-chart");
+  const { left, top, width } = chart.getBoundingClientRect();
+  const lanes = document.querySelector(".lanes canvas");
+  const before = lanes.toDataURL();
+  const start = performance.now();
+  chart.dispatchEvent(new WheelEvent("wheel", { deltaY, clientX: left + width / 2, clientY: top + 40, cancelable: true }));
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  for (const canvas of [chart.querySelector("canvas"), lanes]) canvas.getContext("2d").getImageData(0, 0, 1, 1);
+  const elapsed = performance.now() - start;
+  if (lanes.toDataURL() === before) throw new Error("the wheel did not zoom");
+  return elapsed;
+}
+
+/** In the page: gives the time from a range to its graph. */
+async function timeRange(fragment) {
+  const before = document.querySelector("#summary").textContent;
+  const start = performance.now();
+  location.hash = fragment;
+  while (document.querySelector("#summary").textContent === before)
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  return performance.now() - start;
+}
+
+async function openPage(page, profile) {
   const file = path.join(scratch(), "flame.html");
   const start = performance.now();
   wick("flame", "-o", file, profile);
@@ -49,7 +78,26 @@ async function measureWick(page, profile) {
   await page.goto(pathToFileURL(file).href, { waitUntil: "commit" });
   await page.waitForFunction(() => document.documentElement.dataset.state === "drawn");
   await page.evaluate(nextPaint);
-  const usable = performance.now() - start;
+  return { usable: performance.now() - start, command };
+}
+
+/** Zooms from nearly all of the samples down to milliseconds, and out again. */
+async function measureTimeline(page, folder) {
+  const { usable } = await openPage(page, folder);
+  const [zooms, drags] = [[], []];
+  for (const turn of WHEEL_TURNS) {
+    await page.waitForTimeout(500);
+    zooms.push(await page.evaluate(timeWheel, turn));
+  }
+  for (const [since, until] of RANGES_MS) {
+    await page.waitForTimeout(500);
+    drags.push(await page.evaluate(timeRange, `range=${TIMELINE_START + since}-${TIMELINE_START + until}`));
+  }
+  return { usable, zooms, drags };
+}
+
+async function measureWick(page, profile) {
+  const { usable, command } = await openPage(page, profile);
   const zooms = [];
   for (const y of ZOOM_ROWS_PX) {
     await page.waitForTimeout(500); // For the last zoom to settle.
@@ -95,7 +143,7 @@ try {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   page.setDefaultTimeout(PATIENCE_MS);
   await page.evaluate(nextPaint);
-  const figures = await { wick: measureWick, go: measureGo }[contender](page, profile);
+  const figures = await { wick: measureWick, go: measureGo, timeline: measureTimeline }[contender](page, profile);
   process.stdout.write(JSON.stringify(figures));
 } finally {
   await browser.close();

@@ -122,7 +122,8 @@ function boxesOf({ threads }, part, { since, perMs, count }, rows) {
   const ticks = new Uint8Array(rows * count);
   /** @type {Map<number, {x: number, width: number, track: Track, index: number}>} Boxes that start together hide each other. */
   const boxes = new Map();
-  for (const { track, ...run } of threads.flatMap((thread) => thread[part])) {
+  for (const run of threads.flatMap((thread) => thread[part])) {
+    const { track } = run;
     const { start, length, row } = track;
     const [from, to] = eventsNear(start, run, since, since + count / perMs);
     for (let i = from; i < to; i++) {
