@@ -6,7 +6,7 @@ import { after, before, test } from "node:test";
 import { splitName } from "../../web/names.js";
 import { launch, scratch, withPage } from "./harness.js";
 import { writeWindow } from "./model_support.js";
-import { boxOf, click, clickBox, flame, press, settle } from "./page_support.js";
+import { boxOf, click, clickBox, doubleClick, flame, press, settle } from "./page_support.js";
 
 const START = Date.UTC(2026, 0, 1);
 const LONG = "void storage::engine::Table<int, long>::compact<Row>(std::vector<Row> const&, unsigned long) const";
@@ -68,7 +68,7 @@ test("a double click opens its own row in a narrow window", () =>
     await row(page, "lex").click();
     await settle(page);
     assert.deepEqual(await row(page, "lex").boundingBox(), box);
-    await row(page, "parse").dblclick();
+    await doubleClick(page, row(page, "parse"));
     await settle(page);
     assert.equal(await pivotOf(page), "Callers of parse");
   }, { viewport: { width: 420, height: 900 } }));

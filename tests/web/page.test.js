@@ -7,8 +7,8 @@ import { formatChange, formatPercent, formatValue } from "../../web/format.js";
 import { formatState, parseState } from "../../web/state.js";
 import { launch, withPage } from "./harness.js";
 import {
-  amountAndShare, assertTable, boxOf, click, clickBox, cpuWindows, flame, folded, press, recordRedis, recordServer,
-  rowOf, settle, tableRows, top,
+  amountAndShare, assertTable, boxOf, click, clickBox, cpuWindows, doubleClick, flame, folded, goTo, press,
+  recordRedis, recordServer, rowOf, settle, tableRows, top,
 } from "./page_support.js";
 
 let browser, run, file, cpu, redis, windows;
@@ -88,7 +88,7 @@ test("labels, kinds and sample types", () =>
     await settle(page);
     await assertTable(page, top(run, "--kind", "allocs", "--type", "alloc_objects"));
 
-    await page.goto(`file://${file}#label.route=nowhere`);
+    await goTo(page, "label.route=nowhere");
     await page.waitForSelector("html[data-state=empty]");
     await click(page, "Remove the filters");
     await assertTable(page, cpu);
@@ -101,7 +101,7 @@ test("inverted, and callers and callees", () =>
     assert.equal(await page.textContent("#crumbs .share"), amountAndShare(rowOf(cpu, "count_primes").flat, cpu));
 
     await click(page, "Total");
-    await page.locator("#table-rows .row", { hasText: "find_median" }).dblclick();
+    await doubleClick(page, page.locator("#table-rows .row", { hasText: "find_median" }));
     await settle(page);
     assert.equal(await page.textContent("#callers-crumbs"), `Callers of find_median${time(cum("find_median"))}`);
     assert.equal(await page.textContent("#crumbs"), `Callees of find_median${time(cum("find_median"))}`);
@@ -133,7 +133,8 @@ test("bad state is ignored, in a dark and narrow window", () => {
   const check = async (page) => {
     await assertTable(page, cpu);
     assert.equal(await zoomedTo(page), "All");
-    assert.equal(await page.getAttribute("html", "data-theme"), "dark");
+    // Firefox's driver cannot ask for a dark scheme.
+    assert.equal(await page.getAttribute("html", "data-theme"), process.env.WICK_FIREFOX ? "light" : "dark");
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0);
   };
   return open(`file://${file}#${bad}`, check, { colorScheme: "dark", viewport: { width: 360, height: 700 } });

@@ -107,6 +107,19 @@ export async function click(page, name, outcome) {
   await settle(page, outcome);
 }
 
+/** Firefox's driver counts each click as a first, so there the second is only an event. */
+export async function doubleClick(page, locator) {
+  if (!process.env.WICK_FIREFOX) return locator.dblclick();
+  const { x, y, width, height } = await locator.boundingBox();
+  await locator.click();
+  await page.evaluate((point) => {
+    document.elementFromPoint(...point).dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 2 }));
+  }, [x + width / 2, y + height / 2]);
+}
+
+/** As a link within the page does. */
+export const goTo = (page, fragment) => page.evaluate((hash) => void (location.hash = hash), fragment);
+
 export async function press(page, ...keys) {
   for (const key of keys) {
     await page.keyboard.press(key);

@@ -6,7 +6,7 @@ import { after, before, test } from "node:test";
 import { buildTree } from "../../web/model.js";
 import { launch, scratch, withPage } from "./harness.js";
 import { sourceOf } from "./model_support.js";
-import { assertTable, click, flame, press, settle, top, withServer, writeServerWindow } from "./page_support.js";
+import { assertTable, click, flame, goTo, press, settle, top, withServer, writeServerWindow } from "./page_support.js";
 
 const START = Date.UTC(2026, 0, 1);
 const [BURST, SLEEP] = [13_000, 16_000];
@@ -85,7 +85,7 @@ test("the timeline zooms to milliseconds, and a drag gives that stretch", () =>
     const [since, until] = rangeIn(page, "time");
     assert.ok(since < BURST && until > BURST && until - since < 20_000, `${since} ${until}`);
 
-    await page.evaluate((hash) => (location.hash = hash), `time=${START + BURST}-${START + BURST + 40}`);
+    await goTo(page, `time=${START + BURST}-${START + BURST + 40}`);
     await page.waitForFunction((time) => {
       const chart = document.querySelector(".timeline-chart").timelineChart;
       return chart.pointOf(time + 1).x - chart.pointOf(time).x > 10;

@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 
 import { WICK, launch, scratch, wick, withPage } from "./harness.js";
-import { click, press, settle, tableRows, withServer } from "./page_support.js";
+import { click, goTo, press, settle, tableRows, withServer } from "./page_support.js";
 
 const START = Date.UTC(2026, 0, 1);
 
@@ -39,13 +39,14 @@ test("a directory shows new windows on reload, and errors as text", async () => 
 
     fs.writeFileSync(path.join(folder, "cpu-20260101T000005.000Z.pb.gz"), "\0junk");
     for (const fragment of ["", `#range=${START}-${START + 20_000}`]) {
-      await page.goto(page.url().split("#")[0] + fragment);
+      await goTo(page, fragment);
+      await page.reload();
       await shows(page, "#caveats", /1 window is left out: .*cpu-20260101T000005/);
       await settle(page);
       assert.deepEqual((await tableRows(page)).map(([name]) => name), ["early", "later", "main"]);
     }
 
-    await page.evaluate(() => (location.hash = "range=1-2"));
+    await goTo(page, "range=1-2");
     await shows(page, "#message", "No windows in this range");
     await click(page, "Show all of it");
 
