@@ -16,6 +16,7 @@
 #include "protocol/message.h"
 #include "store/log.h"
 #include "symbols/debuginfod.h"
+#include "symbols/section_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -313,6 +314,7 @@ static bool set_up(struct agent *agent)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     mallopt(M_ARENA_MAX, 1); /* The workers free what the loop has allocated. */
     debuginfod_never_wait();
+    section_cache_enable();
 
     struct parts *const parts = &agent->parts;
     const struct schedule_plan *schedule = &agent->plan->schedule;

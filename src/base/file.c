@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -59,6 +60,14 @@ bool file_write_all(int fd, const void *bytes, size_t size)
         done += (size_t)put;
     }
     return true;
+}
+
+bool file_cache_path(const char *name, char path[static PATH_MAX])
+{
+    const char *const chosen = getenv("WICK_CACHE") ?: geteuid() == 0 ? "/var/cache/wick" : NULL;
+    const char *const folder = chosen ?: getenv("HOME") ?: "";
+    return folder[0] == '/' && snprintf(path, PATH_MAX, "%s%s/%s", folder,
+                                        chosen ? "" : "/.cache/wick", name) < PATH_MAX;
 }
 
 bool file_make_parents(const char *path, mode_t mode)

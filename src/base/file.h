@@ -4,6 +4,7 @@
 
 #include "base/vec.h"
 
+#include <limits.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -21,6 +22,10 @@ bool file_write_all(int fd, const void *bytes, size_t size);
 /* This fraction of the descriptors that the process may have, and at least 1. Whatever is kept open
  * by choice keeps within a share, so that there are always some for the work at hand. */
 size_t file_descriptor_share(size_t divisor);
+
+/* A path in the user's cache: under WICK_CACHE, or /var/cache/wick for root, or ~/.cache/wick.
+ * Returns false if there is none. */
+bool file_cache_path(const char *name, char path[static PATH_MAX]);
 
 /* Creates the missing directories above `path`. */
 bool file_make_parents(const char *path, mode_t mode);

@@ -43,8 +43,8 @@ static _Noreturn void become_run(const char *wick, const char *folder, int outpu
 {
     const char *const words[] = {wick,        "run", "-q", "-o", folder,   "--hz", "100",
                                  "--wall-hz", "200", "--", wick, "doctor", NULL};
-    char *variables[4] = {TRIAL_VARIABLE "=1"};
-    size_t n_variables = 1;
+    char *variables[5] = {TRIAL_VARIABLE "=1", "WICK_CACHE="};
+    size_t n_variables = 2;
     for (char **entry = environ; *entry && n_variables + 1 < ARRAY_COUNT(variables); entry++)
         if (strncmp(*entry, "HOME=", 5) == 0 || strncmp(*entry, "LD_LIBRARY_PATH=", 16) == 0)
             variables[n_variables++] = *entry;

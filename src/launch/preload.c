@@ -41,6 +41,9 @@ static bool write_copy(char *path, const void *bytes, size_t size)
     const mode_t mask = umask(022); /* The command may become any user. */
     file_make_parents(path, 0755);
     umask(mask);
+    if (file_cache_path("", temporary)) /* The agent may have made it, for itself. */
+        chmod(temporary, 0755);
+
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
     const int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
@@ -66,10 +69,9 @@ static bool copy_to_cache(const char *library, char copy[PATH_MAX])
     if (bytes == MAP_FAILED)
         return false;
 
-    const bool root = geteuid() == 0;
-    snprintf(copy, PATH_MAX, "%s%s/wick/%016" PRIx64 "/" LIBRARY, root ? "" : getenv("HOME") ?: "",
-             root ? "/var/cache" : "/.cache", hash_bytes(bytes, size));
-    const bool usable = copy[0] == '/' && fits_variable(copy) &&
+    char name[32 + sizeof LIBRARY];
+    snprintf(name, sizeof name, "%016" PRIx64 "/" LIBRARY, hash_bytes(bytes, size));
+    const bool usable = file_cache_path(name, copy) && fits_variable(copy) &&
                         (access(copy, R_OK) == 0 || write_copy(copy, bytes, size));
     munmap(bytes, size);
     return usable;

@@ -15,6 +15,7 @@
 #include "probe/stack/modules.h"
 #include "probe/thread/existing.h"
 #include "probe/thread/threads.h"
+#include "probe/unhook.h"
 #include "probe/wait/blame.h"
 #include "probe/wait/waits.h"
 
@@ -132,6 +133,8 @@ bool lifecycle_join(const struct thread_status *status)
         return false;
     }
     allocators_bind(probe.settings.records & RECORDS_HEAP);
+    unhook_unwanted();
+
     TAKE_STEP(begin);
     return true;
 }
@@ -144,6 +147,8 @@ bool lifecycle_begin(void)
         return false;
     if (!probe.is_in_front)
         probe_count(COUNTER_UNHOOKED, 1);
+    unhook_check();
+
     TAKE_STEP(begin);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "symbols/dwarf_sections.h"
 
 #include "base/library.h"
+#include "symbols/section_cache.h"
 
 #include <endian.h>
 #include <libdeflate.h>
@@ -112,16 +113,23 @@ static bool inflate_zlib(const void *packed, size_t size, struct dwarf_bytes out
 static bool inflate_section(const struct elf_file *file, const struct source *source,
                             struct dwarf_bytes out)
 {
+    if (section_cache_map(&file->status, source->offset, out.at, out.size))
+        return true;
     void *const packed = source->size <= DWARF_MAX_INFLATED_BYTES ? malloc(source->size) : NULL;
     const bool ok = packed && elf_file_read_offset(file, source->offset, packed, source->size) &&
                     (source->compression == COMPRESSION_ZSTD
                          ? zstd_decompress(out.at, out.size, packed, source->size) == out.size
                          : inflate_zlib(packed, source->size, out));
     free(packed);
+    if (ok && !elf_file_changed(file)) {
+        section_cache_store(&file->status, source->offset, out.at, out.size);
+        section_cache_map(&file->status, source->offset, out.at, out.size);
+    }
+
     return ok;
 }
 
-/* `out` is as far into its page as the section is into the file's. */
+/* Unless it is compressed, `out` is as far into its page as the section is into the file's. */
 static bool load_section(const struct elf_file *file, const struct source *source,
                          struct dwarf_bytes out)
 {
@@ -169,7 +177,8 @@ static const char *load(struct dwarf_sections *sections, const struct elf_file *
     for (enum dwarf_section i = 0; i < DWARF_N_SECTIONS; i++) {
         if (sections->of[i].size == 0)
             continue;
-        sections->of[i].at = at + sources[i].offset % (size_t)getpagesize();
+        sections->of[i].at =
+            at + (sources[i].compression ? 0 : sources[i].offset % (size_t)getpagesize());
         if (!load_section(file, &sources[i], sections->of[i]))
             return DAMAGED;
         at += room_for(sections->of[i].size);

@@ -1,5 +1,7 @@
 #include "symbols/range_index.h"
 
+enum { MIN_RADIX_RANGES = 256 };
+
 bool range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint32_t value)
 {
     if (start >= end)
@@ -20,12 +22,47 @@ static int compare_ranges(const void *left, const void *right)
     return (a->value > b->value) - (a->value < b->value);
 }
 
+/* By radix, since a large binary's symbols take qsort longer than all else that naming does. */
+static void sort_by_start(struct range *ranges, struct range *spare, size_t count)
+{
+    enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+    uint64_t varying = 0;
+    for (size_t i = 1; i < count; i++)
+        varying |= ranges[i].start ^ ranges[0].start;
+    struct range *from = ranges, *to = spare;
+    for (unsigned shift = 0; shift < 64 && varying >> shift != 0; shift += DIGIT_BITS) {
+        uint32_t places[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[(from[i].start >> shift) % DIGITS + 1]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            places[digit] += places[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[places[(from[i].start >> shift) % DIGITS]++] = from[i];
+        struct range *const sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (from != ranges)
+        memcpy(ranges, from, count * sizeof *ranges);
+}
+
 void range_index_sort(struct range_index *index)
 {
     struct range *const ranges = index->ranges.items;
 
-    if (index->ranges.count > 1)
-        qsort(ranges, index->ranges.count, sizeof *ranges, compare_ranges);
+    const size_t count = index->ranges.count;
+    struct range *const spare = count >= MIN_RADIX_RANGES ? malloc(count * sizeof *spare) : NULL;
+
+    if (spare)
+        sort_by_start(ranges, spare, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && (!spare || ranges[end].start == ranges[first].start))
+            end++;
+        if (end - first > 1)
+            qsort(ranges + first, end - first, sizeof *ranges, compare_ranges);
+    }
+    free(spare);
+
     /* The links form a stack of open ranges, so this takes linear time. */
     for (uint32_t i = 0; i < index->ranges.count; i++) {
         uint32_t outer = i;

@@ -14,6 +14,8 @@ enum {
     LONG_GAP_PERIODS = 2,
     IDLE_AFTER_PERIODS = 4,
     IDLE_THREADS_PER_LOOK = 100,
+    IDLE_THREADS_PER_ACTIVE = 3,
+
     MAX_WAITING_SAMPLES = 1 << 16, /* Beyond these, the earlier ones get the time. */
 };
 
@@ -227,7 +229,32 @@ static bool is_idle(const struct wall_thread *thread, int64_t now)
            now - thread->changed_ns > IDLE_AFTER_PERIODS * (int64_t)period_ns;
 }
 
-/* Idle threads take turns, one in `stride` at each look. */
+/* Whether the active threads account for all the CPU time of the last looks, to the nanosecond.
+ * Then no other has run, begun or ended; and if each has had its turn since, none needs one. */
+static bool are_others_still(struct process *process, size_t stride, int64_t now)
+{
+    struct wall_process *const wall = process->wall;
+    size_t n_active = 0;
+    vec_for_each (thread, &wall->threads)
+        n_active += !is_idle(*thread, now);
+    const bool is_worth_it =
+        n_active * IDLE_THREADS_PER_ACTIVE < wall->threads.count && now >= wall->list_until_ns;
+    int64_t uncounted_ns = 0;
+    for (size_t i = 0; is_worth_it && i < wall->threads.count; i++) {
+        const struct wall_thread *thread = wall->threads.items[i];
+        struct remote_schedule schedule = thread->schedule;
+        if (!is_idle(thread, now))
+            remote_thread_schedule(process->pid, thread->tid, &thread->files, &schedule);
+        uncounted_ns -= (int64_t)schedule.run_ns;
+    }
+    uncounted_ns += is_worth_it ? process_read_cpu_ns(process) : 0;
+    wall->n_still_looks =
+        is_worth_it && uncounted_ns == wall->uncounted_ns ? wall->n_still_looks + 1 : 0;
+    wall->uncounted_ns = uncounted_ns;
+    return wall->n_still_looks >= stride;
+}
+
+/* Idle threads take turns, one in `stride` at each look. With a stride of 0, none has run. */
 static void look_at_threads(struct wall_process *wall, size_t stride, int64_t now)
 {
     bool any_in_doubt = false;
@@ -237,8 +264,11 @@ static void look_at_threads(struct wall_process *wall, size_t stride, int64_t no
             continue;
         if (thread->checked_ns < wall->all_checked_ns)
             thread->checked_ns = wall->all_checked_ns;
+        if (stride == 0 && is_idle(thread, now))
+            thread->checked_ns = now;
         const bool may_have_run = !thread->is_asleep || thread->checked_ns < wall->cpu_moved_ns;
-        const bool has_turn = !is_idle(thread, now) || (i + wall->n_looks) % stride == 0;
+        const bool has_turn =
+            !is_idle(thread, now) || (stride > 0 && (i + wall->n_looks) % stride == 0);
         if (!thread->is_listed || (may_have_run && has_turn && !wall_thread_look(thread)))
             end_thread(wall, thread, now);
         else
@@ -258,17 +288,21 @@ static void look(struct process *process, bool at_all)
     wall->library_kb = process->library_kb;
 
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    size_t stride = at_all ? 1 : 1 + wall->threads.count / IDLE_THREADS_PER_LOOK;
     if (process_cpu_ns(process) != wall->cpu_ns || process->cpu_ns == 0) {
         wall->cpu_ns = process->cpu_ns;
         wall->cpu_moved_ns = now;
-        if (now < wall->list_until_ns || !has_as_many_threads(process))
+        if (!at_all && are_others_still(process, stride, now))
+            stride = 0;
+        else if (now < wall->list_until_ns || !has_as_many_threads(process))
+
             list_threads(process, now);
     }
     hand_out_news(process, now);
     if (wall->all_checked_ns >= wall->cpu_moved_ns)
         wall->all_checked_ns = now;
     else
-        look_at_threads(wall, at_all ? 1 : 1 + wall->threads.count / IDLE_THREADS_PER_LOOK, now);
+        look_at_threads(wall, stride, now);
     drop_ended_threads(wall, now);
     wall->n_looks++;
     wall->looked_ns = now;

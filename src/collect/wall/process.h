@@ -17,6 +17,8 @@ struct wall_process {
     int64_t cpu_moved_ns;   /* The last look that found it had moved. */
     int64_t looked_ns;      /* The last look. */
     int64_t all_checked_ns; /* The last look after which no thread was in doubt. */
+    int64_t uncounted_ns;   /* Its CPU clock less its threads' counts, */
+    size_t n_still_looks;   /* and for how many looks that has stayed the same. */
     bool has_cpu_samples;   /* They are wanted. */
 };
 

@@ -12,7 +12,12 @@
 
 #define QUIET_AFTER_NS NS_PER_SECOND
 
-enum { STATUS_BYTES = 16384, TRIES_FOR_A_STACK = 3, BUSY_AFTER_CHANGES = 4 };
+enum {
+    STATUS_BYTES = 16384,
+    TRIES_FOR_A_STACK = 3,
+    BUSY_AFTER_CHANGES = 4,
+    GLANCES_PER_STATUS = 7
+};
 
 struct status {
     uint32_t name;
@@ -271,6 +276,27 @@ static void sample_cpu(struct wall_thread *thread, bool is_running)
     cpu_account_add(process, &sample, periods);
 }
 
+/* For a thread that is running now as at the last look, which spares the costly status file. That
+ * would only say whether it has slept, and so the last answer stands if it suits the counts. */
+static bool glance(struct wall_thread *thread, const struct remote_schedule *schedule, int64_t now)
+{
+    const struct process *process = thread->account.process;
+    const int64_t elapsed_ns = now - thread->booked_ns;
+    const int64_t counted_ns = (int64_t)(schedule->run_ns - thread->schedule.run_ns +
+                                         schedule->runnable_ns - thread->schedule.runnable_ns);
+    const bool has_switched = schedule->n_runs != thread->schedule.n_runs;
+    if (thread->glances_left == 0 || schedule->n_runs == 0 ||
+        process->cpu_source == CPU_FROM_LOOKS ||
+        (has_switched && !thread->has_slept && counted_ns < elapsed_ns - elapsed_ns / 8) ||
+        remote_thread_call(process->pid, thread->tid, &thread->files, &(struct remote_call){0}) !=
+            REMOTE_RUNNING)
+        return false;
+    thread->glances_left--;
+    book(thread, schedule, has_switched && thread->has_slept, now);
+    wall_pay_samples(&thread->account);
+    return true;
+}
+
 bool wall_thread_look(struct wall_thread *thread)
 {
     static struct remote_sleeper sleeper;
@@ -285,6 +311,8 @@ bool wall_thread_look(struct wall_thread *thread)
         return true;
     }
     note_change(thread);
+    if (glance(thread, &schedule, now))
+        return true;
 
     struct status status;
     struct label_text labels;
@@ -316,6 +344,10 @@ bool wall_thread_look(struct wall_thread *thread)
     }
     wall_pay_samples(account);
     thread->n_sleeps = status.n_sleeps;
+    thread->has_slept = has_slept;
+    thread->glances_left =
+        is_asleep || thread->n_changes < BUSY_AFTER_CHANGES ? 0 : GLANCES_PER_STATUS;
+
     thread->is_asleep = is_asleep;
     thread->was_seen = true;
     if (process->cpu_source == CPU_FROM_LOOKS)

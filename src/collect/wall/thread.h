@@ -15,7 +15,9 @@ struct wall_thread {
     bool is_listed;
     bool was_seen;
     bool is_asleep;
-    bool has_ended; /* A look found it gone. */
+    bool has_ended;       /* A look found it gone. */
+    bool has_slept;       /* Between the last two readings of its status. */
+    uint8_t glances_left; /* Looks that may do without that. */
 
     struct remote_schedule schedule; /* These two as of `changed_ns`. */
     int64_t n_sleeps;
