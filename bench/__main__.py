@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import agent, continuous, dump, heap, idle, labels, locks, memory, process, profiles
+from . import agent, attach, continuous, dump, heap, idle, labels, locks, memory, process, profiles
 from . import sample, spans, sql, thread, viewer, wall, whole
 from .harness import Bench
 from .report import MISSED, UNRESOLVED, Figure, print_figure, print_heading
@@ -13,6 +13,9 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "redis": whole.measure_redis,
     "postgres": whole.measure_postgres,
     "build": whole.measure_build,
+    "python": whole.measure_python,
+    "parts": whole.measure_parts,
+    "attach": attach.measure,
     "sample": sample.measure,
     "process": process.measure,
     "thread": thread.measure,

@@ -38,7 +38,7 @@ def watch_redis(bench: Bench, seconds: int, *flags: str) -> tuple[Usage, Usage]:
 
 def measure(bench: Bench) -> list[Figure]:
     agent, both = watch_redis(bench, SECONDS)
-    return [Figure("agent: % of a core", {"wick": agent.percent}, [Target(0.5)]),
-            Figure("agent: MB resident at most", {"wick": agent.peak_mb}, [Target(30)]),
+    return [Figure("agent: % of a core", {"wick": agent.percent}, [Target(0.2)]),
+            Figure("agent: MB resident at most", {"wick": agent.peak_mb}, [Target(20)]),
             Figure("agent and wick run: % of a core", {"wick": both.percent}),
             Figure("agent and wick run: MB resident at most", {"wick": both.peak_mb})]

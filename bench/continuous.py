@@ -8,6 +8,6 @@ SECONDS = 60
 
 def measure(bench: Bench) -> list[Figure]:
     agent, _ = watch_redis(bench, SECONDS, "--every", "10s")
-    return [Figure("--every 10s: agent's % of a core", {"wick": agent.percent}, [Target(1)]),
+    return [Figure("--every 10s: agent's % of a core", {"wick": agent.percent}, [Target(0.2)]),
             Figure("--every 10s: agent's MB resident at most", {"wick": agent.peak_mb},
-                   [Target(40)])]
+                   [Target(20)])]

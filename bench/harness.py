@@ -49,16 +49,16 @@ class Bench:
         # Each contender is the words that go before a command.
         self.contenders = {
             "bare": [],
-            "floor": preloading(self.compile("floor", "-shared", "-fPIC")),
+            "floor": preloading(self.compile("floor", "-shared", "-fPIC", f"-DHZ={HZ}")),
             **peers_at(HZ),
             "wick": [str(WICK), "run", "--hz", str(HZ), "--quiet", "--"],
         }
 
-    def compile(self, name: str, *flags: str) -> Path:
-        program = self.folder / name
+    def compile(self, name: str, *flags: str, output: str = "") -> Path:
+        program = self.folder / (output or name)
         if not program.exists():
             output_of(["cc", "-O2", "-D_GNU_SOURCE", "-pthread", str(SOURCES / f"{name}.c"),
-                       *flags, "-o", name], self.folder)
+                       *flags, "-o", program.name], self.folder)
         return program
 
     def scratch(self) -> Path:

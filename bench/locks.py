@@ -1,7 +1,7 @@
 """What the block and mutex profiles add to a free lock, and take from a heavily contended one."""
 from .harness import Bench
 from .report import Figure, Target, relative_to
-from .whole_pairs import estimates
+from .whole_pairs import estimate
 
 FREE_ROUNDS, CONTENDED_ROUNDS = 7, 61
 THREADS = (2, 8)
@@ -15,7 +15,7 @@ def measure(bench: Bench) -> list[Figure]:
     for threads in THREADS:
         rounds = [bench.in_turns("contend", str(threads), rounds=1,
                                  contenders=contenders)["contend"] for _ in range(CONTENDED_ROUNDS)]
-        found = estimates({"wick": [each["wick"] / each["bare"] for each in rounds]})
+        found = {"wick": estimate([each["wick"] / each["bare"] for each in rounds])}
         limit = Target(100 * MOST_LOST / (1 - MOST_LOST), f" ({MOST_LOST:.0%} less throughput)")
         figures.append(Figure(f"locks: % longer a turn, {threads} contend",
                               {"wick": found["wick"].value}, [limit], found))

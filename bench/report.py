@@ -32,7 +32,7 @@ class Target:
 class Figure:
     title: str
     values: Values
-    targets: Sequence[Target] = ()
+    targets: list[Target] = field(default_factory=list)
     estimates: dict[str, Estimate] = field(default_factory=dict)
 
 
@@ -58,7 +58,9 @@ def print_figure(figure: Figure, contenders: Sequence[str]) -> None:
     cells = [f"{figure.values[name]:.2f}" if name in figure.values else "-" for name in contenders]
     verdicts = [f"{target.verdict(figure)}: at most {target.limit:.2f}{target.reason}"
                 for target in figure.targets]
-    print_row(figure.title, cells, "; ".join(verdicts))
+    others = [f"{name}: {value:.2f}" for name, value in figure.values.items()
+              if name not in contenders]
+    print_row(figure.title, cells, "; ".join(others + verdicts))
     if figure.estimates:
         intervals = {name: f"{each.low:.1f} to {each.high:.1f}"
                      for name, each in figure.estimates.items()}

@@ -53,16 +53,9 @@ def side_by_side(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
         return [each.result() for each in runs]
 
 
-def estimates(ratios: dict[str, list[float]]) -> dict[str, Estimate]:
-    """Each contender's geometric mean, as a percentage over 1. The noise is the method's, so its
-    variance is pooled over them all."""
-    logs = {name: [math.log(ratio) for ratio in each] for name, each in ratios.items()}
-    freedom = sum(len(each) - 1 for each in logs.values())
-    variance = sum(len(each) * statistics.pvariance(each) for each in logs.values()) / freedom
-    student = STUDENT[min(freedom, len(STUDENT)) - 1]
-
-    def estimate(values: list[float]) -> Estimate:
-        mean, margin = statistics.fmean(values), student * math.sqrt(variance / len(values))
-        return Estimate(*(100 * math.expm1(log) for log in (mean, mean - margin, mean + margin)))
-
-    return {name: estimate(each) for name, each in logs.items()}
+def estimate(ratios: list[float]) -> Estimate:
+    """Their geometric mean, as a percentage over 1."""
+    logs = [math.log(ratio) for ratio in ratios]
+    student = STUDENT[min(len(logs) - 1, len(STUDENT)) - 1]
+    mean, margin = statistics.fmean(logs), student * statistics.stdev(logs) / math.sqrt(len(logs))
+    return Estimate(*(100 * math.expm1(log) for log in (mean, mean - margin, mean + margin)))

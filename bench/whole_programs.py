@@ -8,6 +8,7 @@ from .harness import SOURCES, output_of
 
 REDIS_REQUESTS = 1_000_000  # of each command
 POSTGRES_CLIENTS, POSTGRES_TRANSACTIONS = 4, 16_000  # by each client
+DJANGO_REQUESTS = 4000
 BUILT_FOLDERS = ("base", "profile", "collect")
 
 
@@ -16,6 +17,17 @@ def redis(wrapper: list[str], folder: Path) -> None:
         output_of(["redis-benchmark", "-h", "127.0.0.1", "-p", str(server.port), "-q",
                    "-n", str(REDIS_REQUESTS), "-P", "16", "-r", "10000",
                    "-t", "set,get,incr,lpush,rpop,sadd,hset,zadd,mset"], folder)
+
+
+def django(wrapper: list[str], folder: Path) -> None:
+    port = servers.free_port()
+    with servers.serving([*wrapper, "/usr/bin/python3", "-B", "-m", "gunicorn", "--pythonpath", SOURCES,
+                          "--bind", f"127.0.0.1:{port}", "--pid", "server.pid", "shop:application"],
+                         folder, port):
+        report = output_of(["ab", "-n", str(DJANGO_REQUESTS), "-c", "2", "-l", "-H",
+                            "Accept-Encoding: gzip", f"http://127.0.0.1:{port}/"], folder)
+        if "Non-2xx" in report:
+            raise SystemExit(f"bench: Django failed requests: {report}")
 
 
 def build(wrapper: list[str], folder: Path) -> None:
