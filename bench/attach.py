@@ -46,11 +46,13 @@ def measure(bench: Bench) -> list[Figure]:
             in_target = sum(read_usage(folder / "target"))
             ratios[name].append(in_target / sum(read_usage(bare / "seconds")))
             own_ms[name].append(1e3 * (sum(read_usage(folder / "seconds")) - in_target))
-            kilobytes[name] = sum(path.stat().st_size for path in folder.glob(contender.output)) / 1e3
+            kilobytes[name] = sum(path.stat().st_size / 1e3
+                                  for path in folder.glob(contender.output))
     found = {name: estimate(each) for name, each in ratios.items()}
     costs = {name: each.value for name, each in found.items()}
     own = {name: statistics.median(each) for name, each in own_ms.items()}
-    return [Figure("attach: % more CPU in the target", costs, relative_to(costs, {"perf": 1}), found),
-            Figure("attach: ms of its own, to a named profile", own, relative_to(own, {"perf": 0.5})),
-            Figure("attach: KB written", kilobytes, relative_to(kilobytes, {"perf": 0.01})),
-            Figure("attach: s to join 1,000 threads", {"wick": seconds_to_join(bench)}, [Target(1)])]
+    return [
+        Figure("attach: % more CPU in the target", costs, relative_to(costs, {"perf": 1}), found),
+        Figure("attach: ms of its own, until named", own, relative_to(own, {"perf": 0.5})),
+        Figure("attach: KB written", kilobytes, relative_to(kilobytes, {"perf": 0.01})),
+        Figure("attach: s to join 1,000 threads", {"wick": seconds_to_join(bench)}, [Target(1)])]

@@ -21,9 +21,9 @@ def redis(wrapper: list[str], folder: Path) -> None:
 
 def django(wrapper: list[str], folder: Path) -> None:
     port = servers.free_port()
-    with servers.serving([*wrapper, "/usr/bin/python3", "-B", "-m", "gunicorn", "--pythonpath", SOURCES,
-                          "--bind", f"127.0.0.1:{port}", "--pid", "server.pid", "shop:application"],
-                         folder, port):
+    with servers.serving([*wrapper, "/usr/bin/python3", "-B", "-m", "gunicorn", "--pythonpath",
+                          SOURCES, "--bind", f"127.0.0.1:{port}", "--pid", "server.pid",
+                          "shop:application"], folder, port):
         report = output_of(["ab", "-n", str(DJANGO_REQUESTS), "-c", "2", "-l", "-H",
                             "Accept-Encoding: gzip", f"http://127.0.0.1:{port}/"], folder)
         if "Non-2xx" in report:

@@ -195,3 +195,31 @@ def test_rust(tmp_path):
     run("rustc", "-O", PROGRAMS / "run_mangled.rs", "-o", tmp_path / "app")
     _, profile = record(tmp_path, tmp_path / "app")
     assert profile.cumulative("cpu", "run_mangled::shop::checkout") > profile.total("cpu") / 2
+
+
+def test_cached_debug_sections_give_the_same_names(steps, tmp_path):
+    """libc's debug file is compressed, and alone has the name of main's caller."""
+    def run_with_cache(name):
+        _, profile = record(tmp_path / name, steps, "first",
+                            env={**os.environ, "WICK_CACHE": str(tmp_path / "cache")})
+        assert_burned(profile, "__libc_start_call_main")
+        assert "libc_start_call_main.h" in wick("tree", "--lines", profile.path).stdout
+        return {path.name: (path.stat().st_ino, path.stat().st_size)
+                for path in (tmp_path / "cache/sections").iterdir()}
+
+    entries = run_with_cache("cold")
+    assert entries and (tmp_path / "cache/sections").stat().st_mode & 0o077 == 0
+    assert run_with_cache("warm") == entries
+    for name in entries:
+        os.truncate(tmp_path / "cache/sections" / name, 4096)
+    assert [size for _, size in run_with_cache("damaged").values()] == [
+        size for _, size in entries.values()]
+
+
+@pytest.mark.parametrize("kinds, hooked", [
+    ("cpu", []), ("cpu,heap", ["malloc"]), ("block", ["pthread_mutex_lock"])])
+def test_kinds_that_are_off_leave_no_hook(build, tmp_path, kinds, hooked):
+    for binding in ("lazy", "now"):
+        result = wick("run", "-q", "-o", tmp_path, "--profiles", kinds, "--",
+                      build("run_bindings.c", f"-Wl,-z,{binding}"))
+        assert result.stdout.split() == [name for name in hooked for _ in ("linked", "looked up")]

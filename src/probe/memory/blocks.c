@@ -8,6 +8,9 @@ enum {
     USUAL_CAPACITY = 1 << 16, /* 32 GiB of heap, at the default interval. */
     DETAILED_CAPACITY = 1 << 22,
     MAX_UNLOCKED_STEPS = 64,
+    SMALL_FILTER_ENTRIES = 512,
+    SMALL_FILTER_BITS = (BLOCK_SMALL_MASK + 1) * 64,
+
 };
 
 /* Entries are numbered from 1. */
@@ -19,7 +22,7 @@ struct entry {
     uint8_t thinning, halves;
 };
 
-_Alignas(PAGE_BYTES) _Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64];
+struct block_filter block_filter;
 
 /* Nothing here moves or is unmapped, so a reader with no lock can go astray but not fault. */
 static struct {
@@ -29,6 +32,8 @@ static struct {
     uint32_t capacity, n_made, n_live, first_free;
     uint64_t threshold; /* In bytes. */
     struct peak peak;
+    uint16_t small_bits[SMALL_FILTER_ENTRIES]; /* By entry: 1 more than its bit, or 0. */
+
     struct entry *chunks[DETAILED_CAPACITY / CHUNK_ENTRIES];
 } table;
 
@@ -60,12 +65,28 @@ bool blocks_may_hold(uintptr_t address)
     return version % 2 != 0 || table.version != version;
 }
 
-static void set_filter_bit(uint32_t bit, bool value)
+static void set_filter_bit(uint64_t mask, uint32_t bit, bool value)
 {
-    _Atomic uint64_t *const word = &block_filter[bit / 64];
+    _Atomic uint64_t *const word = &block_filter.words[mask + (bit / 64 & mask)];
     const uint64_t others =
         atomic_load_explicit(word, memory_order_relaxed) & ~(UINT64_C(1) << bit % 64);
     atomic_store_explicit(word, others | (uint64_t)value << bit % 64, memory_order_release);
+}
+
+/* Call once the large filter is right. */
+static void update_small_filter(uint32_t number, uint32_t bit, bool is_live)
+{
+    const uint64_t mask = table.n_made > SMALL_FILTER_ENTRIES ? BLOCK_LARGE_MASK : BLOCK_SMALL_MASK;
+    if (mask == BLOCK_SMALL_MASK) {
+        const uint16_t mark = (uint16_t)(bit % SMALL_FILTER_BITS + 1);
+        bool is_set = false;
+        table.small_bits[number - 1] = is_live ? mark : 0;
+        for (uint32_t i = 0; i < table.n_made; i++)
+            is_set |= table.small_bits[i] == mark;
+        set_filter_bit(mask, bit, is_set);
+    }
+    if (block_filter.mask != mask)
+        block_filter.mask = mask;
 }
 
 static struct block block_of(const struct entry *entry)
@@ -102,7 +123,9 @@ struct block blocks_remove(uintptr_t address)
     table.first_free = number;
     if (--table.n_live < table.capacity / 4)
         table.threshold = 0;
-    set_filter_bit(bit_of(address), shares_bit);
+    set_filter_bit(BLOCK_LARGE_MASK, bit_of(address), shares_bit);
+    update_small_filter(number, bit_of(address), false);
+
     peak_change(&table.peak, &block, false);
     return block;
 }
@@ -152,7 +175,7 @@ static bool open_table(void)
 {
     const bool detailed = probe.settings.heap_interval < DETAILED_HEAP_INTERVAL;
     ledger_wipe_on_fork(&table, sizeof table);
-    ledger_wipe_on_fork(block_filter, sizeof block_filter);
+    ledger_wipe_on_fork(&block_filter, sizeof block_filter);
     const uint32_t n_chains = detailed ? BLOCK_FILTER_BITS / 2 : USUAL_CAPACITY / 2;
     if (n_chains > table.n_chains) {
         _Atomic uint32_t *const chains = ledger_map(n_chains * sizeof *chains);
@@ -170,7 +193,7 @@ void blocks_clear(void)
     if (table.capacity == 0)
         return;
     table.version++;
-    ledger_zero((void *)block_filter, sizeof block_filter);
+    ledger_zero(&block_filter, sizeof block_filter);
     ledger_zero((void *)table.chains, table.n_chains * sizeof *table.chains);
     for (uint32_t i = 0; i * CHUNK_ENTRIES < table.n_made; i++)
         ledger_zero(table.chunks[i], CHUNK_ENTRIES * sizeof(struct entry));
@@ -220,6 +243,8 @@ void blocks_add(struct block block, uint64_t *random)
     entry->next = *chain;
     *chain = number;
     table.n_live++;
-    set_filter_bit(bit_of(block.address), true);
+    set_filter_bit(BLOCK_LARGE_MASK, bit_of(block.address), true);
+    update_small_filter(number, bit_of(block.address), true);
+
     peak_change(&table.peak, &block, true);
 }

@@ -19,15 +19,25 @@ struct block {
     uint8_t halves;   /* See peak.h. */
 };
 
-/* A bit for each 16 bytes of address, modulo 32 MiB. Neighbours share a cache line, so the lines
- * that a program's frees need are as few as the pages that it frees from. */
-extern __attribute__((visibility("hidden"))) _Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64];
+/* Each has a bit for each 16 bytes of address, modulo its size, so neighbours share a cache line.
+ * While blocks are few, frees look at the small one, which stays in the processor's cache. It is
+ * then left as it is, for any that is still looking. */
+struct block_filter {
+    /* Which one is in use: its number of words less 1, which is also its place in `words`. */
+    _Alignas(PAGE_BYTES) _Atomic uint64_t mask;
+    _Atomic uint64_t words[2 * BLOCK_FILTER_BITS / 64 - 1];
+};
+
+enum { BLOCK_SMALL_MASK = PAGE_BYTES / 8 - 1, BLOCK_LARGE_MASK = BLOCK_FILTER_BITS / 64 - 1 };
+
+extern __attribute__((visibility("hidden"))) struct block_filter block_filter;
 
 /* The whole cost of most frees. With a 10 GB heap, it is wrong once in a hundred times. */
 static inline bool block_may_be_sampled(const void *address)
 {
     const uintptr_t grain = (uintptr_t)address >> BLOCK_GRAIN_SHIFT;
-    return atomic_load_explicit(&block_filter[grain / 64 % (BLOCK_FILTER_BITS / 64)],
+    const uint64_t mask = atomic_load_explicit(&block_filter.mask, memory_order_relaxed);
+    return atomic_load_explicit(&block_filter.words[mask + (grain / 64 & mask)],
                                 memory_order_relaxed) >>
                grain % 64 &
            1;

@@ -17,8 +17,8 @@ _Static_assert(offsetof(struct entry_point, next) == offsetof(struct wick_wrappe
 
 static void show_filter(void)
 {
-    heap_thread.filter_mask = BLOCK_FILTER_BITS / 64 - 1;
-    heap_thread.filter = (const uint64_t *)block_filter;
+    heap_thread.filter_mask = BLOCK_LARGE_MASK;
+    heap_thread.filter = (const uint64_t *)&block_filter.words[BLOCK_LARGE_MASK];
 }
 
 void *wick_heap_add(void *block, size_t size)
