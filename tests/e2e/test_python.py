@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import sysconfig
 from pathlib import Path
 
@@ -167,3 +168,32 @@ def test_a_filter_that_forbids_reading(build, tmp_path):
                              PYTHONS["debian"], "-c", SPIN)
     assert "allow process_vm_writev" in result.stderr
     assert profile.cumulative("cpu", "_PyEval_EvalFrameDefault") > 400 * MS
+
+
+MIXED = """
+import difflib, json, pprint, re, textwrap, time, zlib
+text = open(difflib.__file__).read()
+def compare(): difflib.SequenceMatcher(None, text[:3000], text[500:3500]).ratio()
+def wrap(): textwrap.wrap(text[:30000])
+def pack(): zlib.compress(text.encode())
+def show(): pprint.pformat(json.loads(json.dumps(re.findall(r"\\w+", text[:20000]))))
+while time.thread_time() < 8: compare(), wrap(), pack(), show()
+"""
+
+
+@pytest.mark.skipif(not shutil.which("py-spy"), reason="py-spy is not on PATH")
+def test_shares_agree_with_py_spy(tmp_path):
+    (tmp_path / "mixed.py").write_text(MIXED)
+    command = [PYTHONS["debian"], tmp_path / "mixed.py"]
+    run("py-spy", "record", "--format", "raw", "--function", "--rate", 200, "--output",
+        tmp_path / "spied", "--", *command, status=None)
+    spied = [line.rpartition(" ") for line in (tmp_path / "spied").read_text().splitlines()]
+    n_spied = sum(int(count) for _, _, count in spied)
+    _, profile = record(tmp_path, *command, flags=["--hz", 200])
+    for function in ("compare", "wrap", "pack", "show"):
+        theirs = sum(int(count) for stack, _, count in spied
+                     if f";{function} (mixed.py" in stack) / n_spied
+        ours = profile.cumulative("samples", function) / profile.total("samples")
+        deviation = (theirs * (1 - theirs) * (1 / n_spied + 1 / profile.total("samples"))) ** 0.5
+        print(f"{function}: {ours:.3f}, and by py-spy {theirs:.3f} ± {deviation:.3f}")
+        assert theirs > 0 and ours == pytest.approx(theirs, abs=4 * deviation)
