@@ -32,6 +32,8 @@ static struct {
 
 _Static_assert(sizeof(struct site) <= THREAD_SCRATCH_HEADER_BYTES, "a site fits the scratch space");
 
+PROBE_LOCAL uint32_t ledger_n_sleeps;
+
 bool ledger_wipe_on_fork(void *start, size_t size)
 {
     return raw_syscall(SYS_madvise, start, size, MADV_WIPEONFORK) == 0;
@@ -166,6 +168,7 @@ static bool take_lock(void)
         arch_relax();
         if (i < LOCK_SPINS)
             continue;
+        ledger_n_sleeps++;
         while (atomic_exchange(&ledger.lock, LOCKED_WITH_WAITERS) != UNLOCKED)
             raw_syscall(SYS_futex, &ledger.lock, FUTEX_WAIT_PRIVATE, LOCKED_WITH_WAITERS, NULL);
         break;

@@ -52,6 +52,9 @@ struct site *ledger_describe(const struct ledger_visit *visit, enum site_kind ki
 bool ledger_lock(void);
 void ledger_unlock(void);
 
+/* Times that this thread has given up spinning for the lock. Its reader resets it. */
+extern __attribute__((visibility("hidden"))) PROBE_LOCAL uint32_t ledger_n_sleeps;
+
 /* These need the lock. */
 
 /* Adds the thread's labels. Never fails: as the store fills, stacks are cut short, and then lost.

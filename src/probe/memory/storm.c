@@ -8,6 +8,8 @@ enum {
     MOST_SAMPLES = 65536,
     PACES_PER_SECOND = 16,
     MAX_PACE = 24,
+    SLEEPS_PER_PACE = 32,
+
     /* Each doubling of the size, from this part of the interval up, counts as another caller. */
     SMALL_BLOCK_FRACTION = 8,
 };
@@ -15,8 +17,14 @@ enum {
 uint32_t storm_count(struct storm *storm, size_t size, const void *caller)
 {
     const uint32_t second = (uint32_t)(machine_cycles() >> MACHINE_CYCLES_SHIFT);
-    if (storm->second != second)
+    if (storm->second != second) {
         *storm = (struct storm){.second = second};
+        ledger_n_sleeps = 0;
+    } else if (ledger_n_sleeps >= SLEEPS_PER_PACE) {
+        storm->pace += storm->pace < MAX_PACE;
+        ledger_n_sleeps = 0;
+    }
+
     if (storm->address && block_may_be_sampled((void *)storm->address) &&
         blocks_may_hold(storm->address)) {
         uint32_t *const count = &storm->counts[storm->place];

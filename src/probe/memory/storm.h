@@ -3,7 +3,8 @@
  * A caller's first 2,048 samples in a second are all kept. After that the chance halves each time
  * that their number doubles, which leaves other callers as they were. But blocks that outlive the
  * next sample are the live heap, so those count against a storm. They are thinned only past 65,536
- * samples in a second, and then no more than keeps to that rate. */
+ * samples in a second, and then no more than keeps to that rate; or when so many threads sample at
+ * once that they queue for the ledger. */
 #ifndef WICK_PROBE_MEMORY_STORM_H
 #define WICK_PROBE_MEMORY_STORM_H
 
