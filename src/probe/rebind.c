@@ -144,9 +144,9 @@ bool rebind(const struct link_map *library, const struct rebinding *rebindings, 
     for (size_t i = 0; i < count; i++) {
         const Elf64_Sym *symbol =
             lookup_symbol(library, rebindings[i].name, LOOKUP_DEFAULT_VERSION);
-        if (!symbol)
+        const uintptr_t address = symbol ? library->l_addr + symbol->st_value : 0;
+        if (!symbol || address == (uintptr_t)rebindings[i].hook) /* As after unhook.h. */
             continue;
-        const uintptr_t address = library->l_addr + symbol->st_value;
         *rebindings[i].real = (void *)address;
         job.lowest = address < job.lowest ? address : job.lowest;
         job.highest = address > job.highest ? address : job.highest;

@@ -77,6 +77,7 @@ def runs(request, tmp_path_factory):
     *(pytest.param(name, [], id=name) for name in PROGRAMS),
     *(pytest.param(name, ["--heap-interval", 1], id=f"{name}-exact") for name in PROGRAMS),
     *(pytest.param(name, ["--block-threshold", 0], id=f"{name}-waits") for name in WITH_EVERY_WAIT),
+    pytest.param("loader_paths", ["--profiles", "cpu,heap"], id="loader_paths-no-locks"),
     *(pytest.param(name, ["attach"], id=f"{name}-attach") for name in FROM_OUTSIDE),
     *(pytest.param(name, ["--hz", 2000], id=f"{name}-2000hz") for name in AT_A_HIGH_RATE)])
 def test_program(request, runs, name, options, repeat):
