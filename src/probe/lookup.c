@@ -19,15 +19,25 @@ uint64_t lookup_dynamic_value(const Elf64_Dyn *entries, int64_t tag)
     return 0;
 }
 
-/* The loader relocates these only where the section is writable. */
-static void *relocated(uint64_t address, uintptr_t bias)
+static uint64_t distance(uint64_t a, uint64_t b)
 {
-    return (void *)(address != 0 && address < bias ? address + bias : address);
+    return a < b ? b - a : a - b;
+}
+
+/* The loader relocates these only where the section is writable. The bias has wrapped for an object
+ * that lies below the address it was linked for, as gVisor's vDSO does. */
+static void *relocated(uint64_t address, uintptr_t bias, const Elf64_Dyn *entries)
+{
+    const uintptr_t section = (uintptr_t)entries;
+    const bool needs_bias = bias > section
+                                ? distance(address + bias, section) < distance(address, section)
+                                : address < bias;
+    return (void *)(address != 0 && needs_bias ? address + bias : address);
 }
 
 void *lookup_dynamic_table(const Elf64_Dyn *entries, uintptr_t bias, int64_t tag)
 {
-    return relocated(lookup_dynamic_value(entries, tag), bias);
+    return relocated(lookup_dynamic_value(entries, tag), bias, entries);
 }
 
 static struct tables tables_of(const struct link_map *object)
@@ -35,7 +45,7 @@ static struct tables tables_of(const struct link_map *object)
     struct tables tables = {0};
     for (const Elf64_Dyn *entry = object ? object->l_ld : NULL; entry && entry->d_tag != DT_NULL;
          entry++) {
-        void *const table = relocated(entry->d_un.d_val, object->l_addr);
+        void *const table = relocated(entry->d_un.d_val, object->l_addr, entry);
         if (entry->d_tag == DT_SYMTAB)
             tables.symbols = table;
         else if (entry->d_tag == DT_STRTAB)
