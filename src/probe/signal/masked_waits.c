@@ -47,7 +47,7 @@ static bool was_overtaken(int result, const sigset_t *mask)
 {
     uint64_t pending = 0;
     return result < 0 && errno == EINTR && mask && current_thread &&
-           current_thread->signals.sampled_at_eintr &&
+           current_thread->signals.sampled_at_eintr && !probe_is_confined() &&
            raw_syscall(SYS_rt_sigpending, &pending, sizeof pending) == 0 &&
            (pending & ~*signal_bits(mask));
 }
