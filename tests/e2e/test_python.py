@@ -156,6 +156,28 @@ def test_embedded(build, tmp_path, flags):
     assert time_under(only_profile(tmp_path), [*own, "<module>", "spin"]) > 400 * MS
 
 
+def test_the_child_of_a_raw_fork_leaves_its_parent_alone(build, tmp_path):
+    wick("run", "-o", tmp_path, "--heap-interval", 1, "--",
+         build("python_raw_fork.c", f"-l:{LIBRARY}.so"))
+
+
+RESTARTS = """
+import ctypes, sys, time
+wick = ctypes.CDLL(sys.argv[1])
+for _ in range(3):
+    assert wick.wick_start(None, None) == 0
+    end = time.thread_time() + 0.05
+    while time.thread_time() < end: sum(range(99999))
+    assert wick.wick_stop(None) == 0
+print(open("/proc/self/maps").read().count("memfd:wick"))
+"""
+
+
+def test_earlier_recordings_give_their_memory_back(tmp_path):
+    result = run(PYTHONS["debian"], "-c", RESTARTS, BUILD / "lib" / "libwick.so.0", cwd=tmp_path)
+    assert int(result.stdout) <= 1
+
+
 def test_an_unknown_version_gets_a_note(build, tmp_path):
     """Stripped of every symbol, one before 3.13 does not say which it is."""
     result, profile = record(tmp_path, build("python_embed.c", *STATIC, "-s"), "-c", SPIN)

@@ -26,9 +26,13 @@ static PROBE_LOCAL uint64_t hint;
 
 void interpreted_start(void)
 {
-    /* The table of an earlier recording stays mapped, since a handler may still be using it. */
-    if (place.module_id != 0)
+    /* The last recording's table would keep its whole arena alive. A handler may still be in it. */
+    struct function_table *const old = functions.table;
+    if (old) {
         functions.table = NULL;
+        raw_syscall(SYS_mmap, old, FUNCTION_TABLE_BYTES, PROT_READ | PROT_WRITE,
+                    MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    }
     /* Later objects may be unloaded meanwhile. */
     for (const struct link_map *object = _r_debug.r_map;
          object && place.module_id == 0 && modules_id_at(object->l_ld) != 0;
@@ -110,8 +114,7 @@ static struct function_table *map_functions(void)
 {
     const size_t skipped = sites_capacity(&probe.settings);
     const long mapped =
-        !probe.has_sites || !probe_owns_process() ||
-                !ledger_wipe_on_fork(&functions, sizeof functions)
+        !probe.has_sites || !ledger_wipe_on_fork(&functions, sizeof functions)
             ? -ENOMEM
             : raw_syscall(SYS_mremap, (char *)probe.arena + sites_offset(&probe.settings), 0,
                           skipped + FUNCTION_TABLE_BYTES, MREMAP_MAYMOVE);
@@ -130,6 +133,9 @@ static struct function_table *map_functions(void)
 struct unwind_result interpreted_add_frames(struct interpreted_stack *stack, uint64_t *frames,
                                             struct unwind_result native)
 {
+    /* The child of a raw fork has its parent's thread id, so `gather` would write to the parent. */
+    if (!functions.table && !probe_owns_process())
+        return native;
     struct interpreter_walk walk = {.interpreter = &interpreter,
                                     .memory = {gather, stack, stack->bias},
                                     .module_id = (uint16_t)place.module_id,
