@@ -176,6 +176,7 @@ int lookup_visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), vo
 {
     static __typeof__(dl_iterate_phdr) *iterate;
     if (!iterate)
-        iterate = lookup_in(lookup_first(lookup_is_libc), "dl_iterate_phdr") ?: dl_iterate_phdr;
+        iterate =
+            lookup_in(lookup_first(lookup_is_libc), "dl_iterate_phdr") ?: (void *)dl_iterate_phdr;
     return iterate(visit, context);
 }

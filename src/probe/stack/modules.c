@@ -25,7 +25,8 @@ struct loaded {
 struct known {
     _Atomic uint64_t key;          /* A hash of the identity and the path; 0 if the id is free. */
     _Atomic uint32_t published_in; /* The generation of the arena that has its record. */
-    _Atomic bool awaits_handover;  /* Sampled, and the agent may not have opened its file yet. */
+    /* Where it was sampled, while the agent may not have opened its file yet; or 0. */
+    _Atomic uint64_t handover_pc;
 };
 
 static struct known known[ARENA_MAX_MODULES]; /* By id. */
@@ -271,7 +272,7 @@ const struct unwind_module *modules_find(struct module_search *search, uint64_t 
         return NULL;
     if (!is_published(&loaded)) {
         search->unpublished |= !publish(&loaded);
-        known[loaded.module.id].awaits_handover = true;
+        known[loaded.module.id].handover_pc = pc;
         any_awaits_handover = true;
         handover_position = probe.arena->ring.head;
     }
@@ -286,22 +287,26 @@ bool modules_end_search(const struct module_search *search)
     return !search->unpublished;
 }
 
-/* A library that is unloaded is often replaced or deleted next, before the agent has looked. */
+/* A library that is unloaded is often replaced or deleted next, before the agent has looked.
+ * dl_iterate_phdr sees only one namespace, and serves for its lock. */
 static int hand_over(struct dl_phdr_info *object, size_t size, void *unused)
 {
+    (void)object;
     (void)size;
     (void)unused;
-    struct loaded loaded;
-    if (find_permanent((uintptr_t)object->dlpi_phdr) || !describe(&loaded, object) ||
-        !atomic_exchange(&known[loaded.module.id].awaits_handover, false))
-        return 0;
-    const long fd = raw_syscall(SYS_openat, AT_FDCWD, loaded.path,
-                                O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd >= 0) {
-        message_send(&probe.settings, MESSAGE_FILE, 0, loaded.path, (int)fd);
-        raw_syscall(SYS_close, fd);
+    for (size_t id = 1; id < ARENA_MAX_MODULES && known[id].key != 0; id++) {
+        const uint64_t pc = atomic_exchange(&known[id].handover_pc, 0);
+        struct loaded loaded;
+        if (pc == 0 || !find_unloadable(pc, &loaded) || loaded.module.id != id)
+            continue;
+        const long fd = raw_syscall(SYS_openat, AT_FDCWD, loaded.path,
+                                    O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd >= 0) {
+            message_send(&probe.settings, MESSAGE_FILE, 0, loaded.path, (int)fd);
+            raw_syscall(SYS_close, fd);
+        }
     }
-    return 0;
+    return 1;
 }
 
 void modules_before_exit(void)
