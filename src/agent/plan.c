@@ -132,7 +132,7 @@ int plan_settle(struct plan *plan, struct wick_error *err)
                                   .wall_period_ns = (uint64_t)(NS_PER_SECOND / plan->wall_hz)};
     for (size_t i = 0; kinds[i]; i++)
         if (plan->kinds[i])
-            settings->records |= kinds[i]->records;
+            settings->records |= plan->target ? kinds[i]->records : kind_draws_on(kinds[i]);
     struct stat space;
     settings->is_contained =
         stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != FIRST_PID_NAMESPACE_INODE;

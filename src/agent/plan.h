@@ -23,7 +23,7 @@ enum {
 
 #define PLAN_NEEDS_PROBE                                                                           \
     "'%s' needs wick inside the program: start it with `wick run -- COMMAND`. From outside there " \
-    "are cpu, wall, threads, and faults, which shows who makes memory grow"
+    "are cpu, wall, threads, resident, highwater, and faults, which shows who makes memory grow"
 
 struct plan { /* The user's. */
     int64_t hz;

@@ -23,7 +23,8 @@ static const struct system_call agent_calls[] = {
     NEEDED(listen), NEEDED(recvmsg), NEEDED(signalfd4), NEEDED(socketpair),
     MADE(clock_getres), MADE(clock_nanosleep), MADE(close_range), MADE(dup3), MADE(eventfd2),
     MADE(faccessat2), MADE(fdatasync), MADE(flock), MADE(fsync), MADE(getdents64),
-    MADE(getpeername), MADE(getsockname), MADE(ioctl), MADE(kill, 0, 0), MADE(pidfd_open),
+    MADE(get_robust_list), MADE(getpeername), MADE(getsockname),
+    MADE(ioctl), MADE(kill, 0, 0), MADE(pidfd_open),
     MADE(pipe2), MADE(recvfrom), MADE(renameat), MADE(renameat2), MADE(sendfile), MADE(sendto),
     MADE(setsid), MADE(setsockopt), MADE(sysinfo), MADE(timerfd_create), MADE(timerfd_settime),
     MADE(uname), MADE(unlinkat), MADE(wait4), MADE(writev),
@@ -108,6 +109,6 @@ void sandbox_describe(struct settings *settings)
 {
     settings->n_filters = count_filters();
     settings->forbidden = 0;
-    for (unsigned purpose = CALLS_FOR_PERF_CLOCK; purpose <= CALLS_FOR_INTERPRETER; purpose *= 2)
+    for (unsigned purpose = CALLS_FOR_PERF_CLOCK; purpose <= CALLS_TO_MARK; purpose *= 2)
         settings->forbidden |= sandbox_kills_for(purpose) ? purpose : 0;
 }

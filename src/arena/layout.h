@@ -13,6 +13,7 @@
 
 #include "arena/ring.h"
 #include "sys/image.h"
+#include "sys/thread_status.h"
 
 #ifndef ARENA_VERSION /* A test builds another. */
 #define ARENA_VERSION 5
@@ -23,6 +24,7 @@ enum {
     ARENA_MAX_MODULES = 4096,
     ARENA_NAME_BYTES = 16, /* The kernel's limit for a thread's name. */
     ARENA_PATH_BYTES = 4096,
+    ARENA_LARGE_BYTES = 8 << 20,
 };
 
 /* Everything that the probe could not do. Each only grows. */
@@ -39,6 +41,7 @@ enum arena_counter {
     COUNTER_SHORTENED_SITES,    /* Samples that found the sites nearly full. */
     COUNTER_THINNED_BLOCKS,     /* Times that the table of live blocks was full. */
     COUNTER_UNTRACKED_MEMORY,   /* Blocks and mappings for which no memory could be had. */
+    COUNTER_UNLISTED_RANGES,    /* Those for whose addresses the sites had no room. */
     COUNTER_UNBLAMED_WAITS,     /* Other contended locks had their slots. */
     COUNTER_REFUSED_LABELS,     /* No key, a key of wick's own, or no room in the set. */
     COUNTER_MENDED_LABELS,      /* Too long, or not UTF-8. */
@@ -103,6 +106,11 @@ struct arena {
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
     _Atomic uint64_t exports_malloc; /* The executable does. */
+    uint64_t is_fork;
+    /* Either end sets it, at about ARENA_LARGE_BYTES. The probe then fills in the sizes as it
+     * exits. */
+    _Atomic uint64_t is_large;
+    struct memory_sizes exit_sizes;
     _Atomic uint64_t labels_offset; /* From a thread's pointer to its labels; 0 until one is set. */
     struct ring ring;
 };

@@ -34,7 +34,8 @@ enum site_kind {
     SITE_WAIT_FUTEX,
     SITE_SPAN, /* Its frames are a `struct span_key` (spans.h). */
     SITE_CUSTOM,
-    SITE_TEXT, /* Its frames are bytes, padded with NULs, which other sites refer to. */
+    SITE_TEXT,   /* Its frames are bytes, padded with NULs, which other sites refer to. */
+    SITE_RANGES, /* Its frames are `struct site_range`s. */
     SITE_KINDS
 };
 
@@ -54,11 +55,23 @@ struct site_half {
     _Atomic uint64_t peak_number;
 };
 
+/* The moments at which the probe notes what is resident (probe/memory/resident.h). */
+enum site_moment { MOMENT_HIGHWATER, MOMENT_EXIT, SITE_MOMENTS };
+
+/* Where a mapping or a large block lies. An unused one is empty. */
+struct site_range {
+    uint64_t start, end;
+    uint64_t bytes; /* Its part of its site's live total. */
+    uint32_t site, next_free;
+};
+
 struct site {
     struct site_amount live;
     struct site_amount allocated; /* Ever. */
     struct site_half halves[SITE_HALVES];
-    uint32_t next; /* For the probe's index. */
+    uint64_t resident_bytes[SITE_MOMENTS];
+    uint32_t next : 31;      /* For the probe's index. */
+    uint32_t backs_heap : 1; /* Heap blocks have been seen in its mappings. */
 
     /* The key, which never changes. A site with no frames holds what found the store full. */
     uint16_t n_frames;
@@ -73,11 +86,19 @@ struct site {
     uint64_t frames[];
 };
 
+struct site_marks {
+    uint64_t resident_bytes[SITE_MOMENTS]; /* The process's; 0 until the sites have theirs. */
+    /* The rest is the probe's. */
+    uint64_t first_most_bytes, grown_bytes, fallen_bytes;
+    uint32_t first_free_range;
+};
+
 struct site_store {
     _Atomic uint64_t used;                      /* Bytes of `sites` that are complete. */
     _Atomic uint64_t changes;                   /* Grows with every update. */
     _Atomic uint64_t peak_numbers[SITE_HALVES]; /* Each grows at a new peak. */
-    _Alignas(8) char sites[];                   /* One after another. */
+    struct site_marks marks;
+    _Alignas(8) char sites[]; /* One after another. */
 };
 
 static inline size_t site_bytes(size_t n_frames)

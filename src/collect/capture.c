@@ -46,7 +46,9 @@ static void add_state(const struct capture *capture, struct process *process,
                       struct stack_table *table)
 {
     SOURCES_CALL(read, process, capture->kind,
-                 capture->flags & CAPTURE_OF_TOTALS ? READ_TOTALS : READ_STATE,
+                 capture->flags & CAPTURE_OF_TOTALS ? READ_TOTALS
+                 : capture->flags & CAPTURE_THRIFTY ? READ_RECENT_STATE
+                                                    : READ_STATE,
                  stack_table_sink(table));
 }
 
@@ -76,9 +78,9 @@ void captures_add_last_state(struct process *process, enum process_end end)
             continue;
         if (is_snapshot(capture)) {
             add_state(capture, process, &capture->table);
-            capture->resident_bytes += process->resident_bytes;
+            capture->resident_bytes += (int64_t)process->sizes.resident_bytes;
         }
-        if (capture->kind->records & RECORDS_HEAP)
+        if (kind_draws_on(capture->kind) & RECORDS_HEAP)
             suspects_add(&capture->suspects, process->may_hide_heap);
     }
 }
@@ -268,7 +270,7 @@ struct take *capture_peek(struct capture *capture)
         if (!covers(capture, process->pid))
             continue;
         add_state(capture, process, &living);
-        resident_bytes += process->resident_bytes;
+        resident_bytes += (int64_t)process->sizes.resident_bytes;
     }
 
     struct take *const take =
@@ -283,7 +285,7 @@ struct take *capture_peek(struct capture *capture)
         custom_explain_events(kind, &capture->custom_baseline, take->header);
         suspects_add_all(&take->suspects, &capture->suspects);
         vec_for_each (process, &collector->processes)
-            if ((kind->records & RECORDS_HEAP) && covers(capture, (*process)->pid))
+            if ((kind_draws_on(kind) & RECORDS_HEAP) && covers(capture, (*process)->pid))
                 suspects_add(&take->suspects, (*process)->may_hide_heap);
         take_add_table(take, collector, &capture->table);
         if (is_snapshot(capture))

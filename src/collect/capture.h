@@ -13,6 +13,7 @@ enum capture_flag {
     CAPTURE_OF_TOTALS = 2,       /* A snapshot of what each process has added up since it began. */
     CAPTURE_LASTING = 4,         /* For running totals. See `is_lasting` in stack_table.h. */
     CAPTURE_KEEPS_TIMES = 8,     /* For `capture_take` to give, if its samples have any. */
+    CAPTURE_THRIFTY = 16,        /* A snapshot that is costly may be a while old. */
 };
 
 /* Starts a window now, for one pid or CAPTURE_WHOLE_TREE. Returns NULL if memory ran out. */

@@ -56,6 +56,8 @@ static const char *const counter_texts[ARENA_COUNTERS] = {
                                "are estimates from a part of them. Raise --heap-interval. Times",
     [COUNTER_UNTRACKED_MEMORY] = "wick had no room to track some blocks or mappings, which are "
                                  "missing. Raise `ulimit -v`. Count",
+    [COUNTER_UNLISTED_RANGES] = "wick had no room for the addresses of some blocks or mappings, so "
+                                "they count as resident whether or not they are. Count",
     [COUNTER_REFUSED_LABELS] = "Some labels were left out: the key was empty or one of wick's own, "
                                "or there was no room. See wick/labels.h for the limits. Labels",
     [COUNTER_MENDED_LABELS] = "Some labels were too long and are cut short, or were not UTF-8 and "
@@ -99,6 +101,7 @@ static const uint64_t counter_scopes[ARENA_COUNTERS] = {
     [COUNTER_SHORTENED_SITES] = KEPT_IN_SITES,
     [COUNTER_THINNED_BLOCKS] = RECORDS_HEAP,
     [COUNTER_UNTRACKED_MEMORY] = RECORDS_HEAP | RECORDS_MAPPINGS,
+    [COUNTER_UNLISTED_RANGES] = RECORDS_RESIDENT,
     [COUNTER_UNHOOKED] = RECORDS_HEAP | RECORDS_MAPPINGS | RECORDS_WAITS | RECORDS_HOLDS,
     [COUNTER_OVERFLOWED_LABELS] = KEPT_IN_SITES,
     [COUNTER_STARTED_LATE] = RECORDS_HEAP | RECORDS_MAPPINGS,
@@ -246,7 +249,7 @@ static void add_counters(const struct collector *collector, const struct kind *k
     for (size_t i = 0; i < ARENA_COUNTERS; i++) {
         counts[i] = collector->counters[i] - baseline->counters[i];
         if (counts[i] > 0 && counter_texts[i] &&
-            (counter_scopes[i] == 0 || (counter_scopes[i] & kind->records)))
+            (counter_scopes[i] == 0 || (counter_scopes[i] & kind_draws_on(kind))))
             caveat_add(profile, "%s: %" PRIu64 ".", counter_texts[i], counts[i]);
     }
     if (kind == &kind_spans)
@@ -296,10 +299,23 @@ static void add_outside(const struct collector *collector, const struct kind *ki
                             "program's labels.");
 }
 
+static void add_resident(const struct collector *collector, const struct caveat_baseline *baseline,
+                         pid_t pid, struct wick_profile *profile)
+{
+    if (collector->resident.n_denied > baseline->resident.n_denied)
+        caveat_add(profile, "The kernel would not show wick the memory map of some processes, so "
+                            "theirs is under [not examined]. They are another user's, or not "
+                            "dumpable: run wick as root.");
+    if (pid == 0 && collector->resident.n_unseen > baseline->resident.n_unseen)
+        caveat_add(profile, COMMENT_UNSEEN "%" PRIu64 ".",
+                   collector->resident.n_unseen - baseline->resident.n_unseen);
+}
+
 struct caveat_baseline caveats_baseline(const struct collector *collector)
 {
     struct caveat_baseline baseline = {.n_unprobed_runs = collector->n_unprobed_runs,
                                        .n_deaths = collector->n_deaths,
+                                       .resident = collector->resident,
                                        .n_lost_records = collector->outside.n_lost_records,
                                        .n_late_samples = collector->outside.n_late_samples,
                                        .dropped_names = generated_code_dropped(),
@@ -324,6 +340,8 @@ void caveats_add_window(const struct collector *collector, const struct kind *ki
         caveat_add(profile, COMMENT_THRESHOLD "%" PRIu64 " ns",
                    collector->settings.block_threshold_ns);
     add_counters(collector, kind, baseline, profile);
+    if (kind->records & RECORDS_RESIDENT)
+        add_resident(collector, baseline, pid, profile);
     add_outside(collector, kind, baseline, profile);
     add_dropped_names(baseline, profile);
     if ((kind->records & RECORDS_THREADS) && !procfs_is_usable())

@@ -17,6 +17,7 @@ struct caveat_baseline {
     uint64_t counters[ARENA_COUNTERS];
     uint64_t n_unprobed_runs, n_deaths, n_denied, refused_arenas, unread_labels, dropped_names,
         n_lost_records, n_late_samples;
+    struct resident_sampler resident;
 };
 
 struct caveat_baseline caveats_baseline(const struct collector *collector);
@@ -30,7 +31,8 @@ void caveats_add_window(const struct collector *collector, const struct kind *ki
 /* Names the keys that have lost values in this profile. */
 void caveats_add_overflowed_labels(const struct label_table *labels, struct wick_profile *profile);
 
-/* The key of the comment on resident size. */
+/* How the comments on resident size begin. */
+#define COMMENT_UNSEEN "Small processes that ended within a moment are missing. Processes: "
 #define COMMENT_RESIDENT "Resident size when last seen: "
 
 /* Why such a program runs without the probe, and the cure: a phrase to follow its name. NULL for

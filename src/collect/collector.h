@@ -70,6 +70,13 @@ struct outside_sampler {
     uint64_t n_lost_records, n_late_samples, n_missed_threads, n_looked_at;
 };
 
+/* See sources/resident/resident.h. */
+struct resident_sampler {
+    int64_t paid_off_ns; /* When the budget will have covered the looks so far. */
+    uint64_t n_denied;   /* Looks. */
+    uint64_t n_unseen;   /* Processes that ended before their size was read. */
+};
+
 struct collector {
     struct settings settings;
     bool keeps_own_frames, keeps_dispatch_frames;
@@ -89,6 +96,7 @@ struct collector {
 
     struct pool tag_sets; /* Arrays of `struct tag`. */
     struct wall_sampler wall;
+    struct resident_sampler resident;
     struct outside_sampler outside;
     struct label_set *checked_labels; /* The last result of `collector_labels`. */
 

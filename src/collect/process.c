@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "proc/maps.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #define MIN_CHECK_NS (50 * NS_PER_MS)
@@ -64,8 +65,30 @@ void process_read_resident_size(struct process *process)
     char line[128];
     procfs_read(process->pid, "statm", line, sizeof line);
     const int64_t pages = strtoll(strchrnul(line, ' '), NULL, 10);
-    if (pages > 0)
-        process->resident_bytes = pages * getpagesize();
+    struct memory_sizes sizes = process->sizes;
+    sizes.resident_bytes = (uint64_t)(pages * getpagesize());
+    process_note_sizes(process, sizes);
+}
+
+bool process_note_sizes(struct process *process, struct memory_sizes sizes)
+{
+    if (sizes.resident_bytes == 0 ||
+        (sizes.resident_bytes | sizes.most_bytes | sizes.anonymous_bytes | sizes.file_bytes |
+         sizes.shared_bytes) >= MAX_BELIEVED_SIZE)
+        return false;
+    sizes.most_bytes = MAX(MAX(sizes.most_bytes, sizes.resident_bytes), process->sizes.most_bytes);
+    process->sizes = sizes;
+    return true;
+}
+
+bool process_read_sizes(struct process *process)
+{
+    char text[PROCFS_STATUS_BYTES];
+    struct thread_status status;
+    if (procfs_read(process->pid, "status", text, sizeof text) <= 0)
+        return false;
+    thread_status_parse(text, &status);
+    return process_note_sizes(process, status.sizes);
 }
 
 void process_note_ended_thread(struct process *process, struct thread_life life)
@@ -113,8 +136,7 @@ bool process_check(struct process *process, int64_t now_ns, struct process_statu
     thread_status_parse(text, &status->main_thread);
     if (process->user == 0)
         process->user = (uid_t)strtoul(procfs_status_value(text, "Uid"), NULL, 10);
-    process->resident_bytes =
-        strtoll(procfs_status_value(text, "VmRSS"), NULL, 10) * 1024 ?: process->resident_bytes;
+    process_note_sizes(process, status->main_thread.sizes);
     const int64_t library_kb = strtoll(procfs_status_value(text, "VmLib"), NULL, 10);
     if (library_kb != process->library_kb)
         maps_visit(process->pid, hold_mapped_file, process);

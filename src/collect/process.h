@@ -29,10 +29,10 @@ struct process {
     uid_t user;      /* When last seen. */
     uid_t first_user;
     uint32_t name;
-    int64_t started_ns;     /* On the monotonic clock. */
-    int64_t resident_bytes; /* When last seen. */
-    bool has_ended;         /* Its pid may now be another program's. */
-    bool was_denied;        /* The kernel would not show the stack of one of its threads. */
+    int64_t started_ns;        /* On the monotonic clock. */
+    struct memory_sizes sizes; /* When last seen. */
+    bool has_ended;            /* Its pid may now be another program's. */
+    bool was_denied;           /* The kernel would not show the stack of one of its threads. */
 
     bool may_have_unprobed_children, has_lost_probe; /* For its owner to see to, and to reset. */
 
@@ -56,6 +56,7 @@ struct process {
     /* The sources'. NULL where one has nothing to do with it. */
     struct probe_link *probe;
     struct outside_process *outside;
+    struct resident_process *resident;
     struct wall_process *wall;
 };
 
@@ -79,6 +80,13 @@ int64_t process_read_cpu_ns(struct process *process);
 
 /* A process that has ended keeps its last reading. */
 void process_read_resident_size(struct process *process);
+
+/* The same for all its sizes, which costs more. Returns whether it could. */
+bool process_read_sizes(struct process *process);
+
+/* Takes them from elsewhere. Returns false, and ignores them, if they are empty or absurd. */
+#define MAX_BELIEVED_SIZE (UINT64_C(1) << 48)
+bool process_note_sizes(struct process *process, struct memory_sizes sizes);
 
 /* Now and then, and only if it has run, reads its status and opens the libraries that it has
  * loaded. Returns whether it did. `text` is room for what `status` points to. */

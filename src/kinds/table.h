@@ -15,8 +15,9 @@ enum {
     RECORDS_SPANS = 64,
     RECORDS_CUSTOM = 128,
     RECORDS_FAULTS = 256,
+    RECORDS_RESIDENT = 512,
     /* What needs no probe. */
-    RECORDS_FROM_OUTSIDE = RECORDS_CPU | RECORDS_THREADS | RECORDS_FAULTS,
+    RECORDS_FROM_OUTSIDE = RECORDS_CPU | RECORDS_THREADS | RECORDS_FAULTS | RECORDS_RESIDENT,
 };
 
 enum kind_trait {
@@ -48,17 +49,22 @@ enum kind_trait {
       "Heap blocks in use at each process's peak") \
     X(mapped, 5, RECORDS_MAPPINGS, KIND_HELD, "inuse_objects", "inuse_space", "bytes", \
       "space", "bytes", "Anonymous memory that the program mapped itself") \
-    X(block, 7, RECORDS_WAITS, KIND_HAS_TOTALS | KIND_OF_INTERVALS, "contentions", "delay", \
+    X(resident, 6, RECORDS_RESIDENT, KIND_HELD | KIND_OF_ALLOCATIONS, "inuse_pages", \
+      "inuse_space", "bytes", "space", "bytes", "All that is resident, by its owner") \
+    X(highwater, 7, RECORDS_RESIDENT, KIND_SNAPSHOT | KIND_OF_ALLOCATIONS, "inuse_pages", \
+      "inuse_space", "bytes", "space", "bytes", \
+      "All that was resident at each process's high-water mark") \
+    X(block, 9, RECORDS_WAITS, KIND_HAS_TOTALS | KIND_OF_INTERVALS, "contentions", "delay", \
       "nanoseconds", "contentions", "count", "Waits, by the thread that waited") \
-    X(mutex, 8, RECORDS_HOLDS, KIND_HAS_TOTALS | KIND_OF_HOLDERS, "contentions", "delay", \
+    X(mutex, 10, RECORDS_HOLDS, KIND_HAS_TOTALS | KIND_OF_HOLDERS, "contentions", "delay", \
       "nanoseconds", "contentions", "count", "Waits for locks, by their holder") \
     X(wall, 1, RECORDS_THREADS | RECORDS_CPU, 0, "samples", "wall", "nanoseconds", \
       "wall", "nanoseconds", "Every thread's time, running or not") \
-    X(threads, 9, RECORDS_THREADS | RECORDS_CPU, KIND_HELD, "threads", NULL, NULL, \
+    X(threads, 11, RECORDS_THREADS | RECORDS_CPU, KIND_HELD, "threads", NULL, NULL, \
       "threads", "count", "Where each thread is") \
-    X(faults, 6, RECORDS_FAULTS, 0, "faults", "space", "bytes", "faults", "count", \
+    X(faults, 8, RECORDS_FAULTS, 0, "faults", "space", "bytes", "faults", "count", \
       "Page faults, and the memory that they brought in") \
-    X(spans, 11, RECORDS_SPANS, KIND_OF_INTERVALS, "count", "time", "nanoseconds", \
+    X(spans, 13, RECORDS_SPANS, KIND_OF_INTERVALS, "count", "time", "nanoseconds", \
       "count", "count", "The program's own spans")
 // clang-format on
 

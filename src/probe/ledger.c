@@ -120,6 +120,11 @@ static struct site *site_at(site_id id)
     return (struct site *)((char *)ledger.store + id);
 }
 
+void *ledger_at(uint32_t offset)
+{
+    return site_at(offset);
+}
+
 static site_id lost_site(enum site_kind kind)
 {
     return (site_id)(sizeof(struct site_store) + kind * site_bytes(0));
@@ -246,6 +251,12 @@ static site_id end_of_sites(void)
     return (site_id)(sizeof(struct site_store) + ledger.store->used);
 }
 
+struct site *ledger_next_site(struct site *site)
+{
+    char *const next = site ? (char *)site + site_bytes(site->n_frames) : ledger.store->sites;
+    return next < (char *)site_at(end_of_sites()) ? (struct site *)next : NULL;
+}
+
 static void link_site(site_id id)
 {
     site_id *const chain = chain_of(site_at(id));
@@ -266,6 +277,30 @@ static void grow_index(void)
             link_site(id);
 }
 
+static bool make_room(size_t end, size_t limit)
+{
+    if (end > limit || end <= ledger.mapped_bytes)
+        return end <= limit;
+    struct site_store *const grown =
+        ledger_remap(ledger.store, ledger.mapped_bytes, 2 * ledger.mapped_bytes);
+    if (!grown)
+        return false;
+    ledger.store = grown;
+    ledger.mapped_bytes *= 2;
+    return true;
+}
+
+site_id ledger_append(enum site_kind kind, size_t size)
+{
+    const site_id id = end_of_sites();
+    if (!make_room(id + sizeof(struct site) + size, sites_capacity(&probe.settings) / 8 * 7))
+        return 0;
+    site_at(id)->kind = (uint8_t)kind;
+    site_at(id)->n_frames = (uint16_t)(size / sizeof(uint64_t));
+    ledger.store->used += sizeof(struct site) + size;
+    return id;
+}
+
 /* Returns 0 if the site is new, and would end past `limit` or cannot be mapped. */
 static site_id find_or_add(const struct site *wanted, size_t limit)
 {
@@ -275,16 +310,8 @@ static site_id find_or_add(const struct site *wanted, size_t limit)
 
     const site_id id = end_of_sites();
     const size_t size = site_bytes(wanted->n_frames);
-    if (id + size > limit)
+    if (!make_room(id + size, limit))
         return 0;
-    if (id + size > ledger.mapped_bytes) {
-        struct site_store *const grown =
-            ledger_remap(ledger.store, ledger.mapped_bytes, 2 * ledger.mapped_bytes);
-        if (!grown)
-            return 0;
-        ledger.store = grown;
-        ledger.mapped_bytes *= 2;
-    }
     memcpy((char *)site_at(id) + KEY_OFFSET, (const char *)wanted + KEY_OFFSET, key_bytes(wanted));
     link_site(id);
     ledger.store->used += size;

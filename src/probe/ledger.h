@@ -65,6 +65,14 @@ site_id ledger_site(struct site *described);
  * is full. */
 site_id ledger_text(const void *text, size_t size);
 
+/* A zeroed site with this many bytes for frames, which no key finds; or 0 if the store is full. */
+site_id ledger_append(enum site_kind kind, size_t size);
+
+/* What lies at an offset in the store, until a site is added. The second visits every site, from
+ * and to NULL. */
+void *ledger_at(uint32_t offset);
+struct site *ledger_next_site(struct site *site);
+
 void ledger_add_allocated(site_id site, struct amount amount);
 
 /* Changes what is live. Amounts wrap, so a negated one subtracts. */

@@ -8,6 +8,7 @@
 #include "probe/memory/blocks.h"
 #include "probe/memory/heap.h"
 #include "probe/memory/regions.h"
+#include "probe/memory/resident.h"
 #include "probe/process/seccomp.h"
 #include "probe/real.h"
 #include "probe/signal/actions.h"
@@ -164,6 +165,7 @@ void lifecycle_end(void)
         waits_flush(NULL);
     if (current_thread)
         cpu_settle(current_thread, NULL);
+    resident_before_exit();
     probe.is_active = false;
     TAKE_STEP(end);
     ledger_close(clear);
@@ -176,4 +178,5 @@ void lifecycle_exit(void)
         waits_flush(NULL);
     if (current_thread && current_thread->cpu.idle.has_dozed)
         cpu_settle(current_thread, NULL);
+    resident_before_exit();
 }

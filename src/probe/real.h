@@ -19,6 +19,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/select.h>
+#include <sys/shm.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -49,7 +50,8 @@ struct found_object {
 #define REAL_FUNCTIONS(SAME, AS) \
     SAME(malloc) SAME(free) SAME(calloc) SAME(realloc) SAME(aligned_alloc) SAME(memalign) \
     SAME(posix_memalign) SAME(valloc) SAME(pvalloc) \
-    SAME(mmap) SAME(munmap) SAME(mprotect) SAME(mremap) \
+    SAME(mmap) SAME(munmap) SAME(mprotect) SAME(mremap) SAME(madvise) SAME(shmat) SAME(shmdt) \
+    SAME(sbrk) SAME(brk) \
     SAME(pthread_mutex_lock) SAME(pthread_mutex_unlock) SAME(pthread_mutex_timedlock) \
     SAME(pthread_mutex_trylock) \
     AS(pthread_mutex_clocklock, CLOCKED(pthread_mutex_t *)) \

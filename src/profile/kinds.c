@@ -18,9 +18,9 @@
 // clang-format off
 const struct profile_kind profile_kinds[] = {
     KINDS(ROW)
-    [10] = {"goroutine", "Where each goroutine is", "goroutine", .is_snapshot = true,
+    [12] = {"goroutine", "Where each goroutine is", "goroutine", .is_snapshot = true,
             .is_foreign = true},
-    [12] = {0},
+    [14] = {0},
 };
 // clang-format on
 

@@ -30,9 +30,7 @@ uint64_t remote_labels_offset(pid_t pid)
                : 0;
 }
 
-/* /proc does not show a thread pointer, but the kernel tells where the list of robust mutexes is,
- * and glibc has that in the thread's descriptor. 0 if there is none. */
-static uint64_t robust_list(pid_t tid)
+uint64_t remote_robust_list(pid_t tid)
 {
     uint64_t list = 0;
     size_t list_size;
@@ -45,7 +43,7 @@ static uint64_t robust_list(pid_t tid)
 static uint64_t find_thread_pointer(pid_t tid)
 {
     enum { DESCRIPTOR_ALIGNMENT = 64, SEARCHED_BYTES = 1024 };
-    const uint64_t list = robust_list(tid);
+    const uint64_t list = remote_robust_list(tid);
     if (list < SEARCHED_BYTES)
         return 0;
     const uint64_t end = list & -(uint64_t)DESCRIPTOR_ALIGNMENT;
@@ -61,7 +59,7 @@ static uint64_t find_thread_pointer(pid_t tid)
  * large as our own. Under another glibc, what is then read fails the check of its hash. */
 static uint64_t find_thread_pointer(pid_t tid)
 {
-    const uint64_t list = robust_list(tid), own_list = robust_list(0);
+    const uint64_t list = remote_robust_list(tid), own_list = remote_robust_list(0);
     return list && own_list ? list + ((uint64_t)__builtin_thread_pointer() - own_list) : 0;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -14,6 +15,7 @@
 #define CONNECT(name, ...) SYSTEM_CALL(name, CALLS_TO_CONNECT, __VA_ARGS__)
 #define START(name, ...) SYSTEM_CALL(name, CALLS_TO_START_AGENT, __VA_ARGS__)
 #define PERF(name, ...) SYSTEM_CALL(name, CALLS_FOR_PERF_CLOCK, __VA_ARGS__)
+#define MARK(name, ...) SYSTEM_CALL(name, CALLS_TO_MARK, __VA_ARGS__)
 #define PATCH(name, ...) SYSTEM_CALL(name, CALLS_TO_PATCH_CODE, __VA_ARGS__)
 
 enum {
@@ -71,6 +73,8 @@ const struct system_call probe_calls[] = {
     PATCH(mprotect, ANY, ANY, READ_WRITE | PROT_EXEC),
 
     SYSTEM_CALL(process_vm_writev, CALLS_FOR_INTERPRETER, ),
+
+    MARK(getrusage, RUSAGE_THREAD), MARK(mincore), MARK(shmctl, ANY, IPC_STAT),
 
     /* The probe's, and the first of the agent's. */
     START(accept4), START(bind), START(clone), START(close_range), START(dup3), START(execve),

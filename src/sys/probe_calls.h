@@ -14,7 +14,7 @@ enum call_purpose {
     CALLS_FOR_PERF_CLOCK = 8,
     CALLS_TO_PATCH_CODE = 16, /* To rebind symbols that share their pages with code. */
     CALLS_FOR_INTERPRETER = 32,
-
+    CALLS_TO_MARK = 64, /* To note who holds the resident size at its highest. */
 };
 
 /* An argument that varies. */

@@ -28,6 +28,13 @@ static uint64_t take_number(const char **text, unsigned base)
     }
 }
 
+static uint64_t take_size(const char *text)
+{
+    while (*text == ' ')
+        text++;
+    return take_number(&text, 10) * 1024;
+}
+
 static void parse_line(const char *line, struct thread_status *status)
 {
     if (take_key(&line, "Seccomp:\t")) {
@@ -39,6 +46,16 @@ static void parse_line(const char *line, struct thread_status *status)
     } else if (take_key(&line, "SigQ:\t")) {
         status->n_queued_signals = take_number(&line, 10);
         status->max_queued_signals = take_key(&line, "/") ? take_number(&line, 10) : 0;
+    } else if (take_key(&line, "VmRSS:\t")) {
+        status->sizes.resident_bytes = take_size(line);
+    } else if (take_key(&line, "VmHWM:\t")) {
+        status->sizes.most_bytes = take_size(line);
+    } else if (take_key(&line, "RssAnon:\t")) {
+        status->sizes.anonymous_bytes = take_size(line);
+    } else if (take_key(&line, "RssFile:\t")) {
+        status->sizes.file_bytes = take_size(line);
+    } else if (take_key(&line, "RssShmem:\t")) {
+        status->sizes.shared_bytes = take_size(line);
     }
 }
 
@@ -46,7 +63,7 @@ void thread_status_parse(const char *text, struct thread_status *status)
 {
     *status = (struct thread_status){0};
     for (; *text; text++)
-        if (text[0] == '\n' && text[1] == 'S')
+        if (text[0] == '\n' && text[1] >= 'R')
             parse_line(text + 1, status);
 }
 
@@ -71,7 +88,7 @@ bool thread_status_read(int directory, const char *path, struct thread_status *s
             }
             line[length] = '\0';
             length = 0;
-            if (line[0] == 'S')
+            if (line[0] >= 'R')
                 parse_line(line, status);
         }
     } while (size == sizeof chunk);

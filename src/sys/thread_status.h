@@ -1,5 +1,5 @@
-/* thread_status.h: what the kernel says of a thread's sandbox and signals. Async-signal-safe. It
- * makes only calls that the loader makes too: openat, read and close. */
+/* thread_status.h: what the kernel says of a thread's sandbox, signals and memory.
+ * Async-signal-safe. It makes only calls that the loader makes too: openat, read and close. */
 #ifndef WICK_SYS_THREAD_STATUS_H
 #define WICK_SYS_THREAD_STATUS_H
 
@@ -8,7 +8,13 @@
 
 #define THREAD_STATUS_OWN "/proc/thread-self/status"
 
+/* Of its process. All but the second are now. */
+struct memory_sizes {
+    uint64_t resident_bytes, most_bytes, anonymous_bytes, file_bytes, shared_bytes;
+};
+
 struct thread_status {
+    struct memory_sizes sizes;
     uint64_t n_filters; /* Of seccomp. Before Linux 5.9, 1 stands for any number. */
     uint64_t blocked_signals;
     uint64_t n_queued_signals, max_queued_signals; /* Of its user. Each timer holds one. */

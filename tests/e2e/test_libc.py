@@ -17,7 +17,7 @@ FAMILIES = (r"alloc|memalign|^_*(libc_)?c?free|mmap|munmap|mprotect|mremap|^_*s?
             r"exec|spawn|[fF]ork|"
             r"clone|popen|^system$|daemon|wordexp|_[eE]xit|sig(?!nbit|n$|n[fl]$)|poll|select|"
             r"(mutex|mtx|rwlock)_.*lock|(cond|cnd|sem|barrier)_.*wait|join|(pthread|thrd)_create|"
-            r"setns|unshare|setname|prctl|syscall|dlclose|dlm?open|start_main")
+            r"madvise|shm(at|dt)|setns|unshare|setname|prctl|syscall|dlclose|dlm?open|start_main")
 ON_OLD_GLIBC = sorted(
     source.stem for source in HAZARDS.glob("[a-z]*.c*") if not source.name.startswith("lib")
 ) if os.environ.get("WICK_HAZARD_OLD_GLIBC") == "all" else [

@@ -4,6 +4,7 @@
 #include "collect/capture.h"
 #include "collect/caveats.h"
 #include "collect/kinds/custom.h"
+#include "collect/sources/resident/resident.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -22,7 +23,7 @@ static bool take_in(const struct kind *kind, void *context)
 {
     struct recording *const recording = context;
     const unsigned flags =
-        CAPTURE_OUTLASTS_PAUSES |
+        CAPTURE_OUTLASTS_PAUSES | CAPTURE_THRIFTY |
         (kind->traits & (KIND_SNAPSHOT | KIND_OF_ALLOCATIONS) ? 0 : CAPTURE_KEEPS_TIMES);
     struct capture *const capture =
         vec_reserve(&recording->recorded, 1)
@@ -219,6 +220,8 @@ static void add_kinds(struct recording *recording, const struct recording_window
     const bool has_window = recording->is_running || recording->has_window;
     struct capture *captures[MAX_RECORDED];
     captures_discover_kinds(recording->collector);
+    if (about->reason || about->is_last)
+        resident_look_at_all(recording->collector);
     const size_t count = list_captures(recording, captures);
     captures_prepare_takes(captures, count);
     for (size_t i = 0; i < count; i++) {

@@ -4,6 +4,7 @@
 #include "agent/record/timetable.h"
 #include "base/loop.h"
 #include "base/units.h"
+#include "collect/sources/resident/resident.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -180,6 +181,7 @@ int schedule_trigger(struct schedule *schedule, int64_t duration_ns, const char 
     schedule->n_triggers++;
     snprintf(schedule->reason, sizeof schedule->reason, "%s",
              reason && *reason ? reason : "on request");
+    resident_look_at_all(schedule->parts->collector); /* It may not live to the window's end. */
     write_window(schedule, NULL, true);
     proceed(schedule);
     return WICK_OK;

@@ -23,6 +23,7 @@ static const char *const causes[ARENA_COUNTERS] = {
     [COUNTER_SHORTENED_SITES] = "shortened_stacks",
     [COUNTER_THINNED_BLOCKS] = "thinned_blocks",
     [COUNTER_UNTRACKED_MEMORY] = "untracked_memory",
+    [COUNTER_UNLISTED_RANGES] = "unlisted_ranges",
     [COUNTER_UNBLAMED_WAITS] = "unblamed_waits",
     [COUNTER_REFUSED_LABELS] = "refused_labels",
     [COUNTER_MENDED_LABELS] = "mended_labels",

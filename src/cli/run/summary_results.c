@@ -20,6 +20,7 @@ enum {
     FEW_SAMPLES = 20,
     DESCRIBED_CUSTOMS = 3,
     NOTABLE_HEAP_BYTES = 4 * 1024 * 1024,
+    NOTABLE_RESIDENT_BYTES = 32 * 1024 * 1024,
 };
 
 static const struct top *top_of(const struct results *results, const struct kind *kind)
@@ -92,6 +93,20 @@ static const struct kind *print_memory(const struct supervisor *supervisor,
     return &kind_peak;
 }
 
+/* One line, for the process that was largest, if it was large. Returns whether the heap fails to
+ * explain it. */
+static bool print_highwater(const struct results *results)
+{
+    const struct top *top = top_of(results, &kind_highwater);
+    if (top->total < NOTABLE_RESIDENT_BYTES || top->rows.count == 0)
+        return false;
+    cli_note("the resident size%s peaked at %s, %s of it in %.80s",
+             results->n_highwaters > 1 ? " of the largest process" : "",
+             units_format(top->total, "bytes").text,
+             units_percent(top->rows.items[0].flat, top->total).text, top->rows.items[0].name);
+    return top->total > 2 * top_of(results, &kind_peak)->total;
+}
+
 /* One line, if much memory was touched. Returns whether it was. */
 static bool print_faults(const struct top *faults)
 {
@@ -150,6 +165,7 @@ static void print_comments(const struct summary *summary, const struct results *
             const size_t n_seen = seen.entries.count;
             if (interner_add_text(&seen, comment->bytes) >= n_seen &&
                 !text_starts_with(comment->bytes, COMMENT_SERVICE) &&
+                !text_starts_with(comment->bytes, COMMENT_UNSEEN) &&
                 (with_resident_size || !text_starts_with(comment->bytes, COMMENT_RESIDENT)))
                 cli_note("%s", comment->bytes);
         }
@@ -166,10 +182,20 @@ static void print_next(const char *folder, const struct kind *kind)
     free(word);
 }
 
-static size_t count_processes(const struct wick_profile *profile)
+/* With `keeps_largest`, it takes the others out of the profile. */
+static size_t count_processes(struct wick_profile *profile, bool keeps_largest)
 {
     struct top by_pid = {.label = "pid"};
     const size_t count = top_add(&by_pid, profile, NULL, NULL) == WICK_OK ? by_pid.rows.count : 0;
+    char label[32];
+    if (keeps_largest && count > 1) {
+        snprintf(label, sizeof label, "pid=%s", by_pid.rows.items[0].name);
+        wick_profile_filter(profile,
+                            &(struct wick_filter){.size = sizeof(struct wick_filter),
+                                                  .labels = &(const char *){label},
+                                                  .n_labels = 1},
+                            NULL, NULL);
+    }
     top_free(&by_pid);
     return count;
 }
@@ -180,13 +206,16 @@ static void read_top(struct results *results, size_t place)
     struct top *const top = &results->tops[place];
     struct wick_profile *profile;
     struct wick_error err;
-    if (source_read(results->paths[place], &profile, &err) != WICK_OK ||
-        ((kind->traits & KIND_OF_ALLOCATIONS) && wrappers_skip(profile, &err) != WICK_OK) ||
-        top_add(top, profile, NULL, &err) != WICK_OK) {
+    int status = source_read(results->paths[place], &profile, &err);
+    if (status == WICK_OK && kind == &kind_peak)
+        results->n_peaks = count_processes(profile, false);
+    if (status == WICK_OK && kind == &kind_highwater)
+        results->n_highwaters = count_processes(profile, true);
+    if (status == WICK_OK && (kind->traits & KIND_OF_ALLOCATIONS))
+        status = wrappers_skip(profile, &err);
+    if (status != WICK_OK || top_add(top, profile, NULL, &err) != WICK_OK) {
         cli_fail(&err);
         top_free(top);
-    } else if (kind == &kind_peak) {
-        results->n_peaks = count_processes(profile);
     }
     wick_profile_free(profile);
 }
@@ -299,6 +328,8 @@ void summary_print_results(const struct summary *summary, const struct superviso
                      ? ", without processes that nobody waited for"
                      : "");
     const struct kind *notable = print_memory(supervisor, results);
+    if (print_highwater(results) && notable != &kind_heap)
+        notable = &kind_highwater;
     notable = print_faults(top_of(results, &kind_faults)) && !notable ? &kind_faults : notable;
     const bool was_contended = print_contention(top_of(results, &kind_mutex));
     const struct kind *own = print_own_kinds(results);

@@ -15,7 +15,7 @@ struct results {
     char paths[MAX_FILES][PATH_MAX];
     struct top tops[MAX_FILES];
     size_t n_customs;
-    size_t n_peaks; /* The processes in the peak profile. */
+    size_t n_peaks, n_highwaters; /* The processes in those profiles. */
     bool has_nothing_to_write;
     bool saw_death, has_held_files;
     bool is_finishing;

@@ -33,6 +33,12 @@ int kind_find(const char *name, size_t length);
 /* That of `kind_custom` for a custom kind. */
 int kind_place(const struct kind *kind);
 
+/* Its RECORDS_ values, and those that it is the better for where there is a probe. */
+static inline uint64_t kind_draws_on(const struct kind *kind)
+{
+    return kind->records | (kind->records & RECORDS_RESIDENT ? RECORDS_HEAP | RECORDS_MAPPINGS : 0);
+}
+
 int64_t kind_period(const struct kind *kind, const struct settings *settings);
 
 #endif

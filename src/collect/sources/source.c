@@ -1,9 +1,10 @@
 #include "collect/sources/source.h"
 
-extern const struct source source_probe, source_outside, source_threads;
+extern const struct source source_probe, source_outside, source_threads, source_resident;
 
 /* The threads come last, since a running one is shown with its CPU samples. */
-const struct source *const sources[] = {&source_probe, &source_outside, &source_threads, NULL};
+const struct source *const sources[] = {&source_probe, &source_outside, &source_resident,
+                                        &source_threads, NULL};
 
 double sources_drain(struct collector *collector)
 {

@@ -8,9 +8,10 @@
 #include "collect/process.h"
 
 enum reading {
-    READ_NEWS,   /* Of a window's kind: what has been added up since it was last read. */
-    READ_STATE,  /* Of a snapshot. */
-    READ_TOTALS, /* Of a kind that has them. */
+    READ_NEWS,         /* Of a window's kind: what has been added up since it was last read. */
+    READ_STATE,        /* Of a snapshot. */
+    READ_RECENT_STATE, /* The same, or an earlier one if that spares much work. */
+    READ_TOTALS,       /* Of a kind that has them. */
 };
 
 struct source {

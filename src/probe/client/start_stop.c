@@ -8,6 +8,7 @@
 #include "probe/connection.h"
 #include "probe/lifecycle.h"
 #include "probe/loading.h"
+#include "probe/memory/resident.h"
 #include "probe/probe.h"
 #include "probe/process/environment.h"
 #include "probe/real.h"
@@ -177,6 +178,7 @@ static void stop_at_exit(void *unused)
  * that a container runs. */
 static _Noreturn void exit_now(int status)
 {
+    resident_before_exit();
     if (probe.settings.is_contained)
         stop_at_exit(NULL);
     REAL(_exit)(status);

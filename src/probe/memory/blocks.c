@@ -1,6 +1,7 @@
 #include "probe/memory/blocks.h"
 
 #include "probe/memory/peak.h"
+#include "probe/memory/resident.h"
 #include "probe/random.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
     MAX_UNLOCKED_STEPS = 64,
     SMALL_FILTER_ENTRIES = 512,
     SMALL_FILTER_BITS = (BLOCK_SMALL_MASK + 1) * 64,
-
+    LARGE_BYTES = 32 * 1024, /* A smaller block is taken to be resident. */
 };
 
 /* Entries are numbered from 1. */
@@ -20,6 +21,7 @@ struct entry {
     site_id site;
     struct amount amount;
     uint8_t thinning, halves;
+    range_id range;
 };
 
 struct block_filter block_filter;
@@ -91,8 +93,11 @@ static void update_small_filter(uint32_t number, uint32_t bit, bool is_live)
 
 static struct block block_of(const struct entry *entry)
 {
-    return (struct block){entry->address, entry->site,     probe.generation,
-                          entry->amount,  entry->thinning, entry->halves};
+    const struct site_range *range = entry->range ? resident_range(entry->range) : NULL;
+    return (struct block){entry->address, range ? range->end - range->start : 0,
+                          entry->site,    probe.generation,
+                          entry->amount,  entry->thinning,
+                          entry->halves};
 }
 
 struct block blocks_remove(uintptr_t address)
@@ -115,6 +120,9 @@ struct block blocks_remove(uintptr_t address)
     const uint32_t number = *found;
     struct entry *const entry = entry_at(number);
     const struct block block = block_of(entry);
+    resident_before_release(block.amount.bytes);
+    resident_unlist(entry->range);
+    entry->range = 0;
     table.version++;
     *found = entry->next;
     entry->address = 0;
@@ -166,6 +174,8 @@ static void thin(uint64_t *random)
                 peak_change(&table.peak, &after, true);
                 entry->amount = after.amount;
                 entry->halves = after.halves;
+                if (entry->range)
+                    resident_range(entry->range)->bytes = after.amount.bytes;
             }
         }
     }
@@ -239,6 +249,10 @@ void blocks_add(struct block block, uint64_t *random)
     entry->amount = block.amount;
     entry->thinning = block.thinning;
     entry->halves = block.halves;
+    entry->range = block.size < LARGE_BYTES
+                       ? 0
+                       : resident_list(block.address, block.address + block.size, block.site,
+                                       block.amount.bytes);
     entry->address = block.address;
     entry->next = *chain;
     *chain = number;
@@ -247,4 +261,5 @@ void blocks_add(struct block block, uint64_t *random)
     update_small_filter(number, bit_of(block.address), true);
 
     peak_change(&table.peak, &block, true);
+    resident_after_growth(block.amount.bytes);
 }

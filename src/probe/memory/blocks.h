@@ -12,6 +12,7 @@ enum { BLOCK_FILTER_BITS = 1 << 21, BLOCK_GRAIN_SHIFT = 4 };
 
 struct block {
     uintptr_t address; /* 0 for none. */
+    size_t size;       /* On removal, 0 unless it is large. */
     site_id site;
     uint32_t generation; /* The probe's, in which `site` has its meaning. Set on removal. */
     struct amount amount;

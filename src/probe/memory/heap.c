@@ -2,6 +2,7 @@
 
 #include "probe/memory/peak.h"
 #include "probe/memory/poisson.h"
+#include "probe/memory/regions.h"
 #include "probe/random.h"
 
 /* While no heap is recorded, a thread looks again after this much, in case it has begun. */
@@ -85,13 +86,15 @@ static void record(const struct ledger_visit *visit, void *argument)
 {
     const struct allocation *allocation = argument;
     struct site *const described = ledger_describe(visit, SITE_HEAP, NULL);
-    struct block block = {.address = allocation->address, .amount = weigh(allocation)};
+    struct block block = {
+        .address = allocation->address, .size = allocation->size, .amount = weigh(allocation)};
     block.thinning = described->thinning = (uint8_t)__builtin_ctz(allocation->multiple);
     block.halves = peak_draw_halves(block.amount, &random_state);
     if (!ledger_lock())
         return;
     block.site = ledger_site(described);
     ledger_add_allocated(block.site, block.amount);
+    regions_note_heap(block.address);
     blocks_add(block, &random_state);
     ledger_unlock();
     heap_thread.last_block = allocation->address;

@@ -1,5 +1,7 @@
 #include "probe/memory/regions.h"
 
+#include "probe/memory/resident.h"
+
 #include <string.h>
 
 enum { FIRST_CAPACITY = 512, MAX_REGIONS = 1 << 17 };
@@ -70,6 +72,10 @@ static void insert(struct region region)
     }
     const size_t at = count_above(region.start);
     memmove(&regions.items[at + 1], &regions.items[at], (regions.count - at) * sizeof region);
+    region.range =
+        region.site == REGION_RESERVED
+            ? 0
+            : resident_list(region.start, region.end, region.site, region.end - region.start);
     regions.items[at] = region;
     regions.count++;
     if (region.site == REGION_RESERVED)
@@ -81,6 +87,7 @@ static void insert(struct region region)
 static struct region take_out(size_t at)
 {
     const struct region region = regions.items[at];
+    resident_unlist(region.range);
     regions.count--;
     memmove(&regions.items[at], &regions.items[at + 1], (regions.count - at) * sizeof region);
     if (region.site == REGION_RESERVED)
@@ -94,8 +101,8 @@ void regions_remove(uintptr_t start, uintptr_t end)
 {
     for (size_t above; (above = count_above(start)) > 0 && regions.items[above - 1].start < end;) {
         const struct region old = take_out(above - 1);
-        insert((struct region){old.start, start, old.site});
-        insert((struct region){end, old.end, old.site});
+        insert((struct region){old.start, start, old.site, 0});
+        insert((struct region){end, old.end, old.site, 0});
     }
 }
 
@@ -125,7 +132,14 @@ struct region regions_first(uintptr_t start, uintptr_t end)
         return (struct region){0};
     const struct region *found = &regions.items[above - 1];
     return (struct region){found->start > start ? found->start : start,
-                           found->end < end ? found->end : end, found->site};
+                           found->end < end ? found->end : end, found->site, 0};
+}
+
+void regions_note_heap(uintptr_t address)
+{
+    const struct region region = regions_first(address, address + 1);
+    if (region.site != REGION_RESERVED)
+        ((struct site *)ledger_at(region.site))->backs_heap = true;
 }
 
 void regions_clear(void)

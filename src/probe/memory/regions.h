@@ -11,6 +11,7 @@ enum { REGION_RESERVED = 0 };
 struct region {
     uintptr_t start, end;
     site_id site;
+    uint32_t range; /* See resident.h. Only the table sets it. */
 };
 
 /* Hints, which need no lock. */
@@ -27,6 +28,9 @@ void regions_remove(uintptr_t start, uintptr_t end);
 
 /* The first part of a region that lies within the range. Its `end` is 0 if there is none. */
 struct region regions_first(uintptr_t start, uintptr_t end);
+
+/* A heap block has this address. If a region holds it, that is an allocator's memory. */
+void regions_note_heap(uintptr_t address);
 
 /* For `ledger_close`. */
 void regions_clear(void);

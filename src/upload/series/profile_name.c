@@ -19,6 +19,8 @@ static const struct usual_name {
     {"allocs", "memory", false, {"alloc_space", "alloc_objects"}},
     {"peak", "memory_peak", true, {0}},
     {"mapped", "memory_mapped", true, {0}},
+    {"resident", "memory_resident", true, {0}},
+    {"highwater", "memory_highwater", true, {0}},
     {"mutex", "mutex", true, {"contentions", "delay"}},
     {"threads", "threads", false, {"threads"}},
     {"goroutine", "goroutine", false, {"goroutine", "goroutines"}},

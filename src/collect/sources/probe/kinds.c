@@ -68,8 +68,7 @@ static uint32_t read_notes(struct process *process, const struct kind *kind)
 {
     uint32_t declaration = 0;
     for (struct site_cursor cursor = sites_begin(process); sites_next(&cursor);) {
-        const uint32_t offset =
-            (uint32_t)((const char *)cursor.site - (const char *)process->probe->sites);
+        const uint32_t offset = sites_offset_of(process, &cursor);
         char text[LABELS_MAX_BYTES];
         struct custom_note note;
         if (cursor.site->kind != SITE_TEXT || cursor.n_frames * sizeof(uint64_t) != sizeof note ||
@@ -105,7 +104,7 @@ void probe_read_kind(struct process *process, const struct kind *kind, enum read
         return;
     if (kind == &kind_cpu && !process->has_ended)
         demand_settle(process);
-    if (kind->records & RECORDS_HEAP)
+    if (kind_draws_on(kind) & RECORDS_HEAP)
         look_for_allocator(process);
     if (kind == &kind_spans)
         read_spans(process, sink);

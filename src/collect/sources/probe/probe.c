@@ -181,8 +181,10 @@ static double drain(struct collector *collector)
 
 static void drain_process(struct process *process)
 {
-    if (process->probe)
-        read_ring(process);
+    if (!process->probe)
+        return;
+    read_ring(process);
+    process_note_sizes(process, process->probe->arena->exit_sizes);
 }
 
 static bool add_link(struct process *process, struct arena *arena, size_t size)

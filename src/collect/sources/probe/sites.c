@@ -9,7 +9,7 @@
 
 struct site_cursor sites_begin(const struct process *process)
 {
-    if (!process->probe->sites || !process->probe->arena->has_used_sites)
+    if (!process->probe || !process->probe->sites || !process->probe->arena->has_used_sites)
         return (struct site_cursor){0};
     const uint64_t used = process->probe->sites->used;
     const size_t room = sites_capacity(&process->collector->settings) - sizeof(struct site_store);

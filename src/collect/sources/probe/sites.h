@@ -18,6 +18,12 @@ bool sites_next(struct site_cursor *cursor);
 /* Goes to the site at `offset`, which is not trusted. The cursor's `count` means nothing then. */
 bool sites_seek(const struct process *process, uint32_t offset, struct site_cursor *cursor);
 
+static inline uint32_t sites_offset_of(const struct process *process,
+                                       const struct site_cursor *cursor)
+{
+    return (uint32_t)((const char *)cursor->site - (const char *)process->probe->sites);
+}
+
 enum site_measure {
     MEASURE_LIVE,
     MEASURE_AT_PEAK,
