@@ -23,7 +23,7 @@ import { Tooltip } from "./tooltip.js";
 
 const REACH_PX = 2; // How far from the pointer an event may be.
 const MOST_FRAMES = 6;
-const ROUTINE_KEY = /^(?:pid|tid|thread|process|state|wait)$/;
+const ROUTINE_KEY = /^(?:pid|tid|thread|comm|process|state|wait)$/;
 
 /** @type {(thread: Thread) => string} */
 export const threadTitle = ({ name, tid }) => `${name} (${tid})`;

@@ -150,7 +150,7 @@ function weigh(thread) {
   const labels = labelsOf(track.profile, track.section, track.sample[end - 1]);
   const stack = [...stackOf(track.profile, usualNode >= 0 ? usualNode : track.section.node[track.sample[end - 1]])];
   thread.process = labelOf(labels, "process");
-  thread.name = labelOf(labels, "thread") || thread.process || "thread";
+  thread.name = labelOf(labels, "thread") || labelOf(labels, "comm") || thread.process || "thread";
   thread.entry = stack.reverse().find(({ module }) => !RUNTIME.test(module))?.name ?? "";
 }
 

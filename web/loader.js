@@ -111,9 +111,7 @@ export class Loader {
    */
   async load(catalog, kind, state) {
     const source = this.#source;
-    // Files come and go, so a directory's timeline is asked for with each new range.
-    const ranges = catalog.isFollowed && JSON.stringify([state.range, state.baseRange]);
-    const fresh = await this.#windows([kind, ranges, this.#changes], () => source.timeline(kind, ""));
+    const fresh = await this.#windows([kind, this.#changes], () => source.timeline(kind, ""));
     const windows = this.#steadyWindows([kind, describe(fresh?.windows ?? [])], () => fresh);
     const [range, baseRange] = [state.range, state.baseRange].map((asked) =>
       asked && windows && windowsIn(windows, asked).length > 0 ? asked : null,

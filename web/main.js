@@ -116,6 +116,8 @@ const kindOf = (catalog) => (catalog.kinds.includes(state.kind) ? state.kind : c
 async function follow(askVersion) {
   /** @type {string | null} Null while the server is gone. */
   let known = await askVersion().catch(() => null);
+  const serverOf = (/** @type {string | null} */ version) => version?.split(" ")[0];
+  const server = serverOf(known);
   await update();
   for (let rest = FOLLOW_EVERY_MS; ;) {
     await new Promise((resolve) => setTimeout(resolve, rest));
@@ -123,6 +125,8 @@ async function follow(askVersion) {
     const version = await askVersion().catch(() => null);
     const start = performance.now();
     showConnection(version === null);
+    // Another server on the same port may have other inputs.
+    if (version !== null && serverOf(version) !== server) return location.reload();
     if (version !== null && version !== known) {
       if (known === null) loader = new Loader(source);
       loader.noteChange();

@@ -35,7 +35,7 @@
  *   with its events, for at least the windows that start in `starts`.
  * @property {(kind: string) => Promise<Profile>} base What --base named.
  * @property {(kind: string) => Promise<void>} [capture] A new profile takes the old one's place.
- * @property {() => Promise<string>} [version] Of a server. It changes when the directory does.
+ * @property {() => Promise<string>} [version] Two words: which server it is, and its directory's state.
  */
 
 /**

@@ -38,12 +38,14 @@ void intervals_report(enum arena_counter untimed, struct interval_record record)
         return;
     const struct ring *ring = &probe.arena->ring;
     const int64_t now_ns = clock_now_ns();
-    record.tid = current_thread ? (uint32_t)current_thread->tid : 0;
-    record.ended_ns = now_ns - record.ended_ns;
-    if (!take_allowance(&whole_at_ns[untimed - COUNTER_UNTIMED_WAITS][class_of(record.length_ns)],
-                        now_ns) ||
-        ring->head - ring->tail >=
-            probe.settings.ring_words / 2 || /* Samples need the room more. */
-        !probe_record(RECORD_INTERVAL, &record, sizeof record))
+    const bool has_room =
+        take_allowance(&whole_at_ns[untimed - COUNTER_UNTIMED_WAITS][class_of(record.length_ns)],
+                       now_ns) &&
+        ring->head - ring->tail < probe.settings.ring_words / 2; /* Samples need the room more. */
+    if (has_room) {
+        record.tid = (uint32_t)(current_thread ? current_thread->tid : raw_syscall(SYS_gettid));
+        record.ended_ns = now_ns - record.ended_ns;
+    }
+    if (!has_room || !probe_record(RECORD_INTERVAL, &record, sizeof record))
         probe_count(untimed, 1);
 }

@@ -145,7 +145,9 @@ const char *report_why_empty(const struct report *report)
     if (report->is_comparison)
         return "Nothing changed.";
     if (wick_profile_count(report->profile, WICK_PROFILE_SAMPLES) == 0)
-        return "The profile has no samples.";
+        return strcmp(report->type.type, "cpu") == 0 ? "The profile has no samples. For time off "
+                                                       "the CPU, try wick slow or --kind wall."
+                                                     : "The profile has no samples.";
     return "No function has a value of this sample type; --type picks another.";
 }
 

@@ -55,6 +55,7 @@ static struct {
     byte_vec page;
     struct loop loop;
     struct watch stops;
+    int64_t started_ns;
     bool must_stop;
     struct lane lanes[N_LANES];
     TAILQ_HEAD(, job) jobs; /* Oldest first. */
@@ -217,8 +218,9 @@ static void handle(struct exchange *exchange, const char *path)
     if (strcmp(path, server.access.root) == 0) {
         answer(exchange, "text/html; charset=utf-8", &server.page);
     } else if (strcmp(page, "version") == 0) {
-        char text[sizeof "0123456789abcdef"];
-        snprintf(text, sizeof text, "%016" PRIx64, viewer_version(&server.viewer));
+        char text[sizeof "0123456789abcdef 0123456789abcdef"];
+        snprintf(text, sizeof text, "%" PRIx64 " %" PRIx64, (uint64_t)server.started_ns,
+                 viewer_version(&server.viewer));
         answer(exchange, "text/plain", &(byte_vec){(uint8_t *)text, strlen(text), 0});
     } else if (read_question(exchange, page, &question, &err) != WICK_OK) {
         fail(exchange, &err);
@@ -282,6 +284,7 @@ static int start(int listener, struct wick_error *err)
     sigaddset(&signals, SIGPIPE);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     TAILQ_INIT(&server.jobs);
+    server.started_ns = clock_ns(CLOCK_REALTIME);
     if (!loop_open(&server.loop) || !loop_add(&server.loop, &server.stops))
         return wick_fail_errno(err, "cannot wait for requests");
     /* A large profile may have to go through a slow tunnel. */
