@@ -25,7 +25,7 @@ export function hasLabel({ profile, base }, key) {
  */
 function likeliestKey({ profile, type }) {
   const own = profile.labelKeys.filter((key) => !ROUTINE_KEY.test(key));
-  return own.find((key) => labelValues(profile, type, key).length > 1) ?? own[0] ?? profile.labelKeys[0];
+  return own.find((key) => labelValues(profile, type, key).filter(({ value }) => value).length > 1) ?? own[0] ?? profile.labelKeys[0];
 }
 
 export class LabelChooser {

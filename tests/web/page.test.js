@@ -135,7 +135,7 @@ test("bad state is ignored, in a dark and narrow window", () => {
     assert.equal(await zoomedTo(page), "All");
     // Firefox's driver cannot ask for a dark scheme.
     assert.equal(await page.getAttribute("html", "data-theme"), process.env.WICK_FIREFOX ? "light" : "dark");
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth), 0);
   };
   return open(`file://${file}#${bad}`, check, { colorScheme: "dark", viewport: { width: 360, height: 700 } });
 });
