@@ -178,7 +178,7 @@ def test_bad_input_is_reported_before_serving(view, profile, tmp_path):
         ([], 1, "no run"), ([profile, "--base", "missing"], 1, "missing"),
         ([profile, "--type", "nope"], 1, "nope"), (["day", "--type", "nope"], 1, "nope"),
         (["day", "--kind", "heap"], 1, "heap"), (["day", "--since", "1m"], 1, "period"),
-        ([os.getpid()], 1, "not being profiled"), ([profile, "--focus", "("], 2, "("),
+        ([2**22], 1, "no process"), ([profile, "--focus", "("], 2, "("),
         ([profile, "-p", "65536"], 2, "port"), ([profile, "-p", view.url.port], 1, "in use"),
     ]:
         result = wick("view", *words, status=status, cwd=tmp_path, timeout=PATIENCE_S)

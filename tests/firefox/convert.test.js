@@ -1,7 +1,7 @@
 // `wick convert --to firefox`, as the Firefox Profiler's own code reads it.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
@@ -13,10 +13,16 @@ import { recordServer, top, writeServerWindow } from "../web/page_support.js";
 function withReader(args, use) {
   const file = path.join(scratch(), "run.firefox.json");
   const env = { ...process.env, PROFILER_CLI_SESSION_DIR: scratch(), PROFILER_CLI_NO_SYMBOLICATE: "1" };
-  const tell = (...words) => execFileSync("profiler-cli", words, { env, encoding: "utf8" });
+  const tell = (...words) => execFileSync("profiler-cli", [...words, "--session", "test"], { env, encoding: "utf8", stdio: "pipe" });
   wick("convert", "-o", file, ...args);
-  tell("load", file);
   try {
+    try {
+      tell("load", file);
+    } catch (error) {
+      // It waits only half a second for its daemon, which on a busy machine is still starting.
+      if (!/did not become ready/.test(error.stderr)) throw error;
+      for (let left = 100; left > 0 && spawnSync("profiler-cli", ["status", "--session", "test"], { env }).status !== 0;) left--;
+    }
     use((...words) => JSON.parse(tell(...words, "--json")));
   } finally {
     tell("stop");
