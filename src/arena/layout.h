@@ -24,6 +24,7 @@ enum {
     ARENA_MAX_MODULES = 4096,
     ARENA_NAME_BYTES = 16, /* The kernel's limit for a thread's name. */
     ARENA_PATH_BYTES = 4096,
+    ARENA_ARGUMENT_WORDS = 32,
     ARENA_LARGE_BYTES = 8 << 20,
 };
 
@@ -95,6 +96,18 @@ struct arena_advice {
     struct interpreter_place interpreter;
 };
 
+/* The words of the arguments that the program started with. */
+struct argument_hashes {
+    uint32_t
+        count; /* 0 if they are unknown, and more than there is room for if they did not fit. */
+    uint32_t hashes[ARENA_ARGUMENT_WORDS];
+};
+
+static inline uint32_t argument_hash(const char *word, size_t size)
+{
+    return (uint32_t)image_hash(0, word, size);
+}
+
 struct arena {
     _Alignas(64) struct arena_advice advice;
     struct arena_demand demand;
@@ -106,6 +119,7 @@ struct arena {
     _Atomic uint64_t counters[ARENA_COUNTERS];
     _Atomic uint64_t has_used_sites; /* Until then, the agent spares itself their pages. */
     _Atomic uint64_t exports_malloc; /* The executable does. */
+    struct argument_hashes arguments;
     uint64_t is_fork;
     /* Either end sets it, at about ARENA_LARGE_BYTES. The probe then fills in the sizes as it
      * exits. */

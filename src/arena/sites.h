@@ -16,6 +16,7 @@ enum {
     SITE_OBJECT_PARTS = 1024,
     /* An interval below this asks for detail, and gets larger tables. */
     DETAILED_HEAP_INTERVAL = 32 * 1024,
+    SITE_LOCK_OVERFLOW = 1, /* One lock too many to have its address kept. */
 };
 
 enum site_kind {
@@ -79,10 +80,10 @@ struct site {
     uint8_t truncated : 1;
     uint8_t thinning : 7; /* Of its heap samples, one in 2 to this power was kept. */
     char thread_name[ARENA_NAME_BYTES];
-    uint64_t lock; /* A global one's place, packed as a frame is; or 0. */
+    uint64_t lock; /* Its place, packed as a frame is; SITE_LOCK_OVERFLOW; or 0. */
     /* The offsets of text sites in the store, or 0. */
     uint32_t labels;
-    uint32_t custom; /* Which custom profile. */
+    uint32_t custom; /* Which custom profile. For a wait, the heap site of its lock instead. */
     uint64_t frames[];
 };
 

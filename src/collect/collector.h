@@ -21,14 +21,14 @@ enum fixed_name { NAME_NONE, NAME_TRUNCATED, NAME_LOST, NAME_UNKNOWN };
 
 enum { MAX_UNPROBED = 64, MAX_DEATHS = 8 };
 
-enum { MAX_TAGS = 4 };
+enum { MAX_TAGS = 12 };
 
-/* One more label. It is `text` if that is not NAME_NONE; else, if `binary` is not 0, the name of
- * the variable at the ELF address `number` in binary `binary` - 1, if it has one; else the number.
- */
+/* One more label. It is `text` if that is not NAME_NONE, and else the number. But tags that come
+ * last and have a binary are together the name of a lock (lock_name.h). */
 struct tag {
     uint32_t key, text; /* Names. */
-    uint64_t binary;
+    uint32_t binary;    /* 1 more than the number of the one in which `number` is an ELF address. */
+    uint32_t is_code;
     int64_t number;
 };
 
@@ -92,7 +92,8 @@ struct collector {
     struct binaries binaries;
     VEC(struct generated_code *) generated; /* With NULL in the gaps. */
     size_t first_free_generated;            /* No lower one is. */
-    struct pool names; /* Of processes, threads and frames that have no binary. */
+    struct pool names;    /* Of processes, threads and frames that have no binary. */
+    VEC(uint32_t) titles; /* Those of its names that have been a process's title. */
 
     struct pool tag_sets; /* Arrays of `struct tag`. */
     struct wall_sampler wall;

@@ -2,7 +2,9 @@
 
 #include "binaries/symbolize.h"
 #include "collect/caveats.h"
+#include "collect/lock_name.h"
 #include "collect/process.h"
+#include "profile/bookkeeping.h"
 #include "profile/build.h"
 #include "symbols/built_in.h"
 #include "sys/machine.h"
@@ -276,12 +278,14 @@ static wick_id trim_leaf(const struct naming *naming, wick_id id)
 struct labels {
     struct wick_label items[WICK_PROFILE_MAX_LABELS];
     size_t count;
+    char lock[LOCK_NAME_BYTES];
 };
 
 static void add_label(const struct naming *naming, struct labels *labels, struct wick_label label)
 {
     if (labels->count < WICK_PROFILE_MAX_LABELS &&
-        !(naming->options->drops_fleeting_labels && label_is_fleeting(label.key)))
+        !(naming->options->drops_fleeting_labels &&
+          (label_is_fleeting(label.key) || label_is_address(&label))))
         labels->items[labels->count++] = label;
 }
 
@@ -298,19 +302,29 @@ static void add_name(const struct naming *naming, struct labels *labels, const c
 static void add_tags(struct naming *naming, struct labels *labels, struct interned set)
 {
     const struct take *take = naming->take;
-    for (size_t at = 0; at < set.size; at += sizeof(struct tag)) {
-        struct tag tag;
-        memcpy(&tag, set.bytes + at, sizeof tag);
-        struct wick_label label = {.key = interner_text(&take->texts, tag.key)};
-        if (tag.text != NAME_NONE)
-            label.text = interner_text(&take->texts, tag.text);
-        else if (tag.binary == 0)
-            label.number = tag.number;
-        else if (!(label.text = namer_variable(naming->namer, &take->binaries.items[tag.binary - 1],
-                                               (uint64_t)tag.number)))
-            continue;
+    struct tag tags[MAX_TAGS];
+    const size_t count = set.size / sizeof *tags;
+    memcpy(tags, set.bytes, count * sizeof *tags);
+    for (size_t i = 0; i < count; i++) {
+        struct wick_label label = {.key = interner_text(&take->texts, tags[i].key)};
+        if (tags[i].binary != 0)
+            label.text = lock_name(naming->namer, take, tags + i, count - i, labels->lock);
+        else if (tags[i].text != NAME_NONE)
+            label.text = interner_text(&take->texts, tags[i].text);
+        else
+            label.number = tags[i].number;
         add_label(naming, labels, label);
+        if (tags[i].binary != 0)
+            return;
     }
+}
+
+static bool has_key(const struct labels *labels, const char *key)
+{
+    for (size_t i = 0; i < labels->count; i++)
+        if (strcmp(labels->items[i].key, key) == 0)
+            return true;
+    return false;
 }
 
 static void list_labels(struct naming *naming, const struct stack_row *row, struct labels *labels)
@@ -319,6 +333,10 @@ static void list_labels(struct naming *naming, const struct stack_row *row, stru
     labels->count = 0;
     if (row->pid != STACK_TABLE_MANY_PIDS)
         add_label(naming, labels, (struct wick_label){.key = "pid", .number = row->pid});
+    if (row->tid != 0)
+        add_label(naming, labels,
+                  row->tid > 0 ? (struct wick_label){.key = "tid", .number = row->tid}
+                               : (struct wick_label){.key = "tid", .text = LABELS_OVERFLOW});
     if (row->process != NAME_NONE)
         add_name(naming, labels, interner_text(texts, row->process), true);
     if (row->thread != NAME_NONE)
@@ -328,13 +346,14 @@ static void list_labels(struct naming *naming, const struct stack_row *row, stru
     for (struct label_pair pair = {0}; labels_next(own.bytes, own.size, &pair);)
         add_label(naming, labels, (struct wick_label){.key = pair.key, .text = pair.value});
 
-    for (size_t i = 0; i < naming->options->n_labels; i++) {
-        bool has_key = false;
-        for (size_t j = 0; j < labels->count; j++)
-            has_key |= strcmp(labels->items[j].key, naming->options->labels[i].key) == 0;
-        if (!has_key)
+    for (size_t i = 0; i < naming->options->n_labels; i++)
+        if (!has_key(labels, naming->options->labels[i].key))
             add_label(naming, labels, naming->options->labels[i]);
-    }
+    /* The key is not reserved. A scraper's totals must not move from one title to the next. */
+    if (row->title != NAME_NONE && !has_key(labels, "title") &&
+        !naming->options->drops_fleeting_labels)
+        add_label(naming, labels,
+                  (struct wick_label){.key = "title", .text = interner_text(texts, row->title)});
 }
 
 static void add_row(struct naming *naming, const struct stack_row *row)

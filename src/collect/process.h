@@ -28,7 +28,7 @@ struct process {
     pid_t inner_pid; /* In its own namespace. */
     uid_t user;      /* When last seen. */
     uid_t first_user;
-    uint32_t name;
+    uint32_t name, title;
     int64_t started_ns;        /* On the monotonic clock. */
     struct memory_sizes sizes; /* When last seen. */
     bool has_ended;            /* Its pid may now be another program's. */
@@ -50,6 +50,7 @@ struct process {
     uint64_t labels_offset; /* From a thread's pointer to its labels, or 0. */
     VEC(struct thread_life) ended_threads;
     int64_t next_check_ns, checked_cpu_ns, library_kb;
+    int64_t next_title_ns, titled_cpu_ns;
 
     struct remote_process *remote; /* See `process_remote`. */
 
@@ -96,10 +97,11 @@ bool process_check(struct process *process, int64_t now_ns, struct process_statu
 /* Keeps it for `wall`, if it is believable and there is room. */
 void process_note_ended_thread(struct process *process, struct thread_life life);
 
-/* A sample of this process with only its kind, pid and name. */
+/* A sample of this process with only its kind, pid, name and title. */
 static inline struct sample process_sample(const struct process *process, const struct kind *kind)
 {
-    return (struct sample){.kind = kind, .pid = process->pid, .process_name = process->name};
+    return (struct sample){
+        .kind = kind, .pid = process->pid, .process_name = process->name, .title = process->title};
 }
 
 /* What reads it from outside, opened on first use; or NULL if memory ran out. */

@@ -43,6 +43,7 @@ void collector_free(struct collector *collector)
     vec_free(&collector->captures);
     vec_free(&collector->unprobed);
     vec_free(&collector->deaths);
+    vec_free(&collector->titles);
     events_close(&collector->outside.rings);
     binaries_free(&collector->binaries);
     pool_free(&collector->names);

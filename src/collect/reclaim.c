@@ -15,6 +15,7 @@ static void mark_table(struct collector *collector, const struct stack_table *ta
     vec_for_each (row, &table->rows) {
         pool_mark(&collector->names, row->process);
         pool_mark(&collector->names, row->thread);
+        pool_mark(&collector->names, row->title);
         if (row->tags != 0)
             pool_mark(&collector->tag_sets, row->tags - 1);
     }
@@ -23,6 +24,7 @@ static void mark_table(struct collector *collector, const struct stack_table *ta
 static void mark_process(struct collector *collector, const struct process *process)
 {
     pool_mark(&collector->names, process->name);
+    pool_mark(&collector->names, process->title);
     collector_mark_frame(collector, (struct frame){0, process->generated, FRAME_GENERATED});
     vec_for_each (thread, &process->ended_threads)
         pool_mark(&collector->names, thread->name);
@@ -36,8 +38,7 @@ static void mark_tags(struct collector *collector, const struct pool_entry *set)
         pool_mark(&collector->names, tags[i].key);
         pool_mark(&collector->names, tags[i].text);
         if (tags[i].binary != 0)
-            collector_mark_frame(collector,
-                                 (struct frame){0, (uint32_t)tags[i].binary - 1, FRAME_NATIVE});
+            collector_mark_frame(collector, (struct frame){0, tags[i].binary - 1, FRAME_NATIVE});
     }
 }
 
@@ -60,6 +61,8 @@ void reclaim(struct collector *collector)
         pool_mark(&collector->names, name);
     vec_for_each (program, &collector->unprobed)
         pool_mark(&collector->names, program->path);
+    vec_for_each (title, &collector->titles)
+        pool_mark(&collector->names, *title);
     vec_for_each (death, &collector->deaths)
         pool_mark(&collector->names, death->name);
     vec_for_each (process, &collector->processes)

@@ -16,7 +16,7 @@ struct sample {
     bool is_in_sum;    /* Its values come again as part of such a sum, so it only tells a time. */
     pid_t pid;
     pid_t tid; /* See `cpu_source` in process.h; or 0. */
-    uint32_t process_name, thread_name;
+    uint32_t process_name, thread_name, title;
     uint32_t tags;                  /* From `collector_tags`, or 0. */
     const struct label_set *labels; /* The program's own, or NULL. */
     const struct frame *frames;     /* Leaf first. */

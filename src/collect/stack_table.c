@@ -41,18 +41,35 @@ static uint32_t leaf_of(struct stack_table *table, const struct sample *sample)
     return node;
 }
 
+/* Returns whether the id is in the index, to which it is added if it may be. */
+static bool admit_id(struct hash_index *ids, int32_t id, bool may_add, size_t *count)
+{
+    const uint64_t hash = hash_pair((uint32_t)id, 0);
+    struct hash_search search = hash_index_search(ids, hash);
+    for (uint32_t known; hash_index_next(ids, &search, &known);)
+        if (known == (uint32_t)id)
+            return true;
+    const bool is_added = may_add && hash_index_add(ids, hash, (uint32_t)id);
+    *count += is_added;
+    return is_added;
+}
+
 static int32_t pid_for_row(struct stack_table *table, int32_t pid)
 {
-    const uint64_t hash = hash_pair((uint32_t)pid, 0);
-    struct hash_search search = hash_index_search(&table->pids, hash);
-    for (uint32_t known; hash_index_next(&table->pids, &search, &known);)
-        if (known == (uint32_t)pid)
-            return pid;
-    if (table->rows.count < STACK_TABLE_ROWS_BY_PID &&
-        hash_index_add(&table->pids, hash, (uint32_t)pid))
+    if (admit_id(&table->pids, pid, table->rows.count < STACK_TABLE_ROWS_BY_PID, &(size_t){0}))
         return pid;
     table->has_folded_pids = true;
     return STACK_TABLE_MANY_PIDS;
+}
+
+/* A sample that only tells a time must find the row of its sum. */
+static int32_t tid_for_row(struct stack_table *table, const struct sample *sample)
+{
+    if (sample->tid <= 0 || sample->is_in_sum || (sample->kind->traits & KIND_SNAPSHOT))
+        return 0;
+    return admit_id(&table->tids, sample->tid, table->n_tids < STACK_TABLE_MAX_TIDS, &table->n_tids)
+               ? sample->tid
+               : STACK_TABLE_MANY_TIDS;
 }
 
 /* Returns NULL if the row is new, and the table has `max_rows` already. */
@@ -92,11 +109,15 @@ static uint32_t add_lasting_labels(struct stack_table *table, const struct label
 /* Returns NULL if there is no room. */
 static int64_t *row_values(struct stack_table *table, uint32_t leaf, const struct sample *sample)
 {
-    struct stack_row row = {
-        leaf, sample->process_name, sample->thread_name, STACK_TABLE_MANY_PIDS, sample->tags, 0,
-        {0}};
+    struct stack_row row = {.leaf = leaf,
+                            .process = sample->process_name,
+                            .thread = sample->thread_name,
+                            .pid = STACK_TABLE_MANY_PIDS,
+                            .tags = sample->tags};
     if (!table->is_lasting) {
         row.pid = pid_for_row(table, sample->pid);
+        row.tid = tid_for_row(table, sample);
+        row.title = sample->title;
         row.own = label_table_add(&table->labels, sample->labels);
         return find_or_add_row(table, &row, STACK_TABLE_MAX_ROWS);
     }
@@ -145,6 +166,7 @@ void stack_table_free(struct stack_table *table)
     vec_free(&table->rows);
     hash_index_free(&table->row_index);
     hash_index_free(&table->pids);
+    hash_index_free(&table->tids);
     label_table_free(&table->labels);
     *table = (struct stack_table){.is_lasting = table->is_lasting};
 }

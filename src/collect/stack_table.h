@@ -15,6 +15,9 @@ enum { STACK_TABLE_MAX_NODES = 1 << 22, STACK_TABLE_MAX_ROWS = 1 << 21 };
 /* Past so many rows, processes that are new to a table share rows, under this pid. */
 enum { STACK_TABLE_ROWS_BY_PID = 1 << 17, STACK_TABLE_MANY_PIDS = -1 };
 
+/* Likewise past so many threads. A sum has no thread, and gets 0. */
+enum { STACK_TABLE_MAX_TIDS = 1024, STACK_TABLE_MANY_TIDS = -1 };
+
 /* Nodes are numbered from 1, so that 0 can be the parent of a root. */
 struct stack_node {
     uint64_t address;
@@ -29,8 +32,8 @@ static inline struct frame stack_node_frame(const struct stack_node *node)
 
 struct stack_row {
     uint32_t leaf;
-    uint32_t process, thread;
-    int32_t pid;
+    uint32_t process, thread, title;
+    int32_t pid, tid;
     uint32_t tags;
     uint32_t own; /* In the table's `labels`. */
     int64_t values[SAMPLE_VALUES];
@@ -53,7 +56,8 @@ struct stack_table {
     uint32_t recent[STACK_TABLE_RECENT_DEPTH]; /* The last node at each depth, or 0. */
     VEC(struct stack_row) rows;
     struct hash_index row_index;
-    struct hash_index pids; /* Those in the rows, as its positions. */
+    struct hash_index pids, tids; /* Those in the rows, as its positions. */
+    size_t n_tids;
     bool has_folded_pids;
     struct label_table labels;
     int64_t overflow[SAMPLE_VALUES]; /* Of samples that found the table full. */

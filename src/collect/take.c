@@ -76,7 +76,7 @@ static uint32_t keep_tags(const struct renumbering *numbers, uint32_t set)
         tag->key = keep_name(numbers, tag->key);
         tag->text = keep_name(numbers, tag->text);
         if (tag->binary != 0)
-            tag->binary = keep_binary(numbers, (uint32_t)tag->binary - 1) + 1;
+            tag->binary = keep_binary(numbers, tag->binary - 1) + 1;
     }
     return numbers->tag_sets[set - 1] = keep_bytes(numbers->take, tags, entry->size);
 }
@@ -113,7 +113,9 @@ static void keep_rows(const struct renumbering *numbers, const struct stack_tabl
             (struct stack_row){row->leaf + first,
                                keep_name(numbers, row->process),
                                keep_name(numbers, row->thread),
+                               keep_name(numbers, row->title),
                                row->pid,
+                               row->tid,
                                keep_tags(numbers, row->tags),
                                row->own ? keep_bytes(take, labels.bytes, labels.size) : 0,
                                {row->values[0], row->values[1]}};

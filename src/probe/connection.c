@@ -113,6 +113,7 @@ bool connection_open(bool is_new_program, const struct thread_status *status)
     probe.generation++;
     int executable = -1;
     probe.arena->started_ns = clock_now_ns();
+    probe.arena->arguments = probe.arguments;
     probe.arena->is_fork = !is_new_program;
     probe.arena->n_known_filters = probe.settings.n_filters;
     probe.arena->advice.spare_timers = thread_status_spare_timers(status);

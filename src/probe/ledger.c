@@ -349,7 +349,7 @@ site_id ledger_site(struct site *described)
                               ? described->n_frames
                               : OWN_FRAMES + SHORT_STACK_FRAMES;
     shortened->kind = described->kind;
-    shortened->custom = described->custom;
+    shortened->custom = described->kind == SITE_CUSTOM ? described->custom : 0;
     shortened->thinning = described->thinning;
     shortened->truncated = true;
     memcpy(shortened->frames, described->frames, shortened->n_frames * sizeof(uint64_t));

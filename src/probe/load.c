@@ -5,6 +5,7 @@
 #include "probe/loading.h"
 #include "probe/memory/allocators.h"
 #include "probe/probe.h"
+#include "probe/process/arguments.h"
 #include "probe/process/environment.h"
 #include "probe/process/sanitizer.h"
 #include "probe/process/seccomp.h"
@@ -79,6 +80,8 @@ __attribute__((constructor)) static void load(int argc, char **argv, char **envi
     if (probe.is_duplicate) {
         /* The first copy does the work. */
     } else if (probe.is_in_front) {
+        if (argv != &program_invocation_name)
+            arguments_remember(argc, argv);
         sanitizer_allow_preloading();
         load_in_front(argc > 0 ? argv[0] : "", environment);
     } else if (!loading_has_old_libc()) {

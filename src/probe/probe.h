@@ -25,6 +25,7 @@ struct probe {
     /* The arena's address plus the logarithm of its ring's words, which must be read as one. */
     _Atomic uintptr_t sized_arena;
     struct settings settings;
+    struct argument_hashes arguments;
     bool in_tree;      /* The settings are valid, so the programs that we start are followed. */
     bool is_in_front;  /* Of libc (loading.h). */
     bool is_duplicate; /* Another copy of the library was loaded earlier. */

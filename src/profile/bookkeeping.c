@@ -47,6 +47,11 @@ int64_t profile_threshold_ns(const struct wick_profile *profile)
     return largest_ns;
 }
 
+bool label_is_address(const struct wick_label *label)
+{
+    return label->text && strncmp(label->text, "0x", 2) == 0 && strcmp(label->key, "lock") == 0;
+}
+
 bool comment_is_bookkeeping(const char *comment)
 {
     return comment_run_window(comment).number > 0 || comment_threshold_ns(comment) >= 0;

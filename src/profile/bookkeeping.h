@@ -14,6 +14,9 @@
 /* A number on heap samples: only one in so many of those that were due was kept. */
 #define LABEL_WEIGHT "sample_weight"
 
+/* Whether it names a lock by its address, which means nothing beyond one process. */
+bool label_is_address(const struct wick_label *label);
+
 struct run_window {
     uint64_t run;
     uint64_t number; /* 0 if unknown. */

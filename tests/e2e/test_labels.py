@@ -4,6 +4,7 @@ Its blocks are so large that each is sampled, and its waits so long that each is
 of CPU time is out by a period and a tick at each end. A sleep is out by a look, 75 ms at most, at
 each end; the rest of its tolerance is for an agent that gets its CPU late.
 """
+import gzip
 import json
 import subprocess
 from collections import Counter
@@ -15,7 +16,7 @@ from run_support import MS
 from support import BUILD, ROOT, WICK, run, top, wick
 
 BLOCK = 16 << 20
-OWN_KEYS = {"pid", "process", "thread"}
+OWN_KEYS = {"pid", "process", "thread", "tid"}
 LINK = (f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lwick")
 KINDS = "cpu,heap,allocs,peak,mapped,block,mutex,wall,threads"
 
@@ -159,3 +160,14 @@ def test_sets_outlast_a_restart(build, tmp_path):
     run(build("labels_restart.c", *LINK), tmp_path / "first", tmp_path / "second")
     assert cases(tmp_path / "first") == {"saved": {"job": "saved"}}
     assert cases(tmp_path / "second") == {"fresh": {}, "saved": {"job": "saved"}}
+
+
+def test_workers_are_told_apart_by_title_and_tid_and_arguments_stay_out(build, tmp_path):
+    tids = wick("run", "-o", tmp_path, "--", build("labels_workers.c"), "sesame",
+                "x" * 64).stdout.split()
+    assert {row["name"] for row in top("--by", "title", tmp_path)["rows"]} - {"(none)"} == {
+        "shop: reader *", "shop: writer *"}
+    assert not [path for path in tmp_path.glob("*.gz") if b"sesame" in gzip.open(path).read()]
+    for kind in ["cpu", "wall"]:
+        rows = top("--kind", kind, "--by", "tid", "--focus", "^work$", tmp_path)["rows"]
+        assert {row["name"] for row in rows} == set(tids)

@@ -4,6 +4,7 @@ The programs give bounds that hold however busy the machine is: see programs/loc
 """
 import math
 import os
+import re
 import socket
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ import pytest
 import servers
 from binutils import is_thread_root
 from pprof import go_pprof_top, only_profile
-from support import PROGRAMS, WICK, run, wick
+from support import PROGRAMS, WICK, run, top, wick
 
 MS = 1_000_000
 DEFAULT_THRESHOLD_NS = MS
@@ -138,11 +139,28 @@ def test_stacks_run_from_the_caller_of_the_lock_function_to_the_root(forms):
 
 @pytest.mark.parametrize("name, lock", [
     ("mutex_global", "table_lock"), ("rwlock_global", "index_lock"), ("mutex_c11", "c11_mutex"),
-    ("mutex_plain", None), ("rwlock_read", None)])
+    ("mutex_plain", "0x[0-9a-f]+|allocated in .*"), ("rwlock_read", "0x[0-9a-f]+|allocated in .*")])
 def test_a_label_names_a_global_lock(forms, name, lock):
     waits = forms("released")
     for samples in under(waits.block, f"wait_{name}"), under(waits.mutex, f"release_{name}"):
-        assert {sample.labels.get("lock") for sample in samples} == {lock}
+        assert samples and all(re.fullmatch(lock, sample.labels["lock"]) for sample in samples)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_heap_lock_is_named_by_its_allocation_or_else_its_address(build, tmp_path, level):
+    def names(folder, interval):
+        address = wick("run", "-o", folder, "--block-threshold", "0", "--heap-interval", interval,
+                       "--", build("locks_heap.cpp", level)).stdout.strip()
+        rows = top("--kind", "block", "--label", "wait=mutex", "--by", "lock", folder)["rows"]
+        return {re.sub(r":\d+$", "", row["name"]) for row in rows}, address
+
+    found, _ = names(tmp_path / "exact", 1)
+    assert {name for name in found if not name.startswith("0x")} == {
+        "allocated in make_cache() at locks_heap.cpp",
+        "allocated in make_small() at locks_heap.cpp", "[overflow]"}
+    assert len(found) == 3 + 128
+    found, address = names(tmp_path / "none", "1GiB")
+    assert address in found
 
 
 def test_go_pprof_reads_both(forms):

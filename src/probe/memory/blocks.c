@@ -100,6 +100,42 @@ static struct block block_of(const struct entry *entry)
                           entry->halves};
 }
 
+/* The entry that starts last in this grain of the filter and not after `limit`, or NULL. */
+static const struct entry *entry_in_grain(uintptr_t grain, uintptr_t limit)
+{
+    const struct entry *found = NULL;
+    for (uint32_t number = *chain_of(grain << BLOCK_GRAIN_SHIFT); number != 0;
+         number = entry_at(number)->next) {
+        const struct entry *entry = entry_at(number);
+        if (entry->address >> BLOCK_GRAIN_SHIFT == grain && entry->address <= limit &&
+            (!found || entry->address > found->address))
+            found = entry;
+    }
+    return found;
+}
+
+/* Only the nearest block below can hold it. */
+site_id blocks_find_site(uintptr_t address)
+{
+    enum { SEARCHED_WORDS = 1024 };
+    const uintptr_t last = address >> BLOCK_GRAIN_SHIFT;
+    for (uintptr_t word = last / 64; table.n_live > 0 && last / 64 - word <= SEARCHED_WORDS;
+         word--) {
+        uint64_t bits = block_filter.words[BLOCK_LARGE_MASK + (word & BLOCK_LARGE_MASK)];
+        for (int bit; bits != 0; bits ^= UINT64_C(1) << bit) {
+            bit = 63 - __builtin_clzll(bits);
+            const struct entry *entry = entry_in_grain(word * 64 + (uintptr_t)bit, address);
+            if (!entry)
+                continue;
+            const struct block block = block_of(entry);
+            const uint64_t size =
+                block.size ?: block.amount.bytes * SITE_OBJECT_PARTS / block.amount.object_parts;
+            return address - block.address < size ? block.site : 0;
+        }
+    }
+    return 0;
+}
+
 struct block blocks_remove(uintptr_t address)
 {
     _Atomic uint32_t *found = NULL;

@@ -51,6 +51,9 @@ bool blocks_may_hold(uintptr_t address);
 void blocks_add(struct block block, uint64_t *random);
 struct block blocks_remove(uintptr_t address);
 
+/* The site of the block that has this address within its first MiB, or 0. It needs the lock. */
+site_id blocks_find_site(uintptr_t address);
+
 /* For `ledger_close`. */
 void blocks_clear(void);
 

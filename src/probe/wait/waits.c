@@ -6,6 +6,7 @@
 #include "probe/stack/walk.h"
 #include "probe/thread/slots.h"
 #include "probe/wait/futex.h"
+#include "probe/wait/place.h"
 
 PROBE_LOCAL bool waits_are_deferred;
 static PROBE_LOCAL uint64_t random_state;
@@ -56,6 +57,8 @@ static void record(const struct ledger_visit *visit, void *argument)
         holder_restore(visit, described, sample->lock, job->release);
     if (!ledger_lock())
         return;
+    if (lock == 0 && sample->lock)
+        place_describe(described, sample->lock);
     const site_id site = ledger_site(described);
     ledger_add_allocated(site, (struct amount){sample->count_parts, sample->delay_ns});
     ledger_unlock();

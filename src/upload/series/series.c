@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "profile/bookkeeping.h"
 #include "store/log.h"
 #include "upload/sanitize.h"
 
@@ -206,8 +207,8 @@ static bool choose_label(struct series *series, const struct wick_label *label,
 {
     const struct key given = plain_key(label->key), key = spell_key(series->style, label->key),
                      plain = plain_key(key.text);
-    if (is_among(&given, identities) || is_among(&given, service_names) ||
-        is_taken(series, chosen, &plain))
+    if (is_among(&given, identities) || label_is_address(label) ||
+        is_among(&given, service_names) || is_taken(series, chosen, &plain))
         return true;
 
     char value[SERIES_MAX_VALUE_BYTES + 1];

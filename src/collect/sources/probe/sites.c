@@ -3,6 +3,10 @@
 #include "collect/collector.h"
 #include "collect/process.h"
 #include "profile/bookkeeping.h"
+#include "unwind/unwind.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 /* An exbibyte: no honest total comes near it. */
 #define MAX_AMOUNT (UINT64_C(1) << 60)
@@ -98,8 +102,37 @@ bool sites_measure(struct process *process, const struct site_cursor *cursor,
     return values[0] != 0 || values[1] != 0;
 }
 
-/* The labels `wait` and, for a global, `lock`. */
-static uint32_t tags_of(struct process *process, uint8_t kind, uint64_t lock)
+/* Gives the tags for `lock`, in room for MAX_TAGS - 1. Returns how many. */
+static size_t describe_lock(struct process *process, const struct site *site, struct tag *tags)
+{
+    struct collector *const collector = process->collector;
+    const uint64_t place = site->lock;
+    struct packed_stack stack = {&place, place >> UNWIND_ADDRESS_BITS != 0, .is_old = true};
+    struct site_cursor block;
+    const bool is_allocated = sites_seek(process, site->custom, &block);
+    if (is_allocated) {
+        stack = (struct packed_stack){block.site->frames, block.n_frames, .is_old = true};
+    } else if (place != 0 && stack.count == 0) {
+        char address[32];
+        snprintf(address, sizeof address, "0x%" PRIx64, place);
+        *tags = collector_text_tag(collector, "lock",
+                                   place == SITE_LOCK_OVERFLOW ? LABELS_OVERFLOW : address);
+        return 1;
+    }
+    struct frame frames[PROCESS_MAX_FRAMES];
+    size_t count = 0;
+    for (size_t i = 0, n_frames = link_stack(process, stack, frames);
+         i < n_frames && count < MAX_TAGS - 1; i++)
+        if (frames[i].type == FRAME_NATIVE)
+            tags[count++] = (struct tag){.key = collector_name(collector, "lock", SIZE_MAX),
+                                         .binary = frames[i].owner + 1,
+                                         .is_code = is_allocated,
+                                         .number = (int64_t)frames[i].address};
+    return count;
+}
+
+/* The labels `wait` and `lock`. */
+static uint32_t tags_of(struct process *process, uint8_t kind, const struct site *site)
 {
     static const char *const primitives[SITE_KINDS] = {
         [SITE_HOLD_MUTEX] = "mutex",    [SITE_HOLD_RWLOCK] = "rwlock",
@@ -111,18 +144,8 @@ static uint32_t tags_of(struct process *process, uint8_t kind, uint64_t lock)
     if (!primitives[kind])
         return 0;
 
-    struct frame place[PROCESS_MAX_FRAMES];
-    const bool is_global =
-        lock != 0 &&
-        link_stack(process, (struct packed_stack){&lock, 1, false, true}, place) == 1 &&
-        place->type == FRAME_NATIVE;
-    const struct tag tags[] = {
-        {collector_name(collector, "wait", SIZE_MAX),
-         collector_name(collector, primitives[kind], SIZE_MAX), 0, 0},
-        {collector_name(collector, "lock", SIZE_MAX), NAME_NONE, is_global ? place->owner + 1 : 0,
-         is_global ? (int64_t)place->address : 0},
-    };
-    return collector_tags(collector, tags, 1 + is_global);
+    struct tag tags[MAX_TAGS] = {collector_text_tag(collector, "wait", primitives[kind])};
+    return collector_tags(collector, tags, 1 + describe_lock(process, site, tags + 1));
 }
 
 void sites_add_sample(struct process *process, const struct site_cursor *cursor, uint8_t kind,
@@ -134,7 +157,7 @@ void sites_add_sample(struct process *process, const struct site_cursor *cursor,
     sample.thread_name = collector_name(process->collector, name, sizeof name);
     const unsigned thinning = site->thinning % 32;
     sample.tags = thinning == 0
-                      ? tags_of(process, kind, site->lock)
+                      ? tags_of(process, kind, site)
                       : collector_tags(process->collector,
                                        &(struct tag){.key = collector_name(process->collector,
                                                                            LABEL_WEIGHT, SIZE_MAX),
