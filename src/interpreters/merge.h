@@ -13,6 +13,8 @@ struct merge {
     struct unwind_result native;
     size_t next_native;
     size_t n_waiting, n_merged;
+    size_t n_steps; /* Frames followed, which garbage could make endless. */
+
     bool has_begun, has_placed, has_moved_on, is_cut, lacks_names;
 };
 

@@ -11,7 +11,8 @@
 // clang-format off
 #define BUSY_HOOKS(X) \
     X(malloc, RECORDS_HEAP) X(free, RECORDS_HEAP) X(calloc, RECORDS_HEAP) X(realloc, RECORDS_HEAP) \
-    X(aligned_alloc, RECORDS_HEAP) X(posix_memalign, RECORDS_HEAP) \
+    X(aligned_alloc, RECORDS_HEAP) X(posix_memalign, RECORDS_HEAP) X(memalign, RECORDS_HEAP) \
+    X(valloc, RECORDS_HEAP) X(pvalloc, RECORDS_HEAP) \
     X(pthread_mutex_lock, FOR_LOCKS) X(pthread_mutex_trylock, FOR_LOCKS) \
     X(pthread_mutex_unlock, FOR_LOCKS) X(pthread_rwlock_rdlock, FOR_LOCKS) \
     X(pthread_rwlock_wrlock, FOR_LOCKS) X(pthread_rwlock_unlock, FOR_LOCKS)

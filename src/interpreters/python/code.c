@@ -10,7 +10,7 @@ enum {
     CODE_UNIT_BYTES = 2,
     MAX_CODE_UNITS = 1 << 24,
     MAX_TEXT_LENGTH = 1 << 20,
-    MAX_LINE_TABLE_BYTES = 1 << 20,
+    MAX_LINE_TABLE_BYTES = 1 << 18,
     LINE_MASK = (1 << FUNCTION_LINE_BITS) - 1,
 };
 
@@ -169,7 +169,7 @@ static uint32_t decode_line(struct python_batch *batch, const struct merge *merg
                 line += change & 1 ? -(change >> 1) : change >> 1;
         }
     }
-    return line <= LINE_MASK ? line : 0;
+    return line <= LINE_MASK && covered > unit ? line : 0;
 }
 
 static uint32_t find_line(struct python_batch *batch, const struct merge *merge,

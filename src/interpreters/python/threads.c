@@ -58,7 +58,7 @@ static void follow_frames(struct merge *merge, uint64_t top)
     scratch->window.start = scratch->window.end = 0;
     scratch->batch.n_frames = scratch->batch.n_codes = 0;
 
-    for (size_t i = 0; address != 0 && i < MAX_STEPS; i++) {
+    for (; address != 0 && merge->n_steps < MAX_STEPS; merge->n_steps++) {
         const uint8_t *const copy = read_frame(merge, &scratch->window, address);
         const uint8_t entry = copy[layout->at[PYTHON_FRAME_ENTRY]];
         struct batch_frame frame = {

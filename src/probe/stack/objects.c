@@ -12,10 +12,12 @@ enum { MAX_SEGMENTS = 16, RECENT_OBJECTS = 256, RECENT_SHIFT = 16 };
 /* Guesses, by address. */
 static const struct link_map *_Atomic recent[RECENT_OBJECTS];
 
+/* Not by the pid, since the main thread may have ended. */
 static bool copy(void *out, const void *from, size_t size)
 {
     const struct iovec local = {out, size}, remote = {(void *)from, size};
-    return raw_syscall(SYS_process_vm_readv, probe.pid, &local, 1, &remote, 1, 0) == (long)size;
+    return raw_syscall(SYS_process_vm_readv, raw_syscall(SYS_gettid), &local, 1, &remote, 1, 0) ==
+           (long)size;
 }
 
 /* Whether the entry is in the list, and describes an object that has a segment at `pc`. A library's

@@ -1,6 +1,7 @@
 #include "probe/wait/blame.h"
 
 #include "probe/probe.h"
+#include "probe/thread/threads.h"
 
 #include <errno.h>
 #include <string.h>
@@ -47,6 +48,12 @@ static void replace_pid(struct lock_waiters *slot, pid_t old, pid_t new)
         if (slot->pids[i] == old &&
             atomic_compare_exchange_strong(&slot->pids[i], &(pid_t){old}, new))
             return;
+}
+
+/* The thread's, since a process whose main thread has ended looks killed. */
+static pid_t own_id(void)
+{
+    return current_thread ? current_thread->tid : probe.pid;
 }
 
 /* Each is taken to have waited until the last unlock. */
@@ -103,7 +110,7 @@ struct lock_waiters *blame_begin_wait(const void *lock, bool is_shared, uint64_t
     if ((atomic_fetch_add(&slot->waiters, (now_ns << COUNT_BITS) + 1) & COUNT_MASK) == 0 &&
         is_shared)
         slot->taken_ns = now_ns;
-    replace_pid(slot, 0, probe.pid);
+    replace_pid(slot, 0, own_id());
     return slot;
 }
 
@@ -119,7 +126,7 @@ static uint64_t take_up_to(struct lock_waiters *slot, uint64_t total)
 
 void blame_end_wait(struct lock_waiters *slot, bool got_lock, uint64_t now_ns)
 {
-    replace_pid(slot, probe.pid, 0);
+    replace_pid(slot, own_id(), 0);
     const uint64_t change = (now_ns << COUNT_BITS) + 1;
     const uint64_t waiters = atomic_fetch_sub(&slot->waiters, change) - change;
     if (got_lock && (waiters & COUNT_MASK) == 0)
