@@ -96,7 +96,7 @@ struct site_marks {
 
 struct site_store {
     _Atomic uint64_t used;                      /* Bytes of `sites` that are complete. */
-    _Atomic uint64_t changes;                   /* Grows with every update. */
+    _Atomic uint64_t live_bytes;                /* Of all sites. */
     _Atomic uint64_t peak_numbers[SITE_HALVES]; /* Each grows at a new peak. */
     struct site_marks marks;
     _Alignas(8) char sites[]; /* One after another. */

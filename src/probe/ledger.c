@@ -377,7 +377,7 @@ void ledger_add_allocated(site_id site, struct amount amount)
 void ledger_add_live(site_id site, struct amount amount)
 {
     add_amount(&site_at(site)->live, amount);
-    add_to(&ledger.store->changes, 1);
+    add_to(&ledger.store->live_bytes, amount.bytes);
 }
 
 void ledger_add_to_half(site_id site, size_t half, struct amount amount)

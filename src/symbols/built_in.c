@@ -16,6 +16,10 @@ static bool has_symbol(const struct tables *tables, const char *name, bool must_
     for (size_t t = 0; t < ARRAY_COUNT(tables->items); t++) {
         const struct elf_symbols *const table = &tables->items[t];
         GElf_Sym symbol;
+        if (!table->strings || !table->strings->d_buf ||
+            !memmem(table->strings->d_buf, table->strings->d_size, name, strlen(name) + 1))
+            continue;
+
         for (int i = 0; table->symbols && gelf_getsym(table->symbols, i, &symbol); i++) {
             const char *const found = elf_string(table->strings, symbol.st_name);
             if (found && strcmp(found, name) == 0 &&
@@ -85,10 +89,10 @@ struct built_in built_in_find(const struct elf_file *file)
     if (!symtab.symbols)
         debug_file_find(file, &debug, NULL);
     const struct tables tables = {{symtab, elf_symbols_dynamic(file), elf_symbols_symtab(&debug)}};
-    const struct built_in found = {find_allocator(file, &tables), find_sanitizer(&tables),
-                                   has_text(file, 'w', "ick_heap_add") ||
-                                       has_text(file, 'w', "ick_heap_wrap") ||
-                                       has_symbol(&tables, "wick_heap_add", false)};
+    struct built_in found = {find_allocator(file, &tables), find_sanitizer(&tables), false};
+    found.reports_heap = found.allocator && (has_symbol(&tables, "wick_heap_add", false) ||
+                                             has_text(file, 'w', "ick_heap_add") ||
+                                             has_text(file, 'w', "ick_heap_wrap"));
     elf_file_close(&debug);
     return found;
 }

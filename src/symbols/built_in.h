@@ -9,7 +9,7 @@
 
 struct built_in {
     const char *allocator, *sanitizer; /* Static names, or NULL. */
-    bool reports_heap;                 /* It uses wick/heap.h, the archive or the crate. */
+    bool reports_heap; /* That allocator uses wick/heap.h, the archive or the crate. */
 };
 
 /* Reads every symbol and all constant data, so it is slow. */

@@ -11,10 +11,10 @@ struct probe_link {
     struct arena *arena;
     size_t arena_size;
     struct ring_reader reader;
-    const struct site_store *sites;             /* NULL if its arena has none. */
-    uint64_t site_changes;                      /* As last read. */
-    VEC(int64_t) allocated;                     /* Each site's running totals, as last read. */
-    uint64_t counters[ARENA_COUNTERS];          /* As last read. */
+    const struct site_store *sites;    /* NULL if its arena has none. */
+    uint64_t live_bytes;               /* The sites', when the resident size was last read. */
+    VEC(int64_t) allocated;            /* Each site's running totals, as last read. */
+    uint64_t counters[ARENA_COUNTERS]; /* As last read. */
     uint64_t believed_counters[ARENA_COUNTERS]; /* Its part of the collector's. */
     uint64_t cpu_periods;                       /* Believed so far. */
     VEC(struct binary *) modules;               /* By the probe's ids, with NULL in the gaps. */

@@ -15,6 +15,8 @@
 
 enum { SPARE_PERIODS = 64 }; /* By chance, short threads may be sampled for more than they ran. */
 
+enum { SIZE_STEPS = 64, LEAST_SIZE_STEP = 2 << 20 };
+
 /* Without the seal the process could shrink the file, and reading it would crash the agent. */
 struct arena *probe_map_arena(int fd, const struct settings *settings, size_t *size)
 {
@@ -169,8 +171,11 @@ static double drain(struct collector *collector)
     vec_for_each (slot, &collector->processes) {
         struct process *const process = *slot;
         struct probe_link *const link = process->probe;
-        if (probe_has_sites(process) && link->sites->changes != link->site_changes) {
-            link->site_changes = link->sites->changes;
+        /* A process that is killed leaves no last size, so one that grows is followed closely. */
+        const uint64_t step = process->sizes.resident_bytes / SIZE_STEPS + LEAST_SIZE_STEP;
+        if (probe_has_sites(process) &&
+            link->sites->live_bytes - link->live_bytes + step > 2 * step) {
+            link->live_bytes = link->sites->live_bytes;
             process_read_resident_size(process);
         }
         const size_t words = link ? read_ring(process) : 0;
