@@ -108,7 +108,8 @@ int output_check_place(const char *path, struct wick_error *err)
         return wick_fail_errno(err, "%s: cannot write it", path);
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
-    return access(folder, W_OK | X_OK) == 0 ? WICK_OK : wick_fail_errno(err, "%s: cannot write it", path);
+    return access(folder, W_OK | X_OK) == 0 ? WICK_OK
+                                            : wick_fail_errno(err, "%s: cannot write it", path);
 }
 
 static bool put_escaped(FILE *out, const char *text, size_t size)

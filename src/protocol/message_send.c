@@ -1,8 +1,8 @@
 #include "protocol/message.h"
 
+#include "arena/layout.h"
 #include "protocol/peer.h"
 #include "sys/raw_syscall.h"
-#include "arena/layout.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -62,7 +62,7 @@ long message_read(int connection, struct iovec *parts, size_t n_parts, int *fds,
 static bool send_parts(const struct settings *settings, struct iovec *parts, size_t n_parts,
                        int first_fd, int second_fd)
 {
-struct sockaddr_un address;
+    struct sockaddr_un address;
     const socklen_t length = message_address(settings->socket_id, &address);
     const int fd = message_socket();
     if (fd < 0)

@@ -34,7 +34,8 @@ static int open_folder(const struct stat *file, uint64_t offset, size_t size, ch
     if (access(path, F_OK) != 0 && file_make_parents(path, 0755))
         mkdir(path, 0700);
     const int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0 || (fstat(folder, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & 077)))
+    if (folder < 0 ||
+        (fstat(folder, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & 077)))
         return folder;
     close(folder);
     return -1;
@@ -91,11 +92,14 @@ void section_cache_store(const struct stat *file, uint64_t offset, const void *b
         return;
     }
     snprintf(draft, sizeof draft, "%s.%d", name, getpid());
-    const int fd = fstatvfs(folder, &disk) == 0 && disk.f_bavail * disk.f_frsize > SPARE_DISK_BYTES + size && make_room(listing, size)
+    const int fd = fstatvfs(folder, &disk) == 0 &&
+                           disk.f_bavail * disk.f_frsize > SPARE_DISK_BYTES + size &&
+                           make_room(listing, size)
                        ? openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
                        : -1;
     if (fd >= 0) {
-        if (!file_write_all(fd, bytes, size) || fdatasync(fd) != 0 || renameat(folder, draft, folder, name) != 0)
+        if (!file_write_all(fd, bytes, size) || fdatasync(fd) != 0 ||
+            renameat(folder, draft, folder, name) != 0)
             unlinkat(folder, draft, 0);
         close(fd);
     }

@@ -18,8 +18,8 @@ LEAST_CPU_NS = 3e9
 Run = namedtuple("Run", "profile kernel_ns users")
 
 
-def wick_run(folder):
-    return [WICK, "run", "-o", folder / "profiles", "--hz", 250, "--quiet", "--"]
+def wick_run(folder, *options):
+    return [WICK, "run", "-o", folder / "profiles", "--hz", 250, "--quiet", *options, "--"]
 
 
 def profile_server(folder, start, load):
@@ -91,7 +91,7 @@ def test_no_frame_is_misnamed(real):
 
 @pytest.mark.parametrize("program, function", [
     ("redis", "processCommand"), ("nginx", "ngx_process_events_and_timers"),
-    ("python3", "_PyEval_EvalFrameDefault")])
+    ("python3", "process_orders")])
 def test_go_pprof_reads_the_same_names(request, program, function):
     profile = request.getfixturevalue(program).profile
     assert go_pprof_top(profile.path)[function] == profile.cumulative("cpu", function) > 0
@@ -116,7 +116,9 @@ def test_nginx_workers_are_sampled_as_another_user(nginx):
 def test_go_pprof_has_names_after_the_binary_is_deleted(tmp_path):
     program = tmp_path / "python3"
     shutil.copy("/usr/bin/python3", program)
-    run(*wick_run(tmp_path), program, "-c", "import time\nwhile time.process_time() < 0.5: pass",
+    run(*wick_run(tmp_path, "--dispatch-frames"), program, "-c",
+        "import time\nwhile time.process_time() < 0.5: pass",
+
         env={**os.environ, "PYTHONHOME": "/usr"})
     program.unlink()
     assert go_pprof_top(only_profile(tmp_path).path)["_PyEval_EvalFrameDefault"] > 0.25e9

@@ -66,9 +66,9 @@ def children(pid):
     return found
 
 
-def dump_when(pid, is_ready):
+def dump_when(pid, is_ready, *options):
     deadline = time.monotonic() + 20
-    while not is_ready(dump := json.loads(wick("threads", "--json", pid).stdout)):
+    while not is_ready(dump := json.loads(wick("threads", "--json", *options, pid).stdout)):
         assert time.monotonic() < deadline, dump
     return dump
 
@@ -99,7 +99,7 @@ def addresses(pid, thread):
     for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
         bases.setdefault(line.split()[-1], int(line.split("-")[0], 16))
     for frame in thread["frames"]:
-        if not frame["inlined"]:
+        if not frame["inlined"] and frame["binary"]:  # A Python function has none.
             with open(frame["binary"], "rb") as file:
                 is_fixed = file.read(17)[16] == 2  # ET_EXEC
             yield int(frame["address"], 16) + (0 if is_fixed else bases[frame["binary"]])
@@ -110,7 +110,7 @@ def check_against_gdb(pid, n_threads, folder):
     script = folder / "stacks.py"
     script.write_text(GDB_STACKS)
     for _ in range(5):
-        threads = threads_of(dump_when(pid, all_asleep(n_threads)))
+        threads = threads_of(dump_when(pid, all_asleep(n_threads), "--dispatch-frames"))
         ours = {str(thread["tid"]): list(addresses(pid, thread)) for thread in threads}
         output = run("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-p", pid,
                      "-x", script).stdout

@@ -23,12 +23,19 @@
 #if !__GLIBC_PREREQ(2, 34)
 #define _Fork() fork()
 #define AT_MINSIGSTKSZ 51
-#define closefrom(first) for (int fd = (first); fd < 1024; fd++) close(fd)
-#define ON_REALTIME(clock, until) \
-    (&(struct timespec){(until)->tv_sec + ((clock) == CLOCK_MONOTONIC ? time(NULL) - (time_t)now() : 0), (until)->tv_nsec})
-#define pthread_mutex_clocklock(mutex, clock, until) pthread_mutex_timedlock(mutex, ON_REALTIME(clock, until))
-#define pthread_cond_clockwait(cond, mutex, clock, until) pthread_cond_timedwait(cond, mutex, ON_REALTIME(clock, until))
-#define pthread_clockjoin_np(thread, value, clock, until) pthread_timedjoin_np(thread, value, ON_REALTIME(clock, until))
+#define closefrom(first)                    \
+    for (int fd = (first); fd < 1024; fd++) \
+    close(fd)
+#define ON_REALTIME(clock, until)                                                          \
+    (&(struct timespec){(until)->tv_sec +                                                  \
+                            ((clock) == CLOCK_MONOTONIC ? time(NULL) - (time_t)now() : 0), \
+                        (until)->tv_nsec})
+#define pthread_mutex_clocklock(mutex, clock, until) \
+    pthread_mutex_timedlock(mutex, ON_REALTIME(clock, until))
+#define pthread_cond_clockwait(cond, mutex, clock, until) \
+    pthread_cond_timedwait(cond, mutex, ON_REALTIME(clock, until))
+#define pthread_clockjoin_np(thread, value, clock, until) \
+    pthread_timedjoin_np(thread, value, ON_REALTIME(clock, until))
 #define sem_clockwait(semaphore, clock, until) sem_timedwait(semaphore, ON_REALTIME(clock, until))
 #endif
 

@@ -65,7 +65,7 @@ static void across_threads(void)
 {
     join(start(expect_in_thread, &outer));
 
-    #if __GLIBC_PREREQ(2, 32)
+#if __GLIBC_PREREQ(2, 32)
     pthread_t thread;
     pthread_attr_t attr;
     sigset_t set = set_of(inner);

@@ -45,13 +45,15 @@ static void start_threads(void)
     for (int i = 0; i < THREADS; i++)
         start_with_stack(idle, STACK_BYTES);
     pthread_barrier_wait(&all_started);
-    MUST(timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_NONE}, &timer) == 0);
+    MUST(timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_NONE}, &timer) ==
+         0);
     MUST(count_mappings() - mappings < 2 * THREADS + SPARE_MAPPINGS);
 }
 
 static void within_address_space(void)
 {
-    const rlim_t bytes = (rlim_t)own_status("VmSize:") * 1024 + THREADS * (STACK_BYTES + 4096) + 8 * MIB;
+    const rlim_t bytes =
+        (rlim_t)own_status("VmSize:") * 1024 + THREADS * (STACK_BYTES + 4096) + 8 * MIB;
     MUST(setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}) == 0);
     start_threads();
 }

@@ -57,7 +57,7 @@ static void semaphores(void)
     MUST(sem_post(&semaphore) == 0);
     /* These are refused even though the semaphore is free. */
     FAILS(sem_timedwait(&semaphore, &malformed), EINVAL);
-    #if __GLIBC_PREREQ(2, 34)
+#if __GLIBC_PREREQ(2, 34)
     FAILS(sem_clockwait(&semaphore, CLOCK_THREAD_CPUTIME_ID, &soon), EINVAL);
 #endif
     GIVES(sem_wait(&semaphore), 0);

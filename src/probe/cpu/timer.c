@@ -300,9 +300,12 @@ void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontex
     if (record->periods == 0)
         return;
 
-    /* Nothing but a mask holds a signal back for so long in a program's own code. This is where a
-     * handler had interrupted it. */
-    if (info->si_code == SI_TIMER &&
+    /* This is where a long handler had interrupted the program. Lateness alone would not tell: on
+     * a busy machine a thread can be off the CPU at many ticks in a row. */
+    const bool ran_closed_handler = thread->cpu.ran_closed_handler;
+    thread->cpu.ran_closed_handler = false;
+    if (ran_closed_handler && info->si_code == SI_TIMER &&
+
         (uint64_t)info->si_overrun * probe.settings.cpu_period_ns >=
             BLOCKED_TICKS * probe.settings.tick_ns &&
         !arch_is_after_system_call(context)) {

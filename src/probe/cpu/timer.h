@@ -22,9 +22,10 @@ struct cpu_clock {
     _Atomic int timer;   /* The kernel's id, or -1. */
     _Atomic int summons; /* Likewise. */
 
-    int64_t started_ns; /* On the thread's exact clock. */
-    int64_t covered_ns; /* The reading of the thread's exact clock that samples account for. */
-    int64_t phase_ns;   /* Within a tick, of the last signal that came as the mask was set. */
+    int64_t started_ns;      /* On the thread's exact clock. */
+    int64_t covered_ns;      /* The reading of the thread's exact clock that samples account for. */
+    int64_t phase_ns;        /* Within a tick, of the last signal that came as the mask was set. */
+    bool ran_closed_handler; /* Since the last sample, one of the host's kept our signal out. */
     struct idle_state idle;
 
     /* The rest serves periods shorter than the tick. */

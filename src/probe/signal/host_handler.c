@@ -79,6 +79,9 @@ static void open_and_call(int signal_number, siginfo_t *info, void *interrupted)
         alternate->ss_sp == thread_signal_stack(thread) &&
         !stack_holds(alternate, (uintptr_t)context))
         signal_mask_open_in_handler(thread, wishes[signal_number].mask, context);
+    else if (thread)
+        thread->cpu.ran_closed_handler = true;
+
     wrapped[signal_number](signal_number, info, interrupted);
 }
 

@@ -350,7 +350,8 @@ static void read_sample(const struct event_rings *rings, const struct opened *op
     at += abi != PERF_SAMPLE_REGS_ABI_NONE ? __builtin_popcountll(remote_perf_register_mask) : 0;
     const size_t room = *at++;
     if (room > 0) {
-        event->top = (struct stack_top){.bytes = (const uint8_t *)at, .size = at[room / sizeof *at]};
+        event->top =
+            (struct stack_top){.bytes = (const uint8_t *)at, .size = at[room / sizeof *at]};
         at += room / sizeof *at + 1;
     }
     event->page_bytes = opened->fault_period && rings->has_page_sizes && *at ? *at : PAGE_BYTES;
