@@ -48,10 +48,10 @@ static void make_seeds(void)
     byte_vec contents[SPOOL_VERSION] = {0};
     seed_append_file(&contents[0], SAMPLES "pprof.pb");
     require(spool_entry_pack(&(upload_parts){contents, 1, 1}, &contents[1]), "no memory");
-    for (uint8_t i = 0; i < SPOOL_VERSION; i++) {
+    for (int i = 0; i < SPOOL_VERSION; i++) {
         byte_vec seed = {0};
         require(spool_entry_encode("identity", &upload, &contents[i], &seed), "no memory");
-        seed.items[VERSION_OFFSET] = i + 1;
+        seed.items[VERSION_OFFSET] = (uint8_t)(i + 1);
         seed_save(&seed);
         vec_free(&contents[i]);
         vec_free(&seed);

@@ -1,5 +1,6 @@
 /* cpu_blocked WAY: takes turns between `guilty`, with every signal blocked, and `innocent`. */
 #include "run_burn.h"
+#include "site.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@ enum { TURNS = 4, TURN_MS = 80 };
 
 static volatile sig_atomic_t n_handled;
 
-__attribute__((noipa)) static void guilty(int signal_number)
+SITE static void guilty(int signal_number)
 {
     sigset_t mask;
     burn(TURN_MS);
@@ -23,7 +24,7 @@ __attribute__((noipa)) static void guilty(int signal_number)
 }
 
 /* For a while; or until the handler has run. */
-__attribute__((noipa)) static void innocent(int until)
+SITE static void innocent(int until)
 {
     while (n_handled < until)
         compute();

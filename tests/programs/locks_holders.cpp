@@ -1,11 +1,13 @@
 /* Each hold_FORM keeps a lock while another thread waits, and releases it by a tail call. */
+#include "site.h"
+
 #include <atomic>
 #include <mutex>
 #include <pthread.h>
 #include <thread>
 #include <unistd.h>
 
-#define KEPT extern "C" __attribute__((noipa))
+#define KEPT extern "C" SITE
 
 static std::mutex mutex;
 static pthread_mutex_t inner = PTHREAD_MUTEX_INITIALIZER;
@@ -42,7 +44,9 @@ KEPT void hold_guard()
 
 KEPT void hold_tried()
 {
-    pthread_mutex_trylock(mutex.native_handle());
+    if (pthread_mutex_trylock(mutex.native_handle()) != 0)
+        return;
+
     keep_waiting(false);
     pthread_mutex_unlock(mutex.native_handle());
 }

@@ -3,14 +3,10 @@
 #ifndef MEMORY_TRUTH_H
 #define MEMORY_TRUTH_H
 
+#include "site.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-
-#if __has_attribute(noipa)
-#define SITE __attribute__((noipa))
-#else
-#define SITE __attribute__((noinline))
-#endif
 
 #define MUST(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
 

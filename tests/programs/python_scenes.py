@@ -1,4 +1,4 @@
-"""python_scenes.py SCENE...: each spends a known time under a known stack, after a line of input."""
+"""python_scenes.py SCENE...: each spends a known time under a known stack, after a line is read."""
 import asyncio
 import ctypes
 import multiprocessing

@@ -124,20 +124,6 @@ static void begin_wait(struct session *session, enum session_state state, int64_
                &(struct request_reply){.stage = REQUEST_STARTED, .duration_ns = duration_ns}, -1);
 }
 
-static int fail_unknown_kind(const char *name, struct wick_error *err)
-{
-    struct suggestion suggestion = {.typed = name};
-    for (size_t i = 0; kinds[i] != &kind_custom; i++)
-        suggestion_consider(&suggestion, kinds[i]->name);
-    if (suggestion.best)
-        return wick_fail(err, WICK_ERR_NOT_FOUND, "'%s' is no kind of profile; did you mean '%s'?",
-                         name, suggestion.best);
-    return wick_fail(err, WICK_ERR_NOT_FOUND,
-                     "'%s' is no kind of profile; use one of " KIND_NAMES
-                     "or a name given to wick_custom_get",
-                     name);
-}
-
 /* `is_custom` says that a program has declared the name. */
 static int find_kind(const struct plan *plan, const char *name, bool is_custom,
                      const struct kind **kind, struct wick_error *err)
@@ -147,8 +133,17 @@ static int find_kind(const struct plan *plan, const char *name, bool is_custom,
         return wick_fail(err, WICK_ERR_LIMIT,
                          "there is no room for '%s': a run may have %d custom profiles", name,
                          MAX_CUSTOM_KINDS);
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; !*kind && kinds[i] != &kind_custom; i++)
+        suggestion_consider(&suggestion, kinds[i]->name);
+    if (suggestion.best)
+        return wick_fail(err, WICK_ERR_NOT_FOUND, "'%s' is no kind of profile; did you mean '%s'?",
+                         name, suggestion.best);
     if (!*kind)
-        return fail_unknown_kind(name, err);
+        return wick_fail(err, WICK_ERR_NOT_FOUND,
+                         "'%s' is no kind of profile; use one of " KIND_NAMES
+                         "or a name given to wick_custom_get",
+                         name);
     if (plan->target != 0 && ((*kind)->records & ~(uint64_t)RECORDS_FROM_OUTSIDE))
         return wick_fail(err, WICK_ERR_ARGUMENT, PLAN_NEEDS_PROBE, name);
     if ((*kind)->records & ~plan->settings.records)

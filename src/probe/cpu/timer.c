@@ -85,7 +85,7 @@ static void start_between_ticks(struct thread *thread, enum cpu_caller caller)
  * may be made. */
 static int64_t count_timers(int64_t change)
 {
-    return probe.arena ? probe.arena->advice.spare_timers += change : 0;
+    return probe.arena ? atomic_fetch_add(&probe.arena->advice.spare_timers, change) + change : 0;
 }
 
 /* Returns the timer, or -1. */

@@ -17,6 +17,9 @@ void *entry_watch(word a, word b, word c, struct entry_point *entry)
     if (!*entry->real)
         real_resolve();
     entry_function *const real = (entry_function *)*entry->real;
+    if (!real) /* A program calls only those that its libc has. */
+        __builtin_unreachable();
+
     /* Forgetting a block twice does no harm, and a sanitizer must see the host as its caller. */
     if (entry->shape == LIKE_FREE || !probe.records_heap) {
         count_plain_call(entry, real);

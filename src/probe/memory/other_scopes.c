@@ -77,7 +77,7 @@ static bool hook_mappings_and_locks(const struct link_map *libc)
                                 "rdlock\0pthread_rwlock_wrlock\0pthread_rwlock_unlock\0";
     const struct link_map *ours = modules_object_at((const void *)&probe);
     bool is_whole = true;
-    for (const char *name = names; *name; name += strlen(name) + 1) {
+    for (const char *name = names; name < names + sizeof names - 1; name += strlen(name) + 1) {
         void *real = NULL;
         if (lookup_from(ours->l_next, name, LOOKUP_DEFAULT_VERSION) == lookup_in(libc, name))
             is_whole &= rebind(libc, &(struct rebinding){name, lookup_in(ours, name), &real}, 1,
