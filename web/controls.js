@@ -2,6 +2,7 @@
 
 import { byId, fill, onClick, setOptions, show } from "./dom.js";
 import { copyText } from "./notices.js";
+import { hasSystemCode } from "./own.js";
 import { SCALES, oneOf } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */
@@ -42,6 +43,11 @@ function switchView({ change, explorer: { chosen } }, view) {
   change({ ...NO_ZOOM, view, pivot: "", ...(view === "calls" && chosen ? { pivot: chosen, func: chosen } : {}) });
 }
 
+/** @param {App} app */
+function switchOwn({ state, change }) {
+  change({ ...NO_ZOOM, isOwn: !state().isOwn });
+}
+
 /**
  * Clears one thing.
  * @param {App} app
@@ -77,6 +83,7 @@ function bindKeys(app) {
     d: () => switchTheme(app),
     g: () => app.explorer.main.focus(),
     l: () => app.labels.open(),
+    o: () => byId("own", HTMLElement).hidden || switchOwn(app),
     r: () => byId("refresh", HTMLElement).hidden || app.refresh(),
     t: () => app.explorer.table.focus(),
     Escape: () => stepBack(app),
@@ -114,6 +121,7 @@ export function bindControls(app) {
   for (const view of VIEWS) onClick(`view-${view}`, () => switchView(app, view));
   for (const panes of PANES) onClick(`panes-${panes}`, () => change({ panes }));
   onClick("pattern", () => change({ isPattern: !state().isPattern }));
+  onClick("own", () => switchOwn(app));
   onClick("theme", () => switchTheme(app));
   onClick("refresh", app.refresh);
   const search = byId("search", HTMLInputElement);
@@ -133,6 +141,7 @@ export function showState(state) {
   for (const view of VIEWS) press(`view-${view}`, view === state.view);
   for (const panes of PANES) press(`panes-${panes}`, panes === state.panes);
   press("pattern", state.isPattern);
+  press("own", state.isOwn);
   const search = byId("search", HTMLInputElement);
   if (search.value !== state.search) search.value = state.search;
   const theme = isDark(state) ? "dark" : "light";
@@ -159,10 +168,11 @@ export function showCatalog({ title, kinds, descriptions, isLive }, kind) {
  * @param {import("./loader.js").Loaded} loaded
  * @param {State} state
  */
-export function showChoices({ profile, type }, { groupBy, view }) {
+export function showChoices({ profile, type }, { groupBy, isOwn, view }) {
   setOptions("type", profile.types.map((known) => [known.type, known.type]), type);
   show("type-field", profile.types.length > 1);
   setOptions("group", ["", ...profile.labelKeys].map((key) => [key, key || "nothing"]), groupBy);
+  show("own", isOwn || hasSystemCode(profile));
   show("group-field", profile.labelKeys.length > 0);
   byId("group", HTMLSelectElement).disabled = view === "calls";
 }

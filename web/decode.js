@@ -44,7 +44,7 @@
  * @typedef {object} ProfileData
  * @property {boolean} normalizes Whether what is compared with it is scaled to its total.
  * @property {Func[]} funcs
- * @property {PairLists} runs Of a function and a line, the outermost first.
+ * @property {PairLists & {isSystem: boolean[]}} runs Of a function and a line, the outermost first.
  * @property {Uint32Array} parent By node.
  * @property {Uint32Array} run By node.
  * @property {[string, string][][]} labelSets
@@ -113,20 +113,23 @@ function readFunc(reader) {
 
 /**
  * @param {Reader} reader
- * @returns {PairLists}
+ * @returns {ProfileData["runs"]}
  */
 function readRuns(reader) {
   const start = new Uint32Array(reader.number() + 1);
   const first = [];
   const second = [];
+  const isSystem = [];
   for (let run = 1; run < start.length; run++) {
     for (let left = reader.number(); left > 0; left--) {
       first.push(reader.number());
-      second.push(reader.number());
+      const place = reader.number();
+      second.push(place >>> 1);
+      isSystem.push(place % 2 === 1);
     }
     start[run] = first.length;
   }
-  return { start, first, second };
+  return { start, first, second, isSystem };
 }
 
 /** @param {Reader} reader */

@@ -1,6 +1,7 @@
 // From the state to the profiles that it names. Choices that the data does not have are dropped.
 
 import { memo } from "./memo.js";
+import { ownCode } from "./own.js";
 import { unitFactor } from "./sampling.js";
 import { windowsIn } from "./times.js";
 
@@ -139,7 +140,8 @@ export class Loader {
       : "";
     const base = typeof found === "string" || whyNoBase ? null : found;
     const isRangeEmpty = !!windows && !!state.range && !range;
-    return { profile, base, whyNoBase, type, timeline, range, baseRange, tid, isRangeEmpty };
+    const shown = state.isOwn ? { profile: ownCode(profile), base: base && ownCode(base) } : { profile, base };
+    return { ...shown, whyNoBase, type, timeline, range, baseRange, tid, isRangeEmpty };
   }
 
   /**

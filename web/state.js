@@ -8,6 +8,7 @@
  * @property {string} type "" for the catalog's or the profile's.
  * @property {[string, string][]} labels
  * @property {string} groupBy
+ * @property {boolean} isOwn System code is charged to its callers.
  * @property {"down" | "up" | "calls"} view `calls` is the callers and callees of `pivot`.
  * @property {string} pivot
  * @property {string} func The selected function's name, or "".
@@ -72,6 +73,7 @@ export function parseState(fragment) {
       .filter(([name]) => name.startsWith("label."))
       .map(([name, value]) => [name.slice("label.".length), value]),
     groupBy: fields.get("by") ?? "",
+    isOwn: fields.get("own") === "1",
     view: oneOf(fields.get("view"), ["down", "up", "calls"]),
     pivot: fields.get("of") ?? "",
     func: fields.get("function") ?? "",
@@ -110,6 +112,7 @@ function toFields(state) {
     ["scale", state.scale],
     ...state.labels.map(([key, value]) => [`label.${key}`, value]),
     ["by", state.groupBy],
+    ["own", state.isOwn ? "1" : ""],
     ["view", state.view],
     ["of", state.pivot],
     ["function", state.func],

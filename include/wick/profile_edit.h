@@ -79,16 +79,19 @@ struct wick_filter {
     const char *ignore; /* Drops the samples that have one. */
     const char *hide;   /* Takes matching frames out of stacks, and drops samples left with none. */
     /* Each is "KEY=VALUE": the whole text of a string label, or a numeric label in decimal. A
-     * sample is kept if, for each key given, it has one of the values given for that key. */
+     * sample is kept if, for each key given, it has one of the values given for that key. An empty
+     * VALUE is for a sample that lacks the key. */
     const char *const *labels;
     size_t n_labels;
+    const char *show; /* As `hide`, for the frames that do not match. */
 };
 
 enum wick_filter_part {
     WICK_FILTER_FOCUS = 1,
     WICK_FILTER_IGNORE = 2,
     WICK_FILTER_HIDE = 4,
-    WICK_FILTER_LABELS = 8
+    WICK_FILTER_LABELS = 8,
+    WICK_FILTER_SHOW = 16
 };
 
 /* Filters the stacks as they stand: to match pprof, call `wick_profile_apply_drop_frames` first.

@@ -112,6 +112,9 @@ static void read_request(void *context)
     const bool ends_now = request.wants_profile_now || agent->finish_by_ns != NEVER;
     *(ends_now ? &agent->finish_by_ns : &agent->answer_by_ns) =
         clock_ns(CLOCK_MONOTONIC) + LINGER_NS;
+    if (!ends_now && agent->plan->duration_ns > 0) /* For a daemon. */
+        agent->finish_by_ns =
+            MAX(agent->answer_by_ns, agent->collector->started_ns + agent->plan->duration_ns);
 }
 
 static void read_signal(void *context)
@@ -358,7 +361,8 @@ static bool set_up(struct agent *agent)
                          EXECUTABLE_DYNAMIC);
     if (!recording_open(&agent->recording, parts))
         return false;
-    if (agent->plan->duration_ns > 0 && agent->plan->target != 0)
+    if (agent->plan->duration_ns > 0 &&
+        (agent->plan->target != 0 || agent->plan->settings.starter_pid != 0))
         agent->finish_by_ns = clock_ns(CLOCK_MONOTONIC) + agent->plan->duration_ns;
     return true;
 }

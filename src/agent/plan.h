@@ -33,7 +33,7 @@ struct plan { /* The user's. */
     bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
     bool keeps_own_frames, keeps_dispatch_frames, wants_kernel_frames, may_stop_threads;
     pid_t target;        /* A running process to attach to, or 0. */
-    int64_t duration_ns; /* After which to leave it, or 0. */
+    int64_t duration_ns; /* After which to leave it, or to end the command; or 0. */
     bool is_private;     /* It serves one request, and is not listed. */
     struct schedule_plan schedule;
     struct retention_plan retention;

@@ -17,8 +17,8 @@ enum checkup_verdict {
 struct checkup_finding {
     const char *check; /* Scripts rely on these names. */
     enum checkup_verdict verdict;
-    char *text;       /* May hold any bytes. */
-    const char *cure; /* NULL for CHECKUP_OK. */
+    char *text; /* May hold any bytes. */
+    char *cure; /* NULL for CHECKUP_OK. */
 };
 
 /* A zeroed one is empty. */
@@ -27,7 +27,7 @@ struct checkup {
     bool lacks_memory; /* Some finding could not be added. */
 };
 
-/* `check` and `cure` are not copied. */
+/* `check` is not copied. */
 void checkup_add(struct checkup *checkup, const char *check, enum checkup_verdict verdict,
                  const char *cure, const char *format, ...) __attribute__((format(printf, 5, 6)));
 
@@ -57,7 +57,7 @@ void checkup_program(struct checkup *checkup, const char *name);
 
 void checkup_process(struct checkup *checkup, pid_t pid, bool is_profiled);
 
-/* What an ELF file will give in a profile: names, stacks and heap. */
-void checkup_contents(struct checkup *checkup, int fd, const char *path);
+/* What an ELF file will give in a profile: names, stacks and heap. `pid` runs it, or is 0. */
+void checkup_contents(struct checkup *checkup, int fd, const char *path, pid_t pid);
 
 #endif

@@ -1,9 +1,15 @@
 /* contents.c: what an ELF file will give in a profile. */
 #include "doctor/checkup.h"
 
+#include "base/debug_package.h"
+#include "proc/thread.h"
+#include "profile/runtimes.h"
 #include "symbols/built_in.h"
 #include "symbols/fde_table.h"
 #include "symbols/symbols.h"
+
+#include <stdio.h>
+#include <unistd.h>
 
 static bool is_go(const struct elf_file *file)
 {
@@ -32,13 +38,12 @@ static void check_heap(struct checkup *checkup, const struct elf_file *file)
         checkup_ok(checkup, "allocator", "found none built in, and no sanitizer");
 }
 
-static void check_names(struct checkup *checkup, struct symbolizer *symbolizer)
+static void check_names(struct checkup *checkup, struct symbolizer *symbolizer, const char *path)
 {
     if (symbolizer_has_symtab(symbolizer) || symbolizer_has_dwarf(symbolizer))
         checkup_ok(checkup, "symbols", "functions have names");
     else
-        checkup_limit(checkup, "symbols",
-                      "Install its debug symbols, set DEBUGINFOD_URLS, or do not strip it.",
+        checkup_limit(checkup, "symbols", debug_package_advise(path).text,
                       "stripped, so only exported functions have names");
     const char *const gap = symbolizer_find_gap(symbolizer);
     if (gap)
@@ -103,17 +108,33 @@ static void check_build_id(struct checkup *checkup, const struct build_id *id)
                       "none, so its profiles cannot be matched with debug files later");
 }
 
-void checkup_contents(struct checkup *checkup, int fd, const char *path)
+static void check_runtime(struct checkup *checkup, const char *path, pid_t pid)
+{
+    const struct runtime *runtime = runtime_find(path);
+    char map[64];
+    snprintf(map, sizeof map, "/proc/%d/root/tmp/perf-%d.map", pid,
+             pid ? remote_thread_inner_id(pid, pid) : 0);
+    if (runtime && pid && access(map, F_OK) == 0)
+        checkup_ok(checkup, "runtime", "%s names the code that it compiles", runtime->name);
+    else if (runtime)
+        checkup_limit(
+            checkup, "runtime", runtime->cure,
+            "unless %s is told to name the code that it compiles, that shows as [generated code]",
+            runtime->name);
+}
+
+void checkup_contents(struct checkup *checkup, int fd, const char *path, pid_t pid)
 {
     struct elf_file file = {0};
     struct symbolizer *symbolizer = NULL;
     struct wick_error err;
     if (symbolizer_open(fd, path, &symbolizer, &err) == WICK_OK &&
         elf_file_open(&file, fd, path, &err) == WICK_OK) {
-        check_names(checkup, symbolizer);
+        check_names(checkup, symbolizer, path);
         check_unwinding(checkup, &file);
         check_build_id(checkup, &file.build_id);
         check_heap(checkup, &file);
+        check_runtime(checkup, path, pid);
     } else {
         checkup_limit(checkup, "symbols", "Build or install it again.", "%s", err.message);
     }

@@ -71,8 +71,9 @@ static bool check_loading(struct checkup *checkup, const struct elf_file *file,
 
 /* `path` opens the file, and `name` is where its debug file is looked for. */
 static void check_elf(struct checkup *checkup, int fd, const char *path, const char *name,
-                      bool is_running)
+                      pid_t pid)
 {
+    const bool is_running = pid != 0;
     struct elf_file file = {0};
     struct wick_error err;
     if (elf_file_open(&file, fd, name, &err) != WICK_OK) {
@@ -91,7 +92,7 @@ static void check_elf(struct checkup *checkup, int fd, const char *path, const c
                         "setuid, setgid or with file capabilities, so the loader keeps wick out");
     else if (kind != EXECUTABLE_PRIVILEGED)
         checkup_ok(checkup, "privilege", "nothing makes the loader keep wick out");
-    checkup_contents(checkup, fd, name);
+    checkup_contents(checkup, fd, name, pid);
 }
 
 /* The program that a "#!" line comes to, also by way of env. It changes `line`. */
@@ -149,7 +150,7 @@ void checkup_program(struct checkup *checkup, const char *name)
         const bool is_script = read(fd, head, SCRIPT_HEAD_BYTES) >= 2 && memcmp(head, "#!", 2) == 0;
         char real[PATH_MAX];
         if (!is_script)
-            check_elf(checkup, fd, path, realpath(path, real) ?: path, false);
+            check_elf(checkup, fd, path, realpath(path, real) ?: path, 0);
         close(fd);
         if (!is_script)
             return;
@@ -216,6 +217,6 @@ void checkup_process(struct checkup *checkup, pid_t pid, bool is_profiled)
         return;
     }
     checkup_ok(checkup, "file", "%s", name);
-    check_elf(checkup, fd, link, name, true);
+    check_elf(checkup, fd, link, name, pid);
     close(fd);
 }

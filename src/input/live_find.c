@@ -182,3 +182,26 @@ int live_fail_no_agent(pid_t pid, const struct live_target *target, struct wick_
         "is too old to be controlled; start it again with `wick run -- COMMAND`",
         pid);
 }
+
+pid_t live_find_writer(const char *directory)
+{
+    control_name_vec names = {0};
+    struct stat wanted, held;
+    pid_t writer = 0;
+    if (stat(directory, &wanted) == 0)
+        live_find_all(&names, NULL);
+    vec_for_each (name, &names) {
+        const int fd = procfs_open(name->agent, "fd");
+        DIR *const descriptors = fd >= 0 ? fdopendir(fd) : NULL;
+        for (const struct dirent *entry; descriptors && (entry = readdir(descriptors));)
+            if (fstatat(fd, entry->d_name, &held, 0) == 0 && held.st_dev == wanted.st_dev &&
+                held.st_ino == wanted.st_ino)
+                writer = name->agent;
+        if (descriptors)
+            closedir(descriptors);
+        else if (fd >= 0)
+            close(fd);
+    }
+    vec_free(&names);
+    return writer;
+}

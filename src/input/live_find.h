@@ -11,6 +11,9 @@ typedef VEC(struct control_name) control_name_vec;
 /* Every control socket of this network namespace, in order of pid. The caller frees `names`. */
 int live_find_all(control_name_vec *names, struct wick_error *err);
 
+/* The pid of an agent that writes to this directory, or 0. It asks none of them. */
+pid_t live_find_writer(const char *directory);
+
 struct live_target {
     pid_t member;                /* The process itself, or the command if it is `wick run`. */
     bool is_tree;                /* It is `wick run`. */

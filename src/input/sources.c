@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file_time.h"
+#include "input/live_find.h"
 #include "profile/kinds.h"
 
 #include <dirent.h>
@@ -182,6 +183,12 @@ static void sort_by_time(source_vec *sources)
 static int fail_no_kind(const struct input *input, const char *path, const char *kind,
                         const char *option, struct wick_error *err)
 {
+    const pid_t writer = input->kinds.entries.count == 0 ? live_find_writer(path) : 0;
+    if (writer != 0)
+        return wick_fail(err, WICK_ERR_NOT_FOUND,
+                         "%s holds no profiles yet, since its run is still going; ask the run "
+                         "itself, as in: wick top pid:%d",
+                         path, writer);
     if (input->kinds.entries.count == 0)
         return wick_fail(err, WICK_ERR_NOT_FOUND,
                          "%s holds no profiles; if its run is still going, wait for it to end",

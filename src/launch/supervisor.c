@@ -169,6 +169,8 @@ int supervisor_start(struct supervisor *supervisor, struct plan *plan, struct di
     }
 
     standby->state->command = supervisor->command;
+    supervisor->deadline.at_ns =
+        plan->duration_ns ? clock_ns(CLOCK_MONOTONIC) + plan->duration_ns : 0;
     supervisor->leads_terminal_job = terminal_job_is_ours();
 
     /* A pipe that the command closes must really close. */
@@ -308,6 +310,7 @@ static void wait_for_signal(struct supervisor *supervisor, void (*show)(const ch
             terminal_hand_over(supervisor->command);
             wait_ms = wait_ms < 0 || look_ms < wait_ms ? look_ms : wait_ms;
         }
+        wait_ms = deadline_poll(&supervisor->deadline, supervisor->command, wait_ms);
         if (poll(waiting, ARRAY_COUNT(waiting), wait_ms) < 0 || waiting[0].revents)
             return;
         if (waiting[1].revents && !hear_agent(supervisor, show))
@@ -327,6 +330,10 @@ void supervisor_wait(struct supervisor *supervisor, void (*show)(const char *lin
         else if (reap(supervisor))
             break;
     }
+    deadline_end_descendants(&supervisor->deadline);
+    if (supervisor->deadline.has_passed && WIFSIGNALED(supervisor->status) &&
+        WTERMSIG(supervisor->status) == SIGTERM)
+        supervisor->status = 0; /* As the user has asked. */
     standby_close(&supervisor->standby);
     close(supervisor->observer.link);
     terminal_take_back(supervisor->command);

@@ -4,6 +4,7 @@
 #define WICK_LAUNCH_SUPERVISOR_H
 
 #include "agent/agent.h"
+#include "launch/deadline.h"
 #include "launch/group_signals.h"
 
 #include <signal.h>
@@ -22,6 +23,7 @@ struct supervisor {
     int64_t restarted_ns[SUPERVISOR_MAX_RESTARTS]; /* The latest, on the monotonic clock. */
     pid_t agent_pid;
     struct observer observer;
+    struct deadline deadline;
     int signals;
     pid_t command;
     bool exec_failed;

@@ -56,3 +56,10 @@ bool comment_is_bookkeeping(const char *comment)
 {
     return comment_run_window(comment).number > 0 || comment_threshold_ns(comment) >= 0;
 }
+
+bool function_is_address(const char *name, const char *file)
+{
+    const size_t size = strlen(file);
+    return strncmp(name, file, size) == 0 && strncmp(name + size, "+0x", 3) == 0 &&
+           name[size + 3 + strspn(name + size + 3, "0123456789abcdef")] == '\0';
+}

@@ -17,6 +17,9 @@
 /* Whether it names a lock by its address, which means nothing beyond one process. */
 bool label_is_address(const struct wick_label *label);
 
+/* Whether the name is that of a function with no symbol, in the binary of this base name. */
+bool function_is_address(const char *name, const char *file);
+
 struct run_window {
     uint64_t run;
     uint64_t number; /* 0 if unknown. */

@@ -16,6 +16,14 @@ const char *label_value(const struct wick_label *label, struct quantity *digits)
     return digits->text;
 }
 
+bool labels_have_key(const struct wick_profile *profile, const char *key)
+{
+    vec_for_each (label, &profile->labels)
+        if (strcmp(label->key, key) == 0)
+            return true;
+    return false;
+}
+
 struct label_keys label_keys_describe(const struct wick_profile *profile)
 {
     struct string_set keys = {0};

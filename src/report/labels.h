@@ -6,8 +6,13 @@
 
 #include <wick/profile.h>
 
+/* In place of a value that a sample lacks. */
+#define NO_LABEL "(none)"
+
 /* The label's value as --label takes it: its text, or its number, which goes in `digits`. */
 const char *label_value(const struct wick_label *label, struct quantity *digits);
+
+bool labels_have_key(const struct wick_profile *profile, const char *key);
 
 struct label_keys {
     char text[256];

@@ -15,6 +15,15 @@ void report_free(struct report *report)
     wick_profile_free(report->profile);
     report->profile = NULL;
     noise_free(&report->noise);
+    json_decref(report->more_json);
+    report->more_json = NULL;
+}
+
+bool report_is_blank(const struct report *report)
+{
+    return report->is_filtered ? report->sums.magnitude == 0
+                               : report->sums.magnitude == report->sums.before &&
+                                     strcmp(report->type.type, "cpu") == 0;
 }
 
 bool report_is_noise(const struct report *report, int64_t change, struct variance variance)
@@ -182,6 +191,8 @@ json_t *report_as_json(const struct report *report, json_t *rows)
         failed |= json_object_set_new(document, "matched", json_integer(matched));
     if (report->is_comparison)
         failed |= json_object_set_new(document, "change", json_integer(report->sums.net));
+    if (report->more_json)
+        failed |= json_object_update(document, report->more_json);
     failed |= json_object_set_new(document, "rows", rows);
     if (!failed)
         return document;

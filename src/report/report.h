@@ -21,10 +21,15 @@ struct report {
     struct noise noise; /* Likewise. */
     size_t n_profiles;  /* How many were added up, apart from the base's. */
     const char *format; /* That they were in. */
-    bool is_comparison, is_filtered, skips_allocators;
+    bool is_comparison, is_filtered, skips_allocators, is_own;
+    json_t *more_json; /* NULL, or keys for its JSON to have too. */
 };
 
 void report_free(struct report *report);
+
+/* Whether a check has nothing to judge. A mistyped filter, or a run that recorded nothing, must not
+ * pass for ever. A program may hold no memory and wait for no lock, but it cannot use no CPU. */
+bool report_is_blank(const struct report *report);
 
 /* Whether it is a change that sampling alone could well have made. */
 bool report_is_noise(const struct report *report, int64_t change, struct variance variance);

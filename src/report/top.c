@@ -7,8 +7,6 @@
 #include "report/function/suggest.h"
 #include "report/labels.h"
 
-#define NO_LABEL "(none)"
-
 static bool cover_names(struct top *top)
 {
     while (top->tallies.count < top->names.entries.count)
@@ -147,7 +145,7 @@ static int compare_rows(const void *left, const void *right, void *top)
     return strcmp(a->name, b->name);
 }
 
-static struct top_row row_of(const struct top *top, uint32_t number)
+struct top_row top_row_of(const struct top *top, uint32_t number)
 {
     const struct top_tally tally = top->tallies.items[number];
     const struct top_tally base = top->base_tallies.items[number];
@@ -162,7 +160,7 @@ static struct top_row row_of(const struct top *top, uint32_t number)
 static bool rank_rows(struct top *top)
 {
     for (uint32_t number = 0; number < top->tallies.count; number++) {
-        const struct top_row row = row_of(top, number);
+        const struct top_row row = top_row_of(top, number);
         if ((row.flat || row.cum) && !vec_push(&top->rows, row))
             return false;
     }
@@ -228,7 +226,7 @@ int top_keep_function(struct top *top, const char *name, struct wick_error *err)
     const uint32_t number = interner_find(&top->names, name, strlen(name));
     if (number != INTERNER_NONE) {
         top->rows.count = 0;
-        return vec_push(&top->rows, row_of(top, number)) ? WICK_OK : wick_fail_memory(err);
+        return vec_push(&top->rows, top_row_of(top, number)) ? WICK_OK : wick_fail_memory(err);
     }
     struct function_suggestions suggestions = {.typed = name};
     vec_for_each (row, &top->rows)

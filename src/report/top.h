@@ -31,6 +31,7 @@ typedef VEC(struct top_tally) tally_vec;
 /* A zeroed one is empty. It owns its strings, so it may outlive the profile. */
 struct top {
     const char *label;         /* Set it before `top_add` to rank that label's values. Not owned. */
+    const char *title;         /* What the rows are, if neither that nor functions. Not owned. */
     bool is_by_cum;            /* Set it before `top_add` to rank by cum. */
     const struct noise *noise; /* Set it before `top_add` to get variances. Not owned. */
 
@@ -57,6 +58,9 @@ int top_add(struct top *top, const struct wick_profile *profile, const char *typ
 /* Leaves only the row of this function, even if it is all zero. Fails with WICK_ERR_NOT_FOUND and
  * the names that may have been meant. */
 int top_keep_function(struct top *top, const char *name, struct wick_error *err);
+
+/* The row of any name that is in a stack, by its number: below `tallies.count`. */
+struct top_row top_row_of(const struct top *top, uint32_t number);
 
 void top_free(struct top *top);
 

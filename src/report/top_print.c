@@ -1,8 +1,7 @@
 /* top_print.c: a `struct top` as a table, a summary and JSON. */
 #include "report/top.h"
 
-#include "profile/kinds.h"
-#include "report/wrappers.h"
+#include "report/hints.h"
 
 #include <sys/param.h>
 
@@ -50,7 +49,7 @@ static void add_titles(struct table *table, const struct top *top, const struct 
         if (i == (layout == 0 && top->is_by_cum ? 3 : 1))
             report_add_error_title(report, table);
     }
-    table_name(table, STYLE_BOLD, "", top->label ? top->label : "function");
+    table_name(table, STYLE_BOLD, "", top->label ?: top->title ?: "function");
 }
 
 static void add_change(struct table *table, const struct top *top, const struct report *report,
@@ -97,18 +96,10 @@ static void add_rest(struct table *table, const struct top *top, const struct re
     table_name(table, STYLE_DIM, "", text);
 }
 
-static bool is_led_by_wrapper(const struct top *top)
-{
-    const struct profile_kind *const kind = profile_kind_of_type(top->type);
-    bool is_wrapper;
-    return kind && kind->of_allocations && !top->label && !top->is_by_cum && top->rows.count > 0 &&
-           wrappers_include(top->rows.items[0].name, &is_wrapper, NULL) == WICK_OK && is_wrapper;
-}
-
 int top_print_table(const struct top *top, const struct report *report, size_t max_rows, FILE *out,
                     struct wick_error *err)
 {
-    struct table table = table_start(out);
+    struct table table = table_start_for_functions(out);
     const size_t n_rows = rows_to_show(top, max_rows);
     report_add_heading(report, &table);
     if (n_rows > 0)
@@ -139,9 +130,10 @@ int top_print_table(const struct top *top, const struct report *report, size_t m
     report_add_notes(report, &table);
     if (top->problem.code != WICK_OK)
         table_line(&table, STYLE_YELLOW, "note: %s", top->problem.message);
-    if (!report->skips_allocators && is_led_by_wrapper(top))
-        table_line(&table, STYLE_DIM,
-                   "hint: the first row allocates for others; --skip-allocators shows for whom");
+    struct hints hints;
+    hints_find(&hints, top, report, n_rows);
+    for (size_t i = 0; i < hints.count; i++)
+        table_line(&table, STYLE_DIM, "hint: %s", hints.texts[i]);
     return table_finish(&table, err);
 }
 

@@ -172,7 +172,7 @@ static void add_titles(struct table *table, const struct tree_view *view,
 static int print_table(const struct tree_view *view, struct marks marks,
                        const struct report *report, FILE *out, struct wick_error *err)
 {
-    struct table table = table_start(out);
+    struct table table = table_start_for_functions(out);
     report_add_heading(report, &table);
     if (marks.items[0].n_children > 0)
         add_titles(&table, view, report);
@@ -183,6 +183,9 @@ static int print_table(const struct tree_view *view, struct marks marks,
         table_line(&table, STYLE_DIM, "  %s more below --min %g%%%s",
                    units_format((int64_t)marks.n_left_out, "count").text, view->asked.min_percent,
                    view->asked.max_depth ? " or past --depth" : "");
+    if (view->tree->is_folded)
+        table_line(&table, STYLE_DIM,
+                   "  functions that call one another in turn are shown for one round");
     bool has_noise = false;
     for (size_t number = 1; number < wick_tree_count(view->tree); number++)
         has_noise |=
@@ -225,7 +228,8 @@ int tree_print(const struct tree_request *request, const struct report *report, 
     const bool is_sampled = report->noise.samples;
     const struct tree_options options = {.sample_type = report->type.type,
                                          .flags = request->flags,
-                                         .wants_sample_nodes = is_sampled};
+                                         .wants_sample_nodes = is_sampled,
+                                         .folds_rounds = !request->as_json};
     struct tree_view view = {.asked = *request};
     struct marks marks = {0};
     int status = tree_new(report->profile, &options, &view.tree, err);

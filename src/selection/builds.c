@@ -17,13 +17,6 @@ struct renaming {
     size_t n_joined;
 };
 
-bool builds_is_address(const char *name, const char *file)
-{
-    const size_t size = strlen(file);
-    return strncmp(name, file, size) == 0 && strncmp(name + size, "+0x", 3) == 0 &&
-           name[size + 3 + strspn(name + size + 3, hex_digits)] == '\0';
-}
-
 size_t builds_lasting_size(const char *name)
 {
     enum { HASH_DIGITS = 16 };
@@ -51,7 +44,7 @@ static void rename_function(struct renaming *renaming, wick_id function, wick_id
     struct wick_profile *const profile = renaming->profile;
     const char **const name = &profile->functions.items[function - 1].name;
     const char *const file = basename(profile->mappings.items[mapping - 1].filename);
-    if (builds_is_address(*name, file)) {
+    if (function_is_address(*name, file)) {
         if (mapping != 1 && !has_module(renaming->other, file))
             return;
         char joined[NAME_MAX + sizeof "[]"];

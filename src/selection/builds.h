@@ -6,7 +6,7 @@
 #ifndef WICK_SELECTION_BUILDS_H
 #define WICK_SELECTION_BUILDS_H
 
-#include <wick/profile.h>
+#include "profile/bookkeeping.h"
 
 /* In each binary of which one profile has a build that the other lacks, suffixes go, and the
  * functions with no symbol become one, "[app]". That takes its name from `profile` if both are main
@@ -17,8 +17,6 @@ int builds_reconcile(struct wick_profile *profile, struct wick_profile *base, si
 
 /* For the viewer's page, which does the same to the ranges that it compares (web/builds.js): */
 
-/* Whether `name` is "FILE+0xSTART". */
-bool builds_is_address(const char *name, const char *file);
 /* The size of the name without what the compiler added. */
 size_t builds_lasting_size(const char *name);
 

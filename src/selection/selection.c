@@ -3,6 +3,7 @@
 #include "base/datetime.h"
 #include "binaries/symbolize.h"
 #include "input/url.h"
+#include "profile/filter/system_code.h"
 #include "report/wrappers.h"
 #include "selection/builds.h"
 
@@ -45,7 +46,7 @@ int selection_read_side(const struct selection *selection, bool is_base, struct 
 bool selection_has_filter(const struct selection *selection)
 {
     const struct wick_filter *const filter = &selection->filter;
-    return filter->focus || filter->ignore || filter->hide || filter->n_labels > 0;
+    return filter->focus || filter->ignore || filter->hide || filter->show || filter->n_labels > 0;
 }
 
 /* Wrappers go last, so that a filter can name one, and hiding a function can uncover one. */
@@ -53,7 +54,7 @@ int selection_filter(const struct selection *selection, struct wick_profile *pro
                      struct filter_outcome *outcome, struct wick_error *err)
 {
     *outcome = (struct filter_outcome){0};
-    if (!selection_has_filter(selection) && !selection->skips_allocators)
+    if (!selection_has_filter(selection) && !selection->skips_allocators && !selection->is_own)
         return WICK_OK;
     int status = wick_profile_apply_drop_frames(profile, err);
     if (status == WICK_ERR_MEMORY)
@@ -65,6 +66,8 @@ int selection_filter(const struct selection *selection, struct wick_profile *pro
         outcome->keys = label_keys_describe(profile);
     status = wick_profile_filter(profile, &selection->filter, &outcome->unmatched, err);
     outcome->is_empty = selection_has_filter(selection) && profile->samples.count == 0;
+    if (status == WICK_OK && selection->is_own)
+        status = system_code_remove(profile, err);
     return status == WICK_OK && selection->skips_allocators ? wrappers_skip(profile, err) : status;
 }
 
@@ -77,6 +80,8 @@ void selection_explain(const struct selection *selection, const struct filter_ou
         warn(selection, "--ignore '%s' matches nothing", selection->filter.ignore);
     if (unmatched & WICK_FILTER_HIDE)
         warn(selection, "--hide '%s' matches nothing", selection->filter.hide);
+    if (unmatched & WICK_FILTER_SHOW)
+        warn(selection, "--show '%s' matches nothing", selection->filter.show);
     if (unmatched & WICK_FILTER_LABELS)
         warn(selection, "--label matches nothing; %s", outcome->keys.text);
     if (outcome->is_empty && !unmatched)
@@ -151,7 +156,8 @@ int selection_load(const struct selection *selection, struct report *report, str
                               .n_profiles = sum.n_profiles,
                               .format = sum.format,
                               .is_filtered = selection_has_filter(selection),
-                              .skips_allocators = selection->skips_allocators};
+                              .skips_allocators = selection->skips_allocators,
+                              .is_own = selection->is_own};
     double scales[WICK_PROFILE_MAX_SAMPLE_TYPES];
     const bool is_scaled = selection_has_base(selection) && selection->normalizes;
     if (status == WICK_OK && selection_has_base(selection))
@@ -230,6 +236,8 @@ struct source_title selection_filter_text(const struct selection *selection)
     append_option(&text, "focus", selection->filter.focus);
     append_option(&text, "ignore", selection->filter.ignore);
     append_option(&text, "hide", selection->filter.hide);
+    append_option(&text, "show", selection->filter.show);
+    append_option(&text, "own", selection->is_own ? "" : NULL);
     for (size_t i = 0; i < selection->filter.n_labels; i++)
         append_option(&text, "label", selection->filter.labels[i]);
     char tid[16];

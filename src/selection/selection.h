@@ -15,7 +15,7 @@ struct selection {
     bool has_base_period;         /* Of the bases, or with none, of the inputs. */
     struct period base_period;
     struct wick_filter filter;
-    bool skips_allocators;
+    bool skips_allocators, is_own;
     bool keeps_missing_names; /* Does not look in binaries for them. */
     bool normalizes;          /* Scales the total to the base's. */
 };
@@ -43,7 +43,7 @@ struct filter_outcome {
 
 bool selection_has_filter(const struct selection *selection);
 
-/* Applies the filter, and skips allocators. */
+/* Applies the filter, and takes out system code and allocators. */
 int selection_filter(const struct selection *selection, struct wick_profile *profile,
                      struct filter_outcome *outcome, struct wick_error *err);
 

@@ -9,7 +9,8 @@
  *     types:      type, unit, whether every section has it, whether it measures a state
  *     functions:  name, label or "" for the same, file, module, and its name in other builds:
  *                 "" for the same, or "[]" if it is only an address
- *     runs:       a list of function, line. All but the first are inlined.
+ *     runs:       a list of function, and twice the line plus 1 for system code. All but the
+ *                 first are inlined.
  *     nodes:      the distance back to the parent, run. Node 0, the root, is left out.
  *     label sets: a list of key, value
  *     sections:   its bar's start, its own start and its end, in ms; its duration in us;

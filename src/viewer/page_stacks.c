@@ -1,6 +1,7 @@
 #include "viewer/page_stacks.h"
 
 #include "base/error.h"
+#include "profile/filter/system_code.h"
 #include "report/print/shorten.h"
 #include "selection/builds.h"
 
@@ -31,6 +32,8 @@ static void describe_function(struct page_stacks *stacks, uint32_t number,
                               const struct wick_frame *frame, const char *binary)
 {
     struct page_function *const function = &stacks->functions.items[number];
+    if (!function->name || (!function->file && *frame->filename))
+        function->is_system = code_is_system("", frame->filename, frame->name);
     if (!function->name) {
         function->name = page_stacks_text(stacks, frame->name);
         function->label = add_label(stacks, frame->name);
@@ -41,15 +44,24 @@ static void describe_function(struct page_stacks *stacks, uint32_t number,
         return;
     function->module = page_stacks_text(stacks, basename(binary));
     const size_t size = builds_lasting_size(frame->name);
-    if (builds_is_address(frame->name, basename(binary)))
+    if (function_is_address(frame->name, basename(binary)))
         function->lasting_name = page_stacks_text(stacks, "[]");
     else if (frame->name[size])
         function->lasting_name = interner_add(&stacks->texts, frame->name, size);
     stacks->is_out_of_memory |= function->lasting_name == INTERNER_NONE;
 }
 
+static bool is_system(const struct page_stacks *stacks, uint32_t number,
+                      const struct wick_frame *frame)
+{
+    const struct page_function *const function = &stacks->functions.items[number];
+    const char *const file = function->file ? interner_text(&stacks->texts, function->file) : "";
+    return strcmp(file, frame->filename) == 0 ? function->is_system
+                                              : code_is_system("", frame->filename, frame->name);
+}
+
 static uint32_t add_run(struct page_stacks *stacks, const struct stacks *source, wick_id location,
-                        frame_vec *frames)
+                        const bool *system_mappings, frame_vec *frames)
 {
     const struct wick_profile *const profile = source->profile;
     const wick_id mapping = profile->locations.items[location - 1].mapping;
@@ -59,9 +71,12 @@ static uint32_t add_run(struct page_stacks *stacks, const struct stacks *source,
     for (uint32_t at = range.first + range.count; at-- > range.first;) {
         const struct wick_frame *const frame = &source->frames[at];
         const uint32_t function = source->names.numbers.items[at];
-        const bool has_line = frame->line > 0 && frame->line <= INT32_MAX;
+        const uint32_t line =
+            frame->line > 0 && frame->line <= INT32_MAX ? (uint32_t)frame->line : 0;
         describe_function(stacks, function, frame, binary);
-        if (!vec_push(frames, (struct page_frame){function, has_line ? (uint32_t)frame->line : 0}))
+        const uint32_t place =
+            2 * line + (system_mappings[mapping] || is_system(stacks, function, frame));
+        if (!vec_push(frames, (struct page_frame){function, place}))
             return INTERNER_NONE;
     }
     return interner_add(&stacks->runs, frames->items, frames->count * sizeof *frames->items);
@@ -76,11 +91,17 @@ static uint32_t *add_runs(struct page_stacks *stacks, const struct stacks *sourc
     const size_t count = source->profile->locations.count;
     uint32_t *const runs = calloc(count + 1, sizeof *runs);
     frame_vec frames = {0};
-    for (wick_id id = 1; runs && id <= count; id++) {
-        runs[id] = add_run(stacks, source, id, &frames);
+    bool *const system_mappings = calloc(source->profile->mappings.count + 1, sizeof(bool));
+    stacks->is_out_of_memory |= !system_mappings;
+    for (size_t i = 0; system_mappings && i < source->profile->mappings.count; i++)
+        system_mappings[i + 1] =
+            code_is_system(source->profile->mappings.items[i].filename, "", "");
+    for (wick_id id = 1; runs && system_mappings && id <= count; id++) {
+        runs[id] = add_run(stacks, source, id, system_mappings, &frames);
         stacks->is_out_of_memory |= runs[id] == INTERNER_NONE;
     }
     vec_free(&frames);
+    free(system_mappings);
     return runs;
 }
 

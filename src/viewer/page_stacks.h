@@ -10,10 +10,12 @@
 
 struct page_function {
     uint32_t name, label, file, module, lasting_name; /* In `texts`. */
+    bool is_system;                                   /* By its name and that file. */
 };
 
 struct page_frame {
-    uint32_t function, line;
+    uint32_t function;
+    uint32_t place; /* Twice the line, and 1 more in system code: one name may be of both kinds. */
 };
 
 /* A zeroed one is empty. */

@@ -15,9 +15,11 @@ def message(*fields):
 
 
 def write_profile(path, stacks, *, measure=("cpu", "milliseconds"), start_s=0, comment=None,
-                  binary="/opt/app", build_id="b1", duration_s=0, period=0, count=None):
+                  binary="/opt/app", build_id="b1", duration_s=0, period=0, count=None,
+                  libraries=None):
     """`stacks` maps "root;leaf", or ("root;leaf", "key=value"), to a value. With `count`, the name
-    of a further sample type, each value is a pair that starts with that."""
+    of a further sample type, each value is a pair that starts with that. `libraries` has the path
+    for each function that is not in `binary`."""
     strings, ids = {"": 0}, {}
 
     def text(string):
@@ -38,9 +40,13 @@ def write_profile(path, stacks, *, measure=("cpu", "milliseconds"), start_s=0, c
         pairs = [(3, message(*enumerate(map(text, label.split("=")), 1))) for label in labels]
         values = [(2, each) for each in (value if count else [value])]
         fields.append((2, message(*frames, *values, *pairs)))
+    mappings = {}
+    for name, library in (libraries or {}).items():
+        mappings[name] = len(mappings) + 2
+        fields.append((3, message((1, mappings[name]), (5, text(library)), (7, 1))))
     for name, number in ids.items():
         fields.append((5, message((1, number), (2, text(name)), (4, text("src/app.c")))))
-        fields.append((4, message((1, number), (2, 1), (3, 0x1000 + number),
+        fields.append((4, message((1, number), (2, mappings.get(name, 1)), (3, 0x1000 + number),
                                   (4, message((1, number), (2, 10 * number))))))
     if comment:
         fields.append((13, text(comment)))

@@ -8,7 +8,7 @@ import pytest
 
 from memory_support import MIB
 from pprof import Profile, only_profile
-from run_support import PATIENCE_S, wait_until
+from run_support import PATIENCE_S
 from support import WICK, wick
 from test_memory_built_in import WRAP
 
@@ -125,7 +125,7 @@ def test_a_small_program_does_not_get_the_size_of_the_one_before(program, tmp_pa
 
 
 def test_a_trigger_takes_it(program, tmp_path):
-    flags = ["--disabled", "--trigger-rss", "132MiB", "--trigger-for", "20ms"]
-    with under_wick(tmp_path, program, "everything", flags=flags):
-        wait_until(lambda: list(tmp_path.glob("out/resident-*.pb.gz")))
+    """It is asked for, since one by a level would fire while the program is still growing."""
+    with under_wick(tmp_path, program, "everything", flags=["--disabled"]) as pid:
+        wick("ctl", pid, "trigger", "--for", "20ms", "--wait")
         assert_holds(Profile(min(tmp_path.glob("out/resident-*.pb.gz"))), BY_STACK)

@@ -8,11 +8,7 @@
 struct Cache {
     char entries[300000];
     std::mutex lock;
-    char more[40 << 20];
-    // Leaves the arrays untouched.
-    Cache()
-    {
-    } // NOLINT(modernize-use-equals-default)
+    char more[1 << 20];
 };
 
 __attribute__((noinline)) static std::shared_ptr<Cache> make_cache()

@@ -11,7 +11,7 @@ import { buildTree, functionRows, wholesOf } from "../../web/model.js";
 import { isNoise } from "../../web/sampling.js";
 import { ROOT, launch, scratch, wick, withPage } from "./harness.js";
 import { seeded, sourceOf, writeRandomProfile, writeWindow } from "./model_support.js";
-import { assertTable, click, clickBox, flame, folded, settle, tableRows, top, withServer } from "./page_support.js";
+import { assertTable, click, clickBox, flame, folded, press, settle, tableRows, top, withServer } from "./page_support.js";
 
 const CORPUS = path.join(ROOT, "../shared/corpus/pprof");
 const QUERY = { type: "", labels: [], groupBy: "", shape: "down", pivot: "" };
@@ -182,6 +182,20 @@ test("noise comes last and is marked, and the page names its base and filter", (
     assert.deepEqual(cells.slice(0, 2), [["+5.00MiB", "±1.58MiB", "+10.0%"], ["+8.00MiB", "~ ±6.48MiB", "+16.0%"]]);
     assert.match(await page.textContent("#noise"), /smaller --heap-interval/);
     assert.equal(await page.textContent("#options"), `Compared with ${path.basename(base)}. Filtered by --focus main.`);
+  });
+});
+
+test("the switch for own code agrees with --own, also where one name is of both kinds", async () => {
+  const folder = scratch();
+  const script = "import decimal, json, argparse\ndef work(): [json.dumps([n]) for n in range(30000)]\nwork()";
+  wick("run", "--hz", "1000", "--profiles", "cpu", "-o", folder, "--", "/usr/bin/python3", "-c", script);
+  await withPage(browser, flame(folder), async (page) => {
+    await settle(page);
+    await click(page, "Own code");
+    await assertTable(page, top("--own", folder));
+    assert.ok(page.url().endsWith("own=1"), page.url());
+    await press(page, "o");
+    await assertTable(page, top(folder));
   });
 });
 

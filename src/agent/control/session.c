@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/suggest.h"
+#include "collect/caveats.h"
 #include "collect/kinds/custom.h"
 #include "collect/sources/probe/span_profile.h"
 #include "collect/sources/source.h"
@@ -109,9 +110,30 @@ static void answer_with(struct session *session, struct take *take)
     answer_start(&session->answer, session->host->parts);
 }
 
+/* The pid that comes first to hand is often that of a parent which only waits. */
+static void point_to_tree(const struct session *session, struct take *take)
+{
+    const struct collector *collector = session->host->parts->collector;
+    struct process *const own = process_tree_find(session->host->parts->tree, session->pid);
+    if (!own || !take || session->program || collector->processes.count < 2)
+        return;
+    int64_t own_ns = 0;
+    vec_for_each (row, &take->rows)
+        own_ns += row->values[1];
+    const bool is_minor = strcmp(session->request.kind, kind_cpu.name) == 0 &&
+                          own_ns < (collector->sampled_cpu_ns - session->sampled_cpu_ns) / 10;
+    if (take->rows.count == 0 || is_minor)
+        caveat_add(take->header,
+                   "This is process %d alone, of %zu in its tree. For them all, read pid:%d, or "
+                   "give `wick capture` --tree.",
+                   session->pid, collector->processes.count, getpid());
+}
+
 static void end_capture(struct session *session)
 {
-    answer_with(session, capture_take(session->capture));
+    struct take *const take = capture_take(session->capture);
+    point_to_tree(session, take);
+    answer_with(session, take);
     capture_close(session->capture);
     session->capture = NULL;
 }
@@ -192,6 +214,7 @@ static int start_capture(struct session *session, struct wick_error *err)
     if (!capture)
         return wick_fail_memory(err);
     session->capture = capture;
+    session->sampled_cpu_ns = collector->sampled_cpu_ns;
     if (is_snapshot)
         end_capture(session);
     else

@@ -30,6 +30,7 @@ struct session {
     int64_t due_ns; /* When its silence or its capture ends, on the monotonic clock. */
     pid_t pid;      /* Whose exit ends the capture, or 0. */
     struct capture *capture;
+    int64_t sampled_cpu_ns; /* The collector's, as that began. */
     struct answer answer;
     uint64_t n_triggers, n_failed_files; /* As its trigger began. */
 };

@@ -1,4 +1,5 @@
 /* function.c: `wick peek` and `wick list`. */
+#include "cli/read/elsewhere.h"
 #include "cli/read/inputs.h"
 #include "report/function/report.h"
 
@@ -26,6 +27,8 @@ static int report_on(struct function_report *report, const struct arguments *arg
 {
     struct wick_error err;
     int status = breakdown_make(&report->breakdown, &report->common, arguments->operands[0], &err);
+    if (status == WICK_ERR_NOT_FOUND)
+        elsewhere_explain(arguments, &err);
     if (status == WICK_OK && arguments_flag(arguments, &option_json))
         status = function_report_print_json(report, section, stdout, &err);
     else if (status == WICK_OK)

@@ -37,6 +37,18 @@ const struct command_option option_hide = {
     .help = "give matching functions' cost to their callers",
 };
 
+const struct command_option option_show = {
+    .name = "show",
+    .value = "REGEX",
+    .help = "hide all but the matching functions",
+};
+
+const struct command_option option_own = {
+    .name = "own",
+    .help = "give the cost of libc, standard libraries and other system code to the program's own "
+            "functions",
+};
+
 const struct command_option option_skip_allocators = {
     .name = "skip-allocators",
     .help = "give the cost of wrappers such as xmalloc and std::vector to their callers",
@@ -45,7 +57,7 @@ const struct command_option option_skip_allocators = {
 const struct command_option option_label_filter = {
     .name = "label",
     .value = "KEY=VALUE",
-    .help = "keep only samples with this label; may be repeated",
+    .help = "keep only samples with this label, or with KEY= those that lack it; may be repeated",
 };
 
 const struct command_option option_since = {
@@ -214,7 +226,8 @@ int cli_select(struct cli_selection *chosen, const struct arguments *arguments,
         !gather_values(arguments, &option_label_filter, &chosen->labels) ||
         !gather_pattern(arguments, &option_focus, &chosen->patterns[0]) ||
         !gather_pattern(arguments, &option_ignore, &chosen->patterns[1]) ||
-        !gather_pattern(arguments, &option_hide, &chosen->patterns[2])) {
+        !gather_pattern(arguments, &option_hide, &chosen->patterns[2]) ||
+        !gather_pattern(arguments, &option_show, &chosen->patterns[3])) {
         cli_note("out of memory");
         return EXIT_FAILURE;
     }
@@ -228,7 +241,8 @@ int cli_select(struct cli_selection *chosen, const struct arguments *arguments,
                     .type = arguments_text(arguments, &option_type),
                     .preferred_kind = arguments->command->preferred_kind,
                     /* A check must not pass for want of a window. */
-                    .is_strict = arguments_text(arguments, &option_fail_above),
+                    .is_strict = arguments_text(arguments, &option_fail_above) ||
+                                 arguments_text(arguments, &option_fail_growth),
                     .hides_comments = arguments->command->hides_comments ||
                                       arguments_flag(arguments, &option_json),
                     .warn = warn,
@@ -237,7 +251,9 @@ int cli_select(struct cli_selection *chosen, const struct arguments *arguments,
                     .context = &chosen->progress,
                     .live_wait = &live_wait_for_user},
         .filter = {sizeof selection->filter, chosen->patterns[0], chosen->patterns[1],
-                   chosen->patterns[2], chosen->labels.items, chosen->labels.count},
+                   chosen->patterns[2], chosen->labels.items, chosen->labels.count,
+                   chosen->patterns[3]},
+        .is_own = arguments_flag(arguments, &option_own),
         .skips_allocators = arguments_flag(arguments, &option_skip_allocators),
         .keeps_missing_names = arguments_flag(arguments, &option_no_symbols),
         .normalizes = arguments_flag(arguments, &option_normalize),
@@ -264,14 +280,23 @@ void cli_selection_free(struct cli_selection *chosen)
         free(chosen->patterns[i]);
 }
 
-int cli_load(struct report *report, const struct arguments *arguments, size_t first_operand)
+int cli_try_to_load(struct report *report, const struct arguments *arguments, size_t first_operand,
+                    struct wick_error *err)
 {
     *report = (struct report){0};
     struct cli_selection chosen;
-    struct wick_error err;
     int status = cli_select(&chosen, arguments, first_operand);
-    if (status == EXIT_SUCCESS && selection_load(&chosen.selection, report, &err) != WICK_OK)
-        status = cli_fail(&err);
+    if (status == EXIT_SUCCESS && selection_load(&chosen.selection, report, err) != WICK_OK)
+        status = EXIT_FAILURE;
+    else
+        err->code = WICK_OK;
     cli_selection_free(&chosen);
     return status;
+}
+
+int cli_load(struct report *report, const struct arguments *arguments, size_t first_operand)
+{
+    struct wick_error err;
+    const int status = cli_try_to_load(report, arguments, first_operand, &err);
+    return err.code == WICK_OK ? status : cli_fail(&err);
 }

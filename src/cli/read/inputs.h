@@ -18,13 +18,13 @@
 extern const struct command_option option_kind, option_type, option_since, option_until;
 extern const struct command_option option_focus, option_ignore, option_hide, option_label_filter;
 extern const struct command_option option_base, option_normalize, option_no_symbols, option_json;
-extern const struct command_option option_skip_allocators, option_tid;
+extern const struct command_option option_show, option_own, option_skip_allocators, option_tid;
 extern const struct command_option option_base_since, option_base_until;
 
 /* For a command's list of options. The command itself acts on --json. */
-#define FILTER_OPTIONS                                                                          \
-    &option_focus, &option_ignore, &option_hide, &option_skip_allocators, &option_label_filter, \
-        &option_tid, &option_since, &option_until
+#define FILTER_OPTIONS                                                      \
+    &option_own, &option_focus, &option_ignore, &option_hide, &option_show, \
+        &option_skip_allocators, &option_label_filter, &option_tid, &option_since, &option_until
 #define BASE_OPTIONS &option_base, &option_base_since, &option_base_until, &option_normalize
 #define INPUT_OPTIONS \
     &option_kind, &option_type, FILTER_OPTIONS, BASE_OPTIONS, &option_no_symbols, &option_json
@@ -43,7 +43,7 @@ struct cli_selection {
     struct selection selection;
     struct progress progress;
     text_vec bases, labels;
-    char *patterns[3];
+    char *patterns[4];
     struct source_cache cache; /* For `options.cache`. */
 };
 
@@ -59,5 +59,9 @@ void cli_selection_free(struct cli_selection *chosen);
 
 /* The same, and loads it. Warnings go to stderr. The caller frees `report` either way. */
 int cli_load(struct report *report, const struct arguments *arguments, size_t first_operand);
+
+/* The same, but a failure to load is left in `err`, whose code is otherwise WICK_OK. */
+int cli_try_to_load(struct report *report, const struct arguments *arguments, size_t first_operand,
+                    struct wick_error *err);
 
 #endif

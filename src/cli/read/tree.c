@@ -27,17 +27,6 @@ static const struct command_option option_min = {
     .help = "leave out calls with a smaller share (default: 1%)",
 };
 
-static int judge(const struct gate *gate, const struct report *report)
-{
-    struct top top = {.noise = &report->noise};
-    struct wick_error err;
-    const int status = top_add(&top, report->profile, report->type.type, &err) == WICK_OK
-                           ? gate_judge(gate, &top, report)
-                           : cli_fail(&err);
-    top_free(&top);
-    return status;
-}
-
 static int run(const struct arguments *arguments)
 {
     struct tree_request request = {
@@ -55,12 +44,18 @@ static int run(const struct arguments *arguments)
     request.max_depth = (size_t)max_depth;
 
     struct report report;
-    int status = cli_load(&report, arguments, 0);
+    struct top top = {.noise = &report.noise};
     struct wick_error err;
-    if (status == EXIT_SUCCESS && tree_print(&request, &report, stdout, &err) != WICK_OK)
-        status = cli_fail(&err);
-    if (status == EXIT_SUCCESS && gate.is_on)
-        status = judge(&gate, &report);
+    int status = cli_try_to_load(&report, arguments, 0, &err);
+    if (status == EXIT_SUCCESS &&
+        (gate.kind == GATE_OFF ||
+         top_add(&top, report.profile, report.type.type, &err) == WICK_OK) &&
+        gate_judge(&gate, &top, &report, &err) == WICK_OK &&
+        tree_print(&request, &report, stdout, &err) == WICK_OK)
+        status = gate_conclude(&gate, &top, &report);
+    else if (err.code != WICK_OK)
+        status = gate_fail(&gate, &err);
+    top_free(&top);
     report_free(&report);
     return status;
 }
@@ -72,9 +67,9 @@ const struct command command_tree = {
     .description =
         "Shows the call tree, the costliest calls first. A function straight below "
         "another is called by it; the tree indents only where it branches. " INPUT_DESCRIPTION,
-    .options = (const struct command_option *const[]){&option_inverted, &option_lines,
-                                                      &option_depth, &option_min, INPUT_OPTIONS,
-                                                      &option_fail_above, NULL},
+    .options =
+        (const struct command_option *const[]){&option_inverted, &option_lines, &option_depth,
+                                               &option_min, INPUT_OPTIONS, GATE_OPTIONS, NULL},
     .examples =
         (const struct command_example[]){
             {"wick tree", "the newest run"},

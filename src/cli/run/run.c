@@ -91,6 +91,7 @@ const struct command command_run = {
     .examples =
         (const struct command_example[]){
             {"wick run -- ./server --port 8080", "until it exits, or you press Ctrl-C"},
+            {"wick run --duration 30s -- ./server", "for half a minute"},
             {"wick run --hz 5000 -- ./tool input.txt", "a short program, in more detail"},
             {"wick run --heap-interval 1 -- ./test", "every allocation, exactly"},
             {"wick run --every 10s -o profiles -- ./server", "a set of profiles every 10 seconds"},

@@ -133,6 +133,13 @@ const struct command_option attach_option_for = {
     .help = "leave after this long (default: at Ctrl-C, or when the processes end)",
 };
 
+static const struct command_option option_duration = {
+    .name = "duration",
+    .value = "TIME",
+    .help = "end the command with SIGTERM after this long",
+    .variable = "WICK_DURATION",
+};
+
 const struct command_option run_option_quiet = {
     .name = "quiet",
     .letter = 'q',
@@ -145,15 +152,11 @@ const struct command_option run_option_quiet = {
         &option_heap_interval, &option_wall_hz, &option_kernel, &option_stop_threads,  \
         &run_option_dispatch_frames
 
-const struct command_option *const run_options[] = {RECORDING_OPTIONS,
-                                                    &option_block_threshold,
-                                                    &option_own_frames,
-                                                    SCHEDULE_OPTIONS,
-                                                    &option_for,
-                                                    &option_jitter,
-                                                    ENDPOINT_OPTIONS,
-                                                    DELIVERY_OPTIONS,
-                                                    NULL};
+const struct command_option *const run_options[] = {&option_duration,        RECORDING_OPTIONS,
+                                                    &option_block_threshold, &option_own_frames,
+                                                    SCHEDULE_OPTIONS,        &option_for,
+                                                    &option_jitter,          ENDPOINT_OPTIONS,
+                                                    DELIVERY_OPTIONS,        NULL};
 
 const struct command_option *const attach_options[] = {&attach_option_for, RECORDING_OPTIONS,
                                                        SCHEDULE_OPTIONS,   ENDPOINT_OPTIONS,
@@ -209,6 +212,12 @@ int run_options_read(const struct arguments *arguments, const char *program, pid
                                "--block-threshold (or WICK_BLOCK_THRESHOLD) takes a time such as "
                                "100us or 5ms, or 0, not '%s'",
                                threshold);
+    const char *duration = arguments_text(arguments, &option_duration);
+    if (duration && (!duration_parse(duration, &plan->duration_ns) || plan->duration_ns <= 0 ||
+                     plan->duration_ns > INT64_MAX / 2))
+        return cli_usage_error(arguments->command,
+                               "--duration (or WICK_DURATION) takes a time such as 30s, not '%s'",
+                               duration);
     if (plan_choose_kinds(plan, arguments_text(arguments, &option_profiles), &err) != WICK_OK)
         return cli_usage_error(arguments->command, "%s", err.message);
     for (const struct command_option *const *option = run_options; *option; option++)

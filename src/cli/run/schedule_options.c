@@ -159,7 +159,7 @@ int schedule_options_read(const struct arguments *arguments, struct plan *plan)
     if (schedule->for_ns > 0 && schedule->every_ns == 0)
         return cli_usage_error(arguments->command,
                                "--for is a part of each interval, so it needs --every, as in "
-                               "--every 1m --for 10s");
+                               "--every 1m --for 10s; to end the run after a time, use --duration");
     if (schedule->for_ns > schedule->every_ns)
         return cli_usage_error(arguments->command, "--for %s is longer than --every %s",
                                arguments_text(arguments, &option_for),

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "collect/caveats.h"
 #include "input/input.h"
+#include "report/print/shorten.h"
 #include "report/wrappers.h"
 
 #include <inttypes.h>
@@ -88,8 +89,9 @@ static const struct kind *print_memory(const struct supervisor *supervisor,
     if (results->n_peaks > 1)
         snprintf(subject, sizeof subject, "the heap peaks of %zu processes add up to",
                  results->n_peaks);
-    cli_note("%s %s, %s of it from %.80s", subject, units_format(peak->total, "bytes").text,
-             units_percent(peak->rows.items[0].flat, peak->total).text, peak->rows.items[0].name);
+    cli_note("%s %s, %s of it from %s", subject, units_format(peak->total, "bytes").text,
+             units_percent(peak->rows.items[0].flat, peak->total).text,
+             shorten_for_sentence(peak->rows.items[0].name).text);
     return &kind_peak;
 }
 
@@ -100,10 +102,11 @@ static bool print_highwater(const struct results *results)
     const struct top *top = top_of(results, &kind_highwater);
     if (top->total < NOTABLE_RESIDENT_BYTES || top->rows.count == 0)
         return false;
-    cli_note("the resident size%s peaked at %s, %s of it in %.80s",
+    cli_note("the resident size%s peaked at %s, %s of it in %s",
              results->n_highwaters > 1 ? " of the largest process" : "",
              units_format(top->total, "bytes").text,
-             units_percent(top->rows.items[0].flat, top->total).text, top->rows.items[0].name);
+             units_percent(top->rows.items[0].flat, top->total).text,
+             shorten_for_sentence(top->rows.items[0].name).text);
     return top->total > 2 * top_of(results, &kind_peak)->total;
 }
 
@@ -112,9 +115,10 @@ static bool print_faults(const struct top *faults)
 {
     if (faults->total < NOTABLE_HEAP_BYTES || faults->rows.count == 0)
         return false;
-    cli_note(
-        "page faults brought in %s, %s of it for %.80s", units_format(faults->total, "bytes").text,
-        units_percent(faults->rows.items[0].flat, faults->total).text, faults->rows.items[0].name);
+    cli_note("page faults brought in %s, %s of it for %s",
+             units_format(faults->total, "bytes").text,
+             units_percent(faults->rows.items[0].flat, faults->total).text,
+             shorten_for_sentence(faults->rows.items[0].name).text);
     return true;
 }
 
@@ -123,10 +127,10 @@ static bool print_contention(const struct top *mutex)
 {
     if (mutex->total == 0 || mutex->total < mutex->duration_ns / 10 || mutex->rows.count == 0)
         return false;
-    cli_note("threads waited %s for locks, %s of it while %.80s held them",
+    cli_note("threads waited %s for locks, %s of it while %s held them",
              units_format(mutex->total, mutex->unit).text,
              units_percent(mutex->rows.items[0].flat, mutex->total).text,
-             mutex->rows.items[0].name);
+             shorten_for_sentence(mutex->rows.items[0].name).text);
     return true;
 }
 
@@ -137,17 +141,19 @@ static const struct kind *print_own_kinds(const struct results *results)
     const struct top *spans = top_of(results, &kind_spans);
     const struct kind *first = spans->total > 0 && spans->rows.count > 0 ? &kind_spans : NULL;
     if (first)
-        cli_note(
-            "spans took %s, %s of it in %.80s itself", units_format(spans->total, spans->unit).text,
-            units_percent(spans->rows.items[0].flat, spans->total).text, spans->rows.items[0].name);
+        cli_note("spans took %s, %s of it in %s itself",
+                 units_format(spans->total, spans->unit).text,
+                 units_percent(spans->rows.items[0].flat, spans->total).text,
+                 shorten_for_sentence(spans->rows.items[0].name).text);
     for (size_t i = MAX_KINDS, n_described = 0; i < MAX_FILES && n_described < DESCRIBED_CUSTOMS;
          i++) {
         const struct top *top = &results->tops[i];
         if (top->total == 0 || top->rows.count == 0)
             continue;
-        cli_note("%s: %s held at the end, %s of it by %.80s", results->kinds[i]->name,
+        cli_note("%s: %s held at the end, %s of it by %s", results->kinds[i]->name,
                  units_format(top->total, top->unit).text,
-                 units_percent(top->rows.items[0].flat, top->total).text, top->rows.items[0].name);
+                 units_percent(top->rows.items[0].flat, top->total).text,
+                 shorten_for_sentence(top->rows.items[0].name).text);
         first = first ?: results->kinds[i];
         n_described++;
     }
@@ -200,6 +206,14 @@ static size_t count_processes(struct wick_profile *profile, bool keeps_largest)
     return count;
 }
 
+static void find_hints(struct results *results, const struct kind *kind,
+                       struct wick_profile *profile)
+{
+    if (kind == &kind_cpu && profile)
+        hints_find(&results->cpu_hints, top_of(results, kind), &(struct report){.profile = profile},
+                   TOP_ROWS);
+}
+
 static void read_top(struct results *results, size_t place)
 {
     const struct kind *kind = results->kinds[place];
@@ -217,6 +231,7 @@ static void read_top(struct results *results, size_t place)
         cli_fail(&err);
         top_free(top);
     }
+    find_hints(results, kind, profile);
     wick_profile_free(profile);
 }
 
@@ -296,6 +311,7 @@ static void read_windows(const struct summary *summary, const struct run_state *
             top_add(&results->tops[place], sum, NULL, NULL) != WICK_OK)
             top_free(&results->tops[place]);
         results->tops[place].duration_ns = duration_ns;
+        find_hints(results, described[i], sum);
         wick_profile_free(sum);
         wick_merger_free(merger);
     }
@@ -318,6 +334,8 @@ void summary_print_results(const struct summary *summary, const struct superviso
     const struct usage usage =
         summary->plan->target ? supervisor->standby.state->usage : supervisor->usage;
     print_cpu(summary, usage, top_of(results, &kind_cpu));
+    for (size_t i = 0; i < results->cpu_hints.count; i++)
+        cli_note("hint: %s", results->cpu_hints.texts[i]);
     if (results->is_finishing && !results->has_nothing_to_write)
         cli_note("the kernel counted %s user, %s system and %s page faults%s",
                  units_format(usage.user_ns, "nanoseconds").text,

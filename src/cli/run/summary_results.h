@@ -4,7 +4,7 @@
 
 #include "cli/run/summary.h"
 #include "collect/kinds/custom.h"
-#include "report/top.h"
+#include "report/hints.h"
 
 enum { MAX_FILES = MAX_KINDS + MAX_CUSTOM_KINDS };
 
@@ -14,6 +14,7 @@ struct results {
     const struct kind *kinds[MAX_FILES];
     char paths[MAX_FILES][PATH_MAX];
     struct top tops[MAX_FILES];
+    struct hints cpu_hints;
     size_t n_customs;
     size_t n_peaks, n_highwaters; /* The processes in those profiles. */
     bool has_nothing_to_write;

@@ -1,5 +1,5 @@
-/* filter.c: focus, ignore and hide as Go's pprof has them, and labels. All that can fail is done
- * before the profile changes. */
+/* filter.c: focus, ignore, hide and show as Go's pprof has them, and labels. All that can fail is
+ * done before the profile changes. */
 #include "base/error.h"
 #include "profile/filter/pattern.h"
 #include "profile/model.h"
@@ -70,9 +70,11 @@ static bool matches_location(const struct matches *matches, const struct wick_lo
     return matches->mappings[location->mapping];
 }
 
-/* Its strings are the profile's own, or NULL if the profile has no such string. */
+/* Its strings are the profile's own. If that has no such string, the text is NULL and the key is
+ * the start of the first pair that has it. */
 struct wanted_label {
     const char *key;
+    bool is_absence;
     const char *text;
     int64_t number;
     bool is_number;
@@ -81,7 +83,7 @@ struct wanted_label {
 struct compiled_filter {
     struct matches focus;
     struct matches ignore;
-    struct matches hide;
+    struct matches hide, show;
     VEC(struct wanted_label) labels;
     uint8_t *marks; /* By location id: the parts that it falls to. Hidden means hidden whole. */
     unsigned given; /* These two are sums of `wick_filter_part`. */
@@ -98,17 +100,22 @@ static int read_label(struct compiled_filter *compiled, const struct wick_profil
                       const char *pair, struct wick_error *err)
 {
     const char *const equals = pair ? strchr(pair, '=') : NULL;
-    if (!equals || equals == pair || !equals[1])
+    if (!equals || equals == pair)
         return wick_fail(err, WICK_ERR_ARGUMENT, "the label '%s' is not KEY=VALUE",
                          pair ? pair : "");
     struct wanted_label label = {
         .key = find_string(profile, pair, (size_t)(equals - pair)),
+        .is_absence = !equals[1],
         .text = find_string(profile, equals + 1, strlen(equals + 1)),
     };
+    vec_for_each (earlier, &compiled->labels)
+        if (!label.key && strncmp(earlier->key, pair, (size_t)(equals + 1 - pair)) == 0)
+            label.key = earlier->key;
+    label.key = label.key ?: pair;
     char *end;
     errno = 0;
     label.number = strtoll(equals + 1, &end, 10);
-    label.is_number = errno == 0 && !*end;
+    label.is_number = errno == 0 && !*end && !label.is_absence;
     return vec_push(&compiled->labels, label) ? WICK_OK : wick_fail_memory(err);
 }
 
@@ -123,25 +130,29 @@ static int prepare(struct compiled_filter *compiled, const struct wick_profile *
         status = matches_init(&compiled->ignore, profile, filter->ignore, err);
     if (status == WICK_OK)
         status = matches_init(&compiled->hide, profile, filter->hide, err);
+    if (status == WICK_OK)
+        status = matches_init(&compiled->show, profile, filter->show, err);
     for (size_t i = 0; status == WICK_OK && i < filter->n_labels; i++)
         status = read_label(compiled, profile, filter->labels[i], err);
     compiled->given = (compiled->focus.functions ? WICK_FILTER_FOCUS : 0U) |
                       (compiled->ignore.functions ? WICK_FILTER_IGNORE : 0U) |
                       (compiled->hide.functions ? WICK_FILTER_HIDE : 0U) |
+                      (compiled->show.functions ? WICK_FILTER_SHOW : 0U) |
                       (compiled->labels.count ? WICK_FILTER_LABELS : 0U);
     return status;
 }
 
-/* Takes the matching lines out of a location. Returns false, and leaves it, if none would stay. */
-static bool hide_lines(const struct matches *hide, struct wick_profile *profile,
-                       struct profile_location *location)
+/* Keeps the lines of a location that match, or those that do not. Returns false, and leaves it, if
+ * none would stay. */
+static bool keep_lines(const struct matches *matches, bool keeps_matching,
+                       struct wick_profile *profile, struct profile_location *location)
 {
-    if (hide->mappings[location->mapping])
-        return false;
+    if (matches->mappings[location->mapping])
+        return keeps_matching;
     struct wick_line *const lines = profile->lines.items + location->lines.first;
     uint32_t kept = 0;
     for (size_t i = 0; i < location->lines.count; i++)
-        if (!hide->functions[lines[i].function])
+        if (matches->functions[lines[i].function] == keeps_matching)
             lines[kept++] = lines[i];
     if (kept > 0)
         location->lines.count = kept;
@@ -159,10 +170,16 @@ static void mark_locations(struct compiled_filter *compiled, struct wick_profile
             mark |= WICK_FILTER_IGNORE;
         if (matches_location(&compiled->hide, &location)) {
             compiled->matched |= WICK_FILTER_HIDE;
-            if (!hide_lines(&compiled->hide, profile, &profile->locations.items[i]))
+            if (!keep_lines(&compiled->hide, false, profile, &profile->locations.items[i]))
                 mark |= WICK_FILTER_HIDE;
         }
         compiled->matched |= mark;
+        if (compiled->show.functions && !(mark & WICK_FILTER_HIDE)) {
+            if (keep_lines(&compiled->show, true, profile, &profile->locations.items[i]))
+                compiled->matched |= WICK_FILTER_SHOW;
+            else
+                mark |= WICK_FILTER_HIDE;
+        }
         compiled->marks[i + 1] = (uint8_t)mark;
     }
 }
@@ -170,16 +187,21 @@ static void mark_locations(struct compiled_filter *compiled, struct wick_profile
 static bool has_wanted_value(const struct compiled_filter *compiled,
                              const struct wick_sample *sample, const char *key)
 {
+    bool has_key = false;
     for (size_t i = 0; i < sample->n_labels; i++) {
         const struct wick_label *const label = &sample->labels[i];
         if (label->key != key)
             continue;
+        has_key = true;
         vec_for_each (wanted, &compiled->labels)
             if (wanted->key == key &&
                 (*label->text ? label->text == wanted->text
                               : wanted->is_number && label->number == wanted->number))
                 return true;
     }
+    vec_for_each (wanted, &compiled->labels)
+        if (wanted->key == key && wanted->is_absence && !has_key)
+            return true;
     return false;
 }
 
@@ -224,6 +246,7 @@ int wick_profile_filter(struct wick_profile *profile, const struct wick_filter *
     matches_free(&compiled.focus);
     matches_free(&compiled.ignore);
     matches_free(&compiled.hide);
+    matches_free(&compiled.show);
     vec_free(&compiled.labels);
     free(compiled.marks);
     return status;

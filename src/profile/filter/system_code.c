@@ -7,16 +7,21 @@
 
 #include <fnmatch.h>
 #include <limits.h>
+#include <stdio.h>
 
-/* Shared libraries right in the system's folders, and the runtimes and allocators anywhere. A
- * package's own folder, such as /usr/lib/postgresql, holds a program. */
+/* Shared libraries right in these folders are the system's. A package's own folder, such as
+ * /usr/lib/postgresql, holds a program. */
+#define SYSTEM_FOLDERS "?(/usr)/lib?(32|64)/?(+([a-z0-9_])-linux-+([a-z])/)?(gconv/)"
+
+/* The base names of runtimes and allocators, wherever they are. */
 static const char *const system_modules[] = {
-    "?(/usr)/lib?(32|64)/?(+([a-z0-9_])-linux-+([a-z])/)?(gconv/)+([!/]).so?(.+([!/]))",
-    "?(*/)@(libc|libm|libmvec|libdl|librt|libpthread|libstdc++|libc++|libc++abi|libgcc_s|libgomp|"
-    "libjemalloc|libmimalloc|libtcmalloc*([a-z_])|libwick|libstd)?(-+([0-9a-f.])).so*([0-9.])",
-    "?(*/)ld-@(linux|musl|2.)*.so*([0-9.])",
-    "?(*/)?(linux-)vdso*",
+    "lib@(c|m|mvec|dl|rt|pthread|std)?(-+([0-9a-f.])).so*([0-9.])",
+    "lib@(stdc++|c++|c++abi|gcc_s|gomp|wick|jemalloc|mimalloc|tcmalloc*([a-z_])).so*([0-9.])",
+    "ld-@(linux|musl|2.)*.so*([0-9.])",
+    "?(linux-)vdso*",
     "[[]@(vdso|vsyscall|kernel)*",
+    "@(python?([23]*([0-9.dmt]))|libpython[23]*.so*)",
+    "@(node|nodejs|libnode.so*)",
     NULL};
 
 /* Parts of a path. One that starts with ^ must begin it. */
@@ -27,12 +32,18 @@ static const char *const system_sources[] = {
     "^/rustc/", "^/rust/deps/", "^/usr/src/rustc-", "/lib/rustlib/", "/.cargo/registry/",
     "^library/core/", "^library/alloc/", "^library/std/",
     /* Go */
-    "^/usr/local/go/src/", "^/usr/lib/go", "^/usr/share/go-", NULL};
+    "^/usr/local/go/src/", "^/usr/lib/go", "^/usr/share/go-",
+    /* Python, also for its extension modules */
+    "/lib/python3.", "/lib64/python3.", "/site-packages/", "/dist-packages/", "^<frozen ", NULL};
 
 static const char *const system_scopes[] = {
-    "std::",    "__gnu_cxx::", "__gnu_debug::", "__cxxabiv1::", "operator new", "operator delete",
-    "__cxa_",   "__libc_",     "__gthread_",    "_Unwind_",     "__rust",       "__rdl_",
-    "runtime.", NULL};
+    "std::",        "__gnu_cxx::",     "__gnu_debug::",    "__cxxabiv1::",
+    "operator new", "operator delete", "__cxa_",           "__libc_",
+    "__gthread_",   "_Unwind_",        "__rust",           "__rdl_",
+    "runtime.",     "Builtin:",        "BytecodeHandler:", NULL};
+
+/* Parts of the names in V8's perf map, which end in the script's path. */
+static const char *const script_names[] = {" node:", "/node_modules/", NULL};
 
 /* A C++ program may well have namespaces of these names. */
 static const char *const rust_scopes[] = {"std::", "core::", "alloc::", "hashbrown::", NULL};
@@ -42,14 +53,6 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
     while (*prefixes && !text_starts_with(text, *prefixes))
         prefixes++;
     return *prefixes != NULL;
-}
-
-static bool is_system_module(const char *path)
-{
-    for (const char *const *pattern = system_modules; *path && *pattern; pattern++)
-        if (fnmatch(*pattern, path, FNM_EXTMATCH) == 0)
-            return true;
-    return false;
 }
 
 /* Resolves "." and ".." by the text alone, since the file may be another machine's. */
@@ -82,6 +85,21 @@ static bool is_system_source(const char *path)
         if (**part == '^' ? text_starts_with(normal, *part + 1) : strstr(normal, *part) != NULL)
             return true;
     return false;
+}
+
+static bool is_system_module(const char *path)
+{
+    if (!*path)
+        return false;
+    const char *const file = basename(path);
+    for (const char *const *pattern = system_modules; *pattern; pattern++)
+        if (fnmatch(*pattern, file, FNM_EXTMATCH) == 0)
+            return true;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(file - path), path);
+    return (fnmatch("*.so?(.*)", file, FNM_EXTMATCH) == 0 &&
+            fnmatch(SYSTEM_FOLDERS, folder, FNM_EXTMATCH) == 0) ||
+           is_system_source(path);
 }
 
 /* Where the name proper starts, after any return type. `has_parameters` says that a list follows.
@@ -133,6 +151,11 @@ static bool is_system_name(const char *name, const char *source)
     bool has_parameters;
     const char *const scope = find_scope(name, &has_parameters);
     const char *const ending = strrchr(source, '.');
+    if (ending && strcmp(ending, ".py") == 0)
+        return false; /* Its path has decided. */
+    for (const char *const *part = script_names; *part; part++)
+        if (strstr(name, *part))
+            return true;
     if (*name == '<')
         return strstr(name, ">::") && is_system_impl(name);
     return starts_with_any(scope, system_scopes) || strcmp(name, "_start") == 0 ||
@@ -186,8 +209,8 @@ int system_code_remove(struct wick_profile *profile, struct wick_error *err)
     removal.is_gone = calloc(n_locations + n_functions + profile->mappings.count + 3, sizeof(bool));
     if (!removal.is_gone)
         return wick_fail_memory(err);
-    bool *const functions = removal.is_gone + n_locations + 1, *const mappings =
-                                                                   functions + n_functions + 1;
+    bool *const functions = removal.is_gone + n_locations + 1;
+    bool *const mappings = functions + n_functions + 1;
     for (size_t i = 0; i < n_functions; i++)
         functions[i + 1] = code_is_system("", profile->functions.items[i].filename,
                                           profile->functions.items[i].name);

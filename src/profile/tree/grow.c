@@ -34,6 +34,7 @@ struct grower {
     site_weights; /* By node: the size of the values that passed through its own site. */
     VEC(struct other_site) other_sites;
     struct hash_index other_site_index;
+    VEC(struct step) path; /* For `folds_rounds`. */
 };
 
 /* Its key is the site. Returns false if memory ran out. */
@@ -122,6 +123,46 @@ static struct index_range levels_to_cut(const struct grower *grower,
                                          : (struct index_range){most, depth - most};
 }
 
+/* How many steps at the end of the path only repeat those before them. A function that calls just
+ * itself is no round. */
+static size_t count_repeated(const struct step *path, size_t count)
+{
+    enum { LONGEST_ROUND = 64 };
+    const struct step *const last = path + count - 1;
+    bool is_varied = false;
+    for (ptrdiff_t length = 2; length <= LONGEST_ROUND && 2 * (size_t)length <= count; length++) {
+        ptrdiff_t same = 0;
+        is_varied |= last[1 - length].key != last->key;
+        while (is_varied && same < length && last[-same].key == last[-same - length].key)
+            same++;
+        if (same == length)
+            return (size_t)length;
+    }
+    return 0;
+}
+
+static uint32_t add_folded_stack(struct grower *grower, const struct wick_sample *sample)
+{
+    const bool inverted = grower->options->flags & WICK_TREE_INVERTED;
+    grower->path.count = 0;
+    for (size_t i = 0; i < sample->n_locations; i++) {
+        const wick_id id = sample->locations[inverted ? i : sample->n_locations - 1 - i];
+        const struct index_range range = stacks_location(grower->stacks, id);
+        for (uint32_t k = 0; k < range.count; k++) {
+            if (!vec_push(&grower->path,
+                          grower->steps[range.first + (inverted ? k : range.count - 1 - k)]))
+                return NO_NODE;
+            const size_t repeated = count_repeated(grower->path.items, grower->path.count);
+            grower->path.count -= repeated;
+            grower->tree->is_folded |= repeated > 0;
+        }
+    }
+    uint32_t node = 0;
+    for (size_t i = 0; i < grower->path.count && node != NO_NODE; i++)
+        node = descend(grower, node, grower->path.items[i], llabs(*sample->values));
+    return node;
+}
+
 /* Returns the node where it ends. */
 static uint32_t add_stack(struct grower *grower, const struct wick_sample *sample)
 {
@@ -173,7 +214,9 @@ int tree_grow(struct wick_tree *tree, const struct stacks *stacks,
     for (size_t i = 0; grown && i < count; i++) {
         const struct wick_sample sample = stacks_sample(stacks, i);
         const uint32_t node =
-            *sample.values != 0 || options->shows_every_sample ? add_stack(&grower, &sample) : 0;
+            *sample.values != 0 || options->shows_every_sample
+                ? (options->folds_rounds ? add_folded_stack : add_stack)(&grower, &sample)
+                : 0;
         grown = node != NO_NODE;
         if (grown)
             tree->nodes.items[node].self += *sample.values;
@@ -184,6 +227,7 @@ int tree_grow(struct wick_tree *tree, const struct stacks *stacks,
         choose_heaviest_sites(&grower);
 
     free(grower.steps);
+    vec_free(&grower.path);
     vec_free(&grower.site_weights);
     vec_free(&grower.other_sites);
     prefix_tree_free(&grower.prefixes);

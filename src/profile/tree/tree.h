@@ -31,7 +31,8 @@ struct wick_tree {
     VEC(wick_id) site_locations; /* By site: the first location that has it. */
     /* By sample, if asked for: the node where it ends. With it, other values can be summed. */
     uint32_t *sample_nodes;
-    bool is_cut; /* Some stack was deeper than `max_depth`. */
+    bool is_folded; /* Some stack lost a round of recursion. */
+    bool is_cut;    /* Some stack was deeper than `max_depth`. */
 };
 
 /* What `wick_tree_options` offers, and more. Zero means the default. */
@@ -43,6 +44,9 @@ struct tree_options {
     /* Samples whose value is zero get nodes too, and those with no stack the node "[no stack]". */
     bool shows_every_sample;
     bool wants_sample_nodes;
+    /* Of a round of calls that repeats, such as a, b, a, b, one is kept. So every function stays,
+     * and every call that is shown is real. */
+    bool folds_rounds;
 };
 
 int tree_new(const struct wick_profile *profile, const struct tree_options *options,

@@ -105,7 +105,8 @@ int breakdown_make(struct breakdown *breakdown, const struct report *report, con
     const struct wick_profile *const profile = report->profile;
     const char *const sample_type = report->type.type;
     struct tally tally = {.breakdown = breakdown, .report = report};
-    int status = lookup_functions(profile, sample_type, typed, &breakdown->chosen, err);
+    int status =
+        lookup_functions(profile, sample_type, typed, LOOKUP_PATTERNS, &breakdown->chosen, err);
     if (status == WICK_OK)
         status = wick_profile_visit(profile, sample_type, charge_stack, &tally, err);
     if (status != WICK_OK)

@@ -56,8 +56,8 @@ static int choose_by_pattern(const struct interner *names, const char *typed,
     return status;
 }
 
-static int choose(const struct interner *names, const char *typed, struct interner *chosen,
-                  struct wick_error *err)
+static int choose(const struct interner *names, const char *typed, enum lookup_reach reach,
+                  struct interner *chosen, struct wick_error *err)
 {
     struct function_suggestions suggestions = {.typed = typed};
     enum fit best = FIT_NONE;
@@ -65,7 +65,7 @@ static int choose(const struct interner *names, const char *typed, struct intern
         const enum fit fit = fit_of(name->bytes, typed);
         best = fit > best ? fit : best;
     }
-    if (best == FIT_NONE) {
+    if (best == FIT_NONE && reach == LOOKUP_PATTERNS) {
         const int status = choose_by_pattern(names, typed, chosen, err);
         if (status != WICK_OK)
             return status;
@@ -81,13 +81,13 @@ static int choose(const struct interner *names, const char *typed, struct intern
 }
 
 int lookup_functions(const struct wick_profile *profile, const char *sample_type, const char *typed,
-                     struct interner *chosen, struct wick_error *err)
+                     enum lookup_reach reach, struct interner *chosen, struct wick_error *err)
 {
     struct census census = {0};
     int status = wick_profile_visit(profile, sample_type, count_names, &census, err);
     if (status == WICK_OK)
-        status =
-            census.has_failed ? wick_fail_memory(err) : choose(&census.names, typed, chosen, err);
+        status = census.has_failed ? wick_fail_memory(err)
+                                   : choose(&census.names, typed, reach, chosen, err);
     interner_free(&census.names);
     return status;
 }

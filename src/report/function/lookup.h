@@ -9,10 +9,12 @@
 
 #include <wick/profile.h>
 
+enum lookup_reach { LOOKUP_NAMES, LOOKUP_PATTERNS };
+
 /* Adds the names, from those in the profile's stacks, to `chosen`. Finding none is
  * WICK_ERR_NOT_FOUND, with a suggestion. */
 int lookup_functions(const struct wick_profile *profile, const char *sample_type, const char *typed,
-                     struct interner *chosen, struct wick_error *err);
+                     enum lookup_reach reach, struct interner *chosen, struct wick_error *err);
 
 static inline uint32_t chosen_number(const struct interner *chosen, const char *name)
 {

@@ -14,7 +14,8 @@ static bool is_shown(const struct function_report *report, size_t place)
 int function_report_print(const struct function_report *report,
                           const struct function_section *section, FILE *out, struct wick_error *err)
 {
-    struct table table = table_start(out);
+    struct table table =
+        section == &section_peek ? table_start_for_functions(out) : table_start(out);
     size_t count = 0;
 
     vec_for_each (whole, &report->breakdown.parts) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "report/print/shorten.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -62,7 +63,7 @@ int function_suggestions_fail(const struct function_suggestions *suggestions,
         const char *const joint = i == 0 ? "" : i + 1 < suggestions->count ? ", " : " or ";
         const size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, "%s'%.*s'", joint, MAX_QUOTED,
-                 suggestions->best[i].name);
+                 shorten_for_sentence(suggestions->best[i].name).text);
     }
     if (suggestions->count == 0)
         return wick_fail(err, WICK_ERR_NOT_FOUND,

@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ELLIPSIS "..."
@@ -122,4 +124,13 @@ char *shorten_name(const char *name, size_t width)
     if (text_width(text) > width)
         elide_middle(text, width);
     return text;
+}
+
+struct short_name shorten_for_sentence(const char *name)
+{
+    struct short_name result;
+    char *const text = shorten_name(name, sizeof result.text / 4);
+    snprintf(result.text, sizeof result.text, "%s", text ?: "");
+    free(text);
+    return result;
 }

@@ -9,4 +9,10 @@
  * template arguments; parameter lists; all template arguments; its outer scopes; its middle. */
 char *shorten_name(const char *name, size_t width);
 
+/* The same for a name in a sentence. */
+struct short_name {
+    char text[4 * 80 + 1];
+};
+struct short_name shorten_for_sentence(const char *name);
+
 #endif

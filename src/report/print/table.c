@@ -4,15 +4,27 @@
 #include "base/text.h"
 #include "report/print/shorten.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
-enum { GAP = 2, MIN_NAME_WIDTH = 20 };
+enum { GAP = 2, MIN_NAME_WIDTH = 20, PIPED_NAME_WIDTH = 120 };
 
 struct table table_start(FILE *out)
 {
     const struct terminal terminal = terminal_of(out);
     return (struct table){.out = out, .terminal = terminal, .width = terminal.width};
+}
+
+struct table table_start_for_functions(FILE *out)
+{
+    struct table table = table_start(out);
+    const char *const columns = table.width ? NULL : getenv("COLUMNS");
+    if (columns && isdigit((unsigned char)*columns))
+        table.width = MIN(strtoul(columns, NULL, 10), UINT16_MAX);
+    else
+        table.name_width = PIPED_NAME_WIDTH;
+    return table;
 }
 
 static void add(struct table *table, struct table_item item, const char *lead, const char *text)
@@ -78,8 +90,9 @@ static void print_name(const struct table *table, const struct table_item *item,
     const char *const lead = interner_text(&table->texts, item->lead);
     const char *const name = interner_text(&table->texts, item->text);
     used += GAP + text_width(lead);
-    char *const shortened =
-        table->width ? shorten_name(name, MAX(table->width, used + MIN_NAME_WIDTH) - used) : NULL;
+    const size_t room =
+        table->width ? MAX(table->width, used + MIN_NAME_WIDTH) - used : table->name_width;
+    char *const shortened = room ? shorten_name(name, room) : NULL;
 
     fprintf(table->out, "%*s", *lead || *name ? GAP : 0, "");
     print_styled(table, STYLE_DIM, lead);

@@ -30,7 +30,8 @@ struct table_item {
 struct table {
     FILE *out;
     struct terminal terminal;
-    size_t width; /* The terminal's unless changed. 0 has no limit. */
+    size_t width;      /* The terminal's unless changed. 0 has no limit. */
+    size_t name_width; /* The most for a name while `width` is 0, or 0. */
 
     VEC(struct table_item) items;
     struct interner texts;
@@ -40,6 +41,10 @@ struct table {
 };
 
 struct table table_start(FILE *out);
+
+/* The same for names that may run to pages. Off a terminal, it fits the table to COLUMNS if that is
+ * set, where 0 is no limit, and otherwise shortens only very long names. */
+struct table table_start_for_functions(FILE *out);
 
 /* Texts are copied. */
 void table_cell(struct table *table, enum style style, const char *text);

@@ -32,6 +32,18 @@ static code of_the_system[] = {
     {"/app", "", "<&mut T as core::fmt::Debug>::fmt"},
     {"/app", "", "<[app::Order] as core::cmp::PartialEq>::eq"},
     {"/app", "", "<alloc::raw_vec::RawVec<app::Order>>::grow_one"},
+    {"", "/usr/lib/python3.11/json/encoder.py", "JSONEncoder.encode"},
+    {"", "/opt/python/lib64/python3.13t/re/__init__.py", "compile"},
+    {"", "/srv/app/.venv/lib/python3.12/site-packages/flask/app.py", "Flask.wsgi_app"},
+    {"", "/usr/lib/python3/dist-packages/yaml/reader.py", "<module>"},
+    {"", "<frozen importlib._bootstrap>", "_find_and_load"},
+    {"/usr/bin/python3.11", "", "PyObject_Free"},
+    {"/opt/python/lib/libpython3.13t.so.1.0", "", "PyObject_Free"},
+    {"/usr/lib/python3.11/lib-dynload/_json.cpython-311-x86_64-linux-gnu.so", "", ""},
+    {"/srv/site-packages/numpy.libs/libopenblas.so", "", "dgemm"},
+    {"/usr/bin/node", "", "uv_run"},
+    {"", "", "JS:~readFileSync node:fs:453:22"},
+    {"", "", "JS:*next /srv/app/node_modules/express/lib/router.js:1:9"},
 };
 
 static code of_the_program[] = {
@@ -53,6 +65,11 @@ static code of_the_program[] = {
     {"/app", "", "<alloc::string::String as app::Encode>::encode"},
     {"/app", "", "app::run<alloc::string::String>"},
     {"", "app.py", "<module>"},
+    {"", "/srv/python3.11/app.py", "_start"},
+    {"", "<string>", "<module>"},
+    {"/srv/app/_speedups.cpython-311-x86_64-linux-gnu.so", "", "scan"},
+    {"/usr/bin/python-launcher", "", "main"},
+    {"", "", "JS:*fib /srv/app/main.js:1:13"},
     {"", "", "[lost]"},
     {"", "", ""},
 };
