@@ -1,10 +1,10 @@
 /* Runs generated code from anonymous memory that is soon unmapped. The code has no unwind
- * tables, keeps data in rbp and on the top of its stack, and calls back into C. x86-64 only. */
+ * tables, keeps data in the frame pointer and on the top of its stack, and calls back into C. */
 #include "hazard.h"
 
-#ifdef __x86_64__
 typedef uintptr_t generated(uintptr_t datum, unsigned long rounds, void (*callback)(void));
 
+#ifdef __x86_64__
 static const unsigned char code[] = {
     0x55,             /*    push %rbp      */
     0x48, 0x89, 0xfd, /*    mov  %rdi,%rbp */
@@ -19,6 +19,20 @@ static const unsigned char code[] = {
     0x5d,             /*    pop  %rbp      */
     0xc3,             /*    ret            */
 };
+#else
+static const uint32_t code[] = {
+    0xa9bf7bfd, /*    stp  x29, x30, [sp, -16]! */
+    0xaa0003fd, /*    mov  x29, x0              */
+    0xa9bf03e0, /*    stp  x0, x0, [sp, -16]!   */
+    0xf1000421, /* 1: subs x1, x1, 1            */
+    0x54ffffe1, /*    b.ne 1b                   */
+    0xd63f0040, /*    blr  x2                   */
+    0xaa1d03e0, /*    mov  x0, x29              */
+    0x910043ff, /*    add  sp, sp, 16           */
+    0xa8c17bfd, /*    ldp  x29, x30, [sp], 16   */
+    0xd65f03c0, /*    ret                       */
+};
+#endif
 
 int main(void)
 {
@@ -42,6 +56,7 @@ int main(void)
         void *memory = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         MUST(memory != MAP_FAILED);
         memcpy(memory, code, sizeof code);
+        __builtin___clear_cache(memory, (char *)memory + sizeof code);
         MUST(mprotect(memory, page, PROT_READ | PROT_EXEC) == 0);
         for (int i = 0; i < COUNT(data); i++)
             MUST(((generated *)memory)(data[i], 100000, allocate_some) == data[i]);
@@ -49,10 +64,3 @@ int main(void)
     }
     return pass();
 }
-#else
-int main(void)
-{
-    skipped("not x86-64");
-    return pass();
-}
-#endif

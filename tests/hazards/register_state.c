@@ -1,9 +1,10 @@
-/* Keeps values where only the kernel's signal frame preserves them: the floating-point modes, the
- * x87 stack, AVX-512 registers, the direction flag and the red zone. Inexact results trap, so
- * foreign arithmetic under these modes would be fatal. x86-64 only. */
+/* Keeps values where only the kernel's signal frame preserves them: the floating-point modes, and
+ * the x87 stack, AVX-512 registers, the direction flag and the red zone, or else SVE registers. On
+ * x86-64 inexact results trap, so foreign arithmetic under these modes would be fatal. */
 // Link with: -lm
 #include "hazard.h"
 #include <fenv.h>
+#include <sys/auxv.h>
 
 #ifdef __x86_64__
 #define WAIT "mov $2000000, %%ecx\n1: dec %%ecx\njnz 1b\n"
@@ -67,10 +68,35 @@ static void hold_in_two_threads(void)
     MUST(fesetenv(FE_DFL_ENV) == 0);
 }
 #else
+__attribute__((target("+sve"))) static void hold_sve(void)
+{
+    uint64_t rounds = 1000000, n_same, n_lanes;
+    __asm__ volatile("index z7.b, 1, 3\nptrue p3.b\n1: subs %0, %0, 1\nb.ne 1b\n"
+                     "index z6.b, 1, 3\ncmpeq p2.b, p3/z, z6.b, z7.b\ncntp %1, p3, p2.b\ncntb %2"
+                     : "+r"(rounds), "=r"(n_same), "=r"(n_lanes)
+                     :
+                     : "cc", "v6", "v7", "p2", "p3");
+    CHECK(n_same == n_lanes, "an SVE register changed");
+}
+
+static void *hold_all(void *unused)
+{
+    for (int i = 0; i < 40; i++) {
+        if (getauxval(AT_HWCAP) & HWCAP_SVE)
+            hold_sve();
+        spin(1000000);
+        allocate_some();
+    }
+    MUST(fegetround() == FE_UPWARD && fetestexcept(FE_ALL_EXCEPT) == 0);
+    return unused;
+}
+
 static void hold_in_two_threads(void)
 {
-    skipped("not x86-64");
-    compute(0.1);
+    MUST(feclearexcept(FE_ALL_EXCEPT) == 0 && fesetround(FE_UPWARD) == 0);
+    join(start(hold_all, NULL));
+    hold_all(NULL);
+    MUST(fesetenv(FE_DFL_ENV) == 0);
 }
 #endif
 

@@ -1,12 +1,12 @@
 /* Runs generated code whose unwind tables it registers with libgcc and soon takes back, as JITs do,
- * and unwinds through it. libgcc then takes a lock and allocates in each look-up. x86-64 only. */
+ * and unwinds through it. libgcc then takes a lock and allocates in each look-up. */
 #include "hazard.h"
 #include <unwind.h>
 
-#ifdef __x86_64__
 void __register_frame(void *tables);
 void __deregister_frame(void *tables);
 
+#ifdef __x86_64__
 static const unsigned char code[] = {
     0x48, 0x83, 0xec, 0x18, /*    sub  $24,%rsp */
     0x48, 0xff, 0xce,       /* 1: dec  %rsi     */
@@ -15,6 +15,20 @@ static const unsigned char code[] = {
     0x48, 0x83, 0xc4, 0x18, /*    add  $24,%rsp */
     0xc3,                   /*    ret           */
 };
+#define CIE 1, 0, 1, 0x78, 16, 0x0c, 7, 8, 0x90, 1 /* cfa = rsp + 8; rip at cfa - 8 */
+#define RULES 0x44, 0x0e, 32, 0x4b, 0x0e, 8        /* cfa = rsp + 32 between sub and add */
+#else
+static const uint32_t code[] = {
+    0xf81f0ffe, /*    str  x30, [sp, -16]! */
+    0xf1000421, /* 1: subs x1, x1, 1       */
+    0x54ffffe1, /*    b.ne 1b              */
+    0xd63f0000, /*    blr  x0              */
+    0xf84107fe, /*    ldr  x30, [sp], 16   */
+    0xd65f03c0, /*    ret                  */
+};
+#define CIE 1, 0, 4, 0x78, 30, 0x0c, 31, 0 /* cfa = sp */
+#define RULES 0x41, 0x0e, 16, 0x9e, 2      /* cfa = sp + 16 and x30 at cfa - 16, after str */
+#endif
 
 struct __attribute__((packed, aligned(8))) tables {
     uint32_t cie_length, cie_id;
@@ -49,15 +63,16 @@ static NOINLINE void *run_generated(void *unused)
         void *memory = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         MUST(memory != MAP_FAILED);
         memcpy(memory, code, sizeof code);
+        __builtin___clear_cache(memory, (char *)memory + sizeof code);
         MUST(mprotect(memory, page, PROT_READ | PROT_EXEC) == 0);
         struct tables tables = {
             .cie_length = 20,
-            .cie = {1, 0, 1, 0x78, 16, 0x0c, 7, 8, 0x90, 1}, /* cfa = rsp + 8; rip at cfa - 8 */
+            .cie = {CIE},
             .fde_length = 28,
             .distance_to_cie = 28,
             .start = (uintptr_t)memory,
             .size = sizeof code,
-            .rules = {0x44, 0x0e, 32, 0x4b, 0x0e, 8}, /* cfa = rsp + 32 between sub and add */
+            .rules = {RULES},
         };
         __register_frame(&tables);
         for (int i = 0; i < 10; i++)
@@ -76,11 +91,3 @@ int main(void)
     join(other);
     return pass();
 }
-#else
-int main(void)
-{
-    compute(0.05);
-    skipped("not x86-64");
-    return pass();
-}
-#endif

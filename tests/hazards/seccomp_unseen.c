@@ -1,5 +1,6 @@
 /* Installs seccomp filters by a bare instruction, which no hook on libc sees. One child then only
- * computes and exits. The others fork or start a program, under a filter that kills for a socket. */
+ * computes and exits. The others fork or start a program, under a filter that kills for a socket.
+ */
 #include "hazard.h"
 
 #include <linux/filter.h>
@@ -23,7 +24,12 @@ static void install(struct sock_filter *rules, unsigned short count)
                        "d"(&(struct sock_fprog){count, rules})
                      : "rcx", "r11", "memory");
 #else
-    const long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &(struct sock_fprog){count, rules});
+    const struct sock_fprog program = {count, rules};
+    register long result __asm__("x0") = SECCOMP_SET_MODE_FILTER;
+    __asm__ volatile("mov x1, 0\nmov x2, %1\nmov x8, %2\nsvc 0"
+                     : "+r"(result)
+                     : "r"(&program), "i"(SYS_seccomp)
+                     : "x1", "x2", "x8", "memory");
 #endif
     if (result != 0)
         skipped("seccomp filters are not allowed here");
@@ -31,10 +37,9 @@ static void install(struct sock_filter *rules, unsigned short count)
 
 static void compute_and_exit(void)
 {
-    struct sock_filter rules[] = {NUMBER, IF(rt_sigreturn, SECCOMP_RET_ALLOW),
-                                  IF(clock_gettime, SECCOMP_RET_ALLOW),
-                                  IF(exit_group, SECCOMP_RET_ALLOW),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
+    struct sock_filter rules[] = {
+        NUMBER, IF(rt_sigreturn, SECCOMP_RET_ALLOW), IF(clock_gettime, SECCOMP_RET_ALLOW),
+        IF(exit_group, SECCOMP_RET_ALLOW), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
     MUST(pthread_setname_np(pthread_self(), "confined") == 0);
     install(rules, COUNT(rules));
     compute(0.4);

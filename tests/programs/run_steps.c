@@ -196,12 +196,19 @@ static void unload(IGNORED_VALUE)
 /* Announces where it has put some code, and runs it after the next line of input. */
 static void run_generated(const char *ms)
 {
+#ifdef __x86_64__
     /* push %rbp; mov %rsp,%rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret */
     static const char code[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
+#else
+    /* stp x29, x30, [sp, -16]!; mov x29, sp; 1: subs x0, x0, 1; b.ne 1b; ldp x29, x30, ...; ret */
+    static const uint32_t code[] = {0xa9bf7bfd, 0x910003fd, 0xf1000400,
+                                    0x54ffffe1, 0xa8c17bfd, 0xd65f03c0};
+#endif
     void *const page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(page != MAP_FAILED, "mmap");
     memcpy(page, code, sizeof code);
+    __builtin___clear_cache(page, (char *)page + sizeof code);
     printf("%lx %zx\n", (unsigned long)page, sizeof code);
     echo_line("");
     for (const long end = thread_ms() + number(ms); thread_ms() < end;)
