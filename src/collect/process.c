@@ -170,7 +170,7 @@ static bool start_generated_code(struct process *process)
 struct frame process_generated_frame(struct process *process, uint64_t address, bool is_old)
 {
     struct collector *const collector = process->collector;
-    if (!process->generated && !start_generated_code(process))
+    if (address == 0 || (!process->generated && !start_generated_code(process)))
         return frame_named(NAME_UNKNOWN);
     const char *name =
         is_old ? NULL

@@ -31,6 +31,11 @@ bool arch_find_fp(struct walk *walk, uint64_t start, uint64_t end);
 /* The rule for an interrupted frame, of which the tables say `rule`. */
 struct rule arch_correct_rule(struct walk *walk, struct rule rule);
 
+/* Moves from a leaf whose return address is in the link register, which is not known, to its
+ * caller's caller. Gives an address in the caller, or 0 if that cannot be named. Changes no
+ * register on failure. */
+bool arch_step_over_caller(struct walk *walk, struct rule leaf_rule, uint64_t *caller);
+
 /* Whether the function that begins at `start` has pointed fp at its record before `pc`. */
 bool arch_sets_fp(const struct walk *walk, uint64_t start, uint64_t pc);
 

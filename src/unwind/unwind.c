@@ -158,6 +158,21 @@ static enum step apply(struct walk *walk, struct rule *rule, bool exact)
     }
 }
 
+/* Records the caller of a leaf whose link register is not known, and moves past it. */
+static enum step record_caller_and_step(struct walk *walk, struct trace *trace, struct rule rule)
+{
+    const uint64_t sp = walk->registers.values[UNWIND_SP] + rule_offset(rule);
+    uint64_t caller = 0;
+
+    if (!ARCH_HAS_LINK || trace->n_frames == trace->max_frames ||
+        !arch_step_over_caller(walk, rule, &caller))
+        return STEP_UNKNOWN_REGISTER;
+    if (trace->stack_pointers)
+        trace->stack_pointers[trace->n_frames] = sp;
+    trace->frames[trace->n_frames++] = frame_of(walk_module(walk, caller), caller);
+    return STEP_OK;
+}
+
 /* Records the current frame, and moves to its caller by any means. */
 static enum step record_and_step(struct walk *walk, struct trace *trace)
 {
@@ -185,6 +200,8 @@ static enum step record_and_step(struct walk *walk, struct trace *trace)
     enum step step = apply(walk, &rule, trace->n_frames <= trace->exact_depth);
     if (rule.bits != cached.bits && step != STEP_FALSE_FRAME)
         rule_cache_put(cache, key, rule, walk->registers.values[UNWIND_SP] + walk->registers.pc);
+    if (ARCH_HAS_LINK && step == STEP_UNKNOWN_REGISTER && trace->n_frames == 1)
+        return record_caller_and_step(walk, trace, rule);
     return step;
 }
 

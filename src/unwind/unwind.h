@@ -13,7 +13,8 @@
 
 /* A frame is a module's id above an address relative to that module's bias (an ELF virtual
  * address). Id 0 means code in no module, and the address is then absolute. The address of a
- * caller is its return address less one, so that it lies inside the call. */
+ * caller is its return address less one, so that it lies inside the call. The frame 0 is a
+ * caller that could not be identified, in a walk that began without the link register. */
 enum { UNWIND_ADDRESS_BITS = 48 };
 
 static inline uint64_t unwind_frame(uint16_t module_id, uint64_t address)
