@@ -10,6 +10,7 @@ __asm__(".pushsection .text\n"
         ".p2align 2\n"
         "call_on_stack:\n"
         "    .cfi_startproc\n"
+        "    hint 34\n" /* bti c, or a call through a pointer would trap in a protected build. */
         "    stp x29, x30, [sp, -16]!\n"
         "    .cfi_def_cfa_offset 16\n"
         "    .cfi_offset x29, -16\n"
