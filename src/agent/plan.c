@@ -93,7 +93,7 @@ static void settle_rate(struct plan *plan)
 /* A prime, so as not to keep step with a loop. */
 static uint64_t choose_fault_period(int64_t heap_interval)
 {
-    uint64_t period = (uint64_t)heap_interval / PAGE_BYTES ?: 1;
+    uint64_t period = (uint64_t)heap_interval / page_bytes() ?: 1;
     for (uint64_t factor = 2; factor * factor <= period; factor++)
         if (period % factor == 0)
             period++, factor = 1;
@@ -114,10 +114,6 @@ static void settle_kernel_frames(struct plan *plan)
 int plan_settle(struct plan *plan, struct wick_error *err)
 {
     struct settings *const settings = &plan->settings;
-    if (getpagesize() != PAGE_BYTES)
-        return wick_fail(err, WICK_ERR_SYSTEM,
-                         "this kernel's pages are %d KiB, and wick needs one with pages of 4 KiB",
-                         getpagesize() / 1024);
     uint64_t secrets[3];
     if (getrandom(secrets, sizeof secrets, 0) != sizeof secrets)
         return wick_fail_errno(err, "cannot get random numbers");

@@ -107,9 +107,12 @@ static inline size_t site_bytes(size_t n_frames)
     return sizeof(struct site) + n_frames * sizeof(uint64_t);
 }
 
+/* At the start of a page of any size, and the same on every processor. */
 static inline size_t sites_offset(const struct settings *settings)
 {
-    return (arena_bytes(settings->ring_words) + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
+    enum { ALIGNMENT = 64 * 1024 };
+    _Static_assert(ALIGNMENT % MAX_PAGE_BYTES == 0, "the sites are mapped by themselves");
+    return (arena_bytes(settings->ring_words) + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
 }
 
 static inline size_t sites_capacity(const struct settings *settings)

@@ -30,8 +30,8 @@ static const Elf64_Phdr *segment_of_size(const struct mapped_file *file,
     for (size_t i = 0; i < file->headers.n_code; i++) {
         const Elf64_Phdr *code = &file->headers.code[i];
         const uint64_t pages =
-            (code->p_vaddr % PAGE_BYTES + code->p_memsz + PAGE_BYTES - 1) / PAGE_BYTES;
-        if (pages * PAGE_BYTES == mapping->memory_limit - mapping->memory_start)
+            (code->p_vaddr % MIN_PAGE_BYTES + code->p_memsz + MIN_PAGE_BYTES - 1) / MIN_PAGE_BYTES;
+        if (pages * MIN_PAGE_BYTES == mapping->memory_limit - mapping->memory_start)
             return code;
     }
     return NULL;
@@ -52,7 +52,7 @@ bool mapped_file_address(const struct mapped_file *file, const struct wick_mappi
     const Elf64_Phdr *code = segment_of_size(file, mapping);
     if (!code || code->p_filesz == code->p_memsz)
         return false;
-    *in_file = code->p_vaddr - code->p_vaddr % PAGE_BYTES + (address - mapping->memory_start);
+    *in_file = code->p_vaddr - code->p_vaddr % MIN_PAGE_BYTES + (address - mapping->memory_start);
     return *in_file - code->p_vaddr < code->p_memsz;
 }
 
@@ -79,7 +79,7 @@ static bool is_alike(const struct hunt *hunt, const struct mapped_file *file)
     const struct wick_mapping *mapping = hunt->mapping;
     const Elf64_Phdr *code = segment_of_size(file, mapping);
     Elf64_Ehdr header;
-    if (!code || code->p_offset - code->p_vaddr % PAGE_BYTES != mapping->file_offset ||
+    if (!code || code->p_offset - code->p_vaddr % MIN_PAGE_BYTES != mapping->file_offset ||
         pread(file->fd, &header, sizeof header, 0) != sizeof header)
         return false;
 

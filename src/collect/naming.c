@@ -71,10 +71,10 @@ static void choose_mapping(struct naming *naming, const struct binary_view *bina
     struct wick_mapping mapping = {binary->start, binary->end, 0,    binary->path, build_id,
                                    true,          true,        true, true};
     if (code) {
-        const uint64_t slack = code->p_vaddr % PAGE_BYTES;
+        const uint64_t slack = code->p_vaddr % MIN_PAGE_BYTES;
         mapping.memory_start = binary->bias + code->p_vaddr - slack;
-        mapping.memory_limit = mapping.memory_start +
-                               (slack + code->p_memsz + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+        mapping.memory_limit = mapping.memory_start + (slack + code->p_memsz + MIN_PAGE_BYTES - 1) /
+                                                          MIN_PAGE_BYTES * MIN_PAGE_BYTES;
         mapping.file_offset = code->p_offset - slack;
     }
     uint64_t shift = 0;

@@ -84,12 +84,7 @@ static void check_kernel(struct checkup *checkup, const char *root)
 
     /* The loader has already refused one that is too old. */
     checkup_ok(checkup, "glibc", "%s", gnu_get_libc_version());
-
-    if (getpagesize() == PAGE_BYTES)
-        checkup_ok(checkup, "pages", "%d KiB", PAGE_BYTES / 1024);
-    else
-        checkup_failure(checkup, "pages", "Boot a kernel with pages of 4 KiB.",
-                        "%d KiB, which wick does not support", getpagesize() / 1024);
+    checkup_ok(checkup, "pages", "%zu KiB", page_bytes() / 1024);
 }
 
 static void check_tick(struct checkup *checkup)

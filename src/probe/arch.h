@@ -8,6 +8,7 @@
  *   CALLED_BY_KERNEL(context)    in a handler: whether the kernel called it, and no other handler.
  *                                Only after this is `context` valid without SA_SIGINFO
  *   ARCH_RED_ZONE_BYTES          what a function may use below its stack pointer
+ *   ARCH_TLS_IS_ABOVE_DESCRIPTOR where glibc puts thread-local variables in a stack
  *   arch_float_reset, arch_float_restore     around arithmetic that the host must not notice
  *   arch_count_down              subtracts, and tells whether that reached or passed zero
  *   arch_copy, arch_fill         as mempcpy and memset

@@ -22,7 +22,7 @@ static int64_t agents_network;
 /* The ring, and the first page of the sites. */
 static size_t mapped_bytes(void)
 {
-    return sites_offset(&probe.settings) + PAGE_BYTES;
+    return sites_offset(&probe.settings) + page_bytes();
 }
 
 /* Returns a memfd that nobody can resize under a mapping, or -1. */

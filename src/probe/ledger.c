@@ -21,7 +21,7 @@ enum { UNLOCKED, LOCKED, LOCKED_WITH_WAITERS };
 #define KEY_OFFSET offsetof(struct site, n_frames)
 
 static struct {
-    _Alignas(PAGE_BYTES) _Atomic int lock;
+    _Alignas(MAX_PAGE_BYTES) _Atomic int lock;
     bool has_failed;
     struct site_store *store;
     size_t mapped_bytes;

@@ -84,6 +84,7 @@ struct found_object {
     AS(_pthread_cleanup_push, __typeof__(void(struct _pthread_cleanup_buffer *, void (*)(void *), void *))) \
     AS(_pthread_cleanup_pop, __typeof__(void(struct _pthread_cleanup_buffer *, int))) \
     AS(strerrordesc_np, __typeof__(const char *(int))) \
+    AS(_dl_get_tls_static_info, __typeof__(void(size_t *, size_t *))) \
     AS(_dl_find_object, __typeof__(int(uint64_t, struct found_object *)))
 // clang-format on
 #define CLOCKED(...) __typeof__(int(__VA_ARGS__, clockid_t, const struct timespec *))

@@ -21,14 +21,13 @@ struct job {
 
 static int protection_of(const struct dl_phdr_info *object, uintptr_t address)
 {
-    const uintptr_t page_mask = ~(uintptr_t)(PAGE_BYTES - 1);
     int protection = PROT_READ;
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &object->dlpi_phdr[i];
         const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
         const uintptr_t end = start + segment->p_memsz;
-        if (segment->p_type == PT_GNU_RELRO && address >= (start & page_mask) &&
-            address < (end & page_mask))
+        if (segment->p_type == PT_GNU_RELRO && address >= page_round_down(start) &&
+            address < page_round_down(end))
             return PROT_READ;
         if (segment->p_type == PT_LOAD && address >= start && address < end)
             protection |= (segment->p_flags & PF_W ? PROT_WRITE : 0) |
@@ -40,7 +39,7 @@ static int protection_of(const struct dl_phdr_info *object, uintptr_t address)
 static void close_page(struct job *job)
 {
     if (job->open_page != 0)
-        raw_syscall(SYS_mprotect, job->open_page, PAGE_BYTES, job->open_protection);
+        raw_syscall(SYS_mprotect, job->open_page, page_bytes(), job->open_protection);
     job->open_page = 0;
 }
 
@@ -48,13 +47,13 @@ static void write_word(struct job *job, const struct dl_phdr_info *object, uint6
                        uint64_t value)
 {
     const int protection = protection_of(object, (uintptr_t)word);
-    const uintptr_t page = (uintptr_t)word & ~(uintptr_t)(PAGE_BYTES - 1);
+    const uintptr_t page = page_round_down((uintptr_t)word);
     if (*word == value)
         return;
     if (!(protection & PROT_WRITE) && page != job->open_page) {
         close_page(job);
         if (((protection & PROT_EXEC) && (probe.settings.forbidden & CALLS_TO_PATCH_CODE)) ||
-            raw_syscall(SYS_mprotect, page, PAGE_BYTES, protection | PROT_WRITE) != 0) {
+            raw_syscall(SYS_mprotect, page, page_bytes(), protection | PROT_WRITE) != 0) {
             job->has_failed = true;
             return;
         }

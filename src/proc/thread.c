@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { LINE_BYTES = 256, STATUS_BYTES = 16384 };
@@ -133,6 +134,13 @@ pid_t remote_thread_inner_id(pid_t pid, pid_t tid)
         return tid;
     *strchrnul(line + 1, '\n') = '\0';
     return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+}
+
+uint64_t remote_thread_robust_list(pid_t tid)
+{
+    uint64_t list = 0;
+    size_t list_size;
+    return syscall(SYS_get_robust_list, tid, &list, &list_size) == 0 ? list : 0;
 }
 
 static int yama_scope(void)

@@ -75,6 +75,10 @@ bool remote_thread_status(pid_t pid, pid_t tid, struct remote_status *status);
 /* The thread's id in its own pid namespace, or 0. */
 pid_t remote_thread_inner_id(pid_t pid, pid_t tid);
 
+/* Where the thread's list of robust mutexes is, or 0. glibc has it in the thread's descriptor,
+ * whose address /proc does not show. */
+uint64_t remote_thread_robust_list(pid_t tid);
+
 /* Says why the process cannot be read, and how to allow it. Returns the error's code. */
 int remote_explain_denial(pid_t pid, struct wick_error *err);
 

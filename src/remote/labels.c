@@ -4,9 +4,9 @@
 #include "arena/settings.h"
 #include "base/text.h"
 #include "proc/maps.h"
+#include "proc/thread.h"
 #include "remote/process.h"
 
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -30,20 +30,13 @@ uint64_t remote_labels_offset(pid_t pid)
                : 0;
 }
 
-uint64_t remote_robust_list(pid_t tid)
-{
-    uint64_t list = 0;
-    size_t list_size;
-    return syscall(SYS_get_robust_list, tid, &list, &list_size) == 0 ? list : 0;
-}
-
 #if defined(__x86_64__)
 
 /* The descriptor begins with its own address. 0 if not found. */
 static uint64_t find_thread_pointer(pid_t tid)
 {
     enum { DESCRIPTOR_ALIGNMENT = 64, SEARCHED_BYTES = 1024 };
-    const uint64_t list = remote_robust_list(tid);
+    const uint64_t list = remote_thread_robust_list(tid);
     if (list < SEARCHED_BYTES)
         return 0;
     const uint64_t end = list & -(uint64_t)DESCRIPTOR_ALIGNMENT;
@@ -59,7 +52,7 @@ static uint64_t find_thread_pointer(pid_t tid)
  * large as our own. Under another glibc, what is then read fails the check of its hash. */
 static uint64_t find_thread_pointer(pid_t tid)
 {
-    const uint64_t list = remote_robust_list(tid), own_list = remote_robust_list(0);
+    const uint64_t list = remote_thread_robust_list(tid), own_list = remote_thread_robust_list(0);
     return list && own_list ? list + ((uint64_t)__builtin_thread_pointer() - own_list) : 0;
 }
 

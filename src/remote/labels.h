@@ -16,8 +16,4 @@ uint64_t remote_labels_offset(pid_t pid);
  * `labels` empty, if they cannot be found or were changing. The text is not checked. */
 bool remote_labels_read(pid_t tid, uint64_t offset, uint64_t *pointer, struct label_text *labels);
 
-/* /proc does not show a thread pointer, but the kernel tells where the list of robust mutexes is,
- * and glibc has that in the thread's descriptor. 0 if there is none. */
-uint64_t remote_robust_list(pid_t tid);
-
 #endif

@@ -50,7 +50,7 @@ static bool read_image(struct loaded_image *loaded, const struct mapping *first,
 
     bool fits = false;
     loaded->start = loaded->end = first->start;
-    loaded->bias = first->start - lowest->p_vaddr / PAGE_BYTES * PAGE_BYTES;
+    loaded->bias = first->start - page_round_down(lowest->p_vaddr);
     for (const Elf64_Phdr *load = lowest; load < loaded->segments + header.e_phnum; load++) {
         if (load->p_type != PT_LOAD)
             continue;
@@ -78,8 +78,7 @@ static bool read_file_image(struct loaded_image *loaded, int fd, const struct ma
          load++) {
         if (load->p_type != PT_LOAD)
             continue;
-        if (!fits && (load->p_flags & PF_X) &&
-            code->offset >= load->p_offset / PAGE_BYTES * PAGE_BYTES &&
+        if (!fits && (load->p_flags & PF_X) && code->offset >= page_round_down(load->p_offset) &&
             code->offset < load->p_offset + load->p_filesz) {
             loaded->bias = code->start - code->offset + load->p_offset - load->p_vaddr;
             fits = true;

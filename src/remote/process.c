@@ -146,24 +146,25 @@ static bool read_code_page(const struct reading *reading, uint64_t start, uint8_
     for (size_t i = 0; file && file->fd >= 0 && i < file->headers.n_code; i++) {
         const Elf64_Phdr *code = &file->headers.code[i];
         const uint64_t address = start - module->unwind.bias;
-        if (address + PAGE_BYTES > code->p_vaddr && address < code->p_vaddr + code->p_filesz)
-            return pread(file->fd, memset(page, 0, PAGE_BYTES), PAGE_BYTES,
+        if (address + MIN_PAGE_BYTES > code->p_vaddr && address < code->p_vaddr + code->p_filesz)
+            return pread(file->fd, memset(page, 0, MIN_PAGE_BYTES), MIN_PAGE_BYTES,
                          (off_t)(address - code->p_vaddr + code->p_offset)) > 0;
     }
     return (module || remote_modules_is_other_code(modules, start)) &&
-           remote_read_memory(reading->tid, start, page, PAGE_BYTES);
+           remote_read_memory(reading->tid, start, page, MIN_PAGE_BYTES);
 }
 
 static const uint8_t *read_page(struct reading *reading, uint64_t start)
 {
-    static uint8_t pages[CACHED_PAGES][PAGE_BYTES];
-    const size_t place = start / PAGE_BYTES % CACHED_PAGES;
-    const uint64_t last = start + PAGE_BYTES - 1;
+    static uint8_t pages[CACHED_PAGES][MIN_PAGE_BYTES];
+    const size_t place = start / MIN_PAGE_BYTES % CACHED_PAGES;
+    const uint64_t last = start + MIN_PAGE_BYTES - 1;
 
     if (reading->page_ends[place] != last) {
         reading->page_ends[place] = 0;
-        if (!(reading->top ? read_code_page(reading, start, pages[place])
-                           : remote_read_memory(reading->tid, start, pages[place], PAGE_BYTES))) {
+        if (!(reading->top
+                  ? read_code_page(reading, start, pages[place])
+                  : remote_read_memory(reading->tid, start, pages[place], MIN_PAGE_BYTES))) {
             reading->denied |= errno == EPERM;
             return NULL;
         }
@@ -179,8 +180,9 @@ static bool read_cached(void *context, uint64_t address, void *out, size_t size)
     if (reading->top && depth < reading->top->size)
         return size <= reading->top->size - depth && memcpy(out, reading->top->bytes + depth, size);
     for (size_t done = 0; done < size;) {
-        const size_t offset = (address + done) % PAGE_BYTES;
-        const size_t part = size - done < PAGE_BYTES - offset ? size - done : PAGE_BYTES - offset;
+        const size_t offset = (address + done) % MIN_PAGE_BYTES;
+        const size_t part =
+            size - done < MIN_PAGE_BYTES - offset ? size - done : MIN_PAGE_BYTES - offset;
         const uint8_t *const page = read_page(context, address + done - offset);
         if (!page)
             return false;
@@ -255,7 +257,7 @@ static bool walk(struct reading *reading, const struct unwind_registers *registe
         if (packed[i] >> UNWIND_ADDRESS_BITS == FUNCTION_MODULE_ID) {
             stack->frames[stack->n_frames++] = (struct frame){address, 0, FRAME_NAMED};
         } else if (!binary) {
-            all_known &= remote_modules_is_other_code(&remote->modules, address);
+            all_known &= address == 0 || remote_modules_is_other_code(&remote->modules, address);
             stack->frames[stack->n_frames++] = (struct frame){address, 0, FRAME_GENERATED};
         } else if (!binary->is_probe || remote->keeps_probe_frames) {
             if (!binary->sampled)

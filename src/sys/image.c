@@ -52,7 +52,7 @@ struct image_range image_range(const struct image *image, uint32_t flags)
          load++) {
         if (load->p_type != PT_LOAD || (load->p_flags & flags) != flags)
             continue;
-        range.start = range.end == 0 ? load->p_vaddr / PAGE_BYTES * PAGE_BYTES : range.start;
+        range.start = range.end == 0 ? page_round_down(load->p_vaddr) : range.start;
         range.end = load->p_vaddr + load->p_memsz;
     }
     return range;

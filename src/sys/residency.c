@@ -13,8 +13,8 @@ struct pages {
 
 static struct pages pages_of(struct residency *residency, uint64_t start, uint64_t end)
 {
-    return (struct pages){residency, start / PAGE_BYTES,
-                          start < end ? (end - 1) / PAGE_BYTES + 1 - start / PAGE_BYTES : 0};
+    return (struct pages){residency, start / page_bytes(),
+                          start < end ? (end - 1) / page_bytes() + 1 - start / page_bytes() : 0};
 }
 
 void residency_add(struct residency *residency, uint64_t start, uint64_t end)
@@ -42,7 +42,8 @@ void residency_plan(struct residency *residency, uint64_t budget)
 static uint64_t examine(const struct pages *pages, uint64_t window)
 {
     const uint64_t skipped = window * RESIDENCY_WINDOW_PAGES;
-    return pages->residency->count(pages->residency->context, (pages->first + skipped) * PAGE_BYTES,
+    return pages->residency->count(pages->residency->context,
+                                   (pages->first + skipped) * page_bytes(),
                                    MIN(pages->count - skipped, RESIDENCY_WINDOW_PAGES));
 }
 

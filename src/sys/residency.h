@@ -1,6 +1,6 @@
 /* residency.h: estimates how much of some ranges of addresses is resident, at a bounded cost.
  *
- * It examines windows of 1 MiB: all of them if the budget allows, and else evenly spaced ones.
+ * It examines windows of 256 pages: all of them if the budget allows, and else evenly spaced ones.
  * Between a window that is empty and one that is not it bisects, so a huge reservation that is
  * used from one end comes out exactly. Async-signal-safe if `count` is. */
 #ifndef WICK_SYS_RESIDENCY_H

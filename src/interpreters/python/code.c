@@ -101,7 +101,8 @@ static void read_texts(struct python_batch *batch, const struct merge *merge)
     batch->text_starts[0] = 0;
     for (size_t i = 0; i < batch->n_texts; i++) {
         const size_t header = layout->at[PYTHON_TEXT_DATA];
-        const size_t in_page = PAGE_BYTES - (batch->text_addresses[i] + header) % PAGE_BYTES;
+        const size_t in_page =
+            MIN_PAGE_BYTES - (batch->text_addresses[i] + header) % MIN_PAGE_BYTES;
         const size_t size =
             header + in_page < BATCH_TEXT_BYTES ? header + in_page : BATCH_TEXT_BYTES;
         batch->parts[i] = (struct iovec){(void *)batch->text_addresses[i], size};

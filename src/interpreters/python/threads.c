@@ -17,7 +17,7 @@ enum {
 /* A caller's frame mostly lies just below its callee's, so each read takes many. */
 struct frame_window {
     uint64_t start, end;
-    uint8_t bytes[PAGE_BYTES + PYTHON_OBJECT_BYTES];
+    uint8_t bytes[MIN_PAGE_BYTES + PYTHON_OBJECT_BYTES];
     uint8_t native[PYTHON_OBJECT_BYTES];
 };
 
@@ -39,10 +39,11 @@ static const uint8_t *read_frame(const struct merge *merge, struct frame_window 
         memory_read(&walk->memory, address, window->native, FRAME_BYTES);
         return window->native;
     }
-    window->start = address - address % PAGE_BYTES;
+    window->start = address - address % MIN_PAGE_BYTES;
     window->end = address + FRAME_BYTES;
-    memory_read(&walk->memory, window->start, window->bytes, address % PAGE_BYTES + FRAME_BYTES);
-    return window->bytes + address % PAGE_BYTES;
+    memory_read(&walk->memory, window->start, window->bytes,
+                address % MIN_PAGE_BYTES + FRAME_BYTES);
+    return window->bytes + address % MIN_PAGE_BYTES;
 }
 
 /* `top` is the thread's field PYTHON_THREAD_FRAME. */

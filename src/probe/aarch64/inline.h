@@ -2,6 +2,7 @@
 #ifndef WICK_PROBE_AARCH64_INLINE_H
 #define WICK_PROBE_AARCH64_INLINE_H
 
+#include "sys/machine.h"
 #include "unwind/unwind.h"
 
 #include <signal.h>
@@ -15,6 +16,7 @@
 #define ARCH_R_ADDRESS R_AARCH64_ABS64
 #define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 #define ARCH_COND_VERSION "GLIBC_2.17"
+#define ARCH_TLS_IS_ABOVE_DESCRIPTOR true
 #define ARCH_WIDE_ATOMICS
 /* The kernel's frame is the siginfo, and then the context. Without SA_SIGINFO it passes neither, so
  * this sets `context` if the handler returns into the kernel. */
@@ -75,7 +77,7 @@ static inline uintptr_t arch_context_pc(const ucontext_t *context)
 static inline bool arch_is_after_system_call(const ucontext_t *context)
 {
     const uint32_t *next = (const uint32_t *)arch_context_pc(context), svc = 0xd4000001;
-    return *next == svc || (uintptr_t)next % 4096 == 0 || next[-1] == svc;
+    return *next == svc || (uintptr_t)next % MIN_PAGE_BYTES == 0 || next[-1] == svc;
 }
 
 static inline bool arch_has_set_mask(const ucontext_t *context)

@@ -61,7 +61,7 @@ static bool start_perf_clock(struct thread *thread)
     if (raw_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
         raw_syscall(SYS_fcntl, fd, F_SETSIG, thread->signals.number) == 0 &&
         raw_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0)
-        page = raw_syscall(SYS_mmap, NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+        page = raw_syscall(SYS_mmap, NULL, page_bytes(), PROT_READ, MAP_SHARED, fd, 0);
     if (!raw_failed(page))
         thread->cpu.perf_page = (void *)page;
     raw_syscall(SYS_close, fd);
@@ -199,7 +199,7 @@ void cpu_stop(struct cpu_clock *clock)
     delete_timer(&clock->summons);
     void *const page = atomic_exchange(&clock->perf_page, NULL);
     if (page)
-        raw_syscall(SYS_munmap, page, PAGE_BYTES);
+        raw_syscall(SYS_munmap, page, page_bytes());
 }
 
 void cpu_forget(struct cpu_clock *clock)

@@ -16,8 +16,8 @@ struct book {
 
 /* Changed under the ledger's lock, and zero in a forked child. */
 static struct {
-    _Alignas(PAGE_BYTES) _Atomic uint32_t generation; /* Of the arena that it is for. */
-    _Atomic uint32_t told_refusals;                   /* A bit for each. */
+    _Alignas(MAX_PAGE_BYTES) _Atomic uint32_t generation; /* Of the arena that it is for. */
+    _Atomic uint32_t told_refusals;                       /* A bit for each. */
     struct book books[CUSTOM_MAX_PROFILES];
     /* How many keys of sampled profiles are held, by hash. A count that reaches the top stays. */
     _Atomic uint8_t filter[1 << FILTER_BITS];

@@ -28,7 +28,7 @@ struct block_filter block_filter;
 
 /* Nothing here moves or is unmapped, so a reader with no lock can go astray but not fault. */
 static struct {
-    _Alignas(PAGE_BYTES) _Atomic uint32_t version; /* Odd while a chain changes. */
+    _Alignas(MAX_PAGE_BYTES) _Atomic uint32_t version; /* Odd while a chain changes. */
     _Atomic uint32_t *_Atomic chains; /* Blocks with the same filter bit are in the same chain. */
     _Atomic uint32_t n_chains;        /* Only grows, and after `chains`. */
     uint32_t capacity, n_made, n_live, first_free;

@@ -25,11 +25,11 @@ struct block {
  * then left as it is, for any that is still looking. */
 struct block_filter {
     /* Which one is in use: its number of words less 1, which is also its place in `words`. */
-    _Alignas(PAGE_BYTES) _Atomic uint64_t mask;
+    _Alignas(MAX_PAGE_BYTES) _Atomic uint64_t mask;
     _Atomic uint64_t words[2 * BLOCK_FILTER_BITS / 64 - 1];
 };
 
-enum { BLOCK_SMALL_MASK = PAGE_BYTES / 8 - 1, BLOCK_LARGE_MASK = BLOCK_FILTER_BITS / 64 - 1 };
+enum { BLOCK_SMALL_MASK = MIN_PAGE_BYTES / 8 - 1, BLOCK_LARGE_MASK = BLOCK_FILTER_BITS / 64 - 1 };
 
 extern __attribute__((visibility("hidden"))) struct block_filter block_filter;
 

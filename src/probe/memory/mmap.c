@@ -102,9 +102,9 @@ static struct region note_in(uint32_t generation, enum change_kind kind, const v
                              size_t size, site_id site)
 {
     const uintptr_t start = (uintptr_t)address;
-    const uintptr_t end = start + ((size + PAGE_BYTES - 1) & ~(size_t)(PAGE_BYTES - 1));
+    const uintptr_t end = start + page_round_up(size);
     struct change change = {kind, {start, end, site, 0}, generation};
-    if (start % PAGE_BYTES != 0 || end <= start || end >> UNWIND_ADDRESS_BITS ||
+    if (start != page_round_down(start) || end <= start || end >> UNWIND_ADDRESS_BITS ||
         !ledger_enter(apply, &change))
         return (struct region){0};
     return change.region;
@@ -195,7 +195,7 @@ HOOK int shmdt(const void *start)
 /* The pages between two places of the break. Each goes with its first byte. */
 static void note_break(enum change_kind kind, uintptr_t low, uintptr_t high)
 {
-    const uintptr_t start = (low + PAGE_BYTES - 1) & ~(uintptr_t)(PAGE_BYTES - 1);
+    const uintptr_t start = page_round_up(low);
     if (start < high && (kind != CHANGE_REMOVE || regions_exist()))
         note(kind, (const void *)start, high - start, 0);
 }

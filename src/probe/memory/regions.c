@@ -8,7 +8,7 @@ enum { FIRST_CAPACITY = 512, MAX_REGIONS = 1 << 17 };
 
 /* New mappings tend to lie below the old ones, so the highest comes first and few need moving. */
 static struct {
-    _Alignas(PAGE_BYTES) struct region *items;
+    _Alignas(MAX_PAGE_BYTES) struct region *items;
     _Atomic size_t count;
     _Atomic size_t n_reserved;
     size_t capacity;

@@ -62,7 +62,7 @@ static uint64_t count_resident(void *context, uint64_t address, uint64_t n_pages
     (void)context;
     uint8_t states[RESIDENCY_WINDOW_PAGES] = {0};
     uint64_t count = 0;
-    raw_syscall(SYS_mincore, address, n_pages * PAGE_BYTES, states);
+    raw_syscall(SYS_mincore, address, n_pages * page_bytes(), states);
     for (size_t i = 0; i < sizeof states; i++)
         count += states[i] & 1;
     return count;

@@ -12,7 +12,7 @@ _Static_assert(ROOM_BYTES / sizeof(struct site) < SPAN_INDEX_SLOTS / 4 * 3, "the
 
 /* Under the ledger's lock. A forked child has none of its parent's. */
 static struct {
-    _Alignas(PAGE_BYTES) struct span_index *index;
+    _Alignas(MAX_PAGE_BYTES) struct span_index *index;
 } present;
 
 static struct span_index *open_index(void)

@@ -13,7 +13,7 @@ PROBE_LOCAL struct span_thread *current_span_thread;
 
 /* By number. A forked child starts with none. */
 static struct {
-    _Alignas(PAGE_BYTES) _Atomic bool is_taken[SPAN_MAX_THREADS];
+    _Alignas(MAX_PAGE_BYTES) _Atomic bool is_taken[SPAN_MAX_THREADS];
     struct span_thread *_Atomic threads[SPAN_MAX_THREADS];
 } all;
 

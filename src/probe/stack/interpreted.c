@@ -20,7 +20,7 @@ static struct interpreter interpreter; /* Threads that open it at once write the
 static _Atomic int status;
 /* Zero in a forked child, which has no table. */
 static struct {
-    _Alignas(PAGE_BYTES) struct function_table *_Atomic table;
+    _Alignas(MAX_PAGE_BYTES) struct function_table *_Atomic table;
 } functions;
 static PROBE_LOCAL uint64_t hint;
 

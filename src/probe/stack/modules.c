@@ -243,8 +243,8 @@ static bool find_unloadable(uint64_t pc, struct loaded *loaded)
     if (!objects_find(pc, &found))
         return false;
     const Elf64_Ehdr *header = found.start;
-    if (!image_is_native(header) || header->e_phoff > PAGE_BYTES ||
-        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
+    if (!image_is_native(header) || header->e_phoff > MIN_PAGE_BYTES ||
+        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > MIN_PAGE_BYTES)
         return false;
     const struct dl_phdr_info object = {
         .dlpi_addr = found.object->l_addr,

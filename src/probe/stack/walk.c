@@ -16,7 +16,7 @@ enum {
 
 extern void *__libc_stack_end;
 
-static _Alignas(PAGE_BYTES) struct unwind_cache cache;
+static _Alignas(MIN_PAGE_BYTES) struct unwind_cache cache;
 
 struct walk {
     const struct thread *thread;
@@ -55,7 +55,7 @@ static bool load_chunk(struct walk *walk, uintptr_t address)
 /* Returns where the bytes from `address` to the end of its chunk can be read, or NULL. */
 static const uint8_t *reach(struct walk *walk, uintptr_t address)
 {
-    const uintptr_t page = address & ~(uintptr_t)(PAGE_BYTES - 1);
+    const uintptr_t page = address & ~(uintptr_t)(MIN_PAGE_BYTES - 1);
     const uintptr_t chunk = address & ~(uintptr_t)(CHUNK_BYTES - 1);
 
     if (page == 0)
@@ -176,7 +176,7 @@ bool stack_copy(const struct thread *thread, const struct stack_origin *origin,
         return false;
     uintptr_t end =
         thread->stack_end - sp < STACK_COPY_BYTES ? thread->stack_end : sp + STACK_COPY_BYTES;
-    for (uintptr_t page = (sp | (PAGE_BYTES - 1)) + 1; page < end; page += PAGE_BYTES)
+    for (uintptr_t page = (sp | (MIN_PAGE_BYTES - 1)) + 1; page < end; page += MIN_PAGE_BYTES)
         if (!is_readable(page))
             end = page;
     copy->origin = *origin;

@@ -8,8 +8,7 @@
 #endif
 
 enum {
-    BELOW_BYTES = PAGE_BYTES + SIGNAL_STACK_BYTES + WORK_STACK_BYTES,
-    SLOT_BYTES = (BELOW_BYTES + sizeof(struct thread) + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES,
+    STACKS_BYTES = SIGNAL_STACK_BYTES + WORK_STACK_BYTES,
     LIMIT_FRACTION = 32,
     GROWTH_FRACTION = 4, /* Each mapping adds this part of what there is. */
     MAX_GROWTH = 1024,
@@ -28,14 +27,21 @@ enum { CHANGE_BITS = 28 };
 static _Atomic uintptr_t unused;
 static _Atomic size_t n_mapped, n_kept, max_kept;
 
+/* A guard page, the stacks, and the thread. */
+static size_t slot_bytes(void)
+{
+    return page_bytes() + page_round_up(STACKS_BYTES + sizeof(struct thread));
+}
+
 static struct thread *top_of(uint64_t stack)
 {
-    return (struct thread *)((stack >> CHANGE_BITS) * PAGE_BYTES);
+    return (struct thread *)((stack >> CHANGE_BITS) * MIN_PAGE_BYTES);
 }
 
 static uint64_t with_top(uint64_t stack, const struct thread *top)
 {
-    return (uintptr_t)top / PAGE_BYTES << CHANGE_BITS | ((stack + 1) & ((1 << CHANGE_BITS) - 1));
+    return (uintptr_t)top / MIN_PAGE_BYTES << CHANGE_BITS |
+           ((stack + 1) & ((1 << CHANGE_BITS) - 1));
 }
 
 void slots_give_back(struct thread *thread)
@@ -52,7 +58,7 @@ static size_t read_max_kept(void)
     raw_syscall(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space);
     raw_syscall(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
     const rlim_t least = space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur;
-    return least / LIMIT_FRACTION / SLOT_BYTES ?: 1;
+    return least / LIMIT_FRACTION / slot_bytes() ?: 1;
 }
 
 /* Returns the first of some new slots, or 0, and offers the others. */
@@ -65,18 +71,18 @@ static uintptr_t map_slots(void)
     if (count == 0 || mapped + count > max_kept)
         count = mapped < max_kept && count > 0 ? max_kept - mapped : 1;
 
-    const long start = raw_syscall(SYS_mmap, NULL, count * SLOT_BYTES, PROT_READ | PROT_WRITE,
+    const long start = raw_syscall(SYS_mmap, NULL, count * slot_bytes(), PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (raw_failed(start))
         return 0;
-    raw_syscall(SYS_madvise, start, count * SLOT_BYTES, MADV_NOHUGEPAGE);
+    raw_syscall(SYS_madvise, start, count * slot_bytes(), MADV_NOHUGEPAGE);
 
     uintptr_t spent = unused;
-    if (count > 1 && (spent % PAGE_BYTES != 0 ||
-                      !atomic_compare_exchange_strong(&unused, &spent,
-                                                      (uintptr_t)start + SLOT_BYTES + count - 1))) {
+    if (count > 1 && (spent % MIN_PAGE_BYTES != 0 ||
+                      !atomic_compare_exchange_strong(
+                          &unused, &spent, (uintptr_t)start + slot_bytes() + count - 1))) {
         /* Another thread was quicker. */
-        raw_syscall(SYS_munmap, start + SLOT_BYTES, (count - 1) * SLOT_BYTES);
+        raw_syscall(SYS_munmap, start + slot_bytes(), (count - 1) * slot_bytes());
         count = 1;
     }
     n_mapped += count;
@@ -91,16 +97,16 @@ static struct thread *acquire(void)
             return top_of(stack);
 
     uintptr_t next = unused;
-    while (next % PAGE_BYTES != 0 &&
-           !atomic_compare_exchange_weak(&unused, &next, next + SLOT_BYTES - 1))
+    while (next % MIN_PAGE_BYTES != 0 &&
+           !atomic_compare_exchange_weak(&unused, &next, next + slot_bytes() - 1))
         continue;
-    const uintptr_t start = next % PAGE_BYTES != 0 ? next - next % PAGE_BYTES : map_slots();
+    const uintptr_t start = next % MIN_PAGE_BYTES != 0 ? next - next % MIN_PAGE_BYTES : map_slots();
     if (start == 0)
         return NULL;
     /* A guard made with mprotect would split the mapping, so older kernels go without. */
-    raw_syscall(SYS_madvise, start, PAGE_BYTES, MADV_GUARD_INSTALL);
+    raw_syscall(SYS_madvise, start, page_bytes(), MADV_GUARD_INSTALL);
 
-    struct thread *const thread = (struct thread *)(start + BELOW_BYTES);
+    struct thread *const thread = (struct thread *)(start + page_bytes() + STACKS_BYTES);
     cpu_forget(&thread->cpu);
     thread->next_made = all_made;
     while (!atomic_compare_exchange_weak(&all_made, &thread->next_made, thread))
@@ -124,7 +130,7 @@ void slots_give(struct thread *thread)
     struct deferred_wait *const deferred = thread->deferred;
     thread->deferred = NULL;
     if (deferred) {
-        slots_give_back((struct thread *)((char *)deferred - PAGE_BYTES + BELOW_BYTES));
+        slots_give_back((struct thread *)((char *)deferred + STACKS_BYTES));
         n_kept--;
     }
     slots_give_back(thread);

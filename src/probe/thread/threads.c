@@ -87,11 +87,19 @@ static void begin_thread(struct thread *thread)
         cpu_start(thread, CPU_FROM_HOOK);
 }
 
-/* glibc puts the thread's descriptor within the top two pages of its stack. */
+/* At most how much of a thread's stack lies above the start of its descriptor. */
+static size_t bytes_above_descriptor(void)
+{
+    size_t tls_size = 0, tls_alignment = 0;
+    if (ARCH_TLS_IS_ABOVE_DESCRIPTOR && real_functions._dl_get_tls_static_info)
+        real_functions._dl_get_tls_static_info(&tls_size, &tls_alignment);
+    return 2 * MIN_PAGE_BYTES + tls_size + tls_alignment;
+}
+
 void threads_begin(struct thread *thread)
 {
     thread->stack_end = (uintptr_t)pthread_self();
-    thread->stack_start = thread->stack_end - thread->stack_size + 2 * PAGE_BYTES;
+    thread->stack_start = thread->stack_end - thread->stack_size + bytes_above_descriptor();
     labels_begin_thread(thread);
     begin_thread(thread);
 }

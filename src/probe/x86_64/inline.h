@@ -15,6 +15,7 @@
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define ARCH_COND_VERSION "GLIBC_2.3.2"
 #define ARCH_FIRST_COND_VERSION "GLIBC_2.2.5"
+#define ARCH_TLS_IS_ABOVE_DESCRIPTOR false
 #define ARCH_WIDE_ATOMICS __attribute__((target("cx16")))
 #define CALLED_BY_KERNEL(context) (__builtin_dwarf_cfa() == (void *)(context))
 

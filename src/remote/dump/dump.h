@@ -38,6 +38,7 @@ struct dump_wait {
 struct dump_thread {
     pid_t tid;
     pid_t inner_tid; /* In its own pid namespace. */
+    uint64_t robust_list;
     struct remote_status status;
     struct remote_call call;
     bool asleep;

@@ -15,6 +15,7 @@ enum {
     MUTEX_CONTENDED = 2,
     RWLOCK_FUTEX_USED = 2,
     LOCK_PI2 = 13,
+    DESCRIPTOR_BYTES_AFTER_LIST = 1024, /* At least. */
 };
 
 struct futex_wait {
@@ -85,12 +86,17 @@ static struct dump_wait as_rwlock(const struct dump_thread *thread, struct futex
     return (struct dump_wait){WAIT_RWLOCK, address, .claimed_owner = lock.__data.__cur_writer};
 }
 
-/* A join waits for the kernel to clear a word that holds the other thread's id. */
-static bool is_join(const struct dump *dump, const struct dump_thread *thread,
-                    struct futex_wait futex)
+/* A join waits for the kernel to clear a word of the other thread's descriptor. Before glibc 2.43
+ * that holds its id. Since then it holds a state, and only its place tells whose it is. */
+static const struct dump_thread *
+find_joined(const struct dump *dump, const struct dump_thread *thread, struct futex_wait futex)
 {
-    return !(thread->call.arguments[1] & FUTEX_PRIVATE_FLAG) && futex.expected > MUTEX_CONTENDED &&
-           find_inner(dump, (pid_t)futex.expected);
+    if (thread->call.arguments[1] & FUTEX_PRIVATE_FLAG)
+        return NULL;
+    vec_for_each (other, &dump->threads)
+        if (futex.address - other->robust_list < DESCRIPTOR_BYTES_AFTER_LIST)
+            return other;
+    return futex.expected > MUTEX_CONTENDED ? find_inner(dump, (pid_t)futex.expected) : NULL;
 }
 
 static struct dump_wait find_wait(const struct dump *dump, const struct dump_thread *thread)
@@ -104,8 +110,9 @@ static struct dump_wait find_wait(const struct dump *dump, const struct dump_thr
         return (struct dump_wait){0};
     if (is_inside(dump, thread, "pthread_rwlock_"))
         return as_rwlock(thread, futex);
-    if (is_join(dump, thread, futex))
-        return (struct dump_wait){WAIT_JOIN, .claimed_owner = (pid_t)futex.expected};
+    const struct dump_thread *const joined = find_joined(dump, thread, futex);
+    if (joined)
+        return (struct dump_wait){WAIT_JOIN, .claimed_owner = joined->inner_tid};
     return as_mutex(dump, thread, futex);
 }
 
@@ -153,9 +160,11 @@ bool dump_find_waits(struct dump *dump)
 {
     const bool shares_ids = remote_thread_inner_id(dump->pid, dump->pid) == dump->pid;
 
-    vec_for_each (thread, &dump->threads)
+    vec_for_each (thread, &dump->threads) {
         thread->inner_tid =
             shares_ids ? thread->tid : remote_thread_inner_id(dump->pid, thread->tid);
+        thread->robust_list = remote_thread_robust_list(thread->tid);
+    }
     vec_for_each (thread, &dump->threads) {
         struct dump_wait *const wait = &thread->wait;
         *wait = find_wait(dump, thread);

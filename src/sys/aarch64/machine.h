@@ -9,6 +9,7 @@
 #define MACHINE_AUDIT_ARCH AUDIT_ARCH_AARCH64
 #define MACHINE_CLOCK_SOURCE "arch_sys_counter"
 #define MACHINE_CYCLES_SHIFT (63 - __builtin_clzll(machine_cycles_per_second() | 1))
+#define MACHINE_MAX_PAGE_BYTES 65536
 
 static inline uint64_t machine_cycles_per_second(void)
 {

@@ -9,6 +9,7 @@
 #define MACHINE_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define MACHINE_CLOCK_SOURCE "tsc"
 #define MACHINE_CYCLES_SHIFT 31
+#define MACHINE_MAX_PAGE_BYTES 4096
 
 static inline uint64_t machine_cycles(void)
 {

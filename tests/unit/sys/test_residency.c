@@ -18,7 +18,7 @@ static uint64_t count(void *context, uint64_t address, uint64_t n_pages)
     uint64_t resident = 0;
     assert_in_range(n_pages, 1, RESIDENCY_WINDOW_PAGES);
     pattern->n_calls++;
-    for (uint64_t page = address / PAGE_BYTES; page < address / PAGE_BYTES + n_pages; page++)
+    for (uint64_t page = address / page_bytes(); page < address / page_bytes() + n_pages; page++)
         resident += page % pattern->period >= pattern->from && page % pattern->period < pattern->to;
     return resident;
 }
@@ -27,7 +27,7 @@ static uint64_t count(void *context, uint64_t address, uint64_t n_pages)
 static double measure(struct pattern pattern, uint64_t n_ranges, uint64_t n_pages)
 {
     struct residency residency = {.count = count, .context = &pattern};
-    const uint64_t size = n_pages * PAGE_BYTES;
+    const uint64_t size = n_pages * page_bytes();
     double resident = 0;
     for (uint64_t i = 0; i < n_ranges; i++)
         residency_add(&residency, i * size, (i + 1) * size);

@@ -100,7 +100,7 @@ int events_check(bool with_kernel, struct wick_error *err)
 static void close_rings(struct event_rings *rings)
 {
     vec_for_each (ring, &rings->rings) {
-        munmap(ring->control, PAGE_BYTES + ring->size);
+        munmap(ring->control, page_bytes() + ring->size);
         close(ring->fd);
     }
     vec_free(&rings->rings);
@@ -120,7 +120,7 @@ static int map_rings(struct event_rings *rings, long n_cpus, size_t size)
             continue;
         char *const start =
             fd >= 0 && vec_reserve(&rings->rings, 1)
-                ? mmap(NULL, PAGE_BYTES + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                ? mmap(NULL, page_bytes() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                 : MAP_FAILED;
         if (start == MAP_FAILED) {
             const int error = errno;
@@ -130,8 +130,8 @@ static int map_rings(struct event_rings *rings, long n_cpus, size_t size)
             return error;
         }
         epoll_ctl(rings->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN});
-        rings->rings.items[rings->rings.count++] =
-            (struct event_ring){cpu, fd, (void *)start, (void *)(start + PAGE_BYTES), .size = size};
+        rings->rings.items[rings->rings.count++] = (struct event_ring){
+            cpu, fd, (void *)start, (void *)(start + page_bytes()), .size = size};
     }
     return 0;
 }
@@ -354,7 +354,7 @@ static void read_sample(const struct event_rings *rings, const struct opened *op
             (struct stack_top){.bytes = (const uint8_t *)at, .size = at[room / sizeof *at]};
         at += room / sizeof *at + 1;
     }
-    event->page_bytes = opened->fault_period && rings->has_page_sizes && *at ? *at : PAGE_BYTES;
+    event->page_bytes = opened->fault_period && rings->has_page_sizes && *at ? *at : page_bytes();
 }
 
 /* Returns false for a record of no interest. `words` follow the header. */

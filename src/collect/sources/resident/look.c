@@ -4,7 +4,6 @@
 #include "collect/sources/probe/sites.h"
 #include "proc/maps.h"
 #include "proc/thread.h"
-#include "remote/labels.h"
 #include "sys/residency.h"
 #include "unwind/unwind.h"
 
@@ -57,7 +56,7 @@ static uint64_t count_present(void *context, uint64_t address, uint64_t n_pages)
     struct survey *const survey = context;
     uint64_t entries[RESIDENCY_WINDOW_PAGES], count = 0;
     const ssize_t size = pread(survey->pagemap, entries, n_pages * sizeof *entries,
-                               (off_t)(address / PAGE_BYTES * sizeof *entries));
+                               (off_t)(address / page_bytes() * sizeof *entries));
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *entries; i++) {
         const bool counts = (entries[i] & survey->wanted_bits) == survey->wanted_bits;
         count += counts;
@@ -212,7 +211,7 @@ static void add_span(struct survey *survey, uint64_t start, uint64_t end, struct
     const double file_bytes =
         (double)holding.bytes * (double)survey->n_of_files / (double)(survey->n_counted ?: 1);
     const bool is_estimate =
-        end - start > (uint64_t)AREA_BUDGET_WINDOWS * RESIDENCY_WINDOW_PAGES * PAGE_BYTES &&
+        end - start > (uint64_t)AREA_BUDGET_WINDOWS * RESIDENCY_WINDOW_PAGES * page_bytes() &&
         holding.part != PART_STACKS && holding.part != PART_STATIC;
     /* So that one in which no window met a page can still be given its share. */
     const struct estimate estimate = {survey->holdings->count, file_bytes + 1};
@@ -281,8 +280,8 @@ static uint64_t static_bytes(const struct survey *survey, const struct area *fil
     uint64_t bytes = 0;
     for (size_t i = 0, count = binary_file_segments(fd, segments); i < count; i++)
         if (segments[i].p_type == PT_LOAD)
-            bytes = roundup(segments[i].p_vaddr + segments[i].p_memsz, PAGE_BYTES) -
-                    roundup(segments[i].p_vaddr + segments[i].p_filesz, PAGE_BYTES);
+            bytes = page_round_up(segments[i].p_vaddr + segments[i].p_memsz) -
+                    page_round_up(segments[i].p_vaddr + segments[i].p_filesz);
     close(fd);
     return MIN(bytes, next->end - next->start);
 }
@@ -323,7 +322,7 @@ static void add_thread_stacks(struct survey *survey)
     remote_list_threads(pid, &tids);
     vec_for_each (tid, &tids)
         if (*tid != pid)
-            (void)vec_push(&tops, ((struct top){remote_robust_list(*tid), *tid}));
+            (void)vec_push(&tops, ((struct top){remote_thread_robust_list(*tid), *tid}));
     if (tops.count > 0)
         qsort(tops.items, tops.count, sizeof *tops.items, compare_starts);
 
@@ -336,7 +335,7 @@ static void add_thread_stacks(struct survey *survey)
             continue;
         remote_thread_file(pid, top->tid, "comm", name, sizeof name);
         const uint64_t start = MAX(area->start, last_end);
-        last_end = MIN(area->end, roundup(top->address + DESCRIPTOR_REST_BYTES, PAGE_BYTES));
+        last_end = MIN(area->end, page_round_up(top->address + DESCRIPTOR_REST_BYTES));
         add_span(survey, start, last_end,
                  (struct holding){.part = PART_STACKS,
                                   .name = collector_name(survey->process->collector, name,

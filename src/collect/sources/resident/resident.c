@@ -122,7 +122,7 @@ static void add_with_root(void *context, const struct sample *sample)
     frames[whole.n_frames++] = rooted->root;
     whole.frames = frames;
     whole.tags = 0;
-    whole.values[0] = (whole.values[1] + PAGE_BYTES / 2) / PAGE_BYTES;
+    whole.values[0] = (whole.values[1] + (int64_t)page_bytes() / 2) / (int64_t)page_bytes();
     sink_add(rooted->sink, &whole);
 }
 
@@ -205,7 +205,7 @@ static void add_account(struct process *process, const struct kind *kind, struct
         rest -= holding->bytes;
         add_holding(process, kind, *holding, roots[holding->part], sink);
     }
-    add_holding(process, kind, (struct holding){.bytes = rest >= PAGE_BYTES ? rest : 0},
+    add_holding(process, kind, (struct holding){.bytes = rest >= (int64_t)page_bytes() ? rest : 0},
                 account->rest, sink);
     add_holding(process, kind, (struct holding){.bytes = account->total_bytes - known},
                 "[not examined]", sink);
