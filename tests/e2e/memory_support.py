@@ -16,7 +16,7 @@ from support import wick
 KIB, MIB = 1 << 10, 1 << 20
 DEFAULT_INTERVAL = 512 * KIB
 LIBRARIES = {"jemalloc": "libjemalloc.so.2", "tcmalloc": "libtcmalloc_minimal.so.4",
-             "mimalloc": "libmimalloc.so.2"}
+             "mimalloc": "libmimalloc.so"}
 
 
 class Allocator:
