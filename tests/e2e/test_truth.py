@@ -25,7 +25,9 @@ def test_cpu_time_of_every_function(build, tmp_path, rate, short_tolerance):
     shares = {name: profile.cumulative("cpu", name) / ns for name, ns in truth.items()}
     assert shares.pop("short_thread") == pytest.approx(1, abs=short_tolerance)
     assert shares == pytest.approx(dict.fromkeys(shares, 1), abs=0.05)
-    assert profile.cumulative("cpu", "[signal blocked]") == 0
+    # glibc does block every signal while it makes a thread.
+    assert all("pthread_create" in " ".join(sample.names) for sample in profile.samples
+               if "[signal blocked]" in sample.names)
 
     true_period = profile.total("cpu") / profile.total("samples")
     assert profile.period == pytest.approx(true_period, rel=0.01)

@@ -12,7 +12,9 @@ foreach(source ${tests})
   set(test ${folder}_${stem})
   add_executable(${test} ${source} ${support})
   target_include_directories(${test} PRIVATE .)
-  target_compile_definitions(${test} PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
+  # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+  target_compile_definitions(${test} PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests"
+                                             CMOCKA_DISABLE_DEPRECATION_WARNINGS)
   target_link_libraries(${test} PRIVATE wick_${folder}_sanitized PkgConfig::CMOCKA m)
   set_target_properties(${test} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${test} COMMAND ${test})

@@ -305,7 +305,6 @@ void cpu_take_sample(struct thread *thread, const siginfo_t *info, const ucontex
     const bool ran_closed_handler = thread->cpu.ran_closed_handler;
     thread->cpu.ran_closed_handler = false;
     if (ran_closed_handler && info->si_code == SI_TIMER &&
-
         (uint64_t)info->si_overrun * probe.settings.cpu_period_ns >=
             BLOCKED_TICKS * probe.settings.tick_ns &&
         !arch_is_after_system_call(context)) {
