@@ -138,7 +138,7 @@ def test_perf_trampolines_add_nothing(python, tmp_path):
 
 def test_dispatch_frames_when_asked_for(tmp_path):
     record(tmp_path, PYTHONS["debian"], SCENES, "generators", flags=["--dispatch-frames"])
-    stack = ["Py_BytesMain", "_PyEval_EvalFrameDefault", "generators", "spin"]
+    stack = ["Py_BytesMain", "PyEval_EvalCode", "generators", "spin"]
     assert time_under(only_profile(tmp_path), stack) > 100 * MS
 
 
@@ -189,7 +189,7 @@ def test_a_filter_that_forbids_reading(build, tmp_path):
     result, profile = record(tmp_path, build("doctor_filter.c"), "kill", "process_vm_writev",
                              PYTHONS["debian"], "-c", SPIN)
     assert "allow process_vm_writev" in result.stderr
-    assert profile.cumulative("cpu", "_PyEval_EvalFrameDefault") > 400 * MS
+    assert profile.cumulative("cpu", "PyEval_EvalCode") > 400 * MS
 
 
 MIXED = """

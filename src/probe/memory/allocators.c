@@ -35,6 +35,8 @@ ALLOCATING(DEFINE_ALLOCATING)
 FREEING(DEFINE_FREEING)
 RESIZING(DEFINE_RESIZING)
 DEFINE(reallocarray, LIKE_REALLOCARRAY)
+DEFINE(strdup, LIKE_STRDUP)
+DEFINE(strndup, LIKE_STRNDUP)
 
 /* Resizes in place as far as it can, and returns the new size. */
 static size_t (*real_xallocx)(void *block, size_t size, size_t extra, int flags);
@@ -52,8 +54,9 @@ static size_t hook_xallocx(void *block, size_t size, size_t extra, int flags)
 
 #define ROW(name) {#name, (void *)hook_##name, (void **)&real_##name},
 static const struct rebinding extras[] = {ALLOCATING(ROW) FREEING(ROW) RESIZING(ROW) ROW(xallocx)
-                                          /* Last: glibc's calls realloc, and needs no hook. */
-                                          ROW(reallocarray)};
+                                          /* Last: glibc's call malloc, and need no hook. */
+                                          ROW(reallocarray) ROW(strdup) ROW(strndup)};
+enum { N_EXTRAS = sizeof extras / sizeof *extras, N_EXTRAS_OF_LIBC = N_EXTRAS - 3 };
 
 static uintptr_t allocator_start, allocator_end;
 static bool are_wanted, is_bound;
@@ -82,7 +85,7 @@ void allocators_bind(bool is_wanted)
     are_wanted = true;
     other_scopes_expect();
     is_bound = !lookup_in(_r_debug.r_map, "malloc") &&
-               rebind(library, extras, sizeof extras / sizeof *extras - lookup_is_libc(library),
+               rebind(library, extras, lookup_is_libc(library) ? N_EXTRAS_OF_LIBC : N_EXTRAS,
                       REBIND_PROCESS);
 }
 
