@@ -1,9 +1,8 @@
 #include "remote/registers.h"
 
-#include "remote/process.h"
-
 #include <elf.h>
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -12,8 +11,9 @@
 #if defined(__x86_64__)
 
 const uint64_t remote_perf_register_mask = 0xff01ff; /* No flags or segments. */
+const bool remote_stop_is_harmless = true;
 
-void remote_registers_from_perf(const uint64_t *words, struct unwind_registers *registers)
+static void registers_from_perf(const uint64_t *words, struct unwind_registers *registers)
 {
     enum { AX, BX, CX, DX, SI, DI, BP, SP, IP, R8, DWARF_R8 = 8 };
     *registers = (struct unwind_registers){.pc = words[IP],
@@ -64,8 +64,10 @@ bool remote_registers_take(pid_t tid, struct unwind_registers *registers, int64_
 #elif defined(__aarch64__)
 
 const uint64_t remote_perf_register_mask = 0x1ffffffff; /* x0 to x30, sp and pc. */
+/* A call's result has overwritten its first argument, which ptrace does not show. */
+const bool remote_stop_is_harmless = false;
 
-void remote_registers_from_perf(const uint64_t *words, struct unwind_registers *registers)
+static void registers_from_perf(const uint64_t *words, struct unwind_registers *registers)
 {
     *registers = (struct unwind_registers){.pc = words[UNWIND_REGISTER_COUNT], .known = UINT32_MAX};
     memcpy(registers->values, words, sizeof registers->values);
@@ -78,8 +80,6 @@ static bool is_system_call(pid_t tid, uint64_t address)
     return remote_read_memory(tid, address, &word, sizeof word) && word == 0xd4000001; /* svc #0 */
 }
 
-/* The result has overwritten the call's first argument, which ptrace does not show. So an
- * interrupted call cannot be started again here, and fails with EINTR as under a debugger. */
 bool remote_registers_take(pid_t tid, struct unwind_registers *registers, int64_t *call)
 {
     struct user_regs_struct raw;
@@ -94,3 +94,18 @@ bool remote_registers_take(pid_t tid, struct unwind_registers *registers, int64_
 }
 
 #endif
+
+bool remote_read_perf_sample(const uint64_t **words, struct unwind_registers *registers,
+                             struct stack_top *top)
+{
+    const uint64_t *at = *words;
+    const uint64_t abi = *at++;
+    if (abi == PERF_SAMPLE_REGS_ABI_64)
+        registers_from_perf(at, registers);
+    at += abi != PERF_SAMPLE_REGS_ABI_NONE ? __builtin_popcountll(remote_perf_register_mask) : 0;
+    const size_t room = *at++;
+    top->bytes = room > 0 ? (const uint8_t *)at : NULL;
+    top->size = room > 0 ? at[room / sizeof *at] : 0;
+    *words = at + (room > 0 ? room / sizeof *at + 1 : 0);
+    return abi == PERF_SAMPLE_REGS_ABI_64;
+}

@@ -2,17 +2,24 @@
 #ifndef WICK_REMOTE_REGISTERS_H
 #define WICK_REMOTE_REGISTERS_H
 
+#include "remote/process.h"
 #include "unwind/unwind.h"
 
 #include <sys/types.h>
 
-/* What to ask of perf events, and how to read that. */
+/* What to ask of perf events. */
 extern const uint64_t remote_perf_register_mask;
-void remote_registers_from_perf(const uint64_t *words, struct unwind_registers *registers);
 
-/* `*call` is negative outside a system call. A thread may begin to wait just as it is stopped, and
- * must not find that out: on x86-64 such a call is set to start again. Returns false if the thread
- * is gone. */
+/* Reads a sample's user registers and the bytes of its stack, and moves `*words` past them. Returns
+ * false if it has no registers of a 64-bit program. */
+bool remote_read_perf_sample(const uint64_t **words, struct unwind_registers *registers,
+                             struct stack_top *top);
+
+/* A thread may begin to wait just as it is stopped. Whether that call can be set to start again. */
+extern const bool remote_stop_is_harmless;
+
+/* Does so where it can. `*call` is negative outside a system call. Returns false if the thread is
+ * gone. */
 bool remote_registers_take(pid_t tid, struct unwind_registers *registers, int64_t *call);
 
 #endif

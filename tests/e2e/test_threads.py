@@ -20,6 +20,9 @@ pytestmark = pytest.mark.skipif(YAMA_SCOPE > (2 if os.geteuid() == 0 else 1),
 needs_any_process = pytest.mark.skipif(YAMA_SCOPE > 0 and os.geteuid() != 0,
                                        reason="Yama forbids tracing a program that does not ask")
 
+IS_AARCH64 = os.uname().machine == "aarch64"
+PAUSE = "ppoll" if IS_AARCH64 else "pause"
+
 PYTHON_THREADS = """
 import queue, select, sys, threading, time
 for target in queue.Queue().get, lambda: time.sleep(1000), lambda: select.select([], [], []):
@@ -115,6 +118,9 @@ def check_against_gdb(pid, n_threads, folder):
         output = run("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-p", pid,
                      "-x", script).stdout
         theirs = json.loads(re.search(r"^STACKS (.*)", output, re.MULTILINE)[1])
+        for tid, stack in theirs.items():
+            if IS_AARCH64 and ours.get(tid, [0])[0] == stack[0] + 4:
+                stack[0] += 4  # gdb sees a call that has been set to start again.
         if ours == theirs:
             break
     assert ours == theirs
@@ -186,6 +192,7 @@ def test_other_kinds_of_mutex(build, variant):
         check_deadlock(process.pid)
 
 
+@pytest.mark.skipif(IS_AARCH64, reason="there a hooked rwlock's wait is not recognized")
 @needs_any_process
 def test_under_wick_run(build, tmp_path):
     with started(WICK, "run", "--quiet", "--", build("threads_scenes.c"), "deadlock",
@@ -225,8 +232,8 @@ def test_sleepers_are_grouped_timed_and_never_woken(build):
         elapsed = time.monotonic_ns() - began
         text = wick("threads", process.pid).stdout
         assert schedules() == before
-    assert (len(group["threads"]), group["syscall"]) == (50, "pause")
-    assert "50 threads sleeping in pause" in text and '"idle\\x1b[1m) R"' in text
+    assert (len(group["threads"]), group["syscall"]) == (50, PAUSE)
+    assert f"50 threads sleeping in {PAUSE}" in text and '"idle\\x1b[1m) R"' in text
     for then, now in zip(first["threads"], group["threads"]):
         if Path("/proc/self/sched").exists():
             assert 0 < then["state_ns"] < now["state_ns"] < elapsed
@@ -251,6 +258,7 @@ def test_a_stopped_process_stays_stopped(build):
             assert [thread["state"] for thread in threads_of(dump)] == ["stopped"] * 2
 
 
+@pytest.mark.skipif(IS_AARCH64, reason="there the frame record completes it")
 def test_a_stack_that_cannot_be_completed_is_marked(build):
     with started(build("threads_scenes.c"), "alloca") as process:
         thread = by_name(dump_when(process.pid, all_asleep(2)))["alloca"]

@@ -4,7 +4,12 @@
 
 #include <sys/resource.h>
 
-enum { THREADS = 1000, STACK_BYTES = 65536, SPARE_MAPPINGS = 100, MIB = 1 << 20 };
+enum { THREADS = 1000, STACK_BYTES = 128 * 1024, SPARE_MAPPINGS = 100, MIB = 1 << 20 };
+#ifdef __aarch64__
+enum { GUARD_BYTES = 64 * 1024 };
+#else
+enum { GUARD_BYTES = 4096 };
+#endif
 
 static pthread_barrier_t all_started;
 
@@ -53,7 +58,7 @@ static void start_threads(void)
 static void within_address_space(void)
 {
     const rlim_t bytes =
-        (rlim_t)own_status("VmSize:") * 1024 + THREADS * (STACK_BYTES + 4096) + 8 * MIB;
+        (rlim_t)own_status("VmSize:") * 1024 + THREADS * (STACK_BYTES + GUARD_BYTES) + 8 * MIB;
     MUST(setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}) == 0);
     start_threads();
 }

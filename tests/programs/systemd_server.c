@@ -24,16 +24,17 @@ static int is_addressed(const char *variable)
     return pid && strtol(pid, NULL, 10) == getpid();
 }
 
-__attribute__((noipa)) static void work(void)
+__attribute__((noinline)) static void work(void)
 {
     for (const clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
         for (volatile int i = 0; i < 1000000; i++)
             continue;
 }
 
-__attribute__((noipa)) static void leak(void)
+__attribute__((noinline)) static void leak(void)
 {
-    for (void *volatile block; (block = malloc(1 << 20));)
+    static void *volatile block;
+    while ((block = malloc(1 << 20)))
         memset(block, 1, 1 << 20);
 }
 

@@ -2,6 +2,8 @@
 
 #include "proc/procfs.h"
 #include "remote/labels.h"
+#include "remote/registers.h"
+#include "remote/thread_sample.h"
 #include "remote/thread_stop.h"
 #include "symbols/symbols.h"
 #include "sys/machine.h"
@@ -81,6 +83,9 @@ static const char *problem_text(enum remote_result result)
 {
     if (result == REMOTE_GONE)
         return "it has exited, while other threads go on";
+    if (!remote_stop_is_harmless)
+        return result == REMOTE_DENIED ? "it is running, and perf events are not allowed; use sudo"
+                                       : "it is running and gave no sample in time";
     if (result == REMOTE_DENIED)
         return "it is running and may not be stopped; a debugger may be attached";
     return "it is running and did not stop in time";
@@ -110,7 +115,9 @@ static int add_thread(struct taking *taking, pid_t tid, struct wick_error *err)
         return remote_explain_denial(dump->pid, err);
     thread.asleep = result == REMOTE_OK;
     if (result == REMOTE_RUNNING)
-        result = thread_stop_and_read(dump->remote, dump->pid, tid, sleeper, &thread.asleep);
+        result = remote_stop_is_harmless
+                     ? thread_stop_and_read(dump->remote, dump->pid, tid, sleeper, &thread.asleep)
+                     : thread_sample_and_read(dump->remote, tid, sleeper, &thread.asleep);
     if (!remote_thread_status(dump->pid, tid, &thread.status) ||
         (result == REMOTE_GONE && thread.status.state != 'Z'))
         return WICK_OK;

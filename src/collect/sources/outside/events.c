@@ -343,17 +343,7 @@ static void read_sample(const struct event_rings *rings, const struct opened *op
         event->n_kernel_addresses = count - marks;
         at += count;
     }
-    const uint64_t abi = *at++;
-    event->has_registers = abi == PERF_SAMPLE_REGS_ABI_64;
-    if (event->has_registers)
-        remote_registers_from_perf(at, &event->registers);
-    at += abi != PERF_SAMPLE_REGS_ABI_NONE ? __builtin_popcountll(remote_perf_register_mask) : 0;
-    const size_t room = *at++;
-    if (room > 0) {
-        event->top =
-            (struct stack_top){.bytes = (const uint8_t *)at, .size = at[room / sizeof *at]};
-        at += room / sizeof *at + 1;
-    }
+    event->has_registers = remote_read_perf_sample(&at, &event->registers, &event->top);
     event->page_bytes = opened->fault_period && rings->has_page_sizes && *at ? *at : page_bytes();
 }
 
