@@ -37,6 +37,7 @@ static struct loaded permanent[MAX_PERMANENT]; /* Sorted by address. */
 static size_t n_permanent;
 /* Their first addresses, packed for a search that finds the processor's caches cold. */
 static uint64_t permanent_starts[MAX_PERMANENT];
+static uint64_t vdso_start;
 static char executable_path[ARENA_PATH_BYTES];
 static char probe_path[ARENA_PATH_BYTES];
 
@@ -165,6 +166,7 @@ static int add_permanent(struct dl_phdr_info *object, size_t size, void *context
 
 void modules_start(void)
 {
+    vdso_start = getauxval(AT_SYSINFO_EHDR);
     raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable_path,
                 sizeof executable_path - 1);
     const char *const started_as = (const char *)getauxval(AT_EXECFN);
@@ -234,6 +236,18 @@ const struct link_map *modules_object_at(const void *address)
     while (object && !holds(loaded, (uintptr_t)object->l_ld))
         object = object->l_next;
     return object;
+}
+
+bool modules_can_read(uint64_t address, size_t size)
+{
+    const struct loaded *loaded = find_permanent(address);
+    if (!loaded)
+        return false;
+    const struct unwind_module *module = &loaded->module;
+    const bool is_vdso = loaded->start == vdso_start;
+    const uint64_t start = is_vdso ? module->start : module->tables_address;
+    const uint64_t end = is_vdso ? module->end : start + module->tables_size;
+    return address >= start && address + size <= end;
 }
 
 /* Works everything out afresh, since glibc also unloads libraries without calling dlclose. */

@@ -30,6 +30,10 @@ const struct link_map *modules_object_at(const void *address);
 uint16_t modules_id_at(const void *address);
 bool modules_bounds(const void *address, uintptr_t *start, uintptr_t *end);
 
+/* Whether bytes of such an object are as safe to read as its unwind tables. On aarch64 that covers
+ * the code that has none in every program: the vDSO and the PLT. Async-signal-safe. */
+bool modules_can_read(uint64_t address, size_t size);
+
 /* The look-ups of one stack walk. All three functions are async-signal-safe. */
 struct module_search {
     struct unwind_module found;

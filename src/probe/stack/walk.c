@@ -81,6 +81,8 @@ static bool read_memory(void *context, uint64_t address, void *out, size_t size)
         return offset <= copy->size && size <= copy->size - offset &&
                memcpy(out, copy->bytes + offset, size);
     }
+    if (modules_can_read(address, size))
+        return memcpy(out, (const void *)address, size);
     while (size > 0) {
         const size_t room = CHUNK_BYTES - address % CHUNK_BYTES;
         const size_t part = size < room ? size : room;
