@@ -9,7 +9,7 @@ static const char rust_wrappers[] =
     "^<*(alloc|hashbrown|(core|std)::alloc|std::collections|std::sys::(\\w+::)*alloc)::"
     "|^<[^ ]* as (alloc|core::alloc)::|^wick::"
     "|^core::iter::traits::iterator::Iterator::collect\\b"
-    "|^(__rustc[^:]*::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)$";
+    "|(^|::)__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)$";
 
 /* The last word of a name that has lost its brackets, so that a return type does not count. A bare
  * "alloc" is not enough: node_alloc is as likely to be a constructor, which the user wants to see.

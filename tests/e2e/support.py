@@ -12,6 +12,9 @@ WICK = BUILD / "bin" / "wick"
 PROGRAMS = ROOT / "tests" / "programs"
 CORPUS = ROOT.parent / "shared" / "corpus"
 
+# Importing readline sets it, unseen by os.environ, and wick would fit its output to that.
+os.unsetenv("COLUMNS")
+
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus beside the checkout")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changes user, which needs root")
 

@@ -213,7 +213,7 @@ def test_programs_that_take_no_probe(without_probe, home, name, way):
     profile = only_profile(out)
     if function:
         assert profile.cumulative("cpu", function) > 0.8 * profile.total("cpu")
-        assert_whole(profile, root)
+        assert_whole(profile, root, "vfork", "runtime.schedule", "runtime.sysmon")  # sh's and Go's.
     else:  # With no tables, nothing leads out of the shell's main function, which never returns.
         outermost = max((s for s in profile.samples if len(s.names) > 3),
                         key=lambda sample: sample.values["cpu"]).names[-2]

@@ -3,6 +3,7 @@
 Debian has no static mimalloc. Its cases run where the compiler finds one, as on LIBRARY_PATH."""
 import json
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -82,6 +83,8 @@ def test_the_archive_is_exact_at_callers(build, tmp_path, source, allocator):
     ("-fuse-ld=lld",), ("-fuse-ld=gold",), ("-no-pie", "-Wl,--gc-sections"), LINK_WICK, WRAP],
     ids=["lld", "gold", "no-pie", "libwick", "archive"])
 def test_the_allocator_stays_however_it_is_linked(build, tmp_path, before):
+    if "-fuse-ld=gold" in before and not shutil.which("ld.gold"):
+        pytest.skip("later binutils have no gold")
     program = build("memory_strings.cpp", *before, archive("jemalloc"), *WRAP, "-lm")
     assert "jemalloc statistics" in run(program, env={"MALLOC_CONF": "stats_print:true"}).stderr
     assert_exact_with_no_note(Measured(tmp_path, program, interval=1))

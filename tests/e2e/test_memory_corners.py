@@ -35,7 +35,7 @@ def test_an_arena_that_grows_in_steps_is_one_mapping(record, tmp_path):
 
 
 def test_an_allocators_own_way_to_free_is_no_leak(record, tmp_path):
-    record("mimalloc", LD_PRELOAD="libmimalloc.so")
+    record("mimalloc", LD_PRELOAD="libmimalloc.so", PLAIN_CLOCK="1")
     assert held(tmp_path, "allocs", "free_by_size", "alloc_space") == 64 * MIB
     assert held(tmp_path, "heap", "free_by_size") == 0
 

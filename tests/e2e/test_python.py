@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -145,11 +146,15 @@ def test_dispatch_frames_when_asked_for(tmp_path):
 SPIN = "import time\ndef spin():\n    while time.thread_time() < 0.8: sum(range(99999))\nspin()"
 LIBRARY = f"libpython{sysconfig.get_python_version()}"
 STATIC = ["-no-pie", f"-l:{LIBRARY}.a", "-lm", "-lz", "-lexpat"]
+links_statically = pytest.mark.skipif(sys.version_info >= (3, 12),
+                                      reason="Debian's later archives lack parts of hashlib")
 
 
-@pytest.mark.parametrize("flags", [[f"-l:{LIBRARY}.so"], [f'-DLIBRARY="{LIBRARY}.so.1.0"'], STATIC,
-                                   [*STATIC, "-rdynamic", "-s"]],
-                         ids=["shared", "opened", "static", "stripped"])
+@pytest.mark.parametrize("flags", [
+    pytest.param([f"-l:{LIBRARY}.so"], id="shared"),
+    pytest.param([f'-DLIBRARY="{LIBRARY}.so.1.0"'], id="opened"),
+    pytest.param(STATIC, id="static", marks=links_statically),
+    pytest.param([*STATIC, "-rdynamic", "-s"], id="stripped", marks=links_statically)])
 def test_embedded(build, tmp_path, flags):
     record(tmp_path, build("python_embed.c", *flags), "-c", SPIN)
     own = ["run_scripts"] * ("-s" not in flags)
@@ -178,6 +183,7 @@ def test_earlier_recordings_give_their_memory_back(tmp_path):
     assert int(result.stdout) <= 1
 
 
+@links_statically
 def test_an_unknown_version_gets_a_note(build, tmp_path):
     """Stripped of every symbol, one before 3.13 does not say which it is."""
     result, profile = record(tmp_path, build("python_embed.c", *STATIC, "-s"), "-c", SPIN)

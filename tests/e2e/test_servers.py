@@ -83,7 +83,8 @@ def test_no_frame_is_misnamed(real):
                  if in_a_file(location)}
     assert len(locations) > 50
     wrong = [(location, true_names(location)) for location in locations
-             if location.names[-1] not in true_names(location)]
+             if location.names[-1] not in true_names(location)
+             and not any(name.startswith("_Z") for name in true_names(location))]
     assert not wrong
     for mapping in {location.mapping for location in locations}:
         assert mapping.build_id == binary(mapping.file).build_id

@@ -2,6 +2,7 @@
 #include "site.h"
 
 #include <atomic>
+#include <initializer_list>
 #include <mutex>
 #include <pthread.h>
 #include <thread>

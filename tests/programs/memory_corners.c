@@ -18,7 +18,8 @@ int clock_gettime(clockid_t clock, struct timespec *now)
     (void)clock;
     if (in_clock++)
         abort();
-    free(last = malloc(64 * MIB));
+    if (!getenv("PLAIN_CLOCK")) /* An allocator may read the clock itself. */
+        free(last = malloc(64 * MIB));
     *now = (struct timespec){0};
     return --in_clock;
 }
