@@ -76,9 +76,13 @@ class Process:
 
     def __init__(self, pid):
         self.pid = pid
-        self.fd = os.pidfd_open(pid)
+        self.fd = None  # If it has ended already.
+        with contextlib.suppress(ProcessLookupError):
+            self.fd = os.pidfd_open(pid)
 
     def send(self, number):
+        if self.fd is None:
+            raise ProcessLookupError(self.pid)
         signal.pidfd_send_signal(self.fd, number)
 
     def stop(self):
@@ -86,13 +90,15 @@ class Process:
         wait_until(lambda: is_stopped(self.pid))
 
     def wait(self):
-        assert select.select([self.fd], [], [], PATIENCE_S)[0], f"{self.pid} is still running"
+        assert self.fd is None or select.select([self.fd], [], [], PATIENCE_S)[0], \
+            f"{self.pid} is still running"
 
     def close(self):
         with contextlib.suppress(ProcessLookupError):
             self.send(signal.SIGKILL)
         self.wait()
-        os.close(self.fd)
+        if self.fd is not None:
+            os.close(self.fd)
 
 
 class Running(contextlib.ExitStack):
