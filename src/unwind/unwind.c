@@ -161,14 +161,15 @@ static enum step apply(struct walk *walk, struct rule *rule, bool exact)
 /* Records the caller of a leaf whose link register is not known, and moves past it. */
 static enum step record_caller_and_step(struct walk *walk, struct trace *trace, struct rule rule)
 {
-    const uint64_t sp = walk->registers.values[UNWIND_SP] + rule_offset(rule);
     uint64_t caller = 0;
 
-    if (!ARCH_HAS_LINK || trace->n_frames == trace->max_frames ||
-        !arch_step_over_caller(walk, rule, &caller))
+    if (!ARCH_HAS_LINK || trace->n_frames == trace->max_frames)
         return STEP_UNKNOWN_REGISTER;
     if (trace->stack_pointers)
-        trace->stack_pointers[trace->n_frames] = sp;
+        trace->stack_pointers[trace->n_frames] =
+            walk->registers.values[UNWIND_SP] + rule_offset(rule);
+    if (!arch_step_over_caller(walk, rule, &caller))
+        return STEP_UNKNOWN_REGISTER;
     trace->frames[trace->n_frames++] = frame_of(walk_module(walk, caller), caller);
     return STEP_OK;
 }
