@@ -56,6 +56,7 @@ lint:
 	scripts/lint $(BUILD)
 
 # ONLY="sample thread" picks areas. ASYNC_PROFILER=/path/to/libasyncProfiler.so adds that peer.
+# PAIRS=12 ends each comparison of whole programs early, with a wider interval.
 bench: deps all
 	scripts/install-packages bench
 	$(node_modules)

@@ -1,5 +1,6 @@
 """Runs a whole program under each contender, paired with a bare run, until the result is sure."""
 import functools
+import os
 import shutil
 import statistics
 import sys
@@ -13,7 +14,7 @@ from .report import Estimate, Figure
 from .whole_pairs import estimate, side_by_side
 
 MARGIN_POINTS = 0.4
-LEAST_PAIRS, MOST_PAIRS = 6, 40
+LEAST_PAIRS, MOST_PAIRS = 6, int(os.environ.get("PAIRS", 40))
 # A peer that costs this many times the margin is known well enough.
 FAR_OFF = 20
 
