@@ -75,6 +75,7 @@ def test_every_window_reaches_every_service_through_faults_and_a_kill(tmp_path, 
         otlp.outage, cloud.outage, instana.outage = HANG, Reply(503), RESET
         with Running(tmp_path / "one", steps, "pids", "first=400", "read", flags=flags) as running:
             wait_until(lambda: len(list(running.folder.glob("cpu-*"))) >= 4)
+            running.wick.send_signal(signal.SIGSTOP)  # Or it would start another agent.
             running.agent.send(signal.SIGKILL)
             running.agent.wait()
         n_left = len(waiting(spool))

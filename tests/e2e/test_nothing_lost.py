@@ -55,7 +55,7 @@ def on_small_disk(folder, script, *words):
 
 @pytest.mark.parametrize("trouble, cure", [
     ("fill", "rm disk/filler"),
-    ("mount -o remount,ro disk", "mount -o remount,rw disk")], ids=["full", "read-only"])
+    ("mount -o remount,bind,ro disk", "mount -o remount,bind,rw disk")], ids=["full", "read-only"])
 @pytest.mark.parametrize("starter", [
     f"{WICK} run --every 100ms -o disk/out --",
     f"env LD_PRELOAD={BUILD}/lib/libwick.so WICK_OUTPUT=disk/out"], ids=["every", "preloaded"])
@@ -88,6 +88,7 @@ def test_more_libraries_than_descriptors(build, steps, tmp_path):
     assert profile.cumulative("cpu", "hidden") > 0.9 * profile.total("cpu")
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="the limit also bounds descriptors in transit")
 def test_more_processes_than_descriptors(steps, tmp_path):
     with Running(tmp_path, steps, "crowd=300", "pids", preexec_fn=few_descriptors,
                  flags=["--heap-interval", "1"]) as running:

@@ -8,5 +8,6 @@ int main(void)
 {
     MUST(high_answer() == 42);
     join(start(compute_briefly, NULL));
+    compute(0.1);
     return pass();
 }
