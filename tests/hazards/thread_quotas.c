@@ -63,9 +63,10 @@ static void within_address_space(void)
     start_threads();
 }
 
-/* The count is its user's, whose other processes come and go. */
+/* The count is its user's, whose other processes come and go. Root can take a user of its own. */
 static void within_signals(void)
 {
+    (void)!setuid(20000 + (uid_t)getpid() % 40000);
     const rlim_t count = (rlim_t)own_status("SigQ:") + THREADS - 100;
     MUST(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){count, count}) == 0);
     in_child(start_threads, "a child with few pending signals");
