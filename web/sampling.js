@@ -66,7 +66,7 @@ function varianceOf({ model, interval }, isAmount, value, count, amount, weight)
   if (model === BYTES) return ((value * value) / count) * (weight / -Math.expm1(-mean / interval) - 1);
   if (model === WAITS)
     return isAmount ? interval * Math.min(value, (count * interval) / 4) : value * Math.max(interval / mean - 1, 0);
-  return interval > 0 ? (value * interval * value) / amount : (value * value) / count;
+  return interval > 0 ? (weight * value * interval * value) / amount : (value * value) / count;
 }
 
 /**

@@ -33,6 +33,7 @@
 
 #define MIN_DRAIN_INTERVAL_NS (2 * NS_PER_MS)
 #define MAX_DRAIN_INTERVAL_NS (100 * NS_PER_MS)
+#define STEADY_DRAIN_INTERVAL_NS (300 * NS_PER_MS)
 /* While nothing is sampled, the rings get only the names of libraries. */
 #define IDLE_DRAIN_INTERVAL_NS NS_PER_SECOND
 /* How long others may outlive the command before they count as daemons. */
@@ -219,10 +220,12 @@ static void drain(struct agent *agent, int64_t now)
         interval /= 4;
     else if (fullest < 0.1)
         interval *= 2;
-    if (interval < MIN_DRAIN_INTERVAL_NS)
-        interval = MIN_DRAIN_INTERVAL_NS;
-    if (interval > MAX_DRAIN_INTERVAL_NS)
-        interval = MAX_DRAIN_INTERVAL_NS;
+    /* Triggers are to fire soon, and the rings of perf events hold little. */
+    const bool is_steady = now >= agent->collector->steady_from_ns &&
+                           agent->plan->schedule.n_span_triggers == 0 &&
+                           agent->collector->outside.rings.groups.count == 0;
+    interval = MIN(MAX(interval, MIN_DRAIN_INTERVAL_NS),
+                   is_steady ? STEADY_DRAIN_INTERVAL_NS : MAX_DRAIN_INTERVAL_NS);
     agent->drain_interval_ns = interval;
     agent->next_drain_ns = now + interval;
 }
@@ -341,6 +344,7 @@ static bool set_up(struct agent *agent)
         !process_tree_open(&agent->tree, &agent->loop, agent->collector, parts->standby->hellos))
         return false;
     agent->collector->keeps_dispatch_frames = agent->plan->keeps_dispatch_frames;
+    agent->collector->wall.may_adapt = agent->plan->wall_hz == 0;
     agent->collector->binaries.copier = parts->disk_worker;
     agent->tree.standby = parts->standby;
     agent->tree.on_death = note_death;

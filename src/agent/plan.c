@@ -18,10 +18,9 @@
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
 
 enum {
-    /* The ring holds a fifth of a second of 64-frame stacks from every CPU, which is twice the
-          agent's longest pause. */
+    /* The ring holds 64-frame stacks from every CPU for twice the agent's longest pause. */
     SAMPLE_WORDS = 68,
-    RING_FILLS_PER_SECOND = 5,
+    RING_MS = 600,
     MIN_RING_WORDS = 1 << 16,
     MAX_RING_WORDS = 1 << 22,
 };
@@ -32,8 +31,7 @@ struct plan plan_default(const char *program, pid_t target)
                          .target = target,
                          .hz = DEFAULT_HZ,
                          .heap_interval = DEFAULT_HEAP_INTERVAL,
-                         .block_threshold_ns = DEFAULT_BLOCK_THRESHOLD_NS,
-                         .wall_hz = DEFAULT_WALL_HZ};
+                         .block_threshold_ns = DEFAULT_BLOCK_THRESHOLD_NS};
 }
 
 bool plan_watches_all(const struct plan *plan)
@@ -125,7 +123,7 @@ int plan_settle(struct plan *plan, struct wick_error *err)
                                   .heap_interval = (uint64_t)plan->heap_interval,
                                   .block_threshold_ns = (uint64_t)plan->block_threshold_ns,
                                   .fault_period = choose_fault_period(plan->heap_interval),
-                                  .wall_period_ns = (uint64_t)(NS_PER_SECOND / plan->wall_hz)};
+                                  .wall_period_ns = (uint64_t)(NS_PER_SECOND / (plan->wall_hz ?: DEFAULT_WALL_HZ))};
     for (size_t i = 0; kinds[i]; i++)
         if (plan->kinds[i])
             settings->records |= plan->target ? kinds[i]->records : kind_draws_on(kinds[i]);
@@ -142,7 +140,7 @@ int plan_settle(struct plan *plan, struct wick_error *err)
     const uint64_t words_per_second = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) * SAMPLE_WORDS *
                                       (NS_PER_SECOND / settings->cpu_period_ns);
     while (settings->ring_words < MAX_RING_WORDS &&
-           settings->ring_words * RING_FILLS_PER_SECOND < words_per_second)
+           settings->ring_words < words_per_second * RING_MS / 1000)
         settings->ring_words *= 2;
     return WICK_OK;
 }

@@ -17,7 +17,6 @@ enum {
     DEFAULT_WALL_HZ = 20,
     MAX_WALL_HZ = 500,
     DEFAULT_BLOCK_THRESHOLD_NS = 1000000,
-    DEFAULT_HEAP_INTERVAL = 512 * 1024,
     MAX_HEAP_INTERVAL = 1 << 30
 };
 
@@ -29,7 +28,7 @@ struct plan { /* The user's. */
     int64_t hz;
     int64_t heap_interval;
     int64_t block_threshold_ns;
-    int64_t wall_hz;
+    int64_t wall_hz; /* 0 for the default, which adapts. */
     bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
     bool keeps_own_frames, keeps_dispatch_frames, wants_kernel_frames, may_stop_threads;
     pid_t target;        /* A running process to attach to, or 0. */

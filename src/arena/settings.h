@@ -14,6 +14,8 @@
 /* Tells `wick agent` that no caller could be told of a failure. */
 #define SETTINGS_PRELOADED_VARIABLE "WICK_PRELOADED"
 
+enum { DEFAULT_HEAP_INTERVAL = 512 * 1024 };
+
 struct settings {
     uint64_t agent_pid; /* 0 until it is known. */
     uint64_t version;   /* ARENA_VERSION. It and the next two keep their place in every version. */

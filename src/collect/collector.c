@@ -40,6 +40,13 @@ void collector_note_unprobed(struct collector *collector, enum executable_kind k
         (void)vec_push(&collector->unprobed, latest);
 }
 
+void collector_expect_change(struct collector *collector, int64_t length_ns)
+{
+    const int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + length_ns;
+    if (until_ns > collector->steady_from_ns)
+        collector->steady_from_ns = until_ns;
+}
+
 uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count)
 {
     const uint32_t set = pool_add(&collector->tag_sets, tags, count * sizeof *tags);

@@ -82,6 +82,7 @@ struct collector {
     bool keeps_own_frames, keeps_dispatch_frames;
     bool may_trigger; /* Some program of the tree has imported `wick_trigger`. */
     int64_t started_ns;
+    int64_t steady_from_ns; /* See `collector_expect_change`. */
     int64_t reclaimed_at_age_ns;
     long n_cpus;
 
@@ -117,6 +118,11 @@ bool collector_note_death(struct collector *collector, struct death death);
 
 void collector_note_unprobed(struct collector *collector, enum executable_kind kind,
                              const char *path);
+
+/* Each waking of the agent costs more than all it then does, so it wakes less often while the tree
+ * is steady. This says that it will not be for so long, as after a new process. */
+#define UNSTEADY_NS (5 * NS_PER_SECOND)
+void collector_expect_change(struct collector *collector, int64_t length_ns);
 
 /* Numbers a set of up to MAX_TAGS tags. Gives 0 if there is no room. */
 uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count);

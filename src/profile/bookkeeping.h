@@ -11,7 +11,7 @@
 /* "Threshold: 1000000 ns": shorter waits were sampled. */
 #define COMMENT_THRESHOLD "Threshold: "
 
-/* A number on heap samples: only one in so many of those that were due was kept. */
+/* A number on heap and wall samples: only one in so many of those that were due was taken. */
 #define LABEL_WEIGHT "sample_weight"
 
 /* Whether it names a lock by its address, which means nothing beyond one process. */

@@ -106,7 +106,7 @@ static double variance_of(const struct sampling *sampling, double value, double 
                    ? interval * MIN(value, MAX(count, 1) * interval / 4)
                    : value * MAX(interval / mean - 1, 0);
     default:
-        return interval > 0 ? value * interval * value / MAX(amount, 1)
+        return interval > 0 ? weight * value * interval * value / MAX(amount, 1)
                             : value * value / MAX(count, 1);
     }
 }

@@ -98,7 +98,7 @@ static const struct command_option option_block_threshold = {
 static const struct command_option option_wall_hz = {
     .name = "wall-hz",
     .value = "N",
-    .help = "looks at every thread per second, from 1 to 500 (default: 20)",
+    .help = "looks at every thread per second, from 1 to 500 (default: 20, or 5 under steady load)",
     .variable = "WICK_WALL_HZ",
 };
 

@@ -1,9 +1,13 @@
 #include "collect/wall/account.h"
 
+#include "profile/bookkeeping.h"
+
 #include <sys/param.h>
 
+#define NOT_CAUGHT_ASLEEP "[not caught asleep]"
+
 /* A thread that is never caught asleep has its oldest gaps joined beyond these. */
-enum { MAX_GAPS = 64 };
+enum { MAX_GAPS = 64, STALL_PERIODS = 2 };
 
 static struct sample sample_or_stand_in(const struct wall_account *account,
                                         const struct wall_stack *stack, const char *name,
@@ -31,20 +35,25 @@ struct sample wall_running_sample(const struct wall_account *account, struct fra
 
 struct sample wall_sleeping_sample(const struct wall_account *account, struct frame *stand_in)
 {
-    return sample_or_stand_in(account, &account->sleeping_stack, "[not caught asleep]", stand_in);
+    return sample_or_stand_in(account, &account->sleeping_stack, NOT_CAUGHT_ASLEEP, stand_in);
 }
 
-/* Returns what was paid. The count is the thread's time in periods, with the remainder carried. */
+/* Returns what was paid. The count is the thread's time in periods, with the remainder carried.
+ * `weight` is for time that has its stack from rare looks, and otherwise 1. */
 static int64_t pay(struct wall_account *account, struct sample sample, const char *state,
-                   const char *call, int64_t ns)
+                   const char *call, int64_t weight, int64_t ns)
 {
     if (ns <= 0)
         return 0;
     struct collector *const collector = account->process->collector;
-    struct tag tags[2] = {collector_text_tag(collector, "state", state)};
+    struct tag tags[3] = {collector_text_tag(collector, "state", state)};
+    size_t n_tags = 1;
     if (call)
-        tags[1] = collector_text_tag(collector, "syscall", call);
-    sample.tags = collector_tags(collector, tags, call ? 2 : 1);
+        tags[n_tags++] = collector_text_tag(collector, "syscall", call);
+    if (weight > 1)
+        tags[n_tags++] = (struct tag){.key = collector_name(collector, LABEL_WEIGHT, SIZE_MAX),
+                                      .number = weight};
+    sample.tags = collector_tags(collector, tags, n_tags);
 
     const int64_t period = (int64_t)collector->settings.wall_period_ns;
     const int64_t rounded_ns = account->paid_ns + period / 2;
@@ -65,8 +74,8 @@ static void pay_busy(struct wall_account *account, int64_t running_ns, int64_t r
     const int64_t room_ns = end_ns - account->busy_until_ns;
     sample.time_ns = end_ns;
     sample.length_ns = room_ns > 0 && room_ns < busy_ns + busy_ns / 2 ? room_ns : busy_ns;
-    account->running_ns -= pay(account, sample, "running", NULL, running_ns);
-    account->runnable_ns -= pay(account, sample, "runnable", NULL, runnable_ns);
+    account->running_ns -= pay(account, sample, "running", NULL, 1, running_ns);
+    account->runnable_ns -= pay(account, sample, "runnable", NULL, 1, runnable_ns);
     account->busy_until_ns = MAX(account->busy_until_ns, end_ns);
 }
 
@@ -152,6 +161,30 @@ static void remove_oldest_gaps(struct wall_account *account, size_t count)
                 account->gaps.count * sizeof *account->gaps.items);
 }
 
+bool wall_is_stall(const struct wall_account *account, int64_t gap_ns)
+{
+    return gap_ns >= STALL_PERIODS * (int64_t)account->process->collector->settings.wall_period_ns;
+}
+
+/* The next stack to be seen would most likely not be theirs. */
+static void pay_unseen_stalls(struct wall_account *account, size_t first)
+{
+    struct frame stand_in;
+    struct sample sample =
+        sample_or_stand_in(account, &(struct wall_stack){0}, NOT_CAUGHT_ASLEEP, &stand_in);
+    size_t kept = first;
+    for (size_t i = first; i < account->gaps.count; i++) {
+        const struct wall_gap gap = account->gaps.items[i];
+        sample.time_ns = gap.end_ns;
+        sample.length_ns = gap.end_ns - gap.start_ns;
+        if (wall_is_stall(account, sample.length_ns) && gap.asleep_ns > sample.length_ns * 3 / 4)
+            account->asleep_ns -= pay(account, sample, "sleeping", NULL, 1, gap.asleep_ns);
+        else
+            account->gaps.items[kept++] = gap;
+    }
+    account->gaps.count = kept;
+}
+
 void wall_owe_sleep(struct wall_account *account, int64_t ns, int64_t start_ns, int64_t end_ns)
 {
     account->asleep_ns += ns;
@@ -183,6 +216,9 @@ void wall_owe_sleep(struct wall_account *account, int64_t ns, int64_t start_ns, 
         *own_ns = room_ns > 0 ? (int64_t)((double)unplaced_ns * share) : unplaced_ns;
         unplaced_ns -= *own_ns;
     }
+    if (account->has_unseen_stall)
+        pay_unseen_stalls(account, first);
+    account->has_unseen_stall = false;
 }
 
 void wall_pay_sleep(struct wall_account *account, int64_t ns)
@@ -201,7 +237,7 @@ void wall_pay_sleep(struct wall_account *account, int64_t ns)
                 (int64_t)((double)sample.length_ns * (double)part_ns / (double)gap->asleep_ns) ?: 1;
         sample.time_ns = gap->start_ns += sample.length_ns;
         pay(account, sample, account->sleeping_state ?: "sleeping", account->sleeping_call,
-            part_ns);
+            account->look_weight, part_ns);
         account->asleep_ns -= part_ns;
         ns -= part_ns;
         n_paid += (gap->asleep_ns -= part_ns) == 0 && gap != &unplaced;

@@ -39,9 +39,11 @@ struct wall_account {
     uint32_t thread_name;
     int64_t running_ns, runnable_ns, asleep_ns; /* Owed. */
     int64_t paid_ns;
+    int64_t look_weight;   /* The sampler's, when the thread last ran. */
     int64_t busy_until_ns; /* The end of the last busy stretch that was paid. */
     int64_t ran_ns;        /* When it was last found to have run: where time with no place ends. */
     VEC(struct wall_gap) gaps; /* Oldest first. */
+    bool has_unseen_stall;     /* Among the samples: one that looks at the full rate would have seen. */
 
     VEC(struct wall_cpu_sample) samples; /* Not yet paid to. */
     struct wall_stack running_stack;     /* The last that was paid to. */
@@ -49,6 +51,9 @@ struct wall_account {
     const char *sleeping_state;
     const char *sleeping_call; /* Or NULL. */
 };
+
+/* Whether a gap between CPU samples is long enough for a look at the full rate to fall in it. */
+bool wall_is_stall(const struct wall_account *account, int64_t gap_ns);
 
 /* Owes sleep from between two times, in which it has had the samples that are not yet paid to. */
 void wall_owe_sleep(struct wall_account *account, int64_t ns, int64_t start_ns, int64_t end_ns);

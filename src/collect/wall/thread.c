@@ -11,12 +11,17 @@
 #include <unistd.h>
 
 #define QUIET_AFTER_NS NS_PER_SECOND
+/* Stalls tend to come again. */
+#define UNSTEADY_AFTER_STALL_NS (60 * NS_PER_SECOND)
 
 enum {
     STATUS_BYTES = 16384,
     TRIES_FOR_A_STACK = 3,
     BUSY_AFTER_CHANGES = 4,
-    GLANCES_PER_STATUS = 7
+    GLANCES_PER_STATUS = 7,
+    BUSY_AFTER_SAMPLES = 32,
+    /* Looks cannot follow a thread that wakes more often than this in a period. */
+    FOLLOWED_RUNS = 4,
 };
 
 struct status {
@@ -133,6 +138,18 @@ void wall_thread_free(struct wall_thread *thread)
 
 void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *sample)
 {
+    struct collector *const collector = thread->account.process->collector;
+    if (!wall_is_stall(&thread->account, sample->time_ns - thread->sampled_ns - sample->ns)) {
+        thread->n_close_samples += thread->n_close_samples < BUSY_AFTER_SAMPLES;
+    } else {
+        const bool was_busy = thread->n_close_samples == BUSY_AFTER_SAMPLES;
+        if (was_busy)
+            collector_expect_change(collector, UNSTEADY_AFTER_STALL_NS);
+        thread->account.has_unseen_stall |= was_busy && collector->wall.is_slowed &&
+                                            thread->sampled_ns > thread->checked_ns;
+        thread->n_close_samples = 0;
+    }
+    thread->sampled_ns = sample->time_ns;
     thread->unbooked_cpu_ns += sample->ns;
     if (!thread->was_seen)
         thread->account.thread_name = sample->thread_name;
@@ -159,6 +176,11 @@ static void add_kernel_stack(const struct process *process, pid_t tid, frame_vec
                            ((struct frame){collector_name(process->collector, at, strcspn(at, "+")),
                                            0, FRAME_KERNEL}));
     }
+}
+
+static uint64_t hash_stack(const frame_vec *stack)
+{
+    return stack->count ? hash_bytes(stack->items, stack->count * sizeof *stack->items) : 0;
 }
 
 /* `sleeper` is NULL where the kernel denies access. */
@@ -201,6 +223,7 @@ static void book(struct wall_thread *thread, const struct remote_schedule *sched
         wait_ns = wait_ns < elapsed_ns - run_ns ? wait_ns : elapsed_ns - run_ns;
     }
     struct wall_account *const account = &thread->account;
+    account->look_weight = account->process->collector->wall.weight;
     account->running_ns += run_ns;
     thread->unsampled_ns += run_ns;
     account->runnable_ns += wait_ns;
@@ -330,6 +353,9 @@ bool wall_thread_look(struct wall_thread *thread)
         is_asleep || thread->is_asleep ||
         (thread->was_seen && (status.n_sleeps != thread->n_sleeps || status.n_sleeps < 0));
     const int64_t certain_ns = thread->checked_ns - thread->booked_ns;
+    const bool is_followed =
+        (schedule.n_runs - thread->schedule.n_runs) * process->collector->settings.wall_period_ns <=
+        FOLLOWED_RUNS * (uint64_t)(now - thread->checked_ns);
     book(thread, &schedule, has_slept, now);
 
     /* Two sleeping stacks share the time in which the thread went from one to the other. */
@@ -338,8 +364,11 @@ bool wall_thread_look(struct wall_thread *thread)
                        is_asleep ? (certain_ns + account->asleep_ns) / 2 : account->asleep_ns);
     account->thread_name = status.name;
     if (is_asleep) {
+        const uint64_t last_stack = hash_stack(&account->sleeping_stack.frames);
         keep_sleeping_stack(account, thread->tid, status.state,
                             result == REMOTE_OK ? &sleeper : NULL, &labels);
+        if (is_followed && hash_stack(&account->sleeping_stack.frames) != last_stack)
+            collector_expect_change(process->collector, UNSTEADY_NS);
         wall_pay_sleep(account, account->asleep_ns);
     }
     wall_pay_samples(account);

@@ -4,6 +4,8 @@
 #include "probe/memory/resident.h"
 #include "probe/random.h"
 
+#include <string.h>
+
 enum {
     CHUNK_ENTRIES = 2048,
     USUAL_CAPACITY = 1 << 16, /* 32 GiB of heap, at the default interval. */
@@ -11,6 +13,9 @@ enum {
     MAX_UNLOCKED_STEPS = 64,
     SMALL_FILTER_ENTRIES = 512,
     SMALL_FILTER_BITS = (BLOCK_SMALL_MASK + 1) * 64,
+    FREED_TO_BE_TRANSIENT = 4,
+    /* One live thinned block is tolerated, and another for each so many live ones. */
+    LIVE_PER_THINNED = 256,
     LARGE_BYTES = 32 * 1024, /* A smaller block is taken to be resident. */
 };
 
@@ -21,6 +26,7 @@ struct entry {
     site_id site;
     struct amount amount;
     uint8_t thinning, halves;
+    uint16_t origin;
     range_id range;
 };
 
@@ -32,10 +38,14 @@ static struct {
     _Atomic uint32_t *_Atomic chains; /* Blocks with the same filter bit are in the same chain. */
     _Atomic uint32_t n_chains;        /* Only grows, and after `chains`. */
     uint32_t capacity, n_made, n_live, first_free;
+    uint32_t n_thinned; /* Of the live. */
     uint64_t threshold; /* In bytes. */
     struct peak peak;
     uint16_t small_bits[SMALL_FILTER_ENTRIES]; /* By entry: 1 more than its bit, or 0. */
-
+    struct origin {
+        uint8_t n_live; /* It may wrap, since `n_thinned` bounds the harm. */
+        uint8_t n_freed;
+    } origins[BLOCK_ORIGINS];
     struct entry *chunks[DETAILED_CAPACITY / CHUNK_ENTRIES];
 } table;
 
@@ -65,6 +75,13 @@ bool blocks_may_hold(uintptr_t address)
         if (entry_at(number)->address == address || ++steps == MAX_UNLOCKED_STEPS)
             return true;
     return version % 2 != 0 || table.version != version;
+}
+
+bool blocks_are_transient(uint16_t origin)
+{
+    return PEEK(table.origins[origin].n_live) == 0 &&
+           PEEK(table.origins[origin].n_freed) == FREED_TO_BE_TRANSIENT &&
+           PEEK(table.n_thinned) <= 1 + PEEK(table.n_live) / LIVE_PER_THINNED;
 }
 
 static void set_filter_bit(uint64_t mask, uint32_t bit, bool value)
@@ -97,7 +114,7 @@ static struct block block_of(const struct entry *entry)
     return (struct block){entry->address, range ? range->end - range->start : 0,
                           entry->site,    probe.generation,
                           entry->amount,  entry->thinning,
-                          entry->halves};
+                          entry->halves,  entry->origin};
 }
 
 /* The entry that starts last in this grain of the filter and not after `limit`, or NULL. */
@@ -165,6 +182,10 @@ struct block blocks_remove(uintptr_t address)
     entry->next = table.first_free;
     table.version++;
     table.first_free = number;
+    struct origin *const origin = &table.origins[block.origin];
+    origin->n_live--;
+    origin->n_freed += origin->n_freed < FREED_TO_BE_TRANSIENT;
+    table.n_thinned -= block.thinning > 0;
     if (--table.n_live < table.capacity / 4)
         table.threshold = 0;
     set_filter_bit(BLOCK_LARGE_MASK, bit_of(address), shares_bit);
@@ -244,7 +265,8 @@ void blocks_clear(void)
     for (uint32_t i = 0; i * CHUNK_ENTRIES < table.n_made; i++)
         ledger_zero(table.chunks[i], CHUNK_ENTRIES * sizeof(struct entry));
     table.peak = (struct peak){0};
-    table.capacity = table.n_made = table.n_live = table.first_free = 0;
+    table.capacity = table.n_made = table.n_live = table.first_free = table.n_thinned = 0;
+    memset(table.origins, 0, sizeof table.origins);
     table.threshold = 0;
     table.version++;
 }
@@ -285,6 +307,7 @@ void blocks_add(struct block block, uint64_t *random)
     entry->amount = block.amount;
     entry->thinning = block.thinning;
     entry->halves = block.halves;
+    entry->origin = block.origin;
     entry->range = block.size < LARGE_BYTES
                        ? 0
                        : resident_list(block.address, block.address + block.size, block.site,
@@ -293,6 +316,8 @@ void blocks_add(struct block block, uint64_t *random)
     entry->next = *chain;
     *chain = number;
     table.n_live++;
+    table.origins[block.origin].n_live++;
+    table.n_thinned += block.thinning > 0;
     set_filter_bit(BLOCK_LARGE_MASK, bit_of(block.address), true);
     update_small_filter(number, bit_of(block.address), true);
 

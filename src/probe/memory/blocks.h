@@ -8,7 +8,7 @@
 
 #include "probe/ledger.h"
 
-enum { BLOCK_FILTER_BITS = 1 << 21, BLOCK_GRAIN_SHIFT = 4 };
+enum { BLOCK_FILTER_BITS = 1 << 21, BLOCK_GRAIN_SHIFT = 4, BLOCK_ORIGINS = 1024 };
 
 struct block {
     uintptr_t address; /* 0 for none. */
@@ -18,6 +18,7 @@ struct block {
     struct amount amount;
     uint8_t thinning; /* As in a site. */
     uint8_t halves;   /* See peak.h. */
+    uint16_t origin;  /* Below BLOCK_ORIGINS: a hash of where it was allocated. */
 };
 
 /* Each has a bit for each 16 bytes of address, modulo its size, so neighbours share a cache line.
@@ -46,6 +47,10 @@ static inline bool block_may_be_sampled(const void *address)
 
 /* A closer look, with no lock. It errs only towards true. */
 bool blocks_may_hold(uintptr_t address);
+
+/* Whether samples from this origin can be thinned at little cost to what is known of the live heap:
+ * several have been freed, none is live, and few thinned ones of any origin are. No lock. */
+bool blocks_are_transient(uint16_t origin);
 
 /* These need the ledger's lock, and keep its live totals in step. */
 void blocks_add(struct block block, uint64_t *random);

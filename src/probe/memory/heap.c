@@ -86,8 +86,10 @@ static void record(const struct ledger_visit *visit, void *argument)
 {
     const struct allocation *allocation = argument;
     struct site *const described = ledger_describe(visit, SITE_HEAP, NULL);
-    struct block block = {
-        .address = allocation->address, .size = allocation->size, .amount = weigh(allocation)};
+    struct block block = {.address = allocation->address,
+                          .size = allocation->size,
+                          .amount = weigh(allocation),
+                          .origin = visit->thread->storm.origin};
     block.thinning = described->thinning = (uint8_t)__builtin_ctz(allocation->multiple);
     block.halves = peak_draw_halves(block.amount, &random_state);
     if (!ledger_lock())

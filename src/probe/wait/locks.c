@@ -18,8 +18,6 @@ enum {
 
 enum { AWAITED_BITS = 11 };
 
-#define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
-
 static inline const struct __pthread_mutex_s *mutex_data(const void *mutex)
 {
     return &((const pthread_mutex_t *)mutex)->__data;
