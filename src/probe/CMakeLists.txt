@@ -23,9 +23,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   target_compile_options(wick_probe PRIVATE -fno-omit-frame-pointer)
 endif()
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/${CMAKE_SYSTEM_PROCESSOR}/versions.map)
-# now: lazy binding would run the loader in a signal handler.
+# now: lazy binding would run the loader in a signal handler. sort-section: for PROBE_TABLE.
 target_link_options(wick_probe PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs
-                                       LINKER:-Bsymbolic-functions,--as-needed
+                                       LINKER:-Bsymbolic-functions,--as-needed,--sort-section=name
                                        LINKER:--version-script=${versions})
 
 # Unit tests can reach only the probe's headers: its hooks would stand in front of the sanitizers'.

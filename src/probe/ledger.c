@@ -28,7 +28,7 @@ static struct {
     site_id *index; /* Heads of chains through `struct site`'s `next`. */
     size_t n_slots, n_sites;
 
-} ledger;
+} ledger PROBE_TABLE;
 
 _Static_assert(sizeof(struct site) <= THREAD_SCRATCH_HEADER_BYTES, "a site fits the scratch space");
 

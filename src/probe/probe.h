@@ -19,6 +19,9 @@
 #define HOOK __attribute__((visibility("default")))
 /* Thread-local data that a signal handler may use: reaching it never allocates. */
 #define PROBE_LOCAL __thread __attribute__((tls_model("initial-exec")))
+/* Zeroed data of a kilobyte or more. It is kept apart so that the small variables share two pages:
+ * each page that is touched costs every new process a fault. */
+#define PROBE_TABLE __attribute__((section(".bss.tables")))
 
 struct probe {
     _Atomic bool is_active;

@@ -5,6 +5,7 @@
 #include "symbols/elf_symbols.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* Each table that the file or its debug file has. */
 struct tables {
@@ -30,18 +31,22 @@ static bool has_symbol(const struct tables *tables, const char *name, bool must_
     return false;
 }
 
-/* The text comes in two parts so that wick's own file does not hold it. */
+/* The text comes in two parts so that wick's own file does not hold it. The section is read in
+ * pieces, since fresh memory for all of a large one would cost more than the search. */
 static bool has_text(const struct elf_file *file, char first, const char *rest)
 {
     const struct elf_section *const section = elf_file_section(file, ".rodata");
-    const Elf_Data *const data = section ? elf_file_section_data(file, section) : NULL;
-    if (!data || !data->d_buf)
+    const size_t length = strlen(rest);
+    char piece[64 << 10];
+    if (!section || section->header.sh_type != SHT_PROGBITS)
         return false;
-    const char *const end = (const char *)data->d_buf + data->d_size;
-    for (const char *at = data->d_buf; end - at > 1;) {
-        at = memmem(at + 1, (size_t)(end - at - 1), rest, strlen(rest));
-        if (!at || at[-1] == first)
-            return at != NULL;
+    for (uint64_t done = 0; done + length < section->header.sh_size; done += sizeof piece - length) {
+        const size_t size = MIN(sizeof piece, section->header.sh_size - done);
+        if (!elf_file_read_offset(file, section->header.sh_offset + done, piece, size))
+            return false;
+        for (const char *at = piece; (at = memmem(at + 1, (size_t)(piece + size - at - 1), rest, length));)
+            if (at[-1] == first)
+                return true;
     }
     return false;
 }

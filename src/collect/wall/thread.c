@@ -139,16 +139,16 @@ void wall_thread_free(struct wall_thread *thread)
 void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *sample)
 {
     struct collector *const collector = thread->account.process->collector;
-    if (!wall_is_stall(&thread->account, sample->time_ns - thread->sampled_ns - sample->ns)) {
-        thread->n_close_samples += thread->n_close_samples < BUSY_AFTER_SAMPLES;
-    } else {
-        const bool was_busy = thread->n_close_samples == BUSY_AFTER_SAMPLES;
-        if (was_busy)
-            collector_expect_change(collector, UNSTEADY_AFTER_STALL_NS);
-        thread->account.has_unseen_stall |= was_busy && collector->wall.is_slowed &&
-                                            thread->sampled_ns > thread->checked_ns;
-        thread->n_close_samples = 0;
+    const int64_t gap_ns = sample->time_ns - thread->sampled_ns - sample->ns;
+    if (thread->n_close_samples == BUSY_AFTER_SAMPLES && wall_is_stall(&thread->account, gap_ns)) {
+        collector_expect_change(collector, UNSTEADY_AFTER_STALL_NS);
+        thread->account.has_unseen_stall |=
+            collector->wall.is_slowed && thread->sampled_ns > thread->checked_ns;
     }
+    if (gap_ns >= (int64_t)collector->settings.wall_period_ns / 2)
+        thread->n_close_samples = 0;
+    else if (thread->n_close_samples < BUSY_AFTER_SAMPLES)
+        thread->n_close_samples++;
     thread->sampled_ns = sample->time_ns;
     thread->unbooked_cpu_ns += sample->ns;
     if (!thread->was_seen)

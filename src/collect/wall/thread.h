@@ -18,7 +18,7 @@ struct wall_thread {
     bool has_ended;       /* A look found it gone. */
     bool has_slept;       /* Between the last two readings of its status. */
     uint8_t glances_left; /* Looks that may do without that. */
-    uint8_t n_close_samples; /* CPU samples in a row with no stall between, */
+    uint8_t n_close_samples; /* CPU samples in a row with little time between, */
     int64_t sampled_ns;      /* and the time of the last. */
 
     struct remote_schedule schedule; /* These two as of `changed_ns`. */

@@ -5,12 +5,14 @@
 #include "sys/machine.h"
 
 #include <stdatomic.h>
+#include <sys/param.h>
 
 enum {
     CODE_UNIT_BYTES = 2,
     MAX_CODE_UNITS = 1 << 24,
     MAX_TEXT_LENGTH = 1 << 20,
     MAX_LINE_TABLE_BYTES = 1 << 18,
+    FIRST_LINE_PIECE_BYTES = LINE_TABLE_PIECE_BYTES - PYTHON_OBJECT_BYTES,
     LINE_MASK = (1 << FUNCTION_LINE_BITS) - 1,
 };
 
@@ -145,17 +147,24 @@ static uint32_t decode_line(struct python_batch *batch, const struct merge *merg
     enum { ONE_LINE = 10, NO_COLUMNS = 13, LONG = 14, MORE = 0x40, DIGIT_BITS = 6 };
     const struct python_layout *layout = layout_of(merge);
     const uint64_t table = word_at(code, layout->at[PYTHON_CODE_LINES]);
-    const uint64_t size = memory_word(&merge->walk->memory, table + layout->at[PYTHON_SIZE]);
+    const uint64_t data = table + layout->at[PYTHON_BYTES_DATA];
+    /* The first piece comes with the size. It stops at its page's end, as the table may. */
+    size_t piece_start = 0, piece_size = MIN(MIN_PAGE_BYTES - data % MIN_PAGE_BYTES, FIRST_LINE_PIECE_BYTES);
+    memory_read(&merge->walk->memory, table, batch->line_table, data - table + piece_size);
+    const uint64_t size = word_at(batch->line_table, layout->at[PYTHON_SIZE]);
+    const uint8_t *piece = batch->line_table + (data - table);
     uint32_t line = int_at(code, layout->at[PYTHON_CODE_FIRST_LINE]), change = 0;
     uint64_t covered = 0;
     int shift = -1; /* Of the change's next digit. */
 
     for (size_t at = 0; at < size && at < MAX_LINE_TABLE_BYTES; at++) {
-        if (at % LINE_TABLE_PIECE_BYTES == 0)
-            memory_read(&merge->walk->memory, table + layout->at[PYTHON_BYTES_DATA] + at,
-                        batch->line_table,
-                        size - at < LINE_TABLE_PIECE_BYTES ? size - at : LINE_TABLE_PIECE_BYTES);
-        const uint32_t byte = batch->line_table[at % LINE_TABLE_PIECE_BYTES], form = byte >> 3 & 15;
+        if (at == piece_start + piece_size) {
+            piece = batch->line_table;
+            piece_start = at;
+            piece_size = MIN(size - at, LINE_TABLE_PIECE_BYTES);
+            memory_read(&merge->walk->memory, data + at, batch->line_table, piece_size);
+        }
+        const uint32_t byte = piece[at - piece_start], form = byte >> 3 & 15;
         if (byte & 0x80) {
             if (covered > unit)
                 break;

@@ -8,7 +8,7 @@
 enum { NAP_NS = 200 * 1000, NAPS_FOR_A_FORK = 4000 };
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_READY };
 
-static struct request_fds slots[REQUEST_MAX_AT_ONCE];
+static struct request_fds slots[REQUEST_MAX_AT_ONCE] PROBE_TABLE;
 static _Atomic uint8_t states[REQUEST_MAX_AT_ONCE];
 
 /* The kernel copies descriptors and memory at different moments, so no change may overlap a fork:

@@ -13,7 +13,7 @@ enum {
 static struct account {
     const void *_Atomic body;
     _Atomic int64_t spent_ns, owed_ns;
-} accounts[1 << ACCOUNT_BITS];
+} accounts[1 << ACCOUNT_BITS] PROBE_TABLE;
 
 uint32_t overdue_periods(const void *body, int64_t spent_ns, int64_t owed_ns)
 {

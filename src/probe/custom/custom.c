@@ -21,7 +21,7 @@ static struct {
     struct book books[CUSTOM_MAX_PROFILES];
     /* How many keys of sampled profiles are held, by hash. A count that reaches the top stays. */
     _Atomic uint8_t filter[1 << FILTER_BITS];
-} state;
+} state PROBE_TABLE;
 
 static PROBE_LOCAL uint64_t random_state; /* 0 until it is seeded. */
 

@@ -1,5 +1,7 @@
 #include "probe/custom/names.h"
 
+#include "probe/probe.h"
+
 #include "probe/custom/custom.h"
 
 #include <stdatomic.h>
@@ -8,14 +10,14 @@
 /* Threads that race to make one profile each use up a draft. */
 enum { MAX_DRAFTS = 4 * CUSTOM_MAX_PROFILES, MAX_OPTIONS_BYTES = 4096 };
 
-static struct wick_custom drafts[MAX_DRAFTS];
+static struct wick_custom drafts[MAX_DRAFTS] PROBE_TABLE;
 static _Atomic size_t n_drafts;
 static struct wick_custom *_Atomic profiles[CUSTOM_MAX_PROFILES];
 
 static struct {
     struct custom_note note;
     _Atomic bool is_complete;
-} refusals[CUSTOM_MAX_REFUSALS];
+} refusals[CUSTOM_MAX_REFUSALS] PROBE_TABLE;
 static _Atomic size_t n_refusals;
 
 const struct custom_note *custom_names_refusal(size_t index)

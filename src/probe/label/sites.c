@@ -21,7 +21,7 @@ static struct {
     uint32_t generation; /* Of the arena that the rest is about. */
     uint32_t n_keys, n_sets;
     struct slot slots[SLOTS];
-} seen;
+} seen PROBE_TABLE;
 
 /* The slot that has this hash, or the free one where it belongs. */
 static struct slot *slot_of(uint64_t hash)

@@ -30,7 +30,7 @@ struct entry {
     range_id range;
 };
 
-struct block_filter block_filter;
+struct block_filter block_filter PROBE_TABLE;
 
 /* Nothing here moves or is unmapped, so a reader with no lock can go astray but not fault. */
 static struct {
@@ -47,7 +47,7 @@ static struct {
         uint8_t n_freed;
     } origins[BLOCK_ORIGINS];
     struct entry *chunks[DETAILED_CAPACITY / CHUNK_ENTRIES];
-} table;
+} table PROBE_TABLE;
 
 static struct entry *entry_at(uint32_t number)
 {

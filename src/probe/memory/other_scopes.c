@@ -25,7 +25,7 @@ static struct libc {
     const struct link_map *object; /* NULL if the set is free. */
     void *reals[N_STANDARD];
     struct entry_point entries[N_STANDARD];
-} libcs[0 LIBCS(COUNT)];
+} libcs[0 LIBCS(COUNT)] PROBE_TABLE;
 
 LIBCS(DEFINE_HOOKS)
 

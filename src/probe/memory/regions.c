@@ -12,7 +12,7 @@ static struct {
     _Atomic size_t count;
     _Atomic size_t n_reserved;
     size_t capacity;
-} regions;
+} regions PROBE_TABLE;
 
 bool regions_exist(void)
 {

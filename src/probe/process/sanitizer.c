@@ -20,7 +20,7 @@ static const char *(*hosts_options)(void);
 
 static const char *both_options(void)
 {
-    static char both[MAX_OPTIONS_BYTES + sizeof ":" ANY_LINK_ORDER];
+    static char both[MAX_OPTIONS_BYTES + sizeof ":" ANY_LINK_ORDER] PROBE_TABLE;
     const char *own = hosts_options() ?: "";
     const size_t length = strlen(own);
     if (length > MAX_OPTIONS_BYTES)

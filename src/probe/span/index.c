@@ -13,7 +13,7 @@ _Static_assert(ROOM_BYTES / sizeof(struct site) < SPAN_INDEX_SLOTS / 4 * 3, "the
 /* Under the ledger's lock. A forked child has none of its parent's. */
 static struct {
     _Alignas(MAX_PAGE_BYTES) struct span_index *index;
-} present;
+} present PROBE_TABLE;
 
 static struct span_index *open_index(void)
 {

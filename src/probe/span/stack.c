@@ -8,7 +8,7 @@
 enum { SPARE_STACK_BYTES = 8 * 1024 };
 
 /* The rules of call sites alone, which the scattered addresses of samples cannot evict. */
-static _Alignas(MIN_PAGE_BYTES) struct unwind_cache cache;
+static _Alignas(MIN_PAGE_BYTES) struct unwind_cache cache PROBE_TABLE;
 
 static const struct unwind_module *find_module(void *search, uint64_t pc, bool guessed)
 {

@@ -15,7 +15,7 @@ PROBE_LOCAL struct span_thread *current_span_thread;
 static struct {
     _Alignas(MAX_PAGE_BYTES) _Atomic bool is_taken[SPAN_MAX_THREADS];
     struct span_thread *_Atomic threads[SPAN_MAX_THREADS];
-} all;
+} all PROBE_TABLE;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;

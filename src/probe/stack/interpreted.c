@@ -21,7 +21,7 @@ static _Atomic int status;
 /* Zero in a forked child, which has no table. */
 static struct {
     _Alignas(MAX_PAGE_BYTES) struct function_table *_Atomic table;
-} functions;
+} functions PROBE_TABLE;
 static PROBE_LOCAL uint64_t hint;
 
 void interpreted_start(void)

@@ -5,6 +5,7 @@
 #include "probe/real.h"
 #include "probe/stack/objects.h"
 #include "protocol/message.h"
+#include "sys/thread_status.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -29,17 +30,17 @@ struct known {
     _Atomic uint64_t handover_pc;
 };
 
-static struct known known[ARENA_MAX_MODULES]; /* By id. */
+static struct known known[ARENA_MAX_MODULES] PROBE_TABLE; /* By id. */
 static _Atomic bool any_awaits_handover;
 static _Atomic uint64_t handover_position; /* In the ring: the end of the last such record. */
 
-static struct loaded permanent[MAX_PERMANENT]; /* Sorted by address. */
+static struct loaded permanent[MAX_PERMANENT] PROBE_TABLE; /* Sorted by address. */
 static size_t n_permanent;
 /* Their first addresses, packed for a search that finds the processor's caches cold. */
-static uint64_t permanent_starts[MAX_PERMANENT];
+static uint64_t permanent_starts[MAX_PERMANENT] PROBE_TABLE;
 static uint64_t vdso_start;
-static char executable_path[ARENA_PATH_BYTES];
-static char probe_path[ARENA_PATH_BYTES];
+static char executable_path[ARENA_PATH_BYTES] PROBE_TABLE;
+static char probe_path[ARENA_PATH_BYTES] PROBE_TABLE;
 
 /* A module with a frame on the stack stays loaded, but a guessed address can point into one that
  * another thread is unloading. Each side raises its count and then looks at the other's. */
@@ -167,7 +168,7 @@ static int add_permanent(struct dl_phdr_info *object, size_t size, void *context
 void modules_start(void)
 {
     vdso_start = getauxval(AT_SYSINFO_EHDR);
-    raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable_path,
+    raw_syscall(SYS_readlinkat, AT_FDCWD, OWN_EXECUTABLE, executable_path,
                 sizeof executable_path - 1);
     const char *const started_as = (const char *)getauxval(AT_EXECFN);
     if (!*executable_path && started_as) /* There is no /proc. */

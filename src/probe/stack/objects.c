@@ -10,7 +10,7 @@
 enum { MAX_SEGMENTS = 16, RECENT_OBJECTS = 256, RECENT_SHIFT = 16 };
 
 /* Guesses, by address. */
-static const struct link_map *_Atomic recent[RECENT_OBJECTS];
+static const struct link_map *_Atomic recent[RECENT_OBJECTS] PROBE_TABLE;
 
 /* Not by the pid, since the main thread may have ended. */
 static bool copy(void *out, const void *from, size_t size)

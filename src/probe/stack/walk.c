@@ -16,7 +16,7 @@ enum {
 
 extern void *__libc_stack_end;
 
-static _Alignas(MIN_PAGE_BYTES) struct unwind_cache cache;
+static _Alignas(MIN_PAGE_BYTES) struct unwind_cache cache PROBE_TABLE;
 
 struct walk {
     const struct thread *thread;

@@ -10,7 +10,7 @@
 
 enum { MAX_THREADS = 16384, MAX_TID_DIGITS = 10 };
 
-static int timers[MAX_THREADS];
+static int timers[MAX_THREADS] PROBE_TABLE;
 static size_t n_timers;
 static bool is_expected;
 

@@ -26,7 +26,7 @@ struct lock_waiters {
     _Atomic pid_t pids[SHARED_WAITERS];
 };
 
-static struct lock_waiters private_table[SLOTS];
+static struct lock_waiters private_table[SLOTS] PROBE_TABLE;
 static _Atomic bool private_table_is_used;
 static struct lock_waiters *_Atomic shared_table;
 

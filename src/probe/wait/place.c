@@ -10,7 +10,7 @@ enum { MAX_ADDRESSES = 128 };
 static struct addresses {
     uint32_t generation, count;
     const void *items[MAX_ADDRESSES];
-} of_locks, of_others;
+} of_locks PROBE_TABLE, of_others PROBE_TABLE;
 
 static bool admit(struct addresses *addresses, const void *lock)
 {
