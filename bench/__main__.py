@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import agent, attach, continuous, dump, heap, idle, labels, locks, memory, process, profiles
-from . import sample, spans, sql, thread, viewer, wall, whole
+from . import sample, shares, spans, sql, thread, viewer, wall, whole
 from .harness import Bench
 from .report import MISSED, UNRESOLVED, Figure, print_figure, print_heading
 
@@ -15,6 +15,7 @@ AREAS: dict[str, Callable[[Bench], list[Figure]]] = {
     "build": whole.measure_build,
     "python": whole.measure_python,
     "parts": whole.measure_parts,
+    "shares": shares.measure,
     "attach": attach.measure,
     "sample": sample.measure,
     "process": process.measure,

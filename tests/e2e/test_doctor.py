@@ -123,6 +123,16 @@ def test_programs(build, flags, expected):
     assert troubles(doctor(build("doctor_patient.c", *flags))) == expected
 
 
+@pytest.mark.parametrize("offset", [*range(65450, 65540, 15), 200000])
+def test_message_of_an_allocator_is_found_anywhere(tmp_path, offset):
+    """The section is read in pieces of 64 KiB."""
+    (tmp_path / "far.c").write_text(f'const struct {{ char before[{offset}], text[32]; }} '
+                                    'far = {"", "<jemalloc>: Error in "};'
+                                    "int main(void) { return 0; }")
+    run("cc", "-s", "far.c", "-o", "far", cwd=tmp_path)
+    assert doctor(tmp_path / "far")["allocator"]["status"] == "limit"
+
+
 def test_wick_does_not_take_its_own_table_for_an_allocator():
     assert doctor(WICK)["allocator"]["status"] == "ok"
 

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -192,6 +193,32 @@ def test_a_level_heap_that_turns_over_has_no_false_peak(build, tmp_path):
             totals[kind] += profile.total("inuse_space") / 20
             assert not any("sample_weight" in sample.labels for sample in profile.samples)
     assert totals == pytest.approx(dict.fromkeys(totals, 4 << 20), rel=0.18)
+
+
+def test_transient_blocks_are_thinned_and_the_live_heap_is_not(build, tmp_path):
+    """At most one sample of the 190 that are live stands for four, so a run's deviation is 7.5%,
+    and that of the mean of eight 2.7%."""
+    program = build("memory_transient.c")
+
+    def record(folder, *flags):
+        allocated = int(wick("run", "-o", folder, *flags, "--", program).stdout)
+        row = top_with_errors("--kind", "allocs", folder)["rows"][0]
+        assert row["flat"] == pytest.approx(allocated, abs=6 * row["error"])
+        heap, allocs = only_profile(folder, "heap"), only_profile(folder, "allocs")
+        assert heap.total("inuse_space", is_thinned) < 5 * DEFAULT_INTERVAL
+        return heap.total("inuse_space"), allocs.total("alloc_space", is_thinned), row["error"]
+
+    def is_thinned(sample):
+        return "sample_weight" in sample.labels
+
+    with ThreadPoolExecutor(9) as pool:
+        detailed = pool.submit(record, tmp_path / "detailed", "--heap-interval", "256KiB")
+        runs = list(pool.map(record, (tmp_path / str(i) for i in range(8))))
+    live, thinned, error = (sum(column) / len(runs) for column in zip(*runs))
+    assert live == pytest.approx(100e6, rel=0.14)
+    assert thinned > 100e6
+    assert error > 1.2 * (500e6 * DEFAULT_INTERVAL) ** 0.5
+    assert detailed.result()[1] == 0
 
 
 def test_a_storm_states_its_larger_error(build, tmp_path):

@@ -177,10 +177,12 @@ static void pay_unseen_stalls(struct wall_account *account, size_t first)
         const struct wall_gap gap = account->gaps.items[i];
         sample.time_ns = gap.end_ns;
         sample.length_ns = gap.end_ns - gap.start_ns;
-        if (wall_is_stall(account, sample.length_ns) && gap.asleep_ns > sample.length_ns * 3 / 4)
+        if (wall_is_stall(account, sample.length_ns) && gap.asleep_ns > sample.length_ns / 2) {
             account->asleep_ns -= pay(account, sample, "sleeping", NULL, 1, gap.asleep_ns);
-        else
+            collector_expect_change(account->process->collector, UNSTEADY_AFTER_STALL_NS);
+        } else {
             account->gaps.items[kept++] = gap;
+        }
     }
     account->gaps.count = kept;
 }

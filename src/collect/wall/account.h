@@ -10,7 +10,11 @@
 #ifndef WICK_COLLECT_WALL_ACCOUNT_H
 #define WICK_COLLECT_WALL_ACCOUNT_H
 
+#include "base/clock.h"
 #include "collect/process.h"
+
+/* Stalls tend to come again. */
+#define UNSTEADY_AFTER_STALL_NS (60 * NS_PER_SECOND)
 
 typedef VEC(struct frame) frame_vec;
 

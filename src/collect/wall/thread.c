@@ -11,8 +11,6 @@
 #include <unistd.h>
 
 #define QUIET_AFTER_NS NS_PER_SECOND
-/* Stalls tend to come again. */
-#define UNSTEADY_AFTER_STALL_NS (60 * NS_PER_SECOND)
 
 enum {
     STATUS_BYTES = 16384,
@@ -141,9 +139,10 @@ void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *
     struct collector *const collector = thread->account.process->collector;
     const int64_t gap_ns = sample->time_ns - thread->sampled_ns - sample->ns;
     if (thread->n_close_samples == BUSY_AFTER_SAMPLES && wall_is_stall(&thread->account, gap_ns)) {
-        collector_expect_change(collector, UNSTEADY_AFTER_STALL_NS);
-        thread->account.has_unseen_stall |=
-            collector->wall.is_slowed && thread->sampled_ns > thread->checked_ns;
+        if (thread->sampled_ns > thread->checked_ns)
+            thread->account.has_unseen_stall |= collector->wall.is_slowed;
+        else if (thread->is_asleep)
+            collector_expect_change(collector, UNSTEADY_AFTER_STALL_NS);
     }
     if (gap_ns >= (int64_t)collector->settings.wall_period_ns / 2)
         thread->n_close_samples = 0;
@@ -223,7 +222,11 @@ static void book(struct wall_thread *thread, const struct remote_schedule *sched
         wait_ns = wait_ns < elapsed_ns - run_ns ? wait_ns : elapsed_ns - run_ns;
     }
     struct wall_account *const account = &thread->account;
-    account->look_weight = account->process->collector->wall.weight;
+    const struct collector *collector = account->process->collector;
+    thread->wakes_often =
+        (schedule->n_runs - thread->schedule.n_runs) * collector->settings.wall_period_ns >
+        FOLLOWED_RUNS * (uint64_t)(now - thread->checked_ns);
+    account->look_weight = collector->wall.weight;
     account->running_ns += run_ns;
     thread->unsampled_ns += run_ns;
     account->runnable_ns += wait_ns;
@@ -328,6 +331,9 @@ bool wall_thread_look(struct wall_thread *thread)
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (thread->is_asleep && schedule.n_runs > 0 &&
         memcmp(&schedule, &thread->schedule, sizeof schedule) == 0) {
+        if (thread->wakes_often) /* And now it does not. */
+            collector_expect_change(account->process->collector, UNSTEADY_NS);
+        thread->wakes_often = false;
         thread->checked_ns = now;
         if (now - thread->changed_ns > QUIET_AFTER_NS)
             note_quiet(thread);
@@ -353,9 +359,6 @@ bool wall_thread_look(struct wall_thread *thread)
         is_asleep || thread->is_asleep ||
         (thread->was_seen && (status.n_sleeps != thread->n_sleeps || status.n_sleeps < 0));
     const int64_t certain_ns = thread->checked_ns - thread->booked_ns;
-    const bool is_followed =
-        (schedule.n_runs - thread->schedule.n_runs) * process->collector->settings.wall_period_ns <=
-        FOLLOWED_RUNS * (uint64_t)(now - thread->checked_ns);
     book(thread, &schedule, has_slept, now);
 
     /* Two sleeping stacks share the time in which the thread went from one to the other. */
@@ -367,7 +370,7 @@ bool wall_thread_look(struct wall_thread *thread)
         const uint64_t last_stack = hash_stack(&account->sleeping_stack.frames);
         keep_sleeping_stack(account, thread->tid, status.state,
                             result == REMOTE_OK ? &sleeper : NULL, &labels);
-        if (is_followed && hash_stack(&account->sleeping_stack.frames) != last_stack)
+        if (!thread->wakes_often && hash_stack(&account->sleeping_stack.frames) != last_stack)
             collector_expect_change(process->collector, UNSTEADY_NS);
         wall_pay_sleep(account, account->asleep_ns);
     }
