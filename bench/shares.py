@@ -23,8 +23,8 @@ PROGRAM, CPU_SAMPLES, REST = "the program", "CPU samples", "start, end and the r
 PROBE_PARTS = {
     "allocation hooks": r"memory/(malloc|allocators)\.c",
     "heap samples": r"memory/|ledger\.c",
-    "lock hooks and waits": r"wait/",
-    "Python's frames": r"interprete|sys/image\.c",
+    "lock hooks and waits": r"wait/|pthread\.h",
+    "Python's frames": r"interprete",
     "native stacks": r"unwind/|stack/",
     CPU_SAMPLES: r"cpu/|signal/handler|arena/|label/|thread/slots",
     REST: r"",

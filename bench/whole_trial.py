@@ -15,6 +15,7 @@ from .whole_pairs import estimate, side_by_side
 
 MARGIN_POINTS = 0.4
 LEAST_PAIRS, MOST_PAIRS = 6, int(os.environ.get("PAIRS", 40))
+CONTROL_PAIRS = 10
 # A peer that costs this many times the margin is known well enough.
 FAR_OFF = 20
 
@@ -36,11 +37,11 @@ def added(usages: list[Usage]) -> Estimate:
     return estimate([sum(usage) for usage in usages])
 
 
-def is_sure(usages: list[Usage]) -> bool:
+def is_sure(usages: list[Usage], most_pairs: int) -> bool:
     if len(usages) < LEAST_PAIRS or len(usages) % 2 != 0:
         return False
     value, _, high = added(usages)
-    return len(usages) >= MOST_PAIRS or high - value <= max(MARGIN_POINTS, value / FAR_OFF)
+    return len(usages) >= most_pairs or high - value <= max(MARGIN_POINTS, value / FAR_OFF)
 
 
 class Trial:
@@ -81,7 +82,8 @@ class Trial:
     def compare(self, program: Program, contenders: dict[str, Contender]) -> dict[str, list[Usage]]:
         """Each one's usages, where all of the bare run's is 1."""
         seen: dict[str, list[Usage]] = {name: [] for name in contenders}
-        while unsure := [name for name, usages in seen.items() if not is_sure(usages)]:
+        while unsure := [name for name, usages in seen.items() if not is_sure(
+                usages, MOST_PAIRS if contenders[name].wrapper else CONTROL_PAIRS)]:
             for name in unsure:
                 folders = self.pair(program, contenders[name], (-1) ** len(seen[name]))
                 bare, other = (read_usage(folder / "seconds") for folder in folders)

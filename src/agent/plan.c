@@ -115,15 +115,16 @@ int plan_settle(struct plan *plan, struct wick_error *err)
     uint64_t secrets[3];
     if (getrandom(secrets, sizeof secrets, 0) != sizeof secrets)
         return wick_fail_errno(err, "cannot get random numbers");
-    *settings = (struct settings){.version = ARENA_VERSION,
-                                  .socket_id = secrets[0],
-                                  .token = secrets[1],
-                                  .request_socket_id = secrets[2],
-                                  .ring_words = MIN_RING_WORDS,
-                                  .heap_interval = (uint64_t)plan->heap_interval,
-                                  .block_threshold_ns = (uint64_t)plan->block_threshold_ns,
-                                  .fault_period = choose_fault_period(plan->heap_interval),
-                                  .wall_period_ns = (uint64_t)(NS_PER_SECOND / (plan->wall_hz ?: DEFAULT_WALL_HZ))};
+    *settings = (struct settings){
+        .version = ARENA_VERSION,
+        .socket_id = secrets[0],
+        .token = secrets[1],
+        .request_socket_id = secrets[2],
+        .ring_words = MIN_RING_WORDS,
+        .heap_interval = (uint64_t)plan->heap_interval,
+        .block_threshold_ns = (uint64_t)plan->block_threshold_ns,
+        .fault_period = choose_fault_period(plan->heap_interval),
+        .wall_period_ns = (uint64_t)(NS_PER_SECOND / (plan->wall_hz ?: DEFAULT_WALL_HZ))};
     for (size_t i = 0; kinds[i]; i++)
         if (plan->kinds[i])
             settings->records |= plan->target ? kinds[i]->records : kind_draws_on(kinds[i]);

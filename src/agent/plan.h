@@ -28,7 +28,7 @@ struct plan { /* The user's. */
     int64_t hz;
     int64_t heap_interval;
     int64_t block_threshold_ns;
-    int64_t wall_hz; /* 0 for the default, which adapts. */
+    int64_t wall_hz;       /* 0 for the default, which adapts. */
     bool kinds[MAX_KINDS]; /* By place in the table of kinds. */
     bool keeps_own_frames, keeps_dispatch_frames, wants_kernel_frames, may_stop_threads;
     pid_t target;        /* A running process to attach to, or 0. */

@@ -120,7 +120,7 @@ void collector_note_unprobed(struct collector *collector, enum executable_kind k
                              const char *path);
 
 /* Each waking of the agent costs more than all it then does, so it wakes less often while the tree
- * is steady. This says that it will not be for so long, as after a new process. */
+ * is steady. This puts that off by `length_ns`. */
 #define UNSTEADY_NS (5 * NS_PER_SECOND)
 void collector_expect_change(struct collector *collector, int64_t length_ns);
 

@@ -40,11 +40,13 @@ static bool has_text(const struct elf_file *file, char first, const char *rest)
     char piece[64 << 10];
     if (!section || section->header.sh_type != SHT_PROGBITS)
         return false;
-    for (uint64_t done = 0; done + length < section->header.sh_size; done += sizeof piece - length) {
+    for (uint64_t done = 0; done + length < section->header.sh_size;
+         done += sizeof piece - length) {
         const size_t size = MIN(sizeof piece, section->header.sh_size - done);
         if (!elf_file_read_offset(file, section->header.sh_offset + done, piece, size))
             return false;
-        for (const char *at = piece; (at = memmem(at + 1, (size_t)(piece + size - at - 1), rest, length));)
+        for (const char *at = piece;
+             (at = memmem(at + 1, (size_t)(piece + size - at - 1), rest, length));)
             if (at[-1] == first)
                 return true;
     }

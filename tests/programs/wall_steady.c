@@ -51,12 +51,15 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
     int n_busy = 0;
-    for (int n_late = 0; n_late == 0 || (n_busy < SLICES_TO_BE_BUSY && n_late < 3 * SLICES_TO_BE_BUSY);
+    for (int n_late = 0;
+         n_late == 0 || (n_busy < SLICES_TO_BE_BUSY && n_late < 3 * SLICES_TO_BE_BUSY);
          n_late += poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0))
         n_busy = work() ? n_busy + 1 : 0;
     stall(strtol(argv[1], NULL, 10));
-    for (const int64_t end = clock_ns(CLOCK_MONOTONIC) + 2500L * MS; clock_ns(CLOCK_MONOTONIC) < end;)
+    for (const int64_t end = clock_ns(CLOCK_MONOTONIC) + 2500L * MS;
+         clock_ns(CLOCK_MONOTONIC) < end;)
         work();
-    printf("%lld %d\n", (long long)(clock_ns(CLOCK_MONOTONIC) - began_ns), n_busy >= SLICES_TO_BE_BUSY);
+    printf("%lld %d\n", (long long)(clock_ns(CLOCK_MONOTONIC) - began_ns),
+           n_busy >= SLICES_TO_BE_BUSY);
     return 0;
 }

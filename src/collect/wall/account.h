@@ -47,7 +47,7 @@ struct wall_account {
     int64_t busy_until_ns; /* The end of the last busy stretch that was paid. */
     int64_t ran_ns;        /* When it was last found to have run: where time with no place ends. */
     VEC(struct wall_gap) gaps; /* Oldest first. */
-    bool has_unseen_stall;     /* Among the samples: one that looks at the full rate would have seen. */
+    bool has_unseen_stall; /* Among the samples: one that looks at the full rate would have seen. */
 
     VEC(struct wall_cpu_sample) samples; /* Not yet paid to. */
     struct wall_stack running_stack;     /* The last that was paid to. */

@@ -28,8 +28,8 @@ void wall_sampler_start(struct collector *collector)
         .spare_descriptors = share < MAX_KEPT_DESCRIPTORS ? share : MAX_KEPT_DESCRIPTORS};
 }
 
-/* From half the usual interval to one and a half, so as not to keep step with the program; and longer by
- * what it takes to earn back an overdraft. */
+/* From half the usual interval to one and a half, so as not to keep step with the program; and
+ * longer by what it takes to earn back an overdraft. */
 static int64_t next_interval(struct wall_sampler *sampler, int64_t period_ns, int64_t cost_ns)
 {
     sampler->random = hash_pair(sampler->random, (uint64_t)cost_ns);
@@ -40,7 +40,8 @@ static int64_t next_interval(struct wall_sampler *sampler, int64_t period_ns, in
     if (sampler->credit_ns > MAX_CREDIT_NS)
         sampler->credit_ns = MAX_CREDIT_NS;
     if (sampler->credit_ns < 0) {
-        delay_ns = (int64_t)((double)-sampler->credit_ns / CREDIT_PER_PERIOD_NS * (double)period_ns);
+        delay_ns =
+            (int64_t)((double)-sampler->credit_ns / CREDIT_PER_PERIOD_NS * (double)period_ns);
         sampler->credit_ns = 0;
     }
     for (sampler->weight = 1; sampler->weight * period_ns * 3 / 2 < usual_ns + delay_ns;)
@@ -65,7 +66,9 @@ void wall_sampler_hurry(struct collector *collector)
     struct wall_sampler *const sampler = &collector->wall;
     if (!sampler->is_slowed)
         return;
-    sampler->next_round_ns = MIN(sampler->next_round_ns, clock_ns(CLOCK_MONOTONIC) + (int64_t)collector->settings.wall_period_ns);
+    sampler->next_round_ns =
+        MIN(sampler->next_round_ns,
+            clock_ns(CLOCK_MONOTONIC) + (int64_t)collector->settings.wall_period_ns);
     sampler->next_look_ns = MIN(sampler->next_look_ns, sampler->next_round_ns);
 }
 

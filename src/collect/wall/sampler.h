@@ -1,7 +1,7 @@
 /* sampler.h: decides when the threads of the tree are looked at, for `wall` and `threads`.
  *
- * Looks grow rarer when they cost too much, and under steady load: the tree is busy, and its threads
- * either stay where they are or sleep too briefly for any look to follow them. */
+ * Looks grow rarer when they cost too much, and under steady load: the tree is busy, and its
+ * threads either stay where they are or sleep too briefly for any look to follow them. */
 #ifndef WICK_COLLECT_WALL_SAMPLER_H
 #define WICK_COLLECT_WALL_SAMPLER_H
 

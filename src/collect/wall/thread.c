@@ -331,9 +331,12 @@ bool wall_thread_look(struct wall_thread *thread)
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (thread->is_asleep && schedule.n_runs > 0 &&
         memcmp(&schedule, &thread->schedule, sizeof schedule) == 0) {
-        if (thread->wakes_often) /* And now it does not. */
-            collector_expect_change(account->process->collector, UNSTEADY_NS);
-        thread->wakes_often = false;
+        struct collector *const collector = account->process->collector;
+        if (thread->wakes_often &&
+            now - thread->changed_ns >= (int64_t)collector->settings.wall_period_ns / 2) {
+            thread->wakes_often = false;
+            collector_expect_change(collector, UNSTEADY_NS);
+        }
         thread->checked_ns = now;
         if (now - thread->changed_ns > QUIET_AFTER_NS)
             note_quiet(thread);

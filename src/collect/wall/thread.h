@@ -15,10 +15,10 @@ struct wall_thread {
     bool is_listed;
     bool was_seen;
     bool is_asleep;
-    bool has_ended;       /* A look found it gone. */
-    bool wakes_often;     /* Between its last two looks, too often for them to follow. */
-    bool has_slept;       /* Between the last two readings of its status. */
-    uint8_t glances_left; /* Looks that may do without that. */
+    bool has_ended;          /* A look found it gone. */
+    bool wakes_often;        /* Between its last two looks, too often for them to follow. */
+    bool has_slept;          /* Between the last two readings of its status. */
+    uint8_t glances_left;    /* Looks that may do without that. */
     uint8_t n_close_samples; /* CPU samples in a row with little time between, */
     int64_t sampled_ns;      /* and the time of the last. */
 

@@ -149,7 +149,8 @@ static uint32_t decode_line(struct python_batch *batch, const struct merge *merg
     const uint64_t table = word_at(code, layout->at[PYTHON_CODE_LINES]);
     const uint64_t data = table + layout->at[PYTHON_BYTES_DATA];
     /* The first piece comes with the size. It stops at its page's end, as the table may. */
-    size_t piece_start = 0, piece_size = MIN(MIN_PAGE_BYTES - data % MIN_PAGE_BYTES, FIRST_LINE_PIECE_BYTES);
+    size_t piece_start = 0,
+           piece_size = MIN(MIN_PAGE_BYTES - data % MIN_PAGE_BYTES, FIRST_LINE_PIECE_BYTES);
     memory_read(&merge->walk->memory, table, batch->line_table, data - table + piece_size);
     const uint64_t size = word_at(batch->line_table, layout->at[PYTHON_SIZE]);
     const uint8_t *piece = batch->line_table + (data - table);

@@ -4,11 +4,11 @@
  * transient blocks (blocks.h), which say little about the live heap. An origin is a caller, a depth
  * of stack and a class of size: nearly a whole stack, with no walk.
  *
- * After a caller's first 2,048 samples in a second, the chance halves each time
- * that their number doubles, which leaves other callers as they were. But blocks that outlive the
- * next sample are the live heap, so those count against a storm. They are thinned only past 65,536
- * samples in a second, and then no more than keeps to that rate; or when so many threads sample at
- * once that they queue for the ledger. */
+ * After a caller's first 2,048 samples in a second, the chance halves each time that their number
+ * doubles, which leaves other callers as they were. But blocks that outlive the next sample are the
+ * live heap, so those count against a storm. They are thinned only past 65,536 samples in a second,
+ * and then no more than keeps to that rate; or when so many threads sample at once that they queue
+ * for the ledger. */
 #ifndef WICK_PROBE_MEMORY_STORM_H
 #define WICK_PROBE_MEMORY_STORM_H
 
