@@ -69,7 +69,7 @@ static void get_process_name(char name[ARENA_NAME_BYTES])
 static int open_executable(void)
 {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-    const long fd = raw_syscall(SYS_openat, AT_FDCWD, OWN_EXECUTABLE, flags);
+    const long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", flags);
     return (int)(fd == -ENOENT ? raw_syscall(SYS_openat, AT_FDCWD, getauxval(AT_EXECFN), flags)
                                : fd);
 }

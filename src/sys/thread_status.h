@@ -7,8 +7,6 @@
 #include <stdint.h>
 
 #define THREAD_STATUS_OWN "/proc/thread-self/status"
-/* Beside it, where the kernel has the folders ready. */
-#define OWN_EXECUTABLE "/proc/thread-self/exe"
 
 /* Of its process. All but the second are now. */
 struct memory_sizes {

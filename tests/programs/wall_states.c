@@ -94,6 +94,8 @@ SITE static void in_stop(void)
 
 static void states(void)
 {
+    /* While pthread_create blocks it, SIGCHLD would wake another thread and restart its call. */
+    require(sigaction(SIGCHLD, &(struct sigaction){.sa_flags = SA_NOCLDSTOP}, NULL) == 0);
     const pid_t child = fork();
     require(child >= 0);
     if (child == 0) {

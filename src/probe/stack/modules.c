@@ -5,7 +5,6 @@
 #include "probe/real.h"
 #include "probe/stack/objects.h"
 #include "protocol/message.h"
-#include "sys/thread_status.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -168,7 +167,7 @@ static int add_permanent(struct dl_phdr_info *object, size_t size, void *context
 void modules_start(void)
 {
     vdso_start = getauxval(AT_SYSINFO_EHDR);
-    raw_syscall(SYS_readlinkat, AT_FDCWD, OWN_EXECUTABLE, executable_path,
+    raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable_path,
                 sizeof executable_path - 1);
     const char *const started_as = (const char *)getauxval(AT_EXECFN);
     if (!*executable_path && started_as) /* There is no /proc. */
