@@ -122,7 +122,9 @@ def test_symbolize_by_build_id_after_the_binary_is_gone(stripped, build, tmp_pat
     wick("symbolize", "--binary", place[given], "-o", out, profile)
     assert top(out)["rows"][0]["name"] == "hidden_work"
     assert top(out)["total"] == top(profile)["total"]
-    assert Profile(out).cumulative("cpu", "main") == top(profile)["total"]
+    # A sample may also fall before or after main.
+    assert all("main" in sample.names for sample in Profile(out).samples
+               if "hidden_work" in sample.names)
     assert "the heavy line" in wick("list", "main", out).stdout
 
 
