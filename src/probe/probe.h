@@ -12,10 +12,10 @@
 
 #include <sys/types.h>
 
-/* Marks a function that stands in for libc's. */
 /* A field that another thread may be changing. */
 #define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
+/* Marks a function that stands in for libc's. */
 #define HOOK __attribute__((visibility("default")))
 /* Thread-local data that a signal handler may use: reaching it never allocates. */
 #define PROBE_LOCAL __thread __attribute__((tls_model("initial-exec")))

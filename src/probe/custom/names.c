@@ -1,8 +1,7 @@
 #include "probe/custom/names.h"
 
-#include "probe/probe.h"
-
 #include "probe/custom/custom.h"
+#include "probe/probe.h"
 
 #include <stdatomic.h>
 #include <string.h>
