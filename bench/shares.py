@@ -6,8 +6,12 @@ in the kernel on its behalf, and not what the program loses to colder caches. It
 import functools
 import os
 import re
+import signal
 import subprocess
+import time
 from collections import Counter
+
+from tests.e2e.servers import wait_until
 
 from . import whole_programs
 from .harness import LIBRARIES, Bench, output_of
@@ -53,12 +57,15 @@ def part_of(thread: str, frames: list[str], by_function: dict[str, str]) -> str:
 def shares(trial: Trial, title: str, program: Program, threads: str, *flags: str) -> list[Figure]:
     """`threads` matches the names of the program's own."""
     folder = trial.scratch()
-    with subprocess.Popen(["perf", "record", "-q", "-a", "-g", "-e", "cpu-clock", "-F", str(HZ),
-                           "-o", "perf.data", "--", "sh", "-c", "echo; exec cat"], cwd=folder,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as perf:
-        assert perf.stdout
-        perf.stdout.readline()
-        side_by_side([functools.partial(trial.run, program, trial.wick(*flags))] * 2)
+    # It follows what this process starts from now on.
+    with subprocess.Popen(["perf", "record", "-q", "-g", "-e", "cpu-clock", "-F", str(HZ),
+                           "-o", "perf.data", "-p", str(os.getpid())], cwd=folder) as perf:
+        try:
+            wait_until((folder / "perf.data").exists, "perf to start")
+            time.sleep(1)  # It opens its events after the file.
+            side_by_side([functools.partial(trial.run, program, trial.wick(*flags))] * 2)
+        finally:
+            perf.send_signal(signal.SIGINT)
     by_function = probe_parts()
     counts: Counter[str] = Counter()
     for sample in output_of(["perf", "script", "-F", "comm,ip,sym,dso"], folder).split("\n\n"):
