@@ -41,6 +41,10 @@ static void parse_line(const char *line, struct thread_status *status)
         status->n_filters = take_number(&line, 10) != 0;
     } else if (take_key(&line, "Seccomp_filters:\t")) {
         status->n_filters = take_number(&line, 10) ?: status->n_filters;
+    } else if (take_key(&line, "State:\t")) {
+        status->state = *line;
+    } else if (take_key(&line, "SigPnd:\t")) {
+        status->pending_signals = take_number(&line, 16);
     } else if (take_key(&line, "SigBlk:\t")) {
         status->blocked_signals = take_number(&line, 16);
     } else if (take_key(&line, "SigQ:\t")) {

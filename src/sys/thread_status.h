@@ -16,8 +16,9 @@ struct memory_sizes {
 struct thread_status {
     struct memory_sizes sizes;
     uint64_t n_filters; /* Of seccomp. Before Linux 5.9, 1 stands for any number. */
-    uint64_t blocked_signals;
+    uint64_t blocked_signals, pending_signals;     /* The second omits those for any thread. */
     uint64_t n_queued_signals, max_queued_signals; /* Of its user. Each timer holds one. */
+    char state;                                    /* The letter that ps shows. */
 };
 
 /* `directory` and `path` are as for openat, and name a status file in /proc. */

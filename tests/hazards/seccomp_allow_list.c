@@ -13,6 +13,7 @@
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (call), 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 
 enum way { BY_PRCTL, ALL_THREADS };
+enum { BUSY_THREADS = 3 };
 static atomic_int running;
 
 static void confine(enum way way, unsigned one_more_call)
@@ -40,20 +41,26 @@ static void confine_one_thread(void)
     compute(0.1);
 }
 
-static void *compute_for_ever(void *unused)
+/* After the first time, a block of this size takes no system call. */
+static void *allocate_for_ever(void *unused)
 {
-    for (running = 1; running;)
-        spin(20000);
+    free(keep(malloc(1000)));
+    for (running++; running;) {
+        free(keep(malloc(1000)));
+        spin(1000);
+    }
     return unused;
 }
 
-static void confine_two_threads(void)
+/* The filter finds the others wherever they are, which may be in the profiler's code. */
+static void confine_busy_threads(void)
 {
-    start(compute_for_ever, NULL);
-    while (!running)
+    for (int i = 0; i < BUSY_THREADS; i++)
+        start(allocate_for_ever, NULL);
+    while (running < BUSY_THREADS)
         usleep(100);
     confine(ALL_THREADS, SYS_write);
-    compute(0.1);
+    compute(0.02);
 }
 
 static void confine_on_own_stack(void)
@@ -67,7 +74,8 @@ static void confine_on_own_stack(void)
 int main(void)
 {
     in_child(confine_one_thread, "the child with one thread");
-    in_child(confine_two_threads, "the child with two threads");
+    for (int i = 0; i < 5; i++)
+        in_child(confine_busy_threads, "the child with busy threads");
 
     ucontext_t context;
     MUST(getcontext(&context) == 0);

@@ -91,13 +91,12 @@ static int64_t count_timers(int64_t change)
 /* Returns the timer, or -1. */
 static int make_timer(pid_t tid, int signal_number, void *mark)
 {
-    enum { PER_THREAD_EXACT = 6 }; /* With the thread's id, how the kernel numbers its clock. */
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = signal_number,
                              .sigev_value.sival_ptr = mark};
     event._sigev_un._tid = tid;
     int timer = -1;
-    const int clock = (int)(~(unsigned)tid << 3 | PER_THREAD_EXACT);
+    const int clock = clock_of_thread(tid);
     const long result =
         count_timers(-1) >= 0 ? raw_syscall(SYS_timer_create, clock, &event, &timer) : -EAGAIN;
     if (result != 0)

@@ -1,6 +1,8 @@
 #include "probe/process/seccomp.h"
 
 #include "probe/probe.h"
+#include "probe/thread/existing.h"
+#include "probe/thread/tasks.h"
 #include "probe/thread/threads.h"
 #include "sys/seccomp_filter.h"
 
@@ -47,7 +49,8 @@ static void set_known_filters(uint64_t count)
 }
 
 /* `program` is NULL for the strict mode. Returns whether it has raised the count of filters. */
-__attribute__((noinline)) static bool before_filter(const struct sock_fprog *program)
+__attribute__((noinline)) static bool before_filter(const struct sock_fprog *program,
+                                                    bool binds_all_threads)
 {
     struct thread_status status;
     uint64_t forbidden = 0;
@@ -55,8 +58,14 @@ __attribute__((noinline)) static bool before_filter(const struct sock_fprog *pro
         return false;
     /* A filter that no hook saw may forbid even the calls that stop the timers. */
     const bool may_call = !probe.in_tree || seccomp_check(&status);
+    /* Another thread may be past its look at what is allowed, or have a signal on its way. */
+    const bool must_wait = binds_all_threads && may_call && probe.is_following;
+    const uint64_t forbidden_before = probe.settings.forbidden;
+    const bool may_list = !(forbidden_before & CALLS_TO_START_AGENT);
     if (may_call && program && judge(program, &forbidden)) {
         probe.settings.forbidden |= forbidden;
+        if (must_wait && (forbidden & ~forbidden_before))
+            tasks_wait_outside_probe(may_list);
         /* Another thread may have installed its own, and raised it already. */
         const bool raises = probe.in_tree && status.n_filters == probe.settings.n_filters;
         if (raises)
@@ -68,8 +77,14 @@ __attribute__((noinline)) static bool before_filter(const struct sock_fprog *pro
     probe_count(COUNTER_SECCOMP_STOPS, 1);
     probe.confined = true;
     probe.is_active = false;
-    if (has_timers)
-        threads_stop_all();
+    if (must_wait)
+        tasks_wait_outside_probe(may_list); /* One may be making a timer. */
+    if (!has_timers)
+        return false;
+    threads_stop_all();
+    existing_threads_dismiss();
+    if (must_wait)
+        tasks_wait_outside_probe(may_list);
     return false;
 }
 
@@ -85,10 +100,12 @@ bool seccomp_watch(long number, long a, long b, long c)
     if ((sets_mode && (int)b == SECCOMP_MODE_STRICT) ||
         (is_prctl && (int)a == PR_SET_TSC && (int)b == PR_TSC_SIGSEGV) ||
         (!is_prctl && (int)a == SECCOMP_SET_MODE_STRICT && (int)b == 0))
-        return before_filter(NULL);
+        return before_filter(NULL, false);
     const bool adds_filter =
         is_prctl ? sets_mode && (int)b == SECCOMP_MODE_FILTER : (int)a == SECCOMP_SET_MODE_FILTER;
-    return adds_filter && c && before_filter((const struct sock_fprog *)c);
+    return adds_filter && c &&
+           before_filter((const struct sock_fprog *)c,
+                         !is_prctl && (b & SECCOMP_FILTER_FLAG_TSYNC));
 }
 
 void seccomp_undo(void)

@@ -6,8 +6,9 @@
 /* Says that there may be some. */
 void existing_threads_expect(void);
 
-/* These two need the lock of client/start_stop.c. */
+/* Needs the lock of client/start_stop.c. */
 void existing_threads_summon(void);
+
 void existing_threads_dismiss(void);
 
 void existing_threads_after_fork(void);
