@@ -14,7 +14,9 @@
 /* Tells `wick agent` that no caller could be told of a failure. */
 #define SETTINGS_PRELOADED_VARIABLE "WICK_PRELOADED"
 
-enum { DEFAULT_HEAP_INTERVAL = 512 * 1024 };
+/* An eighth under the usual 512 KiB, which makes up for the error that thinning can add to a live
+ * heap of 100 MB or more (probe/memory/storm.h). */
+enum { DEFAULT_HEAP_INTERVAL = 448 * 1024 };
 
 struct settings {
     uint64_t agent_pid; /* 0 until it is known. */

@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
+#include "profile/bookkeeping.h"
 
 #include <unistd.h>
 
@@ -45,6 +46,11 @@ void collector_expect_change(struct collector *collector, int64_t length_ns)
     const int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + length_ns;
     if (until_ns > collector->steady_from_ns)
         collector->steady_from_ns = until_ns;
+}
+
+struct tag collector_weight_tag(struct collector *collector, int64_t weight)
+{
+    return (struct tag){.key = collector_name(collector, LABEL_WEIGHT, SIZE_MAX), .number = weight};
 }
 
 uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count)

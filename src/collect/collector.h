@@ -124,6 +124,9 @@ void collector_note_unprobed(struct collector *collector, enum executable_kind k
 #define UNSTEADY_NS (5 * NS_PER_SECOND)
 void collector_expect_change(struct collector *collector, int64_t length_ns);
 
+/* For a sample that stands for so many at the usual rate. */
+struct tag collector_weight_tag(struct collector *collector, int64_t weight);
+
 /* Numbers a set of up to MAX_TAGS tags. Gives 0 if there is no room. */
 uint32_t collector_tags(struct collector *collector, const struct tag *tags, size_t count);
 

@@ -14,7 +14,7 @@ from pprof import only_profile
 from support import wick
 
 KIB, MIB = 1 << 10, 1 << 20
-DEFAULT_INTERVAL = 512 * KIB
+DEFAULT_INTERVAL = 448 * KIB
 LIBRARIES = {"jemalloc": "libjemalloc.so.2", "tcmalloc": "libtcmalloc_minimal.so.4",
              "mimalloc": "libmimalloc.so"}
 

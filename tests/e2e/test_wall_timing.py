@@ -43,7 +43,7 @@ def test_looks_are_rare_under_steady_load_until_a_stall(build, tmp_path, stall_m
     assert sum(each.total("wall") for each in windows) == pytest.approx(life_ns, abs=400 * MS)
     stalled, unseen = (sum(each.cumulative("wall", name) for each in windows)
                        for name in ("stall", "[not caught asleep]"))
-    assert stalled > (stall_ms - 350) * MS
+    assert (stall_ms - 350) * MS < stalled < (stall_ms + 150) * MS
     if was_busy or stall_ms > 600:  # Two looks show a stall too.
         assert stalled + unseen > 20 * MS
         assert not any(map(is_rare, windows[-1].samples))

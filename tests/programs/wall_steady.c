@@ -25,6 +25,14 @@ SITE static void nap(void)
         abort();
 }
 
+static void compute(int64_t ms)
+{
+    for (const int64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ms * MS;
+         clock_ns(CLOCK_THREAD_CPUTIME_ID) < end;)
+        for (volatile int spin = 0; spin < 10000; spin++)
+            continue;
+}
+
 SITE static void stall(long ms)
 {
     if (poll(NULL, 0, (int)ms) != 0)
@@ -36,10 +44,7 @@ SITE static int work(void)
 {
     const int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
     for (int i = 0; i < 10; i++) {
-        for (const int64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MS;
-             clock_ns(CLOCK_THREAD_CPUTIME_ID) < end;)
-            for (volatile int spin = 0; spin < 10000; spin++)
-                continue;
+        compute(1);
         nap();
     }
     return clock_ns(CLOCK_MONOTONIC) - began_ns < 22L * MS;
@@ -55,7 +60,9 @@ int main(int argc, char **argv)
          n_late == 0 || (n_busy < SLICES_TO_BE_BUSY && n_late < 3 * SLICES_TO_BE_BUSY);
          n_late += poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0))
         n_busy = work() ? n_busy + 1 : 0;
+    compute(40); /* A nap with no CPU sample between it and the stall could be taken for that. */
     stall(strtol(argv[1], NULL, 10));
+    compute(40);
     for (const int64_t end = clock_ns(CLOCK_MONOTONIC) + 2500L * MS;
          clock_ns(CLOCK_MONOTONIC) < end;)
         work();

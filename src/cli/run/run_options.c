@@ -84,7 +84,7 @@ static const struct command_option option_hz = {
 static const struct command_option option_heap_interval = {
     .name = "heap-interval",
     .value = "SIZE",
-    .help = "mean bytes allocated between samples; 1 records every allocation (default: 512KiB)",
+    .help = "mean bytes allocated between samples; 1 records every allocation (default: 448KiB)",
     .variable = "WICK_HEAP_INTERVAL",
 };
 

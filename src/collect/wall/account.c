@@ -1,7 +1,5 @@
 #include "collect/wall/account.h"
 
-#include "profile/bookkeeping.h"
-
 #include <sys/param.h>
 
 #define NOT_CAUGHT_ASLEEP "[not caught asleep]"
@@ -38,6 +36,11 @@ struct sample wall_sleeping_sample(const struct wall_account *account, struct fr
     return sample_or_stand_in(account, &account->sleeping_stack, NOT_CAUGHT_ASLEEP, stand_in);
 }
 
+static struct sample unseen_sleep_sample(const struct wall_account *account, struct frame *stand_in)
+{
+    return sample_or_stand_in(account, &(struct wall_stack){0}, NOT_CAUGHT_ASLEEP, stand_in);
+}
+
 /* Returns what was paid. The count is the thread's time in periods, with the remainder carried.
  * `weight` is for time that has its stack from rare looks, and otherwise 1. */
 static int64_t pay(struct wall_account *account, struct sample sample, const char *state,
@@ -51,8 +54,7 @@ static int64_t pay(struct wall_account *account, struct sample sample, const cha
     if (call)
         tags[n_tags++] = collector_text_tag(collector, "syscall", call);
     if (weight > 1)
-        tags[n_tags++] = (struct tag){.key = collector_name(collector, LABEL_WEIGHT, SIZE_MAX),
-                                      .number = weight};
+        tags[n_tags++] = collector_weight_tag(collector, weight);
     sample.tags = collector_tags(collector, tags, n_tags);
 
     const int64_t period = (int64_t)collector->settings.wall_period_ns;
@@ -170,8 +172,7 @@ bool wall_is_stall(const struct wall_account *account, int64_t gap_ns)
 static void pay_unseen_stalls(struct wall_account *account, size_t first)
 {
     struct frame stand_in;
-    struct sample sample =
-        sample_or_stand_in(account, &(struct wall_stack){0}, NOT_CAUGHT_ASLEEP, &stand_in);
+    struct sample sample = unseen_sleep_sample(account, &stand_in);
     size_t kept = first;
     for (size_t i = first; i < account->gaps.count; i++) {
         const struct wall_gap gap = account->gaps.items[i];
@@ -223,10 +224,9 @@ void wall_owe_sleep(struct wall_account *account, int64_t ns, int64_t start_ns, 
     account->has_unseen_stall = false;
 }
 
-void wall_pay_sleep(struct wall_account *account, int64_t ns)
+static void pay_oldest_sleep(struct wall_account *account, struct sample sample, const char *state,
+                             const char *call, int64_t ns)
 {
-    struct frame stand_in;
-    struct sample sample = wall_sleeping_sample(account, &stand_in);
     size_t n_paid = 0;
     for (ns = MIN(ns, account->asleep_ns); ns > 0;) {
         struct wall_gap unplaced = {account->ran_ns - ns, account->ran_ns, ns};
@@ -238,13 +238,25 @@ void wall_pay_sleep(struct wall_account *account, int64_t ns)
             sample.length_ns =
                 (int64_t)((double)sample.length_ns * (double)part_ns / (double)gap->asleep_ns) ?: 1;
         sample.time_ns = gap->start_ns += sample.length_ns;
-        pay(account, sample, account->sleeping_state ?: "sleeping", account->sleeping_call,
-            account->look_weight, part_ns);
+        pay(account, sample, state ?: "sleeping", call, account->look_weight, part_ns);
         account->asleep_ns -= part_ns;
         ns -= part_ns;
         n_paid += (gap->asleep_ns -= part_ns) == 0 && gap != &unplaced;
     }
     remove_oldest_gaps(account, n_paid);
+}
+
+void wall_pay_sleep(struct wall_account *account, int64_t ns)
+{
+    struct frame stand_in;
+    pay_oldest_sleep(account, wall_sleeping_sample(account, &stand_in), account->sleeping_state,
+                     account->sleeping_call, ns);
+}
+
+void wall_pay_unseen_sleep(struct wall_account *account, int64_t ns)
+{
+    struct frame stand_in;
+    pay_oldest_sleep(account, unseen_sleep_sample(account, &stand_in), NULL, NULL, ns);
 }
 
 void wall_pay_all(struct wall_account *account)

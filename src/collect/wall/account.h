@@ -65,8 +65,10 @@ void wall_owe_sleep(struct wall_account *account, int64_t ns, int64_t start_ns, 
 /* Pays all the running and runnable time to the CPU samples, if there are any. */
 void wall_pay_samples(struct wall_account *account);
 
-/* Pays up to `ns` of the time asleep to the last sleeping stack. */
+/* Pays up to `ns` of the time asleep to the last sleeping stack, or to none. The oldest goes first.
+ */
 void wall_pay_sleep(struct wall_account *account, int64_t ns);
+void wall_pay_unseen_sleep(struct wall_account *account, int64_t ns);
 
 /* Pays everything, under a frame that says so where there is no stack. */
 void wall_pay_all(struct wall_account *account);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define QUIET_AFTER_NS NS_PER_SECOND
@@ -18,6 +19,7 @@ enum {
     BUSY_AFTER_CHANGES = 4,
     GLANCES_PER_STATUS = 7,
     BUSY_AFTER_SAMPLES = 32,
+    SAMPLES_LOST_PER_GAP = 8, /* Of half a period. */
     /* Looks cannot follow a thread that wakes more often than this in a period. */
     FOLLOWED_RUNS = 4,
 };
@@ -134,20 +136,42 @@ void wall_thread_free(struct wall_thread *thread)
     free(thread);
 }
 
-void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *sample)
+static bool is_busy(const struct wall_thread *thread)
+{
+    return thread->n_close_samples >= BUSY_AFTER_SAMPLES;
+}
+
+/* Whether the last look found it asleep, after its last CPU sample. */
+static bool was_seen_in_gap(const struct wall_thread *thread)
+{
+    return thread->is_asleep && thread->sampled_ns <= thread->changed_ns;
+}
+
+/* For a gap after its last CPU sample, once it is over. */
+static void note_gap(struct wall_thread *thread, int64_t gap_ns)
 {
     struct collector *const collector = thread->account.process->collector;
+    if (!is_busy(thread) || !wall_is_stall(&thread->account, gap_ns))
+        return;
+    if (was_seen_in_gap(thread))
+        collector_expect_change(collector, UNSTEADY_AFTER_STALL_NS);
+    else
+        thread->account.has_unseen_stall |= collector->wall.is_slowed;
+}
+
+void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *sample)
+{
+    const int64_t period_ns = (int64_t)thread->account.process->collector->settings.wall_period_ns;
     const int64_t gap_ns = sample->time_ns - thread->sampled_ns - sample->ns;
-    if (thread->n_close_samples == BUSY_AFTER_SAMPLES && wall_is_stall(&thread->account, gap_ns)) {
-        if (thread->sampled_ns > thread->checked_ns)
-            thread->account.has_unseen_stall |= collector->wall.is_slowed;
-        else if (thread->is_asleep)
-            collector_expect_change(collector, UNSTEADY_AFTER_STALL_NS);
-    }
-    if (gap_ns >= (int64_t)collector->settings.wall_period_ns / 2)
-        thread->n_close_samples = 0;
-    else if (thread->n_close_samples < BUSY_AFTER_SAMPLES)
-        thread->n_close_samples++;
+    note_gap(thread, gap_ns);
+    if (was_seen_in_gap(thread) && sample->time_ns > thread->changed_ns &&
+        !wall_is_stall(&thread->account, gap_ns))
+        thread->may_be_stalled = false;
+    /* A thread that misses a few ticks is still busy. */
+    const int64_t lost = MAX(gap_ns, 0) * 2 / period_ns * SAMPLES_LOST_PER_GAP;
+    thread->n_close_samples =
+        (uint8_t)(lost > 0 ? MAX(thread->n_close_samples - lost, 0)
+                           : MIN(thread->n_close_samples + 1, 2 * BUSY_AFTER_SAMPLES));
     thread->sampled_ns = sample->time_ns;
     thread->unbooked_cpu_ns += sample->ns;
     if (!thread->was_seen)
@@ -318,9 +342,29 @@ static bool glance(struct wall_thread *thread, const struct remote_schedule *sch
             REMOTE_RUNNING)
         return false;
     thread->glances_left--;
+    note_gap(thread, now - thread->sampled_ns);
     book(thread, schedule, has_switched && thread->has_slept, now);
     wall_pay_samples(&thread->account);
     return true;
+}
+
+/* A busy thread's naps are seldom caught, and mount up. A stall is sure to be caught, and must not
+ * be given them. So they wait until its CPU samples have shown which of the two a look has found.
+ */
+static void put_off_naps(struct wall_thread *thread, int64_t ns)
+{
+    const int64_t period_ns = (int64_t)thread->account.process->collector->settings.wall_period_ns;
+    thread->naps_ns = thread->may_be_stalled && ns >= period_ns / 2 ? ns : 0;
+}
+
+static void pay_naps(struct wall_thread *thread)
+{
+    if (thread->naps_ns == 0)
+        return;
+    if (thread->may_be_stalled)
+        wall_pay_unseen_sleep(&thread->account, thread->naps_ns);
+    wall_pay_sleep(&thread->account, thread->account.asleep_ns);
+    thread->naps_ns = 0;
 }
 
 bool wall_thread_look(struct wall_thread *thread)
@@ -343,6 +387,7 @@ bool wall_thread_look(struct wall_thread *thread)
         return true;
     }
     note_change(thread);
+    pay_naps(thread);
     if (glance(thread, &schedule, now))
         return true;
 
@@ -362,6 +407,9 @@ bool wall_thread_look(struct wall_thread *thread)
         is_asleep || thread->is_asleep ||
         (thread->was_seen && (status.n_sleeps != thread->n_sleeps || status.n_sleeps < 0));
     const int64_t certain_ns = thread->checked_ns - thread->booked_ns;
+    const int64_t naps_ns = account->asleep_ns;
+    if (!is_asleep)
+        note_gap(thread, now - thread->sampled_ns);
     book(thread, &schedule, has_slept, now);
 
     /* Two sleeping stacks share the time in which the thread went from one to the other. */
@@ -373,9 +421,14 @@ bool wall_thread_look(struct wall_thread *thread)
         const uint64_t last_stack = hash_stack(&account->sleeping_stack.frames);
         keep_sleeping_stack(account, thread->tid, status.state,
                             result == REMOTE_OK ? &sleeper : NULL, &labels);
-        if (!thread->wakes_often && hash_stack(&account->sleeping_stack.frames) != last_stack)
-            collector_expect_change(process->collector, UNSTEADY_NS);
-        wall_pay_sleep(account, account->asleep_ns);
+        if (hash_stack(&account->sleeping_stack.frames) != last_stack) {
+            thread->may_be_stalled = is_busy(thread);
+            if (!thread->wakes_often)
+                collector_expect_change(process->collector, UNSTEADY_NS);
+        }
+        put_off_naps(thread, naps_ns);
+        if (thread->naps_ns == 0)
+            wall_pay_sleep(account, account->asleep_ns);
     }
     wall_pay_samples(account);
     thread->n_sleeps = status.n_sleeps;
@@ -394,6 +447,9 @@ bool wall_thread_look(struct wall_thread *thread)
 
 void wall_thread_settle(struct wall_thread *thread, int64_t until_ns)
 {
+    if (!thread->is_asleep)
+        put_off_naps(thread, thread->account.asleep_ns);
+    pay_naps(thread);
     if (thread->is_asleep && until_ns > thread->booked_ns) {
         wall_owe_sleep(&thread->account, until_ns - thread->booked_ns, thread->booked_ns, until_ns);
         thread->booked_ns = thread->checked_ns = until_ns;

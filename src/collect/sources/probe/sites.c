@@ -2,7 +2,6 @@
 
 #include "collect/collector.h"
 #include "collect/process.h"
-#include "profile/bookkeeping.h"
 #include "unwind/unwind.h"
 
 #include <inttypes.h>
@@ -156,13 +155,12 @@ void sites_add_sample(struct process *process, const struct site_cursor *cursor,
     memcpy(name, site->thread_name, sizeof name);
     sample.thread_name = collector_name(process->collector, name, sizeof name);
     const unsigned thinning = site->thinning % 32;
-    sample.tags = thinning == 0
-                      ? tags_of(process, kind, site)
-                      : collector_tags(process->collector,
-                                       &(struct tag){.key = collector_name(process->collector,
-                                                                           LABEL_WEIGHT, SIZE_MAX),
-                                                     .number = 1L << thinning},
-                                       1);
+    if (thinning > 0) {
+        const struct tag weight = collector_weight_tag(process->collector, 1L << thinning);
+        sample.tags = collector_tags(process->collector, &weight, 1);
+    } else {
+        sample.tags = tags_of(process, kind, site);
+    }
     char text[LABELS_MAX_BYTES];
     sample.labels =
         collector_labels(process->collector, text, sites_text(process, site->labels, text));
