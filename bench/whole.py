@@ -4,6 +4,7 @@ Everything from start to end is counted but the client: for wick that is the pro
 and the agent, with their last naming and writing. The column `bare` is the control: bare against
 bare, whose interval should hold 0.
 """
+import functools
 import shutil
 
 from . import whole_programs
@@ -13,6 +14,7 @@ from .whole_trial import Contender, Program, Trial
 
 DEFAULT_HZ = 100
 EVERY = ("--every", "10s")
+PARTS_REQUESTS, PARTS_PAIRS = 150_000, 120
 PEER_OUTPUTS = {"gperftools": "cpu.prof*", "async-profiler": "*.collapsed"}
 
 
@@ -63,17 +65,18 @@ def measure_python(bench: Bench) -> list[Figure]:
 
 
 def measure_parts(bench: Bench) -> list[Figure]:
-    """Where redis's cost goes: each row has one part, or adds one to `--profiles cpu`."""
-    trial = Trial(bench)
+    """What each part costs redis itself. Only the agent has large costs that come once, so runs
+    without its time can be short; and many short pairs give a narrower interval than few long."""
+    trial = Trial(bench, most_pairs=PARTS_PAIRS, counts_agent=False)
     floor = bench.compile("floor", "-shared", "-fPIC", f"-DHZ={DEFAULT_HZ}", output="slow_floor")
-    found = trial.compare(whole_programs.redis, {
+    heap = ("--profiles", "cpu,heap,allocs,peak")
+    found = trial.compare(functools.partial(whole_programs.redis, requests=PARTS_REQUESTS), {
         "an empty library": Contender(preloading(
             bench.compile("floor", "-shared", "-fPIC", "-DHZ=0", output="empty"))),
         "timers with no handler": Contender(preloading(floor)),
-        "heap hooks, no samples": trial.wick(*EVERY, "--profiles", "cpu,heap,allocs,peak",
-                                             "--heap-interval", "1GiB"),
-        "heap hooks and samples": trial.wick(*EVERY, "--profiles", "cpu,heap,allocs,peak"),
-        "locks": trial.wick(*EVERY, "--profiles", "cpu,block,mutex"),
-        "wall": trial.wick(*EVERY, "--profiles", "cpu,wall,threads")})
+        "CPU samples, drained": trial.wick("--profiles", "cpu"),
+        "and heap hooks": trial.wick(*heap, "--heap-interval", "1GiB"),
+        "and heap samples": trial.wick(*heap),
+        "and locks and looks": trial.wick()})
     return [figure for name, usages in found.items()
-            for figure in trial.figures(name, {"wick": usages})]
+            for figure in trial.figures(f"redis itself, {name}", {"wick": usages})]

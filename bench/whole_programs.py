@@ -12,10 +12,10 @@ DJANGO_REQUESTS = 4000
 BUILT_FOLDERS = ("base", "profile", "collect")
 
 
-def redis(wrapper: list[str], folder: Path) -> None:
+def redis(wrapper: list[str], folder: Path, requests: int = REDIS_REQUESTS) -> None:
     with servers.redis(wrapper, folder) as server:
         output_of(["redis-benchmark", "-h", "127.0.0.1", "-p", str(server.port), "-q",
-                   "-n", str(REDIS_REQUESTS), "-P", "16", "-r", "10000",
+                   "-n", str(requests), "-P", "16", "-r", "10000",
                    "-t", "set,get,incr,lpush,rpop,sadd,hset,zadd,mset"], folder)
 
 

@@ -47,7 +47,9 @@ def is_sure(usages: list[Usage], most_pairs: int) -> bool:
 class Trial:
     """Keeps wick, the meter and each run's folder where a server's own user can reach them."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, most_pairs: int = MOST_PAIRS,
+                 counts_agent: bool = True) -> None:
+        self.most_pairs, self.counts_agent = most_pairs, counts_agent
         self.folder = bench.scratch()
         for folder in (bench.folder, self.folder):
             folder.chmod(0o711)
@@ -83,11 +85,12 @@ class Trial:
         """Each one's usages, where all of the bare run's is 1."""
         seen: dict[str, list[Usage]] = {name: [] for name in contenders}
         while unsure := [name for name, usages in seen.items() if not is_sure(
-                usages, MOST_PAIRS if contenders[name].wrapper else CONTROL_PAIRS)]:
+                usages, self.most_pairs if contenders[name].wrapper else CONTROL_PAIRS)]:
             for name in unsure:
                 folders = self.pair(program, contenders[name], (-1) ** len(seen[name]))
                 bare, other = (read_usage(folder / "seconds") for folder in folders)
-                seen[name].append(Usage(other.command / sum(bare), other.orphans / sum(bare)))
+                seen[name].append(Usage(other.command / sum(bare),
+                                        other.orphans / sum(bare) if self.counts_agent else 0))
                 for folder in folders:
                     shutil.rmtree(folder)
         return seen

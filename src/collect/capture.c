@@ -221,10 +221,8 @@ void capture_resume(struct capture *capture)
 {
     catch_up(capture);
     capture->paused = false;
-    if (capture->kind == &kind_wall) {
-        collector_expect_change(capture->collector, UNSTEADY_NS);
+    if (capture->kind == &kind_wall)
         wall_sampler_hurry(capture->collector);
-    }
 }
 
 void captures_pause(struct capture *const *captures, size_t count)

@@ -54,7 +54,6 @@ void collector_free(struct collector *collector)
 
 bool processes_add(struct process *process)
 {
-    collector_expect_change(process->collector, UNSTEADY_NS);
     wall_sampler_hurry(process->collector);
     if (vec_push(&process->collector->processes, process))
         return true;

@@ -31,47 +31,55 @@ static bool has_symbol(const struct tables *tables, const char *name, bool must_
     return false;
 }
 
-/* The text comes in two parts so that wick's own file does not hold it. The section is read in
- * pieces, since fresh memory for all of a large one would cost more than the search. */
-static bool has_text(const struct elf_file *file, char first, const char *rest)
+/* A stripped file is told by its texts. Each is in two parts, so that wick's own file lacks it. */
+enum text { OF_JEMALLOC, OF_TCMALLOC, OF_MIMALLOC, OF_HEAP_ADD, OF_HEAP_WRAP };
+static const struct {
+    char first;
+    const char *rest;
+} texts[] = {[OF_JEMALLOC] = {'<', "jemalloc>: Error in "},
+             [OF_TCMALLOC] = {'T', "CMALLOC_RELEASE_RATE"},
+             [OF_MIMALLOC] = {'m', "imalloc: warning: "},
+             [OF_HEAP_ADD] = {'w', "ick_heap_add"},
+             [OF_HEAP_WRAP] = {'w', "ick_heap_wrap"}};
+
+/* Returns the first from `first` to `last` that is met, or -1. The section is read in pieces, since
+ * fresh memory for all of a large one would cost more than the search. */
+static int find_text(const struct elf_file *file, enum text first, enum text last)
 {
+    enum { OVERLAP_BYTES = 32 };
     const struct elf_section *const section = elf_file_section(file, ".rodata");
-    const size_t length = strlen(rest);
     char piece[64 << 10];
     if (!section || section->header.sh_type != SHT_PROGBITS)
-        return false;
-    for (uint64_t done = 0; done + length < section->header.sh_size;
-         done += sizeof piece - length) {
+        return -1;
+    for (uint64_t done = 0; done < section->header.sh_size; done += sizeof piece - OVERLAP_BYTES) {
         const size_t size = MIN(sizeof piece, section->header.sh_size - done);
         if (!elf_file_read_offset(file, section->header.sh_offset + done, piece, size))
-            return false;
-        for (const char *at = piece;
-             (at = memmem(at + 1, (size_t)(piece + size - at - 1), rest, length));)
-            if (at[-1] == first)
-                return true;
+            return -1;
+        for (enum text i = first; i <= last; i++)
+            for (const char *at = piece; (at = memmem(at + 1, (size_t)(piece + size - at - 1),
+                                                      texts[i].rest, strlen(texts[i].rest)));)
+                if (at[-1] == texts[i].first)
+                    return (int)i;
     }
-    return false;
+    return -1;
 }
 
-/* A stripped file is told by the allocator's messages. */
 static const char *find_allocator(const struct elf_file *file, const struct tables *tables)
 {
     static const struct {
         const char *name, *symbols[3];
-        char first;
-        const char *rest;
     } allocators[] = {
-        {"jemalloc", {"je_malloc", "_rjem_malloc", "mallocx"}, '<', "jemalloc>: Error in "},
-        {"tcmalloc", {"tc_malloc", "TCMallocInternalMalloc"}, 'T', "CMALLOC_RELEASE_RATE"},
-        {"mimalloc", {"mi_malloc", "mi_malloc_aligned"}, 'm', "imalloc: warning: "},
+        [OF_JEMALLOC] = {"jemalloc", {"je_malloc", "_rjem_malloc", "mallocx"}},
+        [OF_TCMALLOC] = {"tcmalloc", {"tc_malloc", "TCMallocInternalMalloc"}},
+        [OF_MIMALLOC] = {"mimalloc", {"mi_malloc", "mi_malloc_aligned"}},
     };
-    for (size_t i = 0; i < ARRAY_COUNT(allocators); i++) {
+    for (size_t i = 0; i < ARRAY_COUNT(allocators); i++)
         for (size_t k = 0; k < ARRAY_COUNT(allocators[i].symbols) && allocators[i].symbols[k]; k++)
             if (has_symbol(tables, allocators[i].symbols[k], true))
                 return allocators[i].name;
-        if (has_text(file, allocators[i].first, allocators[i].rest))
-            return allocators[i].name;
-    }
+    const int found = find_text(file, OF_JEMALLOC, OF_MIMALLOC);
+    if (found >= 0)
+        return allocators[found].name;
     return has_symbol(tables, "malloc", true) ? "a malloc of its own" : NULL;
 }
 
@@ -98,8 +106,7 @@ struct built_in built_in_find(const struct elf_file *file)
     const struct tables tables = {{symtab, elf_symbols_dynamic(file), elf_symbols_symtab(&debug)}};
     struct built_in found = {find_allocator(file, &tables), find_sanitizer(&tables), false};
     found.reports_heap = found.allocator && (has_symbol(&tables, "wick_heap_add", false) ||
-                                             has_text(file, 'w', "ick_heap_add") ||
-                                             has_text(file, 'w', "ick_heap_wrap"));
+                                             find_text(file, OF_HEAP_ADD, OF_HEAP_WRAP) >= 0);
     elf_file_close(&debug);
     return found;
 }

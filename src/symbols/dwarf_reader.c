@@ -18,9 +18,11 @@ __attribute__((format(printf, 2, 3))) static void note_gap(struct dwarf_reader *
     va_end(arguments);
 }
 
-/* Asks each unit for its ranges, since clang and rustc leave theirs out of .debug_aranges. */
+/* Asks each unit for its ranges, since clang and rustc leave theirs out of .debug_aranges.
+ * That passes through all of the sections, of which lookups will need little. */
 static bool list_units(struct dwarf_reader *reader)
 {
+    enum { UNITS_IN_MEMORY = 1024 };
     Dwarf_CU *cu = NULL;
     Dwarf_Die die;
     uint8_t type;
@@ -34,7 +36,10 @@ static bool list_units(struct dwarf_reader *reader)
             !dwarf_unit_add_ranges(&reader->units.items[number], reader->file, &reader->unit_ranges,
                                    number))
             return false;
+        if (reader->units.count % UNITS_IN_MEMORY == 0)
+            dwarf_sections_page_out(&reader->sections);
     }
+    dwarf_sections_page_out(&reader->sections);
     if (status < 0)
         note_gap(reader,
                  "is damaged or too new for libdw, so it lacks lines and inlined functions");

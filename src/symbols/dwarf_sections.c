@@ -111,9 +111,10 @@ static bool inflate_zlib(const void *packed, size_t size, struct dwarf_bytes out
 }
 
 static bool inflate_section(const struct elf_file *file, const struct source *source,
-                            struct dwarf_bytes out)
+                            struct dwarf_bytes out, bool *is_mapped)
 {
-    if (section_cache_map(&file->status, source->offset, out.at, out.size))
+    *is_mapped = section_cache_map(&file->status, source->offset, out.at, out.size);
+    if (*is_mapped)
         return true;
     void *const packed = source->size <= DWARF_MAX_INFLATED_BYTES ? malloc(source->size) : NULL;
     const bool ok = packed && elf_file_read_offset(file, source->offset, packed, source->size) &&
@@ -123,21 +124,21 @@ static bool inflate_section(const struct elf_file *file, const struct source *so
     free(packed);
     if (ok && !elf_file_changed(file)) {
         section_cache_store(&file->status, source->offset, out.at, out.size);
-        section_cache_map(&file->status, source->offset, out.at, out.size);
+        *is_mapped = section_cache_map(&file->status, source->offset, out.at, out.size);
     }
-
     return ok;
 }
 
 /* Unless it is compressed, `out` is as far into its page as the section is into the file's. */
 static bool load_section(const struct elf_file *file, const struct source *source,
-                         struct dwarf_bytes out)
+                         struct dwarf_bytes out, bool *is_mapped)
 {
     const size_t slack = source->offset % (size_t)getpagesize();
 
     if (source->compression)
-        return inflate_section(file, source, out);
-    if (source->size >= MIN_MAPPED_BYTES)
+        return inflate_section(file, source, out, is_mapped);
+    *is_mapped = source->size >= MIN_MAPPED_BYTES;
+    if (*is_mapped)
         return mmap(out.at - slack, slack + out.size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file->fd,
                     (off_t)(source->offset - slack)) != MAP_FAILED;
     return elf_file_read_offset(file, source->offset, out.at, out.size);
@@ -179,7 +180,7 @@ static const char *load(struct dwarf_sections *sections, const struct elf_file *
             continue;
         sections->of[i].at =
             at + (sources[i].compression ? 0 : sources[i].offset % (size_t)getpagesize());
-        if (!load_section(file, &sources[i], sections->of[i]))
+        if (!load_section(file, &sources[i], sections->of[i], &sections->is_mapped[i]))
             return DAMAGED;
         at += room_for(sections->of[i].size);
     }
@@ -194,6 +195,16 @@ const char *dwarf_sections_load(struct dwarf_sections *sections, const struct el
     if (problem)
         dwarf_sections_free(sections);
     return problem;
+}
+
+void dwarf_sections_page_out(const struct dwarf_sections *sections)
+{
+    for (enum dwarf_section i = 0; i < DWARF_N_SECTIONS; i++) {
+        const struct dwarf_bytes section = sections->of[i];
+        const size_t slack = (uintptr_t)section.at % (size_t)getpagesize();
+        if (sections->is_mapped[i])
+            madvise(section.at - slack, slack + section.size, MADV_DONTNEED);
+    }
 }
 
 void dwarf_sections_free(struct dwarf_sections *sections)

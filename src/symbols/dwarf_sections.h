@@ -32,6 +32,7 @@ struct dwarf_bytes {
 /* A zeroed one is empty. */
 struct dwarf_sections {
     struct dwarf_bytes of[DWARF_N_SECTIONS];
+    bool is_mapped[DWARF_N_SECTIONS];
     void *memory;
     size_t size;
 };
@@ -41,6 +42,9 @@ struct dwarf_sections {
 const char *dwarf_sections_load(struct dwarf_sections *sections, const struct elf_file *file,
                                 bool is_split);
 void dwarf_sections_free(struct dwarf_sections *sections);
+
+/* Gives up the memory of the mapped ones, whose pages come back as they are used. */
+void dwarf_sections_page_out(const struct dwarf_sections *sections);
 
 enum { DWARF_NAME_BYTES = 32 };
 void dwarf_section_name(enum dwarf_section section, bool is_split,

@@ -64,6 +64,7 @@ void wall_sampler_want(struct collector *collector, bool is_wanted)
 void wall_sampler_hurry(struct collector *collector)
 {
     struct wall_sampler *const sampler = &collector->wall;
+    collector_expect_change(collector, UNSTEADY_NS);
     if (!sampler->is_slowed)
         return;
     sampler->next_round_ns =

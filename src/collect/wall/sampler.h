@@ -36,7 +36,7 @@ void wall_sampler_start(struct collector *collector);
 /* Looks are made only while they are wanted. */
 void wall_sampler_want(struct collector *collector, bool is_wanted);
 
-/* Brings forward a look that steady load has put off. */
+/* Ends steady load, and brings forward a look that it has put off. */
 void wall_sampler_hurry(struct collector *collector);
 
 /* Call at `next_look_ns`. A process is first looked at when it is a period old. */
