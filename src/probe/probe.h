@@ -38,7 +38,7 @@ struct probe {
     /* Threads and signals are kept ready for sampling. That stays so from a linked program's start,
      * or else from the first recording; until one begins, no timer is armed. */
     bool is_following;
-    bool has_had_threads; /* That the hooks saw. */
+    bool has_had_threads; /* That the probe has met. */
     bool records_heap;
     bool has_sites; /* The arena's file has room for them. */
     pid_t pid;

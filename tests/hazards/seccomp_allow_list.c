@@ -37,8 +37,10 @@ static void confine(enum way way, unsigned one_more_call)
 static void confine_one_thread(void)
 {
     compute(0.02);
-    confine(BY_PRCTL, SYS_write);
+    const pid_t self = getpid();
+    confine(BY_PRCTL, SYS_kill);
     compute(0.1);
+    MUST(kill(self, SIGURG) == 0); /* It is ignored, so no handler has to return. */
 }
 
 /* After the first time, a block of this size takes no system call. */

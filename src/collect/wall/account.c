@@ -221,7 +221,6 @@ void wall_owe_sleep(struct wall_account *account, int64_t ns, int64_t start_ns, 
     }
     if (account->has_unseen_stall)
         pay_unseen_stalls(account, first);
-    account->has_unseen_stall = false;
 }
 
 static void pay_oldest_sleep(struct wall_account *account, struct sample sample, const char *state,

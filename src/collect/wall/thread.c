@@ -166,7 +166,7 @@ void wall_thread_add_sample(struct wall_thread *thread, struct wall_cpu_sample *
     note_gap(thread, gap_ns);
     if (was_seen_in_gap(thread) && sample->time_ns > thread->changed_ns &&
         !wall_is_stall(&thread->account, gap_ns))
-        thread->may_be_stalled = false;
+        thread->is_known_nap = true;
     /* A thread that misses a few ticks is still busy. */
     const int64_t lost = MAX(gap_ns, 0) * 2 / period_ns * SAMPLES_LOST_PER_GAP;
     thread->n_close_samples =
@@ -258,6 +258,7 @@ static void book(struct wall_thread *thread, const struct remote_schedule *sched
         wall_owe_sleep(account, elapsed_ns - run_ns - wait_ns, thread->booked_ns, now);
     else if (thread->was_seen)
         account->runnable_ns += elapsed_ns - run_ns - wait_ns;
+    account->has_unseen_stall = false;
     thread->schedule = *schedule;
     thread->unbooked_cpu_ns = 0;
     thread->booked_ns = thread->checked_ns = thread->changed_ns = account->ran_ns = now;
@@ -354,14 +355,14 @@ static bool glance(struct wall_thread *thread, const struct remote_schedule *sch
 static void put_off_naps(struct wall_thread *thread, int64_t ns)
 {
     const int64_t period_ns = (int64_t)thread->account.process->collector->settings.wall_period_ns;
-    thread->naps_ns = thread->may_be_stalled && ns >= period_ns / 2 ? ns : 0;
+    thread->naps_ns = thread->was_busy && !thread->is_known_nap && ns >= period_ns / 2 ? ns : 0;
 }
 
 static void pay_naps(struct wall_thread *thread)
 {
     if (thread->naps_ns == 0)
         return;
-    if (thread->may_be_stalled)
+    if (!thread->is_known_nap)
         wall_pay_unseen_sleep(&thread->account, thread->naps_ns);
     wall_pay_sleep(&thread->account, thread->account.asleep_ns);
     thread->naps_ns = 0;
@@ -422,10 +423,11 @@ bool wall_thread_look(struct wall_thread *thread)
         keep_sleeping_stack(account, thread->tid, status.state,
                             result == REMOTE_OK ? &sleeper : NULL, &labels);
         if (hash_stack(&account->sleeping_stack.frames) != last_stack) {
-            thread->may_be_stalled = is_busy(thread);
+            thread->is_known_nap = false;
             if (!thread->wakes_often)
                 collector_expect_change(process->collector, UNSTEADY_NS);
         }
+        thread->was_busy = is_busy(thread);
         put_off_naps(thread, naps_ns);
         if (thread->naps_ns == 0)
             wall_pay_sleep(account, account->asleep_ns);

@@ -15,12 +15,12 @@ struct wall_thread {
     bool is_listed;
     bool was_seen;
     bool is_asleep;
-    bool has_ended;       /* A look found it gone. */
-    bool wakes_often;     /* Between its last two looks, too often for them to follow. */
-    bool may_be_stalled;  /* Its sleeping stack came while it was busy, and is not known as a nap's.
-                           */
-    bool has_slept;       /* Between the last two readings of its status. */
-    uint8_t glances_left; /* Looks that may do without that. */
+    bool has_ended;          /* A look found it gone. */
+    bool wakes_often;        /* Between its last two looks, too often for them to follow. */
+    bool was_busy;           /* When it was last seen asleep. */
+    bool is_known_nap;       /* A sleep in that stack has proved brief. */
+    bool has_slept;          /* Between the last two readings of its status. */
+    uint8_t glances_left;    /* Looks that may do without that. */
     uint8_t n_close_samples; /* Recent CPU samples with little time between, */
     int64_t sampled_ns;      /* and the time of the last. */
 
@@ -32,7 +32,7 @@ struct wall_thread {
     int64_t unsampled_ns; /* With CPU_FROM_LOOKS: what it has run, and no CPU sample stands for. */
     int64_t ended_ns;     /* 0 unless a source has said. */
     int64_t unbooked_cpu_ns; /* By its CPU samples since. */
-    int64_t naps_ns; /* The oldest of the sleep that is owed, put off by `may_be_stalled`. */
+    int64_t naps_ns;         /* The oldest of the sleep that is owed, if it has been put off. */
     struct wall_account account;
 };
 

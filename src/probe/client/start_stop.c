@@ -119,14 +119,16 @@ static int stop(const struct wick_options *unused, struct wick_error *err)
 static int run_locked(int (*change)(const struct wick_options *, struct wick_error *),
                       const struct wick_options *options, struct wick_error *err)
 {
-    if (probe_is_confined())
-        return probe_fail(err, WICK_ERR_NOT_RUNNING,
-                          "a seccomp filter forbids wick's system calls");
     const int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    while (!try_lock())
+    while (!probe_is_confined() && !try_lock())
         request_nap();
+    if (probe_is_confined()) {
+        pthread_setcancelstate(cancel_state, NULL);
+        return probe_fail(err, WICK_ERR_NOT_RUNNING,
+                          "a seccomp filter forbids wick's system calls");
+    }
     if (probe.pid != 0 &&
         !probe_owns_process()) /* The child of a fork that ran none of our handlers. */
         lifecycle_after_fork();

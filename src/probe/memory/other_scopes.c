@@ -62,11 +62,13 @@ static bool hook_libc(size_t set, const struct link_map *object, enum rebind_sco
     return rebind(object, rebindings, N_STANDARD, scope);
 }
 
-static void lock(void)
+/* Returns false if a seccomp filter has come meanwhile. */
+static bool lock(void)
 {
     const pid_t self = (pid_t)raw_syscall(SYS_getpid);
-    while (atomic_exchange(&changing_pid, self) == self)
+    while (!probe_is_confined() && atomic_exchange(&changing_pid, self) == self)
         raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
+    return !probe_is_confined();
 }
 
 /* Our own hooks serve for these, unless somebody stands between them and libc. */
@@ -88,7 +90,8 @@ static bool hook_mappings_and_locks(const struct link_map *libc)
 
 __attribute__((noinline)) static void prepare_deep_binding(void)
 {
-    lock();
+    if (!lock())
+        return;
     const struct link_map *libc = lookup_first(lookup_is_libc);
     if (!libcs[0].object && !(hook_libc(0, libc, REBIND_NOBODY) && hook_mappings_and_locks(libc)))
         probe_count(COUNTER_UNHOOKED_LIBRARIES, 1);
@@ -119,7 +122,8 @@ static bool hook_namespace(const struct link_map *object)
     while (object && !lookup_is_libc(object))
         object = object->l_next;
     bool is_hooked = !object;
-    lock();
+    if (!lock())
+        return false;
     for (size_t set = 1; object && set < sizeof libcs / sizeof *libcs; set++) {
         if (is_free(&libcs[set], object)) {
             is_hooked = hook_libc(set, object, REBIND_NAMESPACE);
@@ -155,7 +159,7 @@ HOOK void *dlmopen(Lmid_t space, const char *name, int flags)
         return real_functions.dlmopen(space, name, flags);
     }
     void *const handle = real_functions.dlmopen(space, name, flags);
-    if (handle && !hook_namespace(handle))
+    if (handle && (probe_is_confined() || !hook_namespace(handle)))
         probe_count(COUNTER_UNHOOKED_LIBRARIES, 1);
     return handle;
 }

@@ -1,6 +1,7 @@
 #include "probe/process/seccomp.h"
 
 #include "probe/probe.h"
+#include "probe/signal/actions.h"
 #include "probe/thread/existing.h"
 #include "probe/thread/tasks.h"
 #include "probe/thread/threads.h"
@@ -85,6 +86,7 @@ __attribute__((noinline)) static bool before_filter(const struct sock_fprog *pro
     existing_threads_dismiss();
     if (must_wait)
         tasks_wait_outside_probe(may_list);
+    signal_hand_back_primary(); /* Or a signal that the host ignores would need sigreturn. */
     return false;
 }
 

@@ -92,9 +92,9 @@ bool signal_claim_first(void)
     return signal_claim(contested ? SIGNAL_SPARE : SIGNAL_PRIMARY);
 }
 
-static void hand_back_primary_if_unused(void)
+void signal_hand_back_primary(void)
 {
-    if (contested && threads_on_primary == 0 && atomic_exchange(&primary.claimed, false))
+    if (atomic_exchange(&primary.claimed, false))
         host_handler_set(SIGNAL_PRIMARY, host_action(SIGNAL_PRIMARY), NULL);
 }
 
@@ -119,8 +119,8 @@ bool signal_join_primary(void)
 
 void signal_leave_primary(void)
 {
-    threads_on_primary--;
-    hand_back_primary_if_unused();
+    if (--threads_on_primary == 0 && contested)
+        signal_hand_back_primary();
 }
 
 void signal_actions_after_fork(void)

@@ -31,6 +31,9 @@ bool signal_claim(int signal_number);
 /* The same for the primary signal; or for the spare, if the host handles the primary already. */
 bool signal_claim_first(void);
 
+/* Gives the kernel the host's own action. No timer may be sending the signal. */
+void signal_hand_back_primary(void);
+
 void signal_contest_primary(void);
 bool signal_primary_is_contested(void);
 

@@ -308,7 +308,8 @@ static int hand_over(struct dl_phdr_info *object, size_t size, void *unused)
     (void)object;
     (void)size;
     (void)unused;
-    for (size_t id = 1; id < ARENA_MAX_MODULES && known[id].key != 0; id++) {
+    for (size_t id = 1; id < ARENA_MAX_MODULES && known[id].key != 0 && !probe_is_confined();
+         id++) {
         const uint64_t pc = atomic_exchange(&known[id].handover_pc, 0);
         struct loaded loaded;
         if (pc == 0 || !find_unloadable(pc, &loaded) || loaded.module.id != id)
@@ -339,7 +340,7 @@ HOOK int dlclose(void *handle)
 
     unloading++;
     /* A walk takes microseconds, but its thread may need this CPU to finish. */
-    while (guessing > 0 && probe_owns_process())
+    while (guessing > 0 && !probe_is_confined() && probe_owns_process())
         raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
     const int result = REAL(dlclose)(handle);
     unloading--;

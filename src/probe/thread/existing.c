@@ -15,6 +15,7 @@ static void summon(const struct task *task, void *context)
     const int signal_number = *(const int *)context;
     if (threads_follows(task->tid))
         return;
+    probe.has_had_threads = true;
     struct thread_status status;
     thread_status_read(task->directory, task->status_path, &status);
     /* Only the thread itself could open the signal, and a pending one might reach a signalfd. */

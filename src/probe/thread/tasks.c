@@ -14,7 +14,8 @@ enum {
      * the kernel from taking a signal off the queue to blocking it. */
     PASSING_NS = 200000,
     BLIND_WAIT_NS = 50000000,
-    MAX_WAIT_NS = 1000000000,
+    FEW_NAPS = 100,
+    MAX_NAPS = 4000,
 };
 
 bool tasks_visit(void (*visit)(const struct task *task, void *context), void *context)
@@ -24,7 +25,8 @@ bool tasks_visit(void (*visit)(const struct task *task, void *context), void *co
     if (directory < 0)
         return false;
     _Alignas(struct dirent64) char entries[1024] = "";
-    for (long size; (size = raw_syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
+    long size;
+    while ((size = raw_syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
             at += entry->d_reclen;
@@ -39,7 +41,7 @@ bool tasks_visit(void (*visit)(const struct task *task, void *context), void *co
         }
     }
     raw_syscall(SYS_close, directory);
-    return true;
+    return size == 0;
 }
 
 static void sleep_for(long ns)
@@ -51,23 +53,32 @@ static void sleep_for(long ns)
 
 struct wait {
     pid_t caller;
-    int64_t deadline_ns;
+    int n_naps;
+    bool is_blind; /* To some thread. */
 };
 
 /* A flag would not do: a handler is entered before it can set one, and returns after clearing it.
  * But the handler and the ledger both run with every signal blocked. */
 static void wait_for(const struct task *task, void *context)
 {
-    const struct wait *wait = context;
+    struct wait *const wait = context;
     int64_t outside_since_ns = -1; /* On its CPU clock. */
-    struct thread_status status;
-    while (task->tid != wait->caller && clock_read_ns(CLOCK_MONOTONIC) < wait->deadline_ns &&
-           thread_status_read(task->directory, task->status_path, &status) && status.state != 'Z') {
+    for (; task->tid != wait->caller && wait->n_naps < MAX_NAPS; wait->n_naps++) {
+        struct thread_status status;
+        /* The clock fails where /proc is of another pid namespace. */
+        struct timespec used = {0};
+        if (!thread_status_read(task->directory, task->status_path, &status) ||
+            raw_syscall(SYS_clock_gettime, clock_of_thread(task->tid), &used) != 0) {
+            wait->is_blind = true;
+            return;
+        }
         const bool is_masked = tasks_mask_is_brief(status.blocked_signals);
         /* The kernel's own workers, as for io_uring, sleep with every signal blocked. */
-        if (status.state == 'S' && !(is_masked && threads_follows(task->tid)))
+        const bool is_kernels =
+            is_masked && wait->n_naps >= FEW_NAPS && !threads_follows(task->tid);
+        if (status.state == 'Z' || (status.state == 'S' && (!is_masked || is_kernels)))
             return;
-        const int64_t cpu_ns = clock_read_ns(clock_of_thread(task->tid));
+        const int64_t cpu_ns = used.tv_sec * 1000000000 + used.tv_nsec;
         if (is_masked || (status.pending_signals & ~status.blocked_signals))
             outside_since_ns = -1;
         else if (outside_since_ns < 0)
@@ -80,8 +91,8 @@ static void wait_for(const struct task *task, void *context)
 
 void tasks_wait_outside_probe(bool may_list)
 {
-    struct wait wait = {(pid_t)raw_syscall(SYS_gettid),
-                        clock_read_ns(CLOCK_MONOTONIC) + MAX_WAIT_NS};
-    if (!(may_list && tasks_visit(wait_for, &wait)) && probe.has_had_threads)
+    struct wait wait = {.caller = (pid_t)raw_syscall(SYS_gettid)};
+    const bool is_listed = may_list && tasks_visit(wait_for, &wait);
+    if ((!is_listed || wait.is_blind) && probe.has_had_threads)
         sleep_for(BLIND_WAIT_NS);
 }

@@ -24,7 +24,7 @@ static inline bool tasks_mask_is_brief(uint64_t mask)
 }
 
 /* Waits until every other thread has been seen outside the probe's code, with no signal on its way
- * in. From then on each heeds what the caller stored before. It gives up after a second.
+ * in. From then on each heeds what the caller stored before. It gives up after about a second.
  * Without `may_list`, or without /proc, it can only give them time. */
 void tasks_wait_outside_probe(bool may_list);
 
