@@ -14,7 +14,7 @@ from .report import Estimate, Figure
 from .whole_pairs import estimate, side_by_side
 
 MARGIN_POINTS = 0.4
-LEAST_PAIRS, MOST_PAIRS = 6, int(os.environ.get("PAIRS", 40))
+LEAST_PAIRS, MOST_PAIRS = 6, 40
 CONTROL_PAIRS = 10
 # A peer that costs this many times the margin is known well enough.
 FAR_OFF = 20
@@ -49,7 +49,8 @@ class Trial:
 
     def __init__(self, bench: Bench, most_pairs: int = MOST_PAIRS,
                  counts_agent: bool = True) -> None:
-        self.most_pairs, self.counts_agent = most_pairs, counts_agent
+        self.most_pairs = int(os.environ.get("PAIRS", most_pairs))
+        self.counts_agent = counts_agent
         self.folder = bench.scratch()
         for folder in (bench.folder, self.folder):
             folder.chmod(0o711)
