@@ -1,5 +1,6 @@
 /* run_steps.c: does what its arguments say, in order. Each is STEP or STEP=VALUE, from the table
  * at the end; "exec" runs the remaining arguments as a command. */
+#include "own_arena.h"
 #include "run_burn.h"
 
 #include <dlfcn.h>
@@ -215,31 +216,16 @@ static void run_generated(const char *ms)
         ((void (*)(long))page)(5L * ROUNDS_BETWEEN_READINGS);
 }
 
-static uint64_t *find_arena(size_t *n_words)
-{
-    char line[512];
-    FILE *const maps = fopen("/proc/self/maps", "r");
-    require(maps != NULL, "maps");
-    do
-        require(fgets(line, sizeof line, maps) != NULL, "no arena");
-    while (!strstr(line, "memfd:wick"));
-    fclose(maps);
-    char *dash;
-    const unsigned long start = strtoul(line, &dash, 16);
-    *n_words = (strtoul(dash + 1, NULL, 16) - start) / sizeof(uint64_t);
-    return (uint64_t *)start;
-}
-
 /* Odd seeds overwrite everything. Even ones flip a bit in words in use, so records stay likely. */
 static void scribble(const char *seed)
 {
-    size_t n_words;
-    volatile uint64_t *const arena = find_arena(&n_words);
+    size_t size;
+    volatile uint64_t *const arena = own_arena(&size);
     const long overwrites = number(seed) % 2;
     uint64_t state = (uint64_t)number(seed);
     for (int round = 0; round < SCRIBBLE_ROUNDS; round++) {
         compute();
-        for (size_t i = 0; i < n_words; i++) {
+        for (size_t i = 0; i < size / sizeof *arena; i++) {
             state = state * 6364136223846793005U + 1442695040888963407U;
             if (overwrites)
                 arena[i] = state >> (state >> 58);

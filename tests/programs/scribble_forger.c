@@ -8,6 +8,7 @@
  * Usage: scribble_forger UID BUILD_ID ADDRESS PATH [hasty] */
 #include "arena/layout.h"
 #include "arena/settings.h"
+#include "own_arena.h"
 #include "unwind/unwind.h"
 
 #include <err.h>
@@ -21,18 +22,6 @@ enum { FORGED_ID = 1000, NOISY_RECORDS = 20000 };
 
 static struct arena *arena;
 static struct settings settings;
-
-static void find_arena(void)
-{
-    char line[512];
-    FILE *const maps = fopen("/proc/self/maps", "r");
-    while (maps && !arena && fgets(line, sizeof line, maps))
-        if (strstr(line, "memfd:wick"))
-            arena = (struct arena *)strtoul(line, NULL, 16);
-    if (!arena || !settings_parse(getenv("WICK_AGENT") ?: "", &settings))
-        errx(1, "no arena");
-    fclose(maps);
-}
 
 static void push(uint8_t type, const void *words, size_t size)
 {
@@ -85,7 +74,9 @@ int main(int argc, char **argv)
 {
     if (argc != 5 && argc != 6)
         errx(2, "usage: scribble_forger UID BUILD_ID ADDRESS PATH [hasty]");
-    find_arena();
+    arena = own_arena(&(size_t){0});
+    if (!settings_parse(getenv("WICK_AGENT") ?: "", &settings))
+        errx(1, "no agent");
     const uid_t user = (uid_t)strtoul(argv[1], NULL, 10);
     const uint64_t address = strtoul(argv[3], NULL, 16);
     const bool is_hasty = argc == 6;
