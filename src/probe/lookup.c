@@ -4,13 +4,6 @@
 
 enum { HIDDEN_VERSION = 0x8000 };
 
-struct tables {
-    Elf64_Sym *symbols;
-    const char *names;
-    const uint16_t *versions;
-    const uint32_t *gnu_hash, *sysv_hash;
-};
-
 uint64_t lookup_dynamic_value(const Elf64_Dyn *entries, int64_t tag)
 {
     for (; entries && entries->d_tag != DT_NULL; entries++)
@@ -40,9 +33,9 @@ void *lookup_dynamic_table(const Elf64_Dyn *entries, uintptr_t bias, int64_t tag
     return relocated(lookup_dynamic_value(entries, tag), bias, entries);
 }
 
-static struct tables tables_of(const struct link_map *object)
+struct lookup_tables lookup_tables_of(const struct link_map *object)
 {
-    struct tables tables = {0};
+    struct lookup_tables tables = {.bias = object ? object->l_addr : 0};
     for (const Elf64_Dyn *entry = object ? object->l_ld : NULL; entry && entry->d_tag != DT_NULL;
          entry++) {
         void *const table = relocated(entry->d_un.d_val, object->l_addr, entry);
@@ -60,7 +53,7 @@ static struct tables tables_of(const struct link_map *object)
     return tables;
 }
 
-static bool is_wanted(const struct tables *tables, uint32_t i, const char *name, uint64_t version)
+static bool is_wanted(const struct lookup_tables *tables, uint32_t i, const char *name, uint64_t version)
 {
     const Elf64_Sym *symbol = &tables->symbols[i];
     const bool is_old = tables->versions && (tables->versions[i] & HIDDEN_VERSION);
@@ -70,7 +63,7 @@ static bool is_wanted(const struct tables *tables, uint32_t i, const char *name,
            memcmp(tables->names + symbol->st_name, name, strlen(name) + 1) == 0;
 }
 
-static Elf64_Sym *find_by_gnu_hash(const struct tables *tables, const char *name, uint64_t version)
+static Elf64_Sym *find_by_gnu_hash(const struct lookup_tables *tables, const char *name, uint64_t version)
 {
     const uint32_t *header = tables->gnu_hash;
     const uint32_t *buckets = header + 4 + 2 * (size_t)header[2];
@@ -87,7 +80,7 @@ static Elf64_Sym *find_by_gnu_hash(const struct tables *tables, const char *name
     return NULL;
 }
 
-static Elf64_Sym *find_by_sysv_hash(const struct tables *tables, const char *name, uint64_t version)
+static Elf64_Sym *find_by_sysv_hash(const struct lookup_tables *tables, const char *name, uint64_t version)
 {
     const uint32_t *header = tables->sysv_hash;
     uint32_t hash = 0;
@@ -101,25 +94,36 @@ static Elf64_Sym *find_by_sysv_hash(const struct tables *tables, const char *nam
     return NULL;
 }
 
+static Elf64_Sym *find(const struct lookup_tables *tables, const char *name, uint64_t version)
+{
+    if (!tables->symbols || !tables->names)
+        return NULL;
+    if (tables->gnu_hash)
+        return tables->gnu_hash[0] ? find_by_gnu_hash(tables, name, version) : NULL;
+    return tables->sysv_hash && tables->sysv_hash[0] ? find_by_sysv_hash(tables, name, version)
+                                                     : NULL;
+}
+
 Elf64_Sym *lookup_symbol(const struct link_map *object, const char *name, uint64_t version)
 {
-    const struct tables tables = tables_of(object);
-    if (!tables.symbols || !tables.names)
+    const struct lookup_tables tables = lookup_tables_of(object);
+    return find(&tables, name, version);
+}
+
+void *lookup_address(const struct lookup_tables *tables, const char *name, uint64_t version)
+{
+    const Elf64_Sym *symbol = find(tables, name, version);
+    if (!symbol)
         return NULL;
-    if (tables.gnu_hash)
-        return tables.gnu_hash[0] ? find_by_gnu_hash(&tables, name, version) : NULL;
-    return tables.sysv_hash && tables.sysv_hash[0] ? find_by_sysv_hash(&tables, name, version)
-                                                   : NULL;
+    void *const address = (void *)(tables->bias + symbol->st_value);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(uint64_t))address)(0)
+                                                           : address;
 }
 
 static void *address_in(const struct link_map *object, const char *name, uint64_t version)
 {
-    const Elf64_Sym *symbol = lookup_symbol(object, name, version);
-    if (!symbol)
-        return NULL;
-    void *const address = (void *)(object->l_addr + symbol->st_value);
-    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(uint64_t))address)(0)
-                                                           : address;
+    const struct lookup_tables tables = lookup_tables_of(object);
+    return lookup_address(&tables, name, version);
 }
 
 void *lookup_in(const struct link_map *object, const char *name)

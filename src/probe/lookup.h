@@ -26,6 +26,17 @@ void *lookup_in(const struct link_map *object, const char *name);
 /* The same in the first object that has it, from `first` on. No other thread may be unloading. */
 void *lookup_from(const struct link_map *first, const char *name, uint64_t version);
 
+/* For many names in one object: finding its tables takes longer than a search. */
+struct lookup_tables {
+    uintptr_t bias;
+    Elf64_Sym *symbols;
+    const char *names;
+    const uint16_t *versions;
+    const uint32_t *gnu_hash, *sysv_hash;
+};
+struct lookup_tables lookup_tables_of(const struct link_map *object);
+void *lookup_address(const struct lookup_tables *tables, const char *name, uint64_t version);
+
 /* Whether the executable is linked with this library, and names a symbol. */
 bool lookup_program_imports(const char *name);
 

@@ -22,25 +22,32 @@ struct real_functions real_functions = {.pthread_mutex_lock = first_lock,
                                         .pthread_mutex_unlock = first_unlock};
 
 /* One that is known stays, since its symbol may have been rebound to the hook (rebind.h). */
-static void resolve(void **slot, const struct link_map *first, const char *name, uint64_t version)
+static void resolve(void **slot, const struct lookup_tables *tables, const char *name,
+                    uint64_t version)
 {
-    if (!*slot || *slot == first_lock || *slot == first_unlock)
-        *slot = lookup_from(first, name, version);
+    void *const found = !*slot || *slot == first_lock || *slot == first_unlock
+                            ? lookup_address(tables, name, version)
+                            : NULL;
+    if (found)
+        *slot = found;
 }
 
 #define RESOLVE(name, ...) \
-    resolve((void **)&real_functions.name, first, #name, LOOKUP_DEFAULT_VERSION);
+    resolve((void **)&real_functions.name, &tables, #name, LOOKUP_DEFAULT_VERSION);
 
 void real_resolve(void)
 {
-    const struct link_map *first = loading_first_behind_hooks();
-    REAL_FUNCTIONS(RESOLVE, RESOLVE)
+    for (const struct link_map *object = loading_first_behind_hooks(); object;
+         object = object->l_next) {
+        const struct lookup_tables tables = lookup_tables_of(object);
+        REAL_FUNCTIONS(RESOLVE, RESOLVE)
 #ifdef ARCH_FIRST_COND_VERSION
-    resolve((void **)&real_functions.first_cond_wait, first, "pthread_cond_wait",
-            LOOKUP_OLD_VERSION);
-    resolve((void **)&real_functions.first_cond_timedwait, first, "pthread_cond_timedwait",
-            LOOKUP_OLD_VERSION);
+        resolve((void **)&real_functions.first_cond_wait, &tables, "pthread_cond_wait",
+                LOOKUP_OLD_VERSION);
+        resolve((void **)&real_functions.first_cond_timedwait, &tables, "pthread_cond_timedwait",
+                LOOKUP_OLD_VERSION);
 #endif
+    }
 }
 
 bool real_create_key(pthread_key_t *key, void (*destructor)(void *))

@@ -123,8 +123,15 @@ static inline _Atomic uint64_t *rule_way(struct unwind_cache *cache, uint64_t ke
     return &cache->words[rule_home(key) ^ way];
 }
 
+static inline uint64_t rule_page(uint64_t key)
+{
+    return UINT64_C(1) << (key >> 58);
+}
+
 static inline struct rule rule_cache_get(struct unwind_cache *cache, uint64_t key)
 {
+    if (!(atomic_load_explicit(&cache->written_pages, memory_order_relaxed) & rule_page(key)))
+        return rule_of_kind(RULE_NONE);
     for (unsigned way = 0; way < RULE_WAYS; way++) {
         uint64_t word = atomic_load_explicit(rule_way(cache, key, way), memory_order_relaxed);
         word ^= key << RULE_SET_BITS;
@@ -143,6 +150,11 @@ static inline void rule_cache_put(struct unwind_cache *cache, uint64_t key, stru
 
     if (key == 0)
         return;
+    if (!(atomic_load_explicit(&cache->written_pages, memory_order_relaxed) & rule_page(key))) {
+        atomic_store_explicit(rule_way(cache, key, 0), tag | rule.bits, memory_order_relaxed);
+        cache->written_pages |= rule_page(key);
+        return;
+    }
     for (unsigned way = 0; way < RULE_WAYS; way++) {
         uint64_t word = atomic_load_explicit(rule_way(cache, key, way), memory_order_relaxed);
         if (word == 0 || (word ^ tag) >> RULE_BITS == 0) {

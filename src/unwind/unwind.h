@@ -61,6 +61,8 @@ struct unwind_cache {
         _Alignas(64) _Atomic uint64_t words[UNWIND_RECENT_WORDS];
     } recent[UNWIND_RECENT_PAGES]; /* Chosen by the thread's `direct_end`. */
     _Atomic uint64_t words[UNWIND_CACHE_BYTES / 8];
+    /* A bit for each page of `words`. One that is read before it is written faults twice. */
+    _Atomic uint64_t written_pages;
 };
 
 /* The address space being walked. */

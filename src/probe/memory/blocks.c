@@ -13,6 +13,7 @@ enum {
     MAX_UNLOCKED_STEPS = 64,
     SMALL_FILTER_ENTRIES = 512,
     SMALL_FILTER_BITS = (BLOCK_SMALL_MASK + 1) * 64,
+    FEW_CHAINS = MIN_PAGE_BYTES / sizeof(uint32_t), /* All that are used with the small filter. */
     FREED_TO_BE_TRANSIENT = 4,
     /* One live thinned block is tolerated, and another for each so many live ones. */
     LIVE_PER_THINNED = 256,
@@ -49,6 +50,8 @@ static struct {
     struct entry *chunks[DETAILED_CAPACITY / CHUNK_ENTRIES];
 } table PROBE_TABLE;
 
+_Static_assert(SMALL_FILTER_ENTRIES < CHUNK_ENTRIES, "the entry that outgrows it has a chunk");
+
 static struct entry *entry_at(uint32_t number)
 {
     return &table.chunks[(number - 1) / CHUNK_ENTRIES][(number - 1) % CHUNK_ENTRIES];
@@ -61,7 +64,8 @@ static uint32_t bit_of(uintptr_t address)
 
 static _Atomic uint32_t *chain_of(uintptr_t address)
 {
-    const uint64_t at = (uint64_t)(bit_of(address) * 0x9e3779b1U) * table.n_chains >> 32;
+    const uint32_t count = block_filter.mask == BLOCK_LARGE_MASK ? table.n_chains : FEW_CHAINS;
+    const uint64_t at = (uint64_t)(bit_of(address) * 0x9e3779b1U) * count >> 32;
     return &table.chains[at];
 }
 
@@ -84,28 +88,33 @@ bool blocks_are_transient(uint16_t origin)
            PEEK(table.n_thinned) <= 1 + PEEK(table.n_live) / LIVE_PER_THINNED;
 }
 
+/* In one instruction, since reading a fresh page first would make it fault twice. */
 static void set_filter_bit(uint64_t mask, uint32_t bit, bool value)
 {
     _Atomic uint64_t *const word = &block_filter.words[mask + (bit / 64 & mask)];
-    const uint64_t others =
-        atomic_load_explicit(word, memory_order_relaxed) & ~(UINT64_C(1) << bit % 64);
-    atomic_store_explicit(word, others | (uint64_t)value << bit % 64, memory_order_release);
+    if (value)
+        *word |= UINT64_C(1) << bit % 64;
+    else
+        *word &= ~(UINT64_C(1) << bit % 64);
 }
 
-/* Call once the large filter is right. */
 static void update_small_filter(uint32_t number, uint32_t bit, bool is_live)
 {
-    const uint64_t mask = table.n_made > SMALL_FILTER_ENTRIES ? BLOCK_LARGE_MASK : BLOCK_SMALL_MASK;
-    if (mask == BLOCK_SMALL_MASK) {
-        const uint16_t mark = (uint16_t)(bit % SMALL_FILTER_BITS + 1);
-        bool is_set = false;
-        table.small_bits[number - 1] = is_live ? mark : 0;
-        for (uint32_t i = 0; i < table.n_made; i++)
-            is_set |= table.small_bits[i] == mark;
-        set_filter_bit(mask, bit, is_set);
-    }
-    if (block_filter.mask != mask)
-        block_filter.mask = mask;
+    if (block_filter.mask != BLOCK_SMALL_MASK)
+        return;
+    const uint16_t mark = (uint16_t)(bit % SMALL_FILTER_BITS + 1);
+    bool is_set = false;
+    table.small_bits[number - 1] = is_live ? mark : 0;
+    for (uint32_t i = 0; i < table.n_made; i++)
+        is_set |= table.small_bits[i] == mark;
+    set_filter_bit(BLOCK_SMALL_MASK, bit, is_set);
+}
+
+static void link_entry(uint32_t number)
+{
+    _Atomic uint32_t *const chain = chain_of(entry_at(number)->address);
+    entry_at(number)->next = *chain;
+    *chain = number;
 }
 
 static struct block block_of(const struct entry *entry)
@@ -252,6 +261,7 @@ static bool open_table(void)
         table.n_chains = n_chains;
     }
     table.capacity = detailed ? DETAILED_CAPACITY : USUAL_CAPACITY;
+    block_filter.mask = BLOCK_SMALL_MASK;
     return true;
 }
 
@@ -271,6 +281,18 @@ void blocks_clear(void)
     table.version++;
 }
 
+/* Every entry is live, and the large filter has been kept right all along. */
+static void use_large_filter(void)
+{
+    table.version++;
+    for (uint32_t i = 0; i < FEW_CHAINS; i++)
+        table.chains[i] = 0;
+    block_filter.mask = BLOCK_LARGE_MASK;
+    for (uint32_t number = 1; number <= table.n_made; number++)
+        link_entry(number);
+    table.version++;
+}
+
 /* Returns 0 if the table is full. */
 static uint32_t take_entry(void)
 {
@@ -281,6 +303,8 @@ static uint32_t take_entry(void)
     }
     if (table.n_made == table.capacity)
         return 0;
+    if (table.n_made == SMALL_FILTER_ENTRIES)
+        use_large_filter();
     struct entry **const chunk = &table.chunks[table.n_made / CHUNK_ENTRIES];
     if (!*chunk)
         *chunk = ledger_map(CHUNK_ENTRIES * sizeof **chunk);
@@ -302,7 +326,6 @@ void blocks_add(struct block block, uint64_t *random)
 
     /* A reader that is here by a stale link will see the version that freeing it moved. */
     struct entry *const entry = entry_at(number);
-    _Atomic uint32_t *const chain = chain_of(block.address);
     entry->site = block.site;
     entry->amount = block.amount;
     entry->thinning = block.thinning;
@@ -313,8 +336,7 @@ void blocks_add(struct block block, uint64_t *random)
                        : resident_list(block.address, block.address + block.size, block.site,
                                        block.amount.bytes);
     entry->address = block.address;
-    entry->next = *chain;
-    *chain = number;
+    link_entry(number);
     table.n_live++;
     table.origins[block.origin].n_live++;
     table.n_thinned += block.thinning > 0;
