@@ -53,7 +53,8 @@ struct lookup_tables lookup_tables_of(const struct link_map *object)
     return tables;
 }
 
-static bool is_wanted(const struct lookup_tables *tables, uint32_t i, const char *name, uint64_t version)
+static bool is_wanted(const struct lookup_tables *tables, uint32_t i, const char *name,
+                      uint64_t version)
 {
     const Elf64_Sym *symbol = &tables->symbols[i];
     const bool is_old = tables->versions && (tables->versions[i] & HIDDEN_VERSION);
@@ -63,7 +64,8 @@ static bool is_wanted(const struct lookup_tables *tables, uint32_t i, const char
            memcmp(tables->names + symbol->st_name, name, strlen(name) + 1) == 0;
 }
 
-static Elf64_Sym *find_by_gnu_hash(const struct lookup_tables *tables, const char *name, uint64_t version)
+static Elf64_Sym *find_by_gnu_hash(const struct lookup_tables *tables, const char *name,
+                                   uint64_t version)
 {
     const uint32_t *header = tables->gnu_hash;
     const uint32_t *buckets = header + 4 + 2 * (size_t)header[2];
@@ -80,7 +82,8 @@ static Elf64_Sym *find_by_gnu_hash(const struct lookup_tables *tables, const cha
     return NULL;
 }
 
-static Elf64_Sym *find_by_sysv_hash(const struct lookup_tables *tables, const char *name, uint64_t version)
+static Elf64_Sym *find_by_sysv_hash(const struct lookup_tables *tables, const char *name,
+                                    uint64_t version)
 {
     const uint32_t *header = tables->sysv_hash;
     uint32_t hash = 0;

@@ -11,6 +11,7 @@
 #include "sys/raw_syscall.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 /* A field that another thread may be changing. */
 #define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
@@ -42,9 +43,7 @@ struct probe {
     bool records_heap;
     bool has_sites; /* The arena's file has room for them. */
     pid_t pid;
-    /* The lock on starting and stopping: the pid of the process in which a thread holds it, or 0. A
-     * child that finds its parent's there takes over. */
-    _Atomic pid_t changing_pid;
+    _Atomic pid_t changing_pid;  /* The lock on starting and stopping (process_lock.h). */
     _Atomic uint32_t generation; /* Counts the arenas of this process and its ancestors by fork. */
     /* A seccomp filter may kill for any system call of ours, so none is made any more. */
     _Atomic bool confined;
@@ -73,6 +72,14 @@ static inline bool probe_is_confined(void)
 static inline bool probe_owns_process(void)
 {
     return probe_is_confined() || raw_syscall(SYS_getpid) == probe.pid;
+}
+
+/* Sleeps for a moment, between looks at something that another thread or process will change. */
+static inline void probe_nap(void)
+{
+    enum { NAP_NS = 200 * 1000 };
+    if (!probe_is_confined())
+        raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
 }
 
 static inline void probe_count(enum arena_counter counter, uint64_t amount)

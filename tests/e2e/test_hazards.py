@@ -14,7 +14,7 @@ import pytest
 
 from pprof import go_pprof_top, only_profile
 from servers import children_of
-from support import ROOT, WICK, run, wick
+from support import BUILD, ROOT, WICK, run, wick
 
 HAZARDS = ROOT / "tests" / "hazards"
 REPEATS = range(int(os.environ.get("WICK_HAZARD_REPEATS", 1)))
@@ -91,6 +91,13 @@ def test_program(request, runs, name, options, repeat):
         "cpu", lambda s: not in_final_stretch(s) and "[lost]" not in s.names) > 0
     if name not in UNSAMPLED_AT_THE_END:
         assert profile.total("cpu", in_final_stretch) >= LEAST_FINAL_NS
+
+
+@pytest.mark.parametrize("name", ["own_sigurg", "seccomp_allow_list"])
+def test_program_that_is_linked_and_never_records(tmp_path, name):
+    linking = f"gcc -Wl,--no-as-needed,-rpath,{BUILD}/lib {BUILD}/lib/libwick.so"
+    run(HAZARDS / "run", "-t", 60, "-o", name, "--", "env",
+        env={**os.environ, "TMPDIR": str(tmp_path), "CC": linking})
 
 
 def processes_running(name, ancestor):

@@ -26,7 +26,7 @@ struct exchange {
 /* Another thread may confine the process while this one waits. */
 static int nap_unless_late(const struct exchange *exchange)
 {
-    request_nap();
+    probe_nap();
     if (probe_is_confined())
         return CONFINED;
     return clock_now_ns() < exchange->deadline_ns ? 0 : -ETIMEDOUT;

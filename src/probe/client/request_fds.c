@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-enum { NAP_NS = 200 * 1000, NAPS_FOR_A_FORK = 4000 };
+enum { NAPS_FOR_A_FORK = 4000 };
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_READY };
 
 static struct request_fds slots[REQUEST_MAX_AT_ONCE] PROBE_TABLE;
@@ -22,12 +22,6 @@ static PROBE_LOCAL unsigned n_own_forks, n_own_changes;
 static _Atomic uint64_t era = 1, stuck_era;
 static PROBE_LOCAL uint64_t era_of_own_fork;
 
-void request_nap(void)
-{
-    if (!probe_is_confined())
-        raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
-}
-
 uint64_t request_fds_begin_change(void)
 {
     uint64_t mask = 0;
@@ -38,7 +32,7 @@ uint64_t request_fds_begin_change(void)
     unsigned naps = 0;
     for (n_changing++; n_forking > n_own_forks && stuck_era != era; n_changing++) {
         n_changing--;
-        request_nap();
+        probe_nap();
         if (watched != era) {
             watched = era;
             naps = 0;
@@ -101,7 +95,7 @@ void request_fds_before_fork(void)
     n_forking++;
     n_own_forks++;
     while (n_changing > 0)
-        request_nap();
+        probe_nap();
 }
 
 void request_fds_in_parent(void)

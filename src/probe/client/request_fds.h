@@ -33,7 +33,4 @@ void request_fds_before_fork(void);
 void request_fds_in_parent(void);
 void request_fds_in_child(void);
 
-/* Sleeps for a moment, between looks at something that another thread or process will change. */
-void request_nap(void);
-
 #endif

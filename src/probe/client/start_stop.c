@@ -11,6 +11,7 @@
 #include "probe/memory/resident.h"
 #include "probe/probe.h"
 #include "probe/process/environment.h"
+#include "probe/process_lock.h"
 #include "probe/real.h"
 #include "probe/stack/modules.h"
 
@@ -19,12 +20,6 @@
 #include <signal.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-static bool try_lock(void)
-{
-    const pid_t self = (pid_t)raw_syscall(SYS_getpid);
-    return atomic_exchange(&probe.changing_pid, self) != self;
-}
 
 static bool has_own_agent(void)
 {
@@ -122,9 +117,7 @@ static int run_locked(int (*change)(const struct wick_options *, struct wick_err
     const int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    while (!probe_is_confined() && !try_lock())
-        request_nap();
-    if (probe_is_confined()) {
+    if (!process_lock_take(&probe.changing_pid)) {
         pthread_setcancelstate(cancel_state, NULL);
         return probe_fail(err, WICK_ERR_NOT_RUNNING,
                           "a seccomp filter forbids wick's system calls");
@@ -169,7 +162,7 @@ static void stop_at_exit(void *unused)
     (void)unused;
     struct wick_error err;
     if (probe_is_confined() || !probe_is_active() || !has_own_agent() || !probe_owns_process() ||
-        !try_lock())
+        !process_lock_try(&probe.changing_pid))
         return;
     if (stop(NULL, &err) == WICK_ERR_SYSTEM && environment_was_published())
         spawn_complaint("profiles may be missing: ", &err);

@@ -2,6 +2,7 @@
 
 #include "probe/lookup.h"
 #include "probe/memory/entry_point.h"
+#include "probe/process_lock.h"
 #include "probe/real.h"
 #include "probe/rebind.h"
 #include "probe/stack/modules.h"
@@ -30,7 +31,7 @@ static struct libc {
 LIBCS(DEFINE_HOOKS)
 
 static bool is_expected;
-static _Atomic pid_t changing_pid; /* The lock on `libcs`, as that in `probe`. */
+static _Atomic pid_t changing_pid; /* The lock on `libcs`. */
 
 void other_scopes_expect(void)
 {
@@ -62,15 +63,6 @@ static bool hook_libc(size_t set, const struct link_map *object, enum rebind_sco
     return rebind(object, rebindings, N_STANDARD, scope);
 }
 
-/* Returns false if a seccomp filter has come meanwhile. */
-static bool lock(void)
-{
-    const pid_t self = (pid_t)raw_syscall(SYS_getpid);
-    while (!probe_is_confined() && atomic_exchange(&changing_pid, self) == self)
-        raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
-    return !probe_is_confined();
-}
-
 /* Our own hooks serve for these, unless somebody stands between them and libc. */
 static bool hook_mappings_and_locks(const struct link_map *libc)
 {
@@ -90,7 +82,7 @@ static bool hook_mappings_and_locks(const struct link_map *libc)
 
 __attribute__((noinline)) static void prepare_deep_binding(void)
 {
-    if (!lock())
+    if (!process_lock_take(&changing_pid))
         return;
     const struct link_map *libc = lookup_first(lookup_is_libc);
     if (!libcs[0].object && !(hook_libc(0, libc, REBIND_NOBODY) && hook_mappings_and_locks(libc)))
@@ -122,7 +114,7 @@ static bool hook_namespace(const struct link_map *object)
     while (object && !lookup_is_libc(object))
         object = object->l_next;
     bool is_hooked = !object;
-    if (!lock())
+    if (!process_lock_take(&changing_pid))
         return false;
     for (size_t set = 1; object && set < sizeof libcs / sizeof *libcs; set++) {
         if (is_free(&libcs[set], object)) {

@@ -74,19 +74,21 @@ __attribute__((noinline)) static bool before_filter(const struct sock_fprog *pro
         return raises;
     }
 
-    const bool has_timers = may_call && probe_is_active() && probe_owns_process();
+    const bool has_signal = may_call && probe.is_following && probe_owns_process();
+    const bool has_timers = has_signal && probe_is_active();
     probe_count(COUNTER_SECCOMP_STOPS, 1);
     probe.confined = true;
     probe.is_active = false;
     if (must_wait)
         tasks_wait_outside_probe(may_list); /* One may be making a timer. */
-    if (!has_timers)
-        return false;
-    threads_stop_all();
-    existing_threads_dismiss();
-    if (must_wait)
+    if (has_timers) {
+        threads_stop_all();
+        existing_threads_dismiss();
+    }
+    if (has_timers && must_wait)
         tasks_wait_outside_probe(may_list);
-    signal_hand_back_primary(); /* Or a signal that the host ignores would need sigreturn. */
+    if (has_signal) /* Or a signal that the host ignores would need sigreturn. */
+        signal_hand_back_primary();
     return false;
 }
 

@@ -1,6 +1,6 @@
 #include "probe/span/thread.h"
 
-#include "probe/client/request_fds.h"
+#include "probe/probe.h"
 #include "probe/real.h"
 #include "probe/span/profile.h"
 
@@ -76,7 +76,7 @@ static bool set_up(void)
     }
     /* Bounded, since a fork or a signal may have stopped the thread that was at it. */
     for (int i = 0; stage == UNDER_WAY && i < 1000; i++)
-        request_nap();
+        probe_nap();
     return stage == DONE;
 }
 

@@ -341,7 +341,7 @@ HOOK int dlclose(void *handle)
     unloading++;
     /* A walk takes microseconds, but its thread may need this CPU to finish. */
     while (guessing > 0 && !probe_is_confined() && probe_owns_process())
-        raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+        probe_nap();
     const int result = REAL(dlclose)(handle);
     unloading--;
     return result;
