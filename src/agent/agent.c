@@ -15,8 +15,8 @@
 #include "collect/sources/probe/demand.h"
 #include "protocol/message.h"
 #include "store/log.h"
-#include "symbols/debuginfod.h"
-#include "symbols/section_cache.h"
+#include "symbols/debug_files/debuginfod.h"
+#include "symbols/dwarf/section_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>

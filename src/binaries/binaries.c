@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/access.h"
+#include "symbols/debug_files/access.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

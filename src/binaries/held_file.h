@@ -4,7 +4,7 @@
 #define WICK_BINARIES_HELD_FILE_H
 
 #include "binaries/file.h"
-#include "symbols/private_folders.h"
+#include "symbols/debug_files/private_folders.h"
 
 #include <stdatomic.h>
 

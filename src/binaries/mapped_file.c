@@ -2,7 +2,7 @@
 
 #include "profile/model.h"
 #include "symbols/build_id.h"
-#include "symbols/debug_file.h"
+#include "symbols/debug_files/find.h"
 #include "sys/machine.h"
 
 #include <dirent.h>

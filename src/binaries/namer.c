@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "binaries/name_cache.h"
 #include "proc/procfs.h"
-#include "symbols/debuginfod.h"
+#include "symbols/debug_files/debuginfod.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -1,5 +1,5 @@
 /* debuginfod.c: `wick debuginfod`, which wick runs to download debug files. */
-#include "symbols/debuginfod.h"
+#include "symbols/debug_files/debuginfod.h"
 #include "cli/command.h"
 
 static int run(const struct arguments *arguments)

@@ -1,7 +1,7 @@
 #include "symbols/built_in.h"
 
 #include "base/vec.h"
-#include "symbols/debug_file.h"
+#include "symbols/debug_files/find.h"
 #include "symbols/elf_symbols.h"
 
 #include <string.h>

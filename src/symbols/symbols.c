@@ -1,8 +1,8 @@
 #include "symbols/symbols.h"
 
 #include "symbols/built_in.h"
-#include "symbols/debug_file.h"
-#include "symbols/dwarf_reader.h"
+#include "symbols/debug_files/find.h"
+#include "symbols/dwarf/reader.h"
 #include "symbols/plt.h"
 
 #include <inttypes.h>

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "symbols/build_id.h"
-#include "symbols/private_folders.h"
+#include "symbols/debug_files/private_folders.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,7 +2,7 @@
  * Prints a line of facts about the file, then a line for each frame. Fields are split by tabs.
  * With AGENT_WAITS_MS, it names as the agent does, and then waits that long for downloads. */
 #include "base/clock.h"
-#include "symbols/debuginfod.h"
+#include "symbols/debug_files/debuginfod.h"
 #include "symbols/symbols.h"
 
 #include <fcntl.h>

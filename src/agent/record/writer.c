@@ -10,7 +10,7 @@
 #include "collect/naming.h"
 #include "profile/bookkeeping.h"
 #include "store/log.h"
-#include "symbols/debuginfod.h"
+#include "symbols/debug_files/debuginfod.h"
 
 #include <errno.h>
 #include <inttypes.h>

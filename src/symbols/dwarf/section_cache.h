@@ -3,8 +3,8 @@
  *
  * An entry is known by its file's inode and times, which no other user can forge. Every failure is
  * only a miss. */
-#ifndef WICK_SYMBOLS_SECTION_CACHE_H
-#define WICK_SYMBOLS_SECTION_CACHE_H
+#ifndef WICK_SYMBOLS_DWARF_SECTION_CACHE_H
+#define WICK_SYMBOLS_DWARF_SECTION_CACHE_H
 
 #include <stdbool.h>
 #include <stddef.h>

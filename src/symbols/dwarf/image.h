@@ -1,10 +1,10 @@
-/* dwarf_image.h: gives libdw sections that wick has loaded, as an ELF image.
+/* image.h: gives libdw sections that wick has loaded, as an ELF image.
  *
  * Given the file, libdw would inflate every section, and follow links to other files unchecked. */
 #ifndef WICK_SYMBOLS_DWARF_IMAGE_H
 #define WICK_SYMBOLS_DWARF_IMAGE_H
 
-#include "symbols/dwarf_sections.h"
+#include "symbols/dwarf/sections.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,8 +1,8 @@
-/* debug_file.h: finds separate debug files. One that does not match is never used.
+/* find.h: finds separate debug files. One that does not match is never used.
  * Each search opens `found` and returns true, or leaves it closed. If a download may yet bring the
  * file, `missing` gets its build id. */
-#ifndef WICK_SYMBOLS_DEBUG_FILE_H
-#define WICK_SYMBOLS_DEBUG_FILE_H
+#ifndef WICK_SYMBOLS_DEBUG_FILES_FIND_H
+#define WICK_SYMBOLS_DEBUG_FILES_FIND_H
 
 #include "symbols/elf_file.h"
 

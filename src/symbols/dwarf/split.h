@@ -1,4 +1,4 @@
-/* dwarf_split.h: finds the unit that a skeleton stands for, in a .dwp package, a .dwo file or an
+/* split.h: finds the unit that a skeleton stands for, in a .dwp package, a .dwo file or an
  * object.
  *
  * libdw would open only some of these, and whatever path a skeleton names. So it gets the unit by
@@ -6,7 +6,7 @@
 #ifndef WICK_SYMBOLS_DWARF_SPLIT_H
 #define WICK_SYMBOLS_DWARF_SPLIT_H
 
-#include "symbols/dwarf_image.h"
+#include "symbols/dwarf/image.h"
 
 /* What a program's split units share. Set the first two, and zero the rest. */
 struct dwarf_splits {

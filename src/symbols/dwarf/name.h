@@ -1,4 +1,4 @@
-/* dwarf_name.h: what DWARF calls a function or an inlined call. */
+/* name.h: what DWARF calls a function or an inlined call. */
 #ifndef WICK_SYMBOLS_DWARF_NAME_H
 #define WICK_SYMBOLS_DWARF_NAME_H
 

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "base/no_proxy.h"
-#include "symbols/debuginfod.h"
+#include "symbols/debug_files/debuginfod.h"
 
 #include <dirent.h>
 #include <errno.h>

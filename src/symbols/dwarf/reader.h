@@ -1,10 +1,10 @@
-/* dwarf_reader.h: the frames at an address, by a file's DWARF. Nothing is read until the first
+/* reader.h: the frames at an address, by a file's DWARF. Nothing is read until the first
  * lookup, and then only the units that addresses fall in. */
 #ifndef WICK_SYMBOLS_DWARF_READER_H
 #define WICK_SYMBOLS_DWARF_READER_H
 
-#include "symbols/dwarf_image.h"
-#include "symbols/dwarf_unit.h"
+#include "symbols/dwarf/image.h"
+#include "symbols/dwarf/unit.h"
 #include "symbols/names.h"
 
 typedef VEC(struct symbol_frame) symbol_frames;

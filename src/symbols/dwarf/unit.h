@@ -1,9 +1,9 @@
-/* dwarf_unit.h: one compilation unit's lines, and its functions and inlined calls by address.
+/* unit.h: one compilation unit's lines, and its functions and inlined calls by address.
  * The index is built in one pass; dwarf_getscopes would walk the unit for every address. */
 #ifndef WICK_SYMBOLS_DWARF_UNIT_H
 #define WICK_SYMBOLS_DWARF_UNIT_H
 
-#include "symbols/dwarf_split.h"
+#include "symbols/dwarf/split.h"
 #include "symbols/range_index.h"
 
 /* Entries nested deeper, and a unit's address ranges past the limit, are skipped. */

@@ -1,7 +1,7 @@
 /* private_folders.h: where debug files may be that only a process can name, as in a container.
  * The folders are held open, since its mounts may be gone by the time that names are needed. */
-#ifndef WICK_SYMBOLS_PRIVATE_FOLDERS_H
-#define WICK_SYMBOLS_PRIVATE_FOLDERS_H
+#ifndef WICK_SYMBOLS_DEBUG_FILES_PRIVATE_FOLDERS_H
+#define WICK_SYMBOLS_DEBUG_FILES_PRIVATE_FOLDERS_H
 
 #include <stdbool.h>
 #include <stddef.h>

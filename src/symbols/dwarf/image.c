@@ -1,4 +1,4 @@
-#include "symbols/dwarf_image.h"
+#include "symbols/dwarf/image.h"
 
 enum { FIRST_SECTION = 2, N_GIVEN = DWARF_CU_INDEX };
 

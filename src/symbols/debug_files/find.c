@@ -1,8 +1,8 @@
-#include "symbols/debug_file.h"
+#include "symbols/debug_files/find.h"
 
-#include "symbols/access.h"
-#include "symbols/debuginfod.h"
-#include "symbols/private_folders.h"
+#include "symbols/debug_files/access.h"
+#include "symbols/debug_files/debuginfod.h"
+#include "symbols/debug_files/private_folders.h"
 
 #include <libdeflate.h>
 #include <limits.h>

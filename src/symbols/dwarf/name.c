@@ -1,4 +1,4 @@
-#include "symbols/dwarf_name.h"
+#include "symbols/dwarf/name.h"
 
 #include "base/vec.h"
 #include "symbols/demangle.h"

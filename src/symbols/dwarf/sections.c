@@ -1,7 +1,7 @@
-#include "symbols/dwarf_sections.h"
+#include "symbols/dwarf/sections.h"
 
 #include "base/library.h"
-#include "symbols/section_cache.h"
+#include "symbols/dwarf/section_cache.h"
 
 #include <endian.h>
 #include <libdeflate.h>

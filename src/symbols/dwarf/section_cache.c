@@ -1,4 +1,4 @@
-#include "symbols/section_cache.h"
+#include "symbols/dwarf/section_cache.h"
 
 #include "base/file.h"
 #include "base/hash_index.h"

@@ -1,6 +1,6 @@
-#include "symbols/private_folders.h"
+#include "symbols/debug_files/private_folders.h"
 
-#include "symbols/access.h"
+#include "symbols/debug_files/access.h"
 
 #include <fcntl.h>
 #include <limits.h>

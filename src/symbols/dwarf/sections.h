@@ -1,4 +1,4 @@
-/* dwarf_sections.h: loads the DWARF sections that names and lines need.
+/* sections.h: loads the DWARF sections that names and lines need.
  *
  * Large uncompressed ones are mapped, so that only the parts in use take memory: every use must be
  * inside a fault guard. They outlast the file's descriptor. */

@@ -1,4 +1,4 @@
-#include "symbols/access.h"
+#include "symbols/debug_files/access.h"
 
 #include <limits.h>
 #include <string.h>

@@ -4,8 +4,8 @@
  * 0.188 caches a cancelled download as "not found", for gdb too. So it runs in a helper process,
  * `wick debuginfod`, which works on DEBUGINFOD_AT_ONCE files at a time and ends with its parent.
  * The parent only looks in the cache, and never loads the library. */
-#ifndef WICK_SYMBOLS_DEBUGINFOD_H
-#define WICK_SYMBOLS_DEBUGINFOD_H
+#ifndef WICK_SYMBOLS_DEBUG_FILES_DEBUGINFOD_H
+#define WICK_SYMBOLS_DEBUG_FILES_DEBUGINFOD_H
 
 #include "symbols/build_id.h"
 

@@ -1,6 +1,6 @@
-#include "symbols/dwarf_split.h"
+#include "symbols/dwarf/split.h"
 
-#include "symbols/debug_file.h"
+#include "symbols/debug_files/find.h"
 
 #include <dwarf.h>
 #include <stdio.h>

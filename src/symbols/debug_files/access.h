@@ -1,6 +1,6 @@
 /* access.h: keeps a privileged reader from showing a user a file that the user could not read. */
-#ifndef WICK_SYMBOLS_ACCESS_H
-#define WICK_SYMBOLS_ACCESS_H
+#ifndef WICK_SYMBOLS_DEBUG_FILES_ACCESS_H
+#define WICK_SYMBOLS_DEBUG_FILES_ACCESS_H
 
 #include <stdbool.h>
 #include <sys/types.h>

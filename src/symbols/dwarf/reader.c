@@ -1,7 +1,7 @@
-#include "symbols/dwarf_reader.h"
+#include "symbols/dwarf/reader.h"
 
-#include "symbols/debug_file.h"
-#include "symbols/dwarf_name.h"
+#include "symbols/debug_files/find.h"
+#include "symbols/dwarf/name.h"
 #include "symbols/fault_guard.h"
 
 #include <dwarf.h>
