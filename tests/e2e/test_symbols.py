@@ -246,6 +246,17 @@ def test_split_dwarf_is_found_where_it_was_written_unless_it_is_of_another_build
             for file in (old, new)] == [False, True]
 
 
+@pytest.mark.parametrize("content", [b"", b"\xff" * 64, bytes(64)], ids=["empty", "ones", "zeros"])
+def test_units_are_found_without_their_aranges(symbolize, build, tmp_path, content):
+    whole, changed = build("symbols_sample.c"), tmp_path / "symbols_sample"
+    (tmp_path / "aranges").write_bytes(content)
+    run("objcopy", f"--update-section=.debug_aranges={tmp_path}/aranges", whole, changed)
+    addresses = code_addresses(whole)
+    frames = symbolize(changed, addresses)
+    assert max(map(len, frames.values())) > 1
+    assert frames == symbolize(whole, addresses)
+
+
 def test_zstd_sections_give_the_same_frames_and_damage_is_told(symbolize, build, tmp_path):
     plain, packed = build("symbols_sample.c"), tmp_path / "packed"
     if run("objcopy", "--compress-debug-sections=zstd", plain, packed, status=None).returncode:

@@ -18,34 +18,6 @@ __attribute__((format(printf, 2, 3))) static void note_gap(struct dwarf_reader *
     va_end(arguments);
 }
 
-/* Asks each unit for its ranges, since clang and rustc leave theirs out of .debug_aranges.
- * That passes through all of the sections, of which lookups will need little. */
-static bool list_units(struct dwarf_reader *reader)
-{
-    enum { UNITS_IN_MEMORY = 1024 };
-    Dwarf_CU *cu = NULL;
-    Dwarf_Die die;
-    uint8_t type;
-    int status;
-
-    while ((status = dwarf_get_units(reader->image.dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0) {
-        if (type != DW_UT_compile && type != DW_UT_skeleton)
-            continue;
-        const uint32_t number = (uint32_t)reader->units.count;
-        if (!vec_push(&reader->units, (struct dwarf_unit){.die = die}) ||
-            !dwarf_unit_add_ranges(&reader->units.items[number], reader->file, &reader->unit_ranges,
-                                   number))
-            return false;
-        if (reader->units.count % UNITS_IN_MEMORY == 0)
-            dwarf_sections_page_out(&reader->sections);
-    }
-    dwarf_sections_page_out(&reader->sections);
-    if (status < 0)
-        note_gap(reader,
-                 "is damaged or too new for libdw, so it lacks lines and inlined functions");
-    return true;
-}
-
 static void load_shared(struct dwarf_reader *reader)
 {
     if (debug_file_find_shared(reader->file, &reader->shared_file, reader->missing) &&
@@ -61,12 +33,17 @@ static void load_shared(struct dwarf_reader *reader)
                          "it lacks inlined functions");
 }
 
-static void note_lost_split(struct dwarf_reader *reader, struct dwarf_unit *unit)
+static void note_unreadable_unit(struct dwarf_reader *reader)
+{
+    note_gap(reader, "is damaged or too new for libdw, so it lacks lines and inlined functions");
+}
+
+static void note_lost_split(struct dwarf_reader *reader, Dwarf_Die *skeleton)
 {
     note_gap(reader,
              "is partly in %.100s, which is missing or from another build, so it lacks inlined "
              "functions",
-             basename(dwarf_split_name(&unit->die) ?: ""));
+             basename(dwarf_split_name(skeleton) ?: ""));
 }
 
 static void load(struct dwarf_reader *reader)
@@ -79,9 +56,10 @@ static void load(struct dwarf_reader *reader)
     }
     reader->splits.skeletons = &reader->sections;
     load_shared(reader);
-    if (!list_units(reader))
+    if (!dwarf_unit_list_read(&reader->list, reader->image.dwarf, &reader->sections, reader->file))
         reader->names->out_of_memory = true;
-    range_index_sort(&reader->unit_ranges);
+    if (reader->list.is_cut)
+        note_unreadable_unit(reader);
 }
 
 static const char *full_path(struct names *names, struct dwarf_unit *unit, const char *path)
@@ -146,18 +124,27 @@ static bool add_frames(struct names *names, struct dwarf_unit *unit, uint64_t ad
     return vec_push(frames, describe(names, unit, scope, place));
 }
 
-/* Several units claim an inline function that each of them emitted. The linker kept the code of
- * the first, and the others may have been compiled differently. */
-static struct dwarf_unit *find_unit(const struct dwarf_reader *reader, uint64_t address)
+static bool open_die(struct dwarf_reader *reader, const struct listed_unit *listed, Dwarf_Die *die)
 {
-    struct range_search search = range_index_search(&reader->unit_ranges, address);
-    const struct range *best = range_index_next(&reader->unit_ranges, &search);
+    if (dwarf_offdie(reader->image.dwarf, listed->die_offset, die))
+        return true;
+    note_unreadable_unit(reader);
+    return false;
+}
 
-    for (const struct range *other;
-         best && (other = range_index_next(&reader->unit_ranges, &search));)
-        if (other->value < best->value)
-            best = other;
-    return best ? &reader->units.items[best->value] : NULL;
+/* Or NULL. */
+static struct dwarf_unit *find_unit(struct dwarf_reader *reader, uint64_t address)
+{
+    struct listed_unit *const listed = dwarf_unit_list_find(&reader->list, address);
+    Dwarf_Die die;
+    if (!listed || listed->unit || !open_die(reader, listed, &die))
+        return listed ? listed->unit : NULL;
+    listed->unit = malloc(sizeof *listed->unit);
+    if (listed->unit)
+        *listed->unit = (struct dwarf_unit){.die = die};
+    else
+        reader->names->out_of_memory = true;
+    return listed->unit;
 }
 
 static bool files_changed(const struct dwarf_reader *reader)
@@ -167,7 +154,7 @@ static bool files_changed(const struct dwarf_reader *reader)
 
 void dwarf_reader_lookup(struct dwarf_reader *reader, uint64_t address, symbol_frames *frames)
 {
-    if (!reader->file || (reader->loaded && !find_unit(reader, address)))
+    if (!reader->file || (reader->loaded && !dwarf_unit_list_find(&reader->list, address)))
         return;
     if (files_changed(reader)) {
         dwarf_reader_close(reader);
@@ -181,7 +168,7 @@ void dwarf_reader_lookup(struct dwarf_reader *reader, uint64_t address, symbol_f
                   add_frames(reader->names, unit, address, frames)))
         reader->names->out_of_memory = true;
     if (unit && unit->lacks_split)
-        note_lost_split(reader, unit);
+        note_lost_split(reader, &unit->die);
     if (!fault_guard_end() || files_changed(reader)) {
         frames->count = 0;
         dwarf_reader_close(reader);
@@ -195,11 +182,12 @@ void dwarf_reader_check(struct dwarf_reader *reader)
     fault_guard_begin();
     if (!reader->loaded)
         load(reader);
-    for (size_t i = 0; i < reader->units.count && !*reader->gap; i++) {
-        struct dwarf_unit *const unit = &reader->units.items[i];
+    for (size_t i = 0; i < reader->list.units.count && !*reader->gap; i++) {
+        Dwarf_Die die;
         struct dwarf_split split = {0};
-        if (dwarf_split_name(&unit->die) && !dwarf_split_open(&split, &reader->splits, &unit->die))
-            note_lost_split(reader, unit);
+        if (open_die(reader, &reader->list.units.items[i], &die) && dwarf_split_name(&die) &&
+            !dwarf_split_open(&split, &reader->splits, &die))
+            note_lost_split(reader, &die);
         dwarf_split_close(&split);
     }
     if (!fault_guard_end())
@@ -208,10 +196,7 @@ void dwarf_reader_check(struct dwarf_reader *reader)
 
 void dwarf_reader_close(struct dwarf_reader *reader)
 {
-    vec_for_each (unit, &reader->units)
-        dwarf_unit_free(unit);
-    vec_free(&reader->units);
-    range_index_free(&reader->unit_ranges);
+    dwarf_unit_list_free(&reader->list);
     dwarf_image_close(&reader->image);
     dwarf_image_close(&reader->shared_image);
     dwarf_sections_free(&reader->sections);

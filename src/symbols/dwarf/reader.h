@@ -4,7 +4,7 @@
 #define WICK_SYMBOLS_DWARF_READER_H
 
 #include "symbols/dwarf/image.h"
-#include "symbols/dwarf/unit.h"
+#include "symbols/dwarf/unit_list.h"
 #include "symbols/names.h"
 
 typedef VEC(struct symbol_frame) symbol_frames;
@@ -23,8 +23,7 @@ struct dwarf_reader {
     struct elf_file shared_file; /* From dwz. */
     struct dwarf_sections shared_sections;
     struct dwarf_image shared_image;
-    VEC(struct dwarf_unit) units;
-    struct range_index unit_ranges;
+    struct dwarf_unit_list list;
 };
 
 /* Fills the empty `frames`, innermost first. The last is the physical function: its `name` is left

@@ -27,8 +27,8 @@ void dwarf_section_name(enum dwarf_section section, bool is_split,
                         char name[static DWARF_NAME_BYTES])
 {
     static const char *const names[DWARF_N_SECTIONS] = {
-        "info", "abbrev",      "str",    "line",     "line_str",
-        "addr", "str_offsets", "ranges", "rnglists", "cu_index"};
+        "info",        "abbrev", "str",      "line",     "line_str", "addr",
+        "str_offsets", "ranges", "rnglists", "cu_index", "aranges"};
     snprintf(name, DWARF_NAME_BYTES, ".debug_%s%s", names[section],
              is_split && section != DWARF_CU_INDEX ? ".dwo" : "");
 }

@@ -20,7 +20,8 @@ enum dwarf_section {
     DWARF_STR_OFFSETS,
     DWARF_RANGES,
     DWARF_RNGLISTS,
-    DWARF_CU_INDEX,
+    DWARF_CU_INDEX, /* From here on, they are not for libdw. */
+    DWARF_ARANGES,
     DWARF_N_SECTIONS
 };
 

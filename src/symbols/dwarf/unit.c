@@ -132,6 +132,9 @@ bool dwarf_unit_index(struct dwarf_unit *unit, const struct elf_file *file,
 
     if (unit->indexed)
         return true;
+    /* Only to learn what was discarded, also of code that has no entry of its own. */
+    walk.out_of_memory = !dwarf_unit_add_ranges(unit, file, &unit->ranges, NO_SCOPE);
+    unit->ranges.ranges.count = 0;
     const bool is_skeleton = dwarf_split_name(&unit->die) != NULL;
     unit->lacks_split = is_skeleton && !dwarf_split_open(&unit->split, splits, &unit->die);
     walk_children(&walk, is_skeleton && !unit->lacks_split ? &unit->split.die : &unit->die,
