@@ -1,7 +1,7 @@
 // One flame graph under its breadcrumbs.
 
 import { button, byId, element } from "./dom.js";
-import { FlameGraph } from "./flame.js";
+import { FlameGraph } from "./flame/graph.js";
 import { formatPercent, formatValue } from "./format.js";
 import { findPath, pathOf, wholesOf } from "./model.js";
 

@@ -2,10 +2,10 @@
 
 import { button, byId, element, fill, onClick, show } from "./dom.js";
 import { formatValue } from "./format.js";
-import { LanesChart, threadTitle } from "./lanes.js";
+import { LanesChart, threadTitle } from "./timeline/lanes.js";
 import { memo } from "./memo.js";
-import { TimelineChart } from "./timeline.js";
-import { formatTime, roundEnd } from "./timeline_axis.js";
+import { TimelineChart } from "./timeline/chart.js";
+import { formatTime, roundEnd } from "./timeline/axis.js";
 import { rangeOf, windowsIn } from "./times.js";
 
 /** @typedef {import("./types.js").Range} Range */
@@ -71,7 +71,7 @@ export class HistoryPanel {
   #comparison = null;
   /** @type {Record<"timeline" | "words", import("./memo.js").Memo<void>>} */
   #drawn = { timeline: memo(), words: memo() };
-  /** @type {import("./memo.js").Memo<import("./timeline_plot.js").History | null>} */
+  /** @type {import("./memo.js").Memo<import("./timeline/plot.js").History | null>} */
   #history = memo();
 
   /** @param {import("./state.js").Change} change */

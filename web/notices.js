@@ -4,7 +4,7 @@ import { matchBuilds } from "./builds.js";
 import { button, byId, element, fill, show } from "./dom.js";
 import { formatPercent, formatValue } from "./format.js";
 import { wholeOf } from "./model.js";
-import { formatTime } from "./timeline_axis.js";
+import { formatTime } from "./timeline/axis.js";
 import { overlapOf, rangeOf, windowsIn } from "./times.js";
 
 /** @typedef {import("./loader.js").Loaded} Loaded */

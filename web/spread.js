@@ -1,6 +1,6 @@
 // Adds up events by column of a chart. Where many share a column, it uses sums that it made once.
 
-import { firstAtLeast } from "./flame_layout.js";
+import { firstAtLeast } from "./flame/layout.js";
 import { matchFlags } from "./search.js";
 
 /** @typedef {import("./types.js").Func} Func */

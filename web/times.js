@@ -2,7 +2,7 @@
 
 import { withSections } from "./decode.js";
 import { formatPercent } from "./format.js";
-import { formatTimeRange } from "./timeline_axis.js";
+import { formatTimeRange } from "./timeline/axis.js";
 
 /** @typedef {import("./decode.js").Section} Section */
 /** @typedef {import("./types.js").Profile} Profile */

@@ -6,7 +6,7 @@ endif()
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(embedder ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
 set(assets ${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)
-file(GLOB web_files CONFIGURE_DEPENDS ${web}/*.html ${web}/*.css ${web}/*.js)
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS ${web}/*.html ${web}/*.css ${web}/*.js)
 add_custom_command(OUTPUT ${assets} DEPENDS ${web_files} ${embedder} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DESBUILD=${WICK_ESBUILD} -DWEB=${web} -DOUTPUT=${assets} -P ${embedder})
 # A target of its own, since two that shared the command could run it at the same time.

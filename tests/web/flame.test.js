@@ -12,7 +12,7 @@ after(() => fixture.close());
 function withGraph(stacks, use, { growsUp } = {}) {
   return fixture.open(async (page) => {
     await page.evaluate(async ([tree, growsUp]) => {
-      const { FlameGraph } = await import("/flame.js");
+      const { FlameGraph } = await import("/flame/graph.js");
       const calls = (globalThis.calls = []);
       const record = (what) => (node) => calls.push(`${what} ${tree.funcs[node].name}`);
       const callbacks = { onZoom: record("zoom"), onPivot: record("pivot"), onCopy: record("copy") };

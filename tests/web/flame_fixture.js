@@ -16,7 +16,7 @@ const PAGE = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,
 /** `open(use)` gives the page, reloaded. `close()` fails if it ever logged an error. */
 export async function startFixture() {
   const server = http.createServer((request, response) => {
-    const name = fs.readdirSync(WEB).find((each) => `/${each}` === request.url);
+    const name = fs.readdirSync(WEB, { recursive: true }).find((each) => `/${each}` === request.url);
     response.setHeader("Content-Type", !name ? "text/html" : name.endsWith(".css") ? "text/css" : "text/javascript");
     response.end(name ? fs.readFileSync(path.join(WEB, name)) : PAGE);
   });

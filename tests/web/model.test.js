@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
-import { Hits } from "../../web/flame_hits.js";
+import { Hits } from "../../web/flame/hits.js";
 import { decodeProfile } from "../../web/decode.js";
 import { buildTree, findPath, functionRows, labelValues, matchedShare, pathOf } from "../../web/model.js";
 import { scratch, wick } from "./harness.js";

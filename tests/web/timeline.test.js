@@ -15,7 +15,7 @@ after(() => fixture.close());
 function withChart(count, use) {
   return fixture.open(async (page) => {
     await page.evaluate(async ([count, start]) => {
-      const { TimelineChart } = await import("/timeline.js");
+      const { TimelineChart } = await import("/timeline/chart.js");
       const calls = (globalThis.calls = []);
       globalThis.chart = new TimelineChart(document.getElementById("box"), {
         onRange: (range) => calls.push({ range }),

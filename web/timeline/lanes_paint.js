@@ -1,14 +1,14 @@
 // Draws lanes, in the screen's pixels. A column of a lane is split among the states that its time had.
 
-import { cssColour, stateColours } from "./colour.js";
-import { formatValue } from "./format.js";
+import { cssColour, stateColours } from "../colour.js";
+import { formatValue } from "../format.js";
 import { ASLEEP, MATCHED, STATES, stackOf } from "./lanes_model.js";
-import { eventsNear, matchingStacks, spread } from "./spread.js";
+import { eventsNear, matchingStacks, spread } from "../spread.js";
 
 /** @typedef {import("./lanes_model.js").Lane} Lane */
 /** @typedef {import("./lanes_model.js").Track} Track */
-/** @typedef {import("./spread.js").Columns} Columns */
-/** @typedef {import("./graph_pane.js").Matcher} Matcher */
+/** @typedef {import("../spread.js").Columns} Columns */
+/** @typedef {import("../graph_pane.js").Matcher} Matcher */
 
 /** Heights in CSS pixels, from the top of a lane. */
 export const [GAP_PX, STATES_PX, WAITS_PX, SPAN_PX] = [2, 16, 4, 14];
@@ -157,7 +157,7 @@ export function prepareLane(lane, columns, isMatch, isDark) {
  * @param {ReturnType<typeof prepareLane>} prepared
  * @param {number} left
  * @param {number} top In CSS pixels, as is `left`.
- * @param {import("./colour_theme.js").Theme} theme
+ * @param {import("../colour_theme.js").Theme} theme
  */
 export function paintLane(context, { image, waits, spans }, left, top, theme) {
   /** @param {number} length */

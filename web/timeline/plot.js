@@ -1,20 +1,20 @@
 // Where time lies in the timeline, and what its bars hold.
 
-import { firstAtLeast } from "./flame_layout.js";
-import { formatValue } from "./format.js";
-import { memo } from "./memo.js";
-import { columnOf } from "./model_frames.js";
-import { matchingStacks, spread } from "./spread.js";
-import { roundCeiling, timeStep } from "./timeline_axis.js";
-import { amountColumn } from "./times.js";
+import { firstAtLeast } from "../flame/layout.js";
+import { formatValue } from "../format.js";
+import { memo } from "../memo.js";
+import { columnOf } from "../model_frames.js";
+import { matchingStacks, spread } from "../spread.js";
+import { roundCeiling, timeStep } from "./axis.js";
+import { amountColumn } from "../times.js";
 
-/** @typedef {import("./decode.js").Section} Section */
-/** @typedef {import("./types.js").Range} Range */
-/** @typedef {import("./spread.js").Track} Track */
+/** @typedef {import("../decode.js").Section} Section */
+/** @typedef {import("../types.js").Range} Range */
+/** @typedef {import("../spread.js").Track} Track */
 
 /**
  * What lets bars be finer than windows, and show a search.
- * @typedef {{profile: import("./types.js").Profile, type: string, isMatch: import("./graph_pane.js").Matcher}} History
+ * @typedef {{profile: import("../types.js").Profile, type: string, isMatch: import("../graph_pane.js").Matcher}} History
  */
 
 /**
@@ -45,14 +45,14 @@ function tracksOf(section, column, matches) {
     : amount.map((each, i) => (amountColumn(section, sample[i]) === column ? each : 0));
   const row = new Uint8Array(sample.length);
   for (let i = 0; matches && i < row.length; i++) row[i] = matches[node[sample[i]]];
-  /** @type {[Track, import("./spread.js").Run][]} */
+  /** @type {[Track, import("../spread.js").Run][]} */
   const tracks = events.threads.map((thread) => [{ ...events, value, row }, thread]);
   const sum = (/** @type {Float64Array} */ all) => all.reduce((a, b) => a + b, 0);
   if (keptSince > section.start) tracks.push(evenTrack(section.start, keptSince, sum(values[column]) - sum(value), 0));
   return tracks;
 }
 
-/** @type {(since: number, until: number, total: number, row: number) => [Track, import("./spread.js").Run]} */
+/** @type {(since: number, until: number, total: number, row: number) => [Track, import("../spread.js").Run]} */
 const evenTrack = (since, until, total, row) => [
   { start: Float64Array.of(since), length: Float64Array.of(until - since), value: Float64Array.of(total), row: Uint8Array.of(row) },
   { first: 0, end: 1, longest: until - since },
@@ -79,14 +79,14 @@ export class TimelinePlot {
   hasLanes = false;
   /** @type {History | null} */
   history = null;
-  /** @type {import("./memo.js").Memo<ReturnType<typeof prepare>>} */
+  /** @type {import("../memo.js").Memo<ReturnType<typeof prepare>>} */
   #sections = memo();
-  /** @type {import("./memo.js").Memo<{bars: Bar[], ceiling: number, binMs: number}>} */
+  /** @type {import("../memo.js").Memo<{bars: Bar[], ceiling: number, binMs: number}>} */
   #bars = memo();
   #axisPx;
   #usualLength;
 
-  /** @param {import("./types.js").Timeline} timeline It has a window. */
+  /** @param {import("../types.js").Timeline} timeline It has a window. */
   constructor({ windows, unit, isSnapshot }) {
     this.windows = [...windows].sort((a, b) => a.start - b.start);
     this.unit = unit;

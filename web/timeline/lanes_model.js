@@ -1,17 +1,17 @@
 // Threads, what each did when, and which of them share a lane. Nothing here touches the document.
 
-import { unitRatio } from "./format.js";
-import { eventsNear } from "./spread.js";
+import { unitRatio } from "../format.js";
+import { eventsNear } from "../spread.js";
 
-/** @typedef {import("./decode.js").Section} Section */
-/** @typedef {import("./decode.js").Events} Events */
-/** @typedef {import("./types.js").Profile} Profile */
+/** @typedef {import("../decode.js").Section} Section */
+/** @typedef {import("../decode.js").Events} Events */
+/** @typedef {import("../types.js").Profile} Profile */
 
 /**
  * A section's events. In a track of states, a row is one of STATES and a value is in nanoseconds. In
  * one of spans, a row is the depth; in one of waits, whether it is for a lock.
- * @typedef {import("./spread.js").Track & {profile: Profile, section: Section, sample: Uint32Array}} Track
- * @typedef {import("./spread.js").Run & {track: Track}} Run
+ * @typedef {import("../spread.js").Track & {profile: Profile, section: Section, sample: Uint32Array}} Track
+ * @typedef {import("../spread.js").Run & {track: Track}} Run
  * @typedef {"states" | "spans" | "waits"} Part
  */
 
@@ -68,10 +68,10 @@ const labelOf = (labels, key) => labels.find(([each]) => each === key)?.[1] ?? "
  * From the innermost function out.
  * @param {Profile} profile
  * @param {number} leaf
- * @returns {Generator<import("./types.js").Func>}
+ * @returns {Generator<import("../types.js").Func>}
  */
 export function* stackOf(profile, leaf) {
-  /** @type {import("./decode.js").ProfileData} */
+  /** @type {import("../decode.js").ProfileData} */
   const { funcs, parent, run, runs } = profile.data;
   for (let node = leaf; node !== 0; node = parent[node])
     for (let at = runs.start[run[node] + 1]; at-- > runs.start[run[node]];) yield funcs[runs.first[at]];
@@ -274,7 +274,7 @@ function joinNeighbours(found) {
  * @param {Lane} lane
  * @param {Part} part
  * @param {number} depth Of spans.
- * @param {import("./types.js").Range} period
+ * @param {import("../types.js").Range} period
  * @returns {Stretch | null}
  */
 export function stretchAt({ threads }, part, depth, { since, until }) {

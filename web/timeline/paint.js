@@ -1,11 +1,11 @@
 // Draws the timeline's bars, axes and ranges.
 
-import { cssColour, timeMatchColour } from "./colour.js";
-import { resetCanvas } from "./colour_theme.js";
-import { formatValue } from "./format.js";
-import { timeTicks } from "./timeline_axis.js";
+import { cssColour, timeMatchColour } from "../colour.js";
+import { resetCanvas } from "../colour_theme.js";
+import { formatValue } from "../format.js";
+import { timeTicks } from "./axis.js";
 
-/** @typedef {import("./types.js").Range} Range */
+/** @typedef {import("../types.js").Range} Range */
 /** @typedef {{range: Range | null, base: Range | null, cursor: Range | null}} Marks */
 
 const TOP_PX = 16;
@@ -18,8 +18,8 @@ export const markColours = (isDark) => ({ range: isDark ? "#e8964a" : "#d9730d",
 /**
  * Where windows share a pixel, the bar is their mean and a fainter one their peak.
  * @param {HTMLCanvasElement} canvas It is sized to its parent.
- * @param {import("./timeline_plot.js").TimelinePlot | null} plot
- * @param {import("./colour_theme.js").Theme} theme
+ * @param {import("./plot.js").TimelinePlot | null} plot
+ * @param {import("../colour_theme.js").Theme} theme
  * @param {Marks} marks
  */
 export function paintTimeline(canvas, plot, theme, { range, base, cursor }) {

@@ -1,22 +1,22 @@
 // A chart over time, which zooms, and in which a range and a base to compare it with are chosen.
 // Ranges snap to its bars.
 
-import { readTheme, watchAppearance } from "./colour_theme.js";
-import { addElement } from "./dom.js";
-import { formatTimeRange } from "./timeline_axis.js";
-import { paintTimeline } from "./timeline_paint.js";
-import { TimelinePlot } from "./timeline_plot.js";
-import { Tooltip } from "./tooltip.js";
+import { readTheme, watchAppearance } from "../colour_theme.js";
+import { addElement } from "../dom.js";
+import { formatTimeRange } from "./axis.js";
+import { paintTimeline } from "./paint.js";
+import { TimelinePlot } from "./plot.js";
+import { Tooltip } from "../tooltip.js";
 
-/** @typedef {import("./types.js").Range} Range */
+/** @typedef {import("../types.js").Range} Range */
 
 /**
  * All but the last are called only for what the user does.
  * @typedef {object} TimelineCallbacks
  * @property {(range: Range | null) => void} [onRange]
  * @property {(range: Range | null) => void} [onBaseRange]
- * @property {(view: Range | null, gesture?: import("./state.js").Gesture) => void} [onView]
- * @property {(plot: TimelinePlot, marks: import("./timeline_paint.js").Marks) => void} [onDraw]
+ * @property {(view: Range | null, gesture?: import("../state.js").Gesture) => void} [onView]
+ * @property {(plot: TimelinePlot, marks: import("./paint.js").Marks) => void} [onDraw]
  */
 
 const PAGES = 20; // Presses of Page Down that cross the chart.
@@ -79,7 +79,7 @@ export class TimelineChart {
 
   /**
    * What is zoomed to, and a drag under way, carry over.
-   * @param {import("./types.js").Timeline | null} timeline
+   * @param {import("../types.js").Timeline | null} timeline
    */
   setTimeline(timeline) {
     const old = this.#plot;
@@ -108,7 +108,7 @@ export class TimelineChart {
   }
 
   /**
-   * @param {import("./timeline_plot.js").History | null} history
+   * @param {import("./plot.js").History | null} history
    * @param {boolean} hasLanes Whether to leave room on the left for their names.
    */
   setHistory(history, hasLanes) {
@@ -220,7 +220,7 @@ export class TimelineChart {
     this.#draw();
   }
 
-  /** @param {import("./state.js").Gesture} [gesture] */
+  /** @param {import("../state.js").Gesture} [gesture] */
   #reportView(gesture) {
     if (!this.#plot) return;
     const { view, whole } = this.#plot;

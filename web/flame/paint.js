@@ -1,18 +1,18 @@
 // Draws the visible rows of a flame graph, in the screen's pixels. A row is filled as a line one
 // pixel high and then stretched, so its cost depends on its width and not on its frames.
 
-import { changeColour, functionColour, matchColour, neutralColour } from "./colour.js";
-import { nextAtLeast } from "./flame_layout.js";
-import { formatValue } from "./format.js";
-import { splitName } from "./names.js";
-import { isNodeNoise } from "./sampling.js";
+import { changeColour, functionColour, matchColour, neutralColour } from "../colour.js";
+import { nextAtLeast } from "./layout.js";
+import { formatValue } from "../format.js";
+import { splitName } from "../names.js";
+import { isNodeNoise } from "../sampling.js";
 
 /**
  * @typedef {object} Scene
- * @property {import("./flame_layout.js").FlameLayout} layout
+ * @property {import("./layout.js").FlameLayout} layout
  * @property {number} zoom
- * @property {import("./flame_hits.js").Hits | null} matches
- * @property {import("./flame_hits.js").Hits | null} highlights
+ * @property {import("./hits.js").Hits | null} matches
+ * @property {import("./hits.js").Hits | null} highlights
  */
 
 /** @typedef {{name: string, text: string, x: number, width: number, isFaint: boolean, isOutlined: boolean}} Caption */
@@ -32,12 +32,12 @@ export function rowPixels() {
   return Math.round(20 * devicePixelRatio);
 }
 
-/** @type {WeakMap<import("./types.js").Func[], {isDark: boolean, colours: Uint32Array}>} */
+/** @type {WeakMap<import("../types.js").Func[], {isDark: boolean, colours: Uint32Array}>} */
 const palettes = new WeakMap();
 
 /**
  * By function. All are worked out ahead, and kept over a resize, so that no zoom waits for one.
- * @param {import("./types.js").Tree} tree
+ * @param {import("../types.js").Tree} tree
  * @param {boolean} isDark
  */
 function functionColours({ funcs, baseTotal }, isDark) {
@@ -62,8 +62,8 @@ export class FlamePainter {
   #lines = document.createElement("canvas");
 
   /**
-   * @param {import("./types.js").Tree} tree
-   * @param {import("./colour_theme.js").Theme} theme
+   * @param {import("../types.js").Tree} tree
+   * @param {import("../colour_theme.js").Theme} theme
    */
   constructor(tree, theme) {
     this.#tree = tree;

@@ -1,14 +1,14 @@
 // A flame graph on a canvas. It fills its container and scrolls inside it.
 
-import { rankModules } from "./colour.js";
-import { readTheme, resetCanvas, watchAppearance } from "./colour_theme.js";
-import { addElement } from "./dom.js";
-import { FlameLayout } from "./flame_layout.js";
-import { FlamePainter, rowPixels } from "./flame_paint.js";
-import { describeFrame, fillLegend, modulesByArea } from "./flame_text.js";
-import { Tooltip, functionActions, openMenu } from "./tooltip.js";
+import { rankModules } from "../colour.js";
+import { readTheme, resetCanvas, watchAppearance } from "../colour_theme.js";
+import { addElement } from "../dom.js";
+import { FlameLayout } from "./layout.js";
+import { FlamePainter, rowPixels } from "./paint.js";
+import { describeFrame, fillLegend, modulesByArea } from "./text.js";
+import { Tooltip, functionActions, openMenu } from "../tooltip.js";
 
-/** @typedef {import("./types.js").Func} Func */
+/** @typedef {import("../types.js").Func} Func */
 /** @typedef {{x: number, y: number, width: number, height: number}} Box In CSS pixels. */
 
 /**
@@ -33,7 +33,7 @@ export class FlameGraph {
   #tooltip;
   #lifetime = new AbortController();
 
-  /** @type {import("./flame_paint.js").Scene | null} */
+  /** @type {import("./paint.js").Scene | null} */
   #scene = null;
   /** @type {FlamePainter | null} */
   #painter = null;
@@ -73,7 +73,7 @@ export class FlameGraph {
 
   /**
    * Shows the whole of a tree. Matches and the highlight carry over.
-   * @param {import("./types.js").Tree} tree
+   * @param {import("../types.js").Tree} tree
    * @param {{growsUp?: boolean, hasLegend?: boolean}} options
    */
   setTree(tree, { growsUp = false, hasLegend = true } = {}) {
@@ -210,7 +210,7 @@ export class FlameGraph {
    * @returns {Box}
    */
   #stageBox(node) {
-    const { layout, zoom } = /** @type {import("./flame_paint.js").Scene} */ (this.#scene);
+    const { layout, zoom } = /** @type {import("./paint.js").Scene} */ (this.#scene);
     const whole = this.#scroller.clientWidth;
     const scale = whole / (layout.widths[zoom] || 1);
     return {

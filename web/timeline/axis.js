@@ -1,6 +1,6 @@
 // Round numbers and times for the timeline's axes. Times are local.
 
-import { scaleOf } from "./format.js";
+import { scaleOf } from "../format.js";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -50,7 +50,7 @@ export function roundEnd(time) {
 
 /**
  * "Mar 3 10:00:00 – 10:00:10", or with milliseconds if it `isExact`.
- * @param {import("./types.js").Range} range
+ * @param {import("../types.js").Range} range
  */
 export function formatTimeRange(range, isExact = false) {
   const [since, until] = [range.since, isExact ? range.until : roundEnd(range.until)];

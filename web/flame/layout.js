@@ -1,9 +1,9 @@
 // Where a tree's nodes lie. Each row is kept in order from left to right, so that drawing and
 // pointing search it and never walk the tree. Positions are in the tree's unit.
 
-import { FunctionSlots } from "./flame_hits.js";
+import { FunctionSlots } from "./hits.js";
 
-/** @typedef {import("./types.js").Tree} Tree */
+/** @typedef {import("../types.js").Tree} Tree */
 
 /**
  * The first index in [from, to) whose value is at least `wanted`, or `to`.

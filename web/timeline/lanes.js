@@ -1,19 +1,19 @@
 // A lane for each thread, under the timeline and on its axis. Only the lanes in sight are drawn.
 
-import { readTheme, resetCanvas, watchAppearance } from "./colour_theme.js";
-import { addElement, button, element } from "./dom.js";
-import { formatValue } from "./format.js";
+import { readTheme, resetCanvas, watchAppearance } from "../colour_theme.js";
+import { addElement, button, element } from "../dom.js";
+import { formatValue } from "../format.js";
 import { RUNNING, STATES, findThreads, foldThreads, labelsOf, stackOf, stretchAt } from "./lanes_model.js";
 import { GAP_PX, SPAN_PX, STATES_PX, WAITS_PX, heightOf, legendOf, paintLane, prepareLane } from "./lanes_paint.js";
-import { memo } from "./memo.js";
-import { formatTimeRange } from "./timeline_axis.js";
-import { markColours } from "./timeline_paint.js";
-import { Tooltip } from "./tooltip.js";
+import { memo } from "../memo.js";
+import { formatTimeRange } from "./axis.js";
+import { markColours } from "./paint.js";
+import { Tooltip } from "../tooltip.js";
 
 /** @typedef {import("./lanes_model.js").Lane} Lane */
 /** @typedef {import("./lanes_model.js").Stretch} Stretch */
 /** @typedef {import("./lanes_model.js").Thread} Thread */
-/** @typedef {import("./types.js").Range} Range */
+/** @typedef {import("../types.js").Range} Range */
 
 /**
  * @typedef {object} LanesCallbacks
@@ -30,7 +30,7 @@ export const threadTitle = ({ name, tid }) => `${name} (${tid})`;
 
 /**
  * @param {Stretch} stretch
- * @returns {import("./tooltip.js").Tip}
+ * @returns {import("../tooltip.js").Tip}
  */
 function describe({ thread, part, track, index, since, until }) {
   const { profile, section, sample, row } = track;
@@ -58,9 +58,9 @@ export class LanesChart {
   #tooltip;
   #theme;
 
-  /** @type {import("./timeline_plot.js").TimelinePlot | null} */
+  /** @type {import("./plot.js").TimelinePlot | null} */
   #plot = null;
-  /** @type {import("./graph_pane.js").Matcher} */
+  /** @type {import("../graph_pane.js").Matcher} */
   #isMatch = null;
   #tid = 0;
   /** @type {Thread[]} */
@@ -69,14 +69,14 @@ export class LanesChart {
   #rows = [];
   /** @type {Set<string>} */
   #open = new Set();
-  /** @type {import("./memo.js").Memo<Map<Lane, ReturnType<typeof prepareLane>>>} */
+  /** @type {import("../memo.js").Memo<Map<Lane, ReturnType<typeof prepareLane>>>} */
   #prepared = memo();
-  /** @type {Record<"threads" | "canvas", import("./memo.js").Memo<void>>} */
+  /** @type {Record<"threads" | "canvas", import("../memo.js").Memo<void>>} */
   #drawn = { threads: memo(), canvas: memo() };
 
   /**
    * @param {HTMLElement} container
-   * @param {import("./timeline.js").TimelineChart} timeline
+   * @param {import("./chart.js").TimelineChart} timeline
    * @param {LanesCallbacks} callbacks
    */
   constructor(container, timeline, callbacks) {
@@ -102,8 +102,8 @@ export class LanesChart {
   }
 
   /**
-   * @param {import("./types.js").Profile[]} profiles With their events.
-   * @param {import("./graph_pane.js").Matcher} isMatch
+   * @param {import("../types.js").Profile[]} profiles With their events.
+   * @param {import("../graph_pane.js").Matcher} isMatch
    * @param {number} tid The thread that is chosen, or 0.
    */
   show(profiles, isMatch, tid) {
@@ -120,8 +120,8 @@ export class LanesChart {
 
   /**
    * Keeps up with the timeline.
-   * @param {import("./timeline_plot.js").TimelinePlot} plot
-   * @param {import("./timeline_paint.js").Marks} marks
+   * @param {import("./plot.js").TimelinePlot} plot
+   * @param {import("./paint.js").Marks} marks
    */
   follow(plot, marks) {
     this.#plot = plot;

@@ -1,6 +1,6 @@
 // Which of a layout's slots hold certain functions. Finding them costs as much as there are hits.
 
-import { matchFlags } from "./search.js";
+import { matchFlags } from "../search.js";
 
 /** A set of slots, one bit each. */
 export class Hits {
@@ -39,7 +39,7 @@ export class FunctionSlots {
   #slots;
 
   /**
-   * @param {import("./types.js").Func[]} funcs
+   * @param {import("../types.js").Func[]} funcs
    * @param {Uint32Array} funcOfSlot
    */
   constructor(funcs, funcOfSlot) {
@@ -59,7 +59,7 @@ export class FunctionSlots {
     return this.#gather(number === undefined ? [] : [number]);
   }
 
-  /** @param {(func: import("./types.js").Func) => boolean} test */
+  /** @param {(func: import("../types.js").Func) => boolean} test */
   passing(test) {
     /** @type {number[]} */
     const numbers = [];

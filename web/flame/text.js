@@ -1,12 +1,12 @@
 // A flame graph in words: a frame's tooltip, and the legend.
 
-import { changeColour, cssColour, isSpecialFrame, moduleColour } from "./colour.js";
-import { addElement } from "./dom.js";
-import { formatChange, formatChangePercent, formatPercent, formatValue } from "./format.js";
-import { wholesOf } from "./model.js";
-import { isNodeNoise, nodeError } from "./sampling.js";
+import { changeColour, cssColour, isSpecialFrame, moduleColour } from "../colour.js";
+import { addElement } from "../dom.js";
+import { formatChange, formatChangePercent, formatPercent, formatValue } from "../format.js";
+import { wholesOf } from "../model.js";
+import { isNodeNoise, nodeError } from "../sampling.js";
 
-/** @typedef {import("./types.js").Tree} Tree */
+/** @typedef {import("../types.js").Tree} Tree */
 
 const MAX_LEGEND_MODULES = 8;
 const MAX_TITLE = 1200;
@@ -15,7 +15,7 @@ const MAX_TITLE = 1200;
  * @param {Tree} tree
  * @param {number} node
  * @param {number} zoom
- * @returns {import("./tooltip.js").Tip}
+ * @returns {import("../tooltip.js").Tip}
  */
 export function describeFrame(tree, node, zoom) {
   const { total, self, baseTotal, baseSelf, unit } = tree;
@@ -55,7 +55,7 @@ export function describeFrame(tree, node, zoom) {
 
 /**
  * The graph's modules, by how much of it they fill.
- * @param {import("./flame_layout.js").FlameLayout} layout
+ * @param {import("./layout.js").FlameLayout} layout
  */
 export function modulesByArea({ tree, areas }) {
   /** @type {Map<string, number>} */
