@@ -207,7 +207,7 @@ def test_variables_are_options(tmp_path):
 
 def test_chosen_kinds_only(tmp_path):
     record(tmp_path, "true", flags=["--profiles", "cpu"])
-    [path] = tmp_path.iterdir()
+    [path] = tmp_path.glob("*.pb.gz")  # Beside a times file, if a sample has landed.
     assert re.fullmatch(r"cpu-\d{8}T\d{6}\.\d{3}Z\.pb\.gz", path.name)
 
 

@@ -63,7 +63,8 @@ bool dwarf_unit_list_read(struct dwarf_unit_list *list, Dwarf *dwarf,
                           const struct dwarf_sections *sections, const struct elf_file *file)
 {
     const struct dwarf_bytes bytes = sections->of[DWARF_ARANGES];
-    struct cursor aranges = {bytes.at, bytes.size ? bytes.at + bytes.size : bytes.at, false};
+    const uint8_t *const first = bytes.at ?: (const uint8_t *)"";
+    struct cursor aranges = {first, first + bytes.size, false};
     struct arange_set set = next_set(&aranges);
     bool has_room = true;
     size_t n_passed = 0, header_size;
