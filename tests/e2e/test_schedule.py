@@ -255,7 +255,7 @@ def test_a_clock_that_steps_back_loses_nothing(build, steps, tmp_path):
     variables = {"LD_PRELOAD": build("clock_step.c", "-shared", "-fPIC"),
                  "CLOCK_STEP": tmp_path / "step", **os.environ}
     said = wick("run", "--every", "100ms", "-o", tmp_path, "--", "sh", "-c",
-                f"{steps} first=300; touch {tmp_path}/step; {steps} hold=64 second=300",
+                f"{steps} first=300; touch {tmp_path}/step; exec {steps} hold=64 second=300",
                 env=variables).stderr
     assert 550 <= int(re.search(r"from (\d+) samples", said)[1]) * 10 <= 700
     assert len(list(tmp_path.glob("cpu-*"))) >= 5
