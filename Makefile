@@ -9,11 +9,8 @@ export WICK_BUILD := $(abspath $(BUILD))
 
 configure = cmake -S . -B "$(BUILD)" -DWICK_WERROR=$(if $(filter 1,$(WERROR)),ON,OFF) $(1)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
-# Only tests, linters and benchmarks need Node. npm writes .package-lock.json when it has finished.
-node_modules = [ node_modules/.package-lock.json -nt package-lock.json ] || \
-	npm ci --ignore-scripts --include=dev --no-audit --no-fund
 
-.PHONY: all deps install package demo test lint bench clean
+.PHONY: all deps node-modules install package demo test lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -22,6 +19,11 @@ all:
 
 deps:
 	scripts/install-packages build
+
+# Only tests, linters and benchmarks need Node. npm writes .package-lock.json when it has finished.
+node-modules:
+	[ node_modules/.package-lock.json -nt package-lock.json ] || \
+		npm ci --ignore-scripts --include=dev --no-audit --no-fund
 
 # DESTDIR stages the files elsewhere, as usual.
 install: all
@@ -42,7 +44,7 @@ demo: deps all
 test:
 	scripts/install-packages build test
 	scripts/install-from-conda "$(BUILD)"
-	$(node_modules)
+	$(MAKE) node-modules
 	$(call configure,-DWICK_TESTS=ON)
 	$(compile)
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
@@ -51,7 +53,7 @@ test:
 
 lint:
 	scripts/install-packages build test lint
-	$(node_modules)
+	$(MAKE) node-modules
 	$(call configure,-DWICK_TESTS=ON)
 	scripts/lint $(BUILD)
 
@@ -59,7 +61,7 @@ lint:
 # PAIRS=12 ends each comparison of whole programs early, with a wider interval.
 bench: deps all
 	scripts/install-packages bench
-	$(node_modules)
+	$(MAKE) node-modules
 	$(PYTHON) -m bench $(ONLY)
 
 clean:
