@@ -14,7 +14,8 @@ from .report import Estimate, Figure
 from .whole_pairs import estimate, side_by_side
 
 MARGIN_POINTS = 0.4
-LEAST_PAIRS, MOST_PAIRS = 6, 40
+# Fewer pairs may agree by luck, and end a comparison with an interval that is too narrow.
+LEAST_PAIRS, MOST_PAIRS = 16, 40
 CONTROL_PAIRS = 10
 # A peer that costs this many times the margin is known well enough.
 FAR_OFF = 20
@@ -38,7 +39,7 @@ def added(usages: list[Usage]) -> Estimate:
 
 
 def is_sure(usages: list[Usage], most_pairs: int) -> bool:
-    if len(usages) < LEAST_PAIRS or len(usages) % 2 != 0:
+    if len(usages) < min(LEAST_PAIRS, most_pairs) or len(usages) % 2 != 0:
         return False
     value, _, high = added(usages)
     return len(usages) >= most_pairs or high - value <= max(MARGIN_POINTS, value / FAR_OFF)
